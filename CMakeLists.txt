@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(Approx VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# Error bounds are derived for the operations as written, so none may be contracted.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+# libstdc++ 12 calls a function that it deprecates, in std::stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
+
+include(CTest)
+include(cmake/CompilerLibrary.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(dialects)
+add_subdirectory(lib)
+add_subdirectory(tools)
+if(BUILD_TESTING)
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,59 @@
+// The `net` dialect. dialects/Net.td describes its ops.
+#pragma once
+
+#include <mlir/Bytecode/BytecodeOpInterface.h>
+#include <mlir/IR/BuiltinTypes.h>
+#include <mlir/IR/Dialect.h>
+#include <mlir/IR/OpDefinition.h>
+#include <mlir/IR/OpImplementation.h>
+#include <mlir/Interfaces/SideEffectInterfaces.h>
+
+#include <vector>
+
+namespace approx {
+
+struct Shape {
+  int64_t sites;
+  int64_t channels;
+
+  int64_t neurons() const { return sites * channels; }
+  bool operator==(const Shape &) const = default;
+};
+
+namespace net {
+struct Edge {
+  int32_t output;
+  int32_t input;
+  int32_t matrix;
+};
+} // namespace net
+} // namespace approx
+
+#include "NetDialect.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "NetAttrs.h.inc"
+#define GET_OP_CLASSES
+#include "NetOps.h.inc"
+
+namespace approx::net {
+
+/// Attributes of a network's function that say what users call its parts. `kModels` is an array
+/// of file names. The others are arrays of `{name = "x", shape = array<i64: 1, 3>}`.
+constexpr llvm::StringLiteral kModels = "net.models";
+constexpr llvm::StringLiteral kInputs = "net.inputs";
+constexpr llvm::StringLiteral kOutputs = "net.outputs";
+
+Shape shapeOf(mlir::Value value);
+mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
+
+/// `edges` may be in any order.
+TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double slack = 0);
+
+// Checks that the later dialects share, since their ops carry the same attributes.
+mlir::LogicalResult verifyTerms(mlir::Operation *op, mlir::ArrayAttr terms,
+                                llvm::ArrayRef<Shape> inputs, Shape result);
+mlir::LogicalResult verifyNeuronTable(mlir::Operation *op, llvm::StringRef name,
+                                      mlir::ElementsAttr table, Shape shape);
+mlir::LogicalResult verifyOrder(mlir::Operation *op, mlir::ElementsAttr order, int64_t neurons);
+
+} // namespace approx::net

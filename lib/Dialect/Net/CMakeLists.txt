@@ -1,0 +1,1 @@
+approx_add_library(ApproxNet Net.cpp LINK ApproxSupport)

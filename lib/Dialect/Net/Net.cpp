@@ -1,0 +1,160 @@
+#include "approx/Dialect/Net/Net.h"
+
+#include "approx/Support/Table.h"
+
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/Builders.h>
+#include <mlir/IR/DialectImplementation.h>
+
+using namespace mlir;
+
+#include "NetDialect.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "NetAttrs.cpp.inc"
+#define GET_OP_CLASSES
+#include "NetOps.cpp.inc"
+
+namespace approx::net {
+
+void NetDialect::initialize() {
+  addAttributes<TermAttr, ActivationAttr>();
+  addOperations<
+#define GET_OP_LIST
+#include "NetOps.cpp.inc"
+      >();
+}
+
+Shape shapeOf(Value value) {
+  auto type = cast<RankedTensorType>(value.getType());
+  return {type.getDimSize(0), type.getDimSize(1)};
+}
+
+RankedTensorType valueType(MLIRContext *context, Shape shape) {
+  return RankedTensorType::get({shape.sites, shape.channels}, Float64Type::get(context));
+}
+
+TermAttr makeTerm(std::vector<Edge> edges, ElementsAttr matrices, double slack) {
+  MLIRContext *context = matrices.getContext();
+  llvm::stable_sort(edges, [](const Edge &a, const Edge &b) { return a.output < b.output; });
+  std::vector<int32_t> flat;
+  flat.reserve(3 * edges.size());
+  for (const Edge &edge : edges)
+    flat.insert(flat.end(), {edge.output, edge.input, edge.matrix});
+  return TermAttr::get(context, makeTable(context, {std::ssize(edges), 3}, flat), matrices,
+                       slack == 0 ? FloatAttr() : Builder(context).getF64FloatAttr(slack));
+}
+
+TermAttr TermAttr::identity(MLIRContext *context, Shape shape) {
+  std::vector<Edge> edges(shape.sites);
+  for (int32_t site = 0; site < shape.sites; ++site)
+    edges[site] = {site, site, 0};
+  auto type = RankedTensorType::get({1, shape.channels}, Float32Type::get(context));
+  return makeTerm(std::move(edges), DenseElementsAttr::get(type, 1.0F));
+}
+
+std::vector<Edge> TermAttr::edgeList() const {
+  const auto flat = Table(getEdges()).toVector<int32_t>();
+  std::vector<Edge> edges(flat.size() / 3);
+  for (auto [index, edge] : llvm::enumerate(edges))
+    edge = {flat[3 * index], flat[3 * index + 1], flat[3 * index + 2]};
+  return edges;
+}
+
+LogicalResult TermAttr::verify(function_ref<InFlightDiagnostic()> error, ElementsAttr edges,
+                               ElementsAttr matrices, FloatAttr slack) {
+  const ShapedType edgeType = edges.getShapedType();
+  if (!hasData(edges) || !edgeType.getElementType().isInteger(32) || edgeType.getRank() != 2 ||
+      edgeType.getDimSize(1) != 3)
+    return error() << "edges must be a table of three i32 columns";
+  const int64_t rank = matrices.getShapedType().getRank();
+  if (!isa<FloatType>(matrices.getElementType()) || (rank != 2 && rank != 3))
+    return error() << "matrices must be a table of floats with rank 2 (diagonal) or 3 (dense)";
+  if (slack && (slack.getValue().isNegative() || !slack.getValue().isFinite()))
+    return error() << "slack must be finite and not negative";
+  return success();
+}
+
+ActivationAttr ActivationAttr::get(MLIRContext *context, StringRef function,
+                                   ArrayRef<double> parameters) {
+  Builder builder(context);
+  return get(context, builder.getStringAttr(function),
+             parameters.empty() ? ArrayAttr() : builder.getF64ArrayAttr(parameters));
+}
+
+std::vector<double> ActivationAttr::parameters() const {
+  std::vector<double> values;
+  if (getArguments())
+    for (FloatAttr argument : getArguments().getAsRange<FloatAttr>())
+      values.push_back(argument.getValueAsDouble());
+  return values;
+}
+
+LogicalResult ActivationAttr::verify(function_ref<InFlightDiagnostic()> error, StringAttr,
+                                     ArrayAttr arguments) {
+  if (arguments && !llvm::all_of(arguments, llvm::IsaPred<FloatAttr>))
+    return error() << "an activation's parameters must be floats";
+  return success();
+}
+
+LogicalResult verifyTerms(Operation *op, ArrayAttr terms, ArrayRef<Shape> inputs, Shape result) {
+  if (inputs.empty() || terms.size() != inputs.size())
+    return op->emitOpError("needs at least one input, and one term for each");
+  for (auto [term, input] : llvm::zip(terms.getAsRange<TermAttr>(), inputs)) {
+    if (!hasData(term.getMatrices()))
+      return op->emitOpError("has matrices without f32 or f64 data");
+    if (term.inputChannels() != input.channels || term.outputChannels() != result.channels)
+      return op->emitOpError() << "has matrices from " << term.inputChannels() << " to "
+                               << term.outputChannels() << " channels, but maps " << input.channels
+                               << " to " << result.channels;
+    const int64_t matrices = term.getMatrices().getShapedType().getDimSize(0);
+    int32_t previous = 0;
+    for (const Edge &edge : term.edgeList()) {
+      if (edge.output < previous || edge.output >= result.sites || edge.input < 0 ||
+          edge.input >= input.sites || edge.matrix < 0 || edge.matrix >= matrices)
+        return op->emitOpError("has an edge that is out of range or not sorted by output site");
+      previous = edge.output;
+    }
+  }
+  return success();
+}
+
+LogicalResult verifyNeuronTable(Operation *op, StringRef name, ElementsAttr table, Shape shape) {
+  if (!table)
+    return success();
+  const ArrayRef<int64_t> sizes = table.getShapedType().getShape();
+  if (!hasData(table) || !table.getElementType().isF64() || sizes.size() != 2 ||
+      (sizes[0] != 1 && sizes[0] != shape.sites) || sizes[1] != shape.channels)
+    return op->emitOpError() << name << " must be f64, with " << shape.channels
+                             << " channels for one site or for each";
+  return success();
+}
+
+LogicalResult verifyOrder(Operation *op, ElementsAttr order, int64_t neurons) {
+  if (!hasData(order) || !order.getElementType().isInteger(32) || order.getNumElements() != neurons)
+    return op->emitOpError() << "order must hold " << neurons << " i32 indices";
+  llvm::BitVector seen(neurons);
+  for (const int32_t index : Table(order).toVector<int32_t>()) {
+    if (index < 0 || index >= neurons || seen[index])
+      return op->emitOpError("order is not a permutation");
+    seen.set(index);
+  }
+  return success();
+}
+
+LogicalResult LinearOp::verify() {
+  const Shape result = shapeOf(getResult());
+  return success(succeeded(verifyTerms(*this, getTerms(), llvm::map_to_vector(getInputs(), shapeOf),
+                                       result)) &&
+                 succeeded(verifyNeuronTable(*this, "bias", getBiasAttr(), result)) &&
+                 succeeded(verifyNeuronTable(*this, "bias_radius", getBiasRadiusAttr(), result)));
+}
+
+LogicalResult ReorderOp::verify() {
+  const int64_t neurons = shapeOf(getResult()).neurons();
+  if (shapeOf(getInput()).neurons() != neurons)
+    return emitOpError("changes the number of neurons");
+  return verifyOrder(*this, getOrder(), neurons);
+}
+
+} // namespace approx::net

@@ -1,0 +1,67 @@
+#include "approx/Support/Table.h"
+
+#include <mlir/IR/AsmState.h>
+#include <mlir/IR/BuiltinTypes.h>
+#include <mlir/IR/DialectResourceBlobManager.h>
+
+using namespace mlir;
+
+namespace approx {
+namespace {
+
+constexpr size_t kLargestInline = 64;
+
+template <typename Number>
+ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> values) {
+  auto type = RankedTensorType::get(shape, element);
+  if (values.size() <= kLargestInline)
+    return DenseElementsAttr::get(type, values);
+  // MLIR makes a name unique by trying each suffix in turn, so equal names cost quadratic time.
+  const size_t sample =
+      llvm::hash_combine_range(reinterpret_cast<const char *>(values.data()),
+                               reinterpret_cast<const char *>(values.data() + kLargestInline));
+  return DenseResourceElementsAttr::get(type, "table_" + llvm::utohexstr(sample & 0xffffff),
+                                        HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
+}
+
+ArrayRef<char> bytesOf(ElementsAttr table) {
+  if (auto dense = dyn_cast<DenseElementsAttr>(table))
+    return dense.getRawData();
+  return cast<DenseResourceElementsAttr>(table).getData();
+}
+
+} // namespace
+
+ElementsAttr makeTable(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<int32_t> values) {
+  return store(shape, IntegerType::get(context, 32), values);
+}
+
+ElementsAttr makeTable(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<double> values) {
+  return store(shape, Float64Type::get(context), values);
+}
+
+ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<double> values) {
+  const std::vector<float> narrow(values.begin(), values.end());
+  if (!llvm::equal(narrow, values))
+    return makeTable(context, shape, values);
+  return store<float>(shape, Float32Type::get(context), narrow);
+}
+
+bool hasData(ElementsAttr table) {
+  const Type element = table.getElementType();
+  if (!element.isF32() && !element.isF64() && !element.isInteger(32))
+    return false;
+  if (isa<DenseElementsAttr>(table))
+    return true;
+  const size_t bytes = table.getNumElements() * element.getIntOrFloatBitWidth() / 8;
+  return isa<DenseResourceElementsAttr>(table) && bytesOf(table).size() == bytes;
+}
+
+Table::Table(ElementsAttr table)
+    : data(bytesOf(table).data()), count(table.getNumElements()),
+      element(table.getElementType().isF32()   ? Element::F32
+              : table.getElementType().isF64() ? Element::F64
+                                               : Element::I32),
+      isSplat(isa<SplatElementsAttr>(table)) {}
+
+} // namespace approx

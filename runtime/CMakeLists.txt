@@ -1,0 +1,2 @@
+add_library(ApproxModuleAbi INTERFACE)
+target_include_directories(ApproxModuleAbi INTERFACE include)

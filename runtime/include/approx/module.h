@@ -1,0 +1,98 @@
+/* What the compiler emits and the runtime runs. They share this header and nothing else. */
+#ifndef APPROX_MODULE_H
+#define APPROX_MODULE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define APPROX_MODULE_VERSION 1
+
+/* The programs, for a network with N inputs and M outputs. Each query passes one record of
+ * doubles and gets back a record of doubles, a list of events, or both.
+ *
+ * "eval"     arguments: x[N].  results: y[M], computed in float64 with no error bound.
+ *
+ * "segment"  arguments: from[N], to[N], threshold[M], begin, end, pivot.
+ *   Analyses x(s) = from + (begin + s * (end - begin)) * (to - from) for real s in [0, 1], where
+ *   0 <= begin <= end <= 1. Margin j is y[j] - threshold[j] - y[pivot], or y[j] - threshold[j]
+ *   when pivot is -1. Answers also hold for every from, to and threshold within half a unit in
+ *   the last place of those given, so decimals may be rounded to nearest.
+ *   Each margin has two tracks. Both are off at first, and each event toggles one at s = `at`.
+ *   A track's claim is proved from where it goes on to where it goes off (or to 1), ends
+ *   included, whenever those two differ. Events come in no particular order. */
+enum approx_track { APPROX_MARGIN_POSITIVE = 1, APPROX_MARGIN_NOT_POSITIVE = -1 };
+
+typedef struct approx_event {
+  double at;
+  int32_t output;
+  int32_t track;
+} approx_event;
+
+enum approx_progress {
+  APPROX_FINISHED = 0,
+  APPROX_WORKSPACE_FULL = 1, /* Run it again as smaller parts, or with a larger workspace. */
+  APPROX_EVENTS_FULL = 2,    /* `events` says how many there would have been. */
+  APPROX_STOPPED = 3
+};
+
+/* A query's results and events mean nothing unless its progress is APPROX_FINISHED. */
+typedef struct approx_outcome {
+  int64_t progress;
+  int64_t events;
+  int64_t keys;      /* Rows that the analysis made: a segment's breakpoints. */
+  int64_t workspace; /* About the smallest workspace in which this query would have finished. */
+} approx_outcome;
+
+typedef struct approx_call {
+  const void *constants; /* The module's. */
+  int64_t queries;
+  const double *arguments; /* [queries][argument_size] */
+  double *results;         /* [queries][result_size] */
+  approx_event *events;    /* [queries][event_capacity] */
+  int64_t event_capacity;
+  approx_outcome *outcomes; /* [queries] */
+  void *workspace;          /* Aligned to 64 bytes, with any contents. Touched only as needed. */
+  int64_t workspace_size;   /* At least the program's `least_workspace`. */
+  const int32_t *stop;      /* Polled. Another thread may set it to end the call early. */
+} approx_call;
+
+typedef struct approx_program {
+  const char *name;
+  int64_t argument_size;
+  int64_t result_size;
+  int64_t least_workspace; /* Bytes that suffice for a query that makes no rows. */
+  int64_t work;            /* Multiply-adds of such a query, at most. */
+  int64_t kernels;         /* How many run for each query. */
+  /* Runs the queries in turn on this thread, which must round to nearest and keep subnormals. */
+  void (*run)(const approx_call *call);
+} approx_program;
+
+typedef struct approx_module {
+  int64_t version;
+  /* JSON: {"models": [FILE], "inputs": [{"name", "shape"}], "outputs": [{"name", "shape"}],
+   *        "layers", "neurons", "weights"} */
+  const char *description;
+  /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
+  const char *instruction_set;
+  int64_t input_size;
+  int64_t output_size;
+  const void *constants;
+  int64_t constants_size;
+  const approx_program *programs;
+  int64_t program_count;
+} approx_module;
+
+/* The one symbol that compiled code exports. */
+extern const approx_module approx_compiled_module;
+
+#ifdef __cplusplus
+}
+static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
+static_assert(sizeof(approx_call) == 80 && sizeof(approx_program) == 56);
+static_assert(sizeof(approx_module) == 72);
+#endif
+
+#endif
