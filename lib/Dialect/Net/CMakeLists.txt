@@ -1,1 +1,2 @@
 approx_add_library(ApproxNet Net.cpp LINK ApproxSupport)
+add_subdirectory(Transforms)

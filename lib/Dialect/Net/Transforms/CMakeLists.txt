@@ -1,0 +1,3 @@
+approx_add_library(ApproxNetTransforms
+  Arrangement.cpp Bias.cpp Fold.cpp Layout.cpp LayoutPlan.cpp Passes.cpp Remap.cpp Terms.cpp
+  LINK ApproxNet)

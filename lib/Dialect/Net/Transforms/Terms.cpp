@@ -1,0 +1,110 @@
+#include "Terms.h"
+
+#include "approx/Support/Table.h"
+
+#include <numeric>
+
+using namespace mlir;
+
+namespace approx::net {
+namespace {
+
+struct Weight {
+  int32_t input;
+  int32_t output;
+  double value;
+};
+
+/// Stops at one more than a selection can have, so that a full matrix is hardly read.
+std::vector<Weight> firstNonZeros(TermAttr term, int64_t matrix) {
+  const Table table(term.getMatrices());
+  const bool isDiagonal = term.isDiagonal();
+  const int64_t outputs = term.outputChannels();
+  const int64_t size = isDiagonal ? outputs : term.inputChannels() * outputs;
+  std::vector<Weight> weights;
+  for (int64_t at = 0; at < size && std::ssize(weights) <= outputs; ++at)
+    if (const double value = table[matrix * size + at]; value != 0)
+      weights.push_back({static_cast<int32_t>(isDiagonal ? at : at / outputs),
+                         static_cast<int32_t>(at % outputs), value});
+  return weights;
+}
+
+} // namespace
+
+NeuronMap NeuronMap::identity(Shape shape) {
+  std::vector<int32_t> neurons(shape.neurons());
+  std::iota(neurons.begin(), neurons.end(), 0);
+  return {shape, std::move(neurons)};
+}
+
+bool NeuronMap::isIdentity(Shape from) const {
+  return shape == from && slack == 0 && llvm::equal(neurons, llvm::seq(from.neurons())) &&
+         llvm::all_of(scales, [](double scale) { return scale == 1; });
+}
+
+std::optional<NeuronMap> NeuronMap::reversed(Shape from) const {
+  NeuronMap back{from, std::vector<int32_t>(shape.neurons(), kNoNeuron)};
+  back.slack = slack;
+  for (auto [source, target] : llvm::enumerate(neurons)) {
+    if (target == kNoNeuron)
+      continue;
+    if (back.neurons[target] != kNoNeuron)
+      return std::nullopt;
+    back.neurons[target] = source;
+    back.scales[target] = scales[source];
+  }
+  return back;
+}
+
+std::optional<NeuronMap> asSelection(TermAttr term, Shape input, Shape output) {
+  NeuronMap reads{input, std::vector<int32_t>(output.neurons(), kNoNeuron)};
+  reads.slack = term.relativeError();
+  DenseMap<int32_t, std::vector<Weight>> nonZeros;
+  for (const Edge &edge : term.edgeList()) {
+    auto [entry, isNew] = nonZeros.try_emplace(edge.matrix);
+    if (isNew)
+      entry->second = firstNonZeros(term, edge.matrix);
+    for (const Weight &weight : entry->second) {
+      const int64_t neuron = edge.output * output.channels + weight.output;
+      if (reads.neurons[neuron] != kNoNeuron)
+        return std::nullopt;
+      reads.neurons[neuron] = edge.input * input.channels + weight.input;
+      reads.scales[neuron] = weight.value;
+    }
+  }
+  return reads;
+}
+
+SmallVector<TermAttr> splitRepeatedEdges(TermAttr term) {
+  std::vector<Edge> edges = term.edgeList();
+  const auto sites = [](const Edge &edge) { return std::pair(edge.output, edge.input); };
+  llvm::stable_sort(edges, [&](const Edge &a, const Edge &b) { return sites(a) < sites(b); });
+  std::vector<std::vector<Edge>> layers;
+  size_t repeat = 0;
+  for (auto [index, edge] : llvm::enumerate(edges)) {
+    repeat = index > 0 && sites(edges[index - 1]) == sites(edge) ? repeat + 1 : 0;
+    if (repeat == layers.size())
+      layers.emplace_back();
+    layers[repeat].push_back(edge);
+  }
+  if (layers.size() <= 1)
+    return {term};
+  return llvm::map_to_vector(layers, [&](const std::vector<Edge> &layer) {
+    return makeTerm(layer, term.getMatrices(), term.relativeError());
+  });
+}
+
+int64_t edgeCount(TermAttr term) { return term.getEdges().getShapedType().getDimSize(0); }
+
+int64_t edgeCost(int64_t inputChannels, int64_t outputChannels, bool isDiagonal) {
+  constexpr int64_t kOverhead = 6;
+  return kOverhead + (isDiagonal ? 1 : inputChannels) * ((outputChannels + kLanes - 1) / kLanes);
+}
+
+void eraseDeadOps(Block &block) {
+  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
+    if (isOpTriviallyDead(&op))
+      op.erase();
+}
+
+} // namespace approx::net
