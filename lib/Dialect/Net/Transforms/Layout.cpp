@@ -21,9 +21,9 @@ public:
     if (auto linear = dyn_cast<LinearOp>(op)) {
       rebuilt.insert({linear, rebuild(linear)});
     } else if (auto activation = dyn_cast<ActivationOp>(op)) {
-      const Value result = ActivationOp::create(
-          builder, op.getLoc(), arranged(activation.getInput()), activation.getFunction());
-      rebuilt.insert({activation, result});
+      const Value input = arranged(activation.getInput());
+      rebuilt.insert({activation, ActivationOp::create(builder, op.getLoc(), input.getType(), input,
+                                                       activation.getFunction())});
     } else if (auto reorder = dyn_cast<ReorderOp>(op)) {
       rebuilt.insert({reorder, arranged(reorder.getInput())});
     } else {
