@@ -14,4 +14,6 @@ macro(approx_generate_dialect name namespace)
 endmacro()
 
 approx_generate_dialect(Net net)
+approx_generate_dialect(Approx approx)
+approx_generate_dialect(Kernel kernel)
 add_public_tablegen_target(ApproxTableGen)

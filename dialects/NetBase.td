@@ -50,6 +50,16 @@ def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
   }];
 }
 
+def Net_GridAttr : AttrDef<Net_Dialect, "Grid"> {
+  let mnemonic = "grid";
+  let summary = "Sites x channels x the type of a number";
+  let parameters = (ins "::approx::Grid":$value);
+  let assemblyFormat = "`<` $value `>`";
+  let returnType = "::approx::Grid";
+  let convertFromStorage = "$_self.getValue()";
+  let constBuilderCall = "::approx::net::GridAttr::get($_builder.getContext(), $0)";
+}
+
 def Net_Terms : TypedArrayAttrBase<Net_TermAttr, "one term for each input">;
 
 def Net_ActivationAttr : AttrDef<Net_Dialect, "Activation"> {

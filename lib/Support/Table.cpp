@@ -47,6 +47,14 @@ ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef
   return store<float>(shape, Float32Type::get(context), narrow);
 }
 
+ElementsAttr inverseOrder(ElementsAttr order) {
+  const Table forward(order);
+  std::vector<int32_t> inverse(forward.size());
+  for (int32_t index = 0; index < forward.size(); ++index)
+    inverse[static_cast<size_t>(forward[index])] = index;
+  return makeTable(order.getContext(), {forward.size()}, inverse);
+}
+
 bool hasData(ElementsAttr table) {
   const Type element = table.getElementType();
   if (!element.isF32() && !element.isF64() && !element.isInteger(32))

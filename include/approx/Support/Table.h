@@ -19,6 +19,9 @@ mlir::ElementsAttr makeTable(mlir::MLIRContext *context, llvm::ArrayRef<int64_t>
 mlir::ElementsAttr makeWeights(mlir::MLIRContext *context, llvm::ArrayRef<int64_t> shape,
                                llvm::ArrayRef<double> values);
 
+/// The permutation that undoes `order`.
+mlir::ElementsAttr inverseOrder(mlir::ElementsAttr order);
+
 /// Whether `table` is inline or a resource with all its data, which the readers below require.
 bool hasData(mlir::ElementsAttr table);
 

@@ -18,7 +18,7 @@ using namespace mlir;
 namespace approx::net {
 
 void NetDialect::initialize() {
-  addAttributes<TermAttr, ActivationAttr>();
+  addAttributes<TermAttr, GridAttr, ActivationAttr>();
   addOperations<
 #define GET_OP_LIST
 #include "NetOps.cpp.inc"

@@ -1,6 +1,8 @@
 // The `net` dialect. dialects/Net.td describes its ops.
 #pragma once
 
+#include "approx/Support/Grid.h"
+
 #include <mlir/Bytecode/BytecodeOpInterface.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/Dialect.h>
@@ -10,24 +12,13 @@
 
 #include <vector>
 
-namespace approx {
-
-struct Shape {
-  int64_t sites;
-  int64_t channels;
-
-  int64_t neurons() const { return sites * channels; }
-  bool operator==(const Shape &) const = default;
-};
-
-namespace net {
+namespace approx::net {
 struct Edge {
   int32_t output;
   int32_t input;
   int32_t matrix;
 };
-} // namespace net
-} // namespace approx
+} // namespace approx::net
 
 #include "NetDialect.h.inc"
 #define GET_ATTRDEF_CLASSES

@@ -1,0 +1,141 @@
+include "NetBase.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Approx_Dialect : Dialect {
+  let name = "approx";
+  let cppNamespace = "::approx::abstract";
+  let summary = "Analyses of a network; the abstract domain is in the type";
+  let description = [{
+    An analysis is a function with no operands. It reads one query's record of arguments and
+    writes its results, as `runtime/include/approx/module.h` lays them out. An `order` says where
+    a value's neurons are in such a record: neuron `i`, in row-major order, is element `order[i]`.
+
+    `approx.linear` and `approx.activate` serve every forward domain. There is no fused op,
+    because `--kernel-fuse` fuses what any domain lowers to.
+  }];
+  let dependentDialects = ["::approx::net::NetDialect"];
+  let useDefaultTypePrinterParser = 1;
+}
+
+class Approx_Domain<string name, string typeMnemonic> : TypeDef<Approx_Dialect, name> {
+  let mnemonic = typeMnemonic;
+  let parameters = (ins "::approx::Grid":$grid);
+  let assemblyFormat = "`<` $grid `>`";
+}
+
+def Approx_PointType : Approx_Domain<"Point", "point"> {
+  let summary = "One value for each neuron, with no error bound";
+}
+
+def Approx_ChainType : Approx_Domain<"Chain", "chain"> {
+  let summary = "For each neuron, a piecewise-linear function of t in [0, 1] and a radius";
+  let description = [{
+    The function is `value + slope * t + sum of row[k] * max(0, t - key[k])`, read as real
+    arithmetic on the stored floats. At every t the true neuron is within the radius of it.
+  }];
+}
+
+def Approx_Forward : AnyTypeOf<[Approx_PointType, Approx_ChainType]>;
+
+class Approx_Op<string mnemonic, list<Trait> traits = []> : Op<Approx_Dialect, mnemonic, traits> {
+  let hasVerifier = 1;
+}
+
+def Approx_PointOp : Approx_Op<"point", [Pure]> {
+  let summary = "The point that the query's arguments begin with";
+  let description = [{
+    ```mlir
+    %x = approx.point {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order);
+  let results = (outs Approx_PointType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Approx_SegmentOp : Approx_Op<"segment", [Pure]> {
+  let summary = "A stretch of the segment between two points";
+  let description = [{
+    The arguments begin with the two points. The stretch's ends are at `stretch` and after it.
+    The result's radius covers this op's rounding, and that of points given as decimals.
+
+    ```mlir
+    %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>, stretch = 5}
+        : !approx.chain<1x2xf64>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order, I64Attr:$stretch);
+  let results = (outs Approx_ChainType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Approx_LinearOp : Approx_Op<"linear", [Pure]> {
+  let summary = "The image of abstract values under a `net.linear`";
+  let description = [{
+    The result covers this op's own rounding, the terms' slack and the bias's radius.
+
+    ```mlir
+    %y = approx.linear %x [#dense] : (!approx.chain<1x2xf64>) -> !approx.chain<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Variadic<Approx_Forward>:$inputs, Net_Terms:$terms,
+                       OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius);
+  let results = (outs Approx_Forward:$result);
+  let assemblyFormat = "$inputs $terms attr-dict `:` functional-type(operands, results)";
+}
+
+def Approx_ActivateOp : Approx_Op<"activate", [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "The image of an abstract value under an activation";
+  let description = [{
+    Each domain derives its rule from the activation's facts. A chain gains a breakpoint
+    wherever a neuron crosses a kink.
+
+    ```mlir
+    %y = approx.activate <"relu"> %x : !approx.chain<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_Forward:$input, Net_ActivationAttr:$function);
+  let results = (outs Approx_Forward:$result);
+  let assemblyFormat = "$function $input attr-dict `:` type($input)";
+}
+
+def Approx_MarginsOp : Approx_Op<"margins", [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "Subtract from each neuron its threshold, and one neuron that the query picks";
+  let description = [{
+    The thresholds are in the arguments from `thresholds` on. The argument at `pivot` is the
+    picked neuron's place in `order`, or -1 for none.
+
+    ```mlir
+    %m = approx.margins %y {order = dense<[0, 1]> : tensor<2xi32>, thresholds = 4, pivot = 8}
+        : !approx.chain<1x2xf64>
+    ```
+  }];
+  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order, I64Attr:$thresholds,
+                       I64Attr:$pivot);
+  let results = (outs Approx_ChainType:$result);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+}
+
+def Approx_DecideOp : Approx_Op<"decide"> {
+  let summary = "Report where in t each neuron is provably positive, and where provably not";
+  let description = [{
+    A NaN or an overflow leaves a neuron undecided.
+
+    ```mlir
+    approx.decide %m {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf64>
+    ```
+  }];
+  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+}
+
+def Approx_OutputOp : Approx_Op<"output"> {
+  let summary = "Write a value to the query's results";
+  let description = [{
+    ```mlir
+    approx.output %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
+    ```
+  }];
+  let arguments = (ins Approx_PointType:$input, ElementsAttr:$order);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+}

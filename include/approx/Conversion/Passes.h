@@ -1,0 +1,19 @@
+#pragma once
+
+#include <mlir/Pass/Pass.h>
+
+#include <string>
+
+namespace approx {
+
+/// The names that `createInterpretPass` takes.
+llvm::SmallVector<std::string> analysisNames();
+
+/// `--net-interpret`: replaces a laid-out `@network` by one function in the `approx` dialect for
+/// each program of the given analyses (by default, all).
+std::unique_ptr<mlir::Pass> createInterpretPass(llvm::ArrayRef<std::string> analyses = {});
+
+/// `--approx-to-kernel`: replaces each `approx` op by its domain's kernels.
+std::unique_ptr<mlir::Pass> createApproxToKernelPass();
+
+} // namespace approx

@@ -1,0 +1,74 @@
+// How a domain writes kernels: C++ callbacks that build the scalar code of one neuron.
+#pragma once
+
+#include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/Support/Expr.h"
+
+namespace approx::kernel {
+
+/// What a kernel gives, and so what an abstract value lowers to.
+struct Buffers {
+  llvm::SmallVector<mlir::Value> planes;
+  mlir::Value rows;
+
+  static Buffers of(mlir::ValueRange values);
+  llvm::SmallVector<mlir::Value> all() const;
+};
+
+/// The ops of a body. Each method is the op of the same name in dialects/Kernel.td.
+class Body {
+public:
+  struct Row {
+    Expr key;
+    Expr entry;
+  };
+
+  Body(mlir::ImplicitLocOpBuilder &builder, Grid grid) : builder(builder), element(grid.element) {}
+
+  Expr constant(double number) const { return Expr::constant(builder, element, number); }
+  Expr get(mlir::Value plane) const;
+  Exprs get(llvm::ArrayRef<mlir::Value> planes) const;
+  /// A null table is all zeros.
+  Expr lookup(mlir::ElementsAttr table) const;
+  Expr read(int64_t offset, mlir::ElementsAttr order = {}) const;
+  void write(Expr value, int64_t offset, mlir::ElementsAttr order) const;
+  void emit(Expr condition, llvm::function_ref<Row()> row) const;
+
+  /// Inside `step` and after the scan, each of `state` holds its value at that point. `step`
+  /// updates them by assignment, and returns the entry's new value.
+  void scan(llvm::ArrayRef<Expr *> state, llvm::function_ref<Expr(Row)> step) const;
+
+private:
+  mlir::ImplicitLocOpBuilder &builder;
+  mlir::Type element;
+};
+
+struct MapSpec {
+  Grid grid;
+  mlir::Value over = {};
+  bool sparse = false;
+};
+
+/// `body` returns this neuron's number in each plane of the result.
+Buffers map(mlir::ImplicitLocOpBuilder &builder, const MapSpec &spec,
+            llvm::function_ref<Exprs(Body &)> body);
+
+/// Rows that hold no row.
+mlir::Value noRows(mlir::ImplicitLocOpBuilder &builder, Grid grid);
+
+struct ContractSpec {
+  Grid grid;
+  mlir::ArrayAttr terms;
+  llvm::SmallVector<Buffers> inputs;
+  llvm::SmallVector<bool> absolute;
+  int64_t depth;
+};
+
+/// `body` takes the sums. If only some inputs have rows, the others count as having none.
+Buffers contract(mlir::ImplicitLocOpBuilder &builder, const ContractSpec &spec,
+                 llvm::function_ref<Exprs(Body &, Exprs)> body);
+
+/// A kernel like `loop` with other results. It takes over the body, whose yield must match.
+Loop withResults(mlir::OpBuilder &builder, Loop loop, mlir::TypeRange results);
+
+} // namespace approx::kernel

@@ -1,0 +1,55 @@
+// The `kernel` dialect. dialects/Kernel.td describes its ops.
+#pragma once
+
+#include "approx/Dialect/Net/Net.h"
+
+#include <mlir/Dialect/Arith/IR/Arith.h>
+#include <mlir/Dialect/Math/IR/Math.h>
+
+#include "KernelDialect.h.inc"
+#define GET_TYPEDEF_CLASSES
+#include "KernelTypes.h.inc"
+#define GET_OP_CLASSES
+#include "KernelOps.h.inc"
+
+namespace approx::kernel {
+
+/// Attributes of a program's function: how many doubles a query passes and gets back.
+constexpr llvm::StringLiteral kArguments = "kernel.arguments";
+constexpr llvm::StringLiteral kResults = "kernel.results";
+
+/// The grid of a plane or of rows.
+Grid gridOf(mlir::Value buffer);
+bool isSparse(mlir::Value buffer);
+
+/// A view of what `kernel.map` and `kernel.contract` have in common. Null for any other op.
+class Loop {
+public:
+  explicit Loop(mlir::Operation *op)
+      : op(llvm::isa_and_present<MapOp, ContractOp>(op) ? op : nullptr) {}
+
+  explicit operator bool() const { return op != nullptr; }
+  mlir::Operation *operation() const { return op; }
+
+  Grid grid() const;
+  mlir::Block &body() const { return op->getRegion(0).front(); }
+  mlir::ResultRange planes() const { return op->getResults().drop_back(rows() ? 1 : 0); }
+  /// The result that holds rows, or null.
+  mlir::Value rows() const;
+  bool emits() const;
+
+private:
+  mlir::Operation *op;
+};
+
+/// Whether `rows` can hold listed rows, and whether fresh ones.
+bool hasListed(mlir::Value rows);
+bool hasFresh(mlir::Value rows);
+inline bool canHoldRows(mlir::Value rows) { return hasListed(rows) || hasFresh(rows); }
+
+/// The least valid `depth` of a contraction: each edge is summed apart.
+int64_t leastDepth(mlir::ArrayAttr terms);
+/// The `depth` that lets a target keep one running sum across all of a site's edges.
+int64_t runningDepth(mlir::ArrayAttr terms);
+
+} // namespace approx::kernel

@@ -1,0 +1,41 @@
+// The CPU target: kernels to loops over vectors, then to LLVM IR, then to an object file.
+#pragma once
+
+#include "approx/Target/CPU/Machine.h"
+#include "approx/Target/Common/ConstantPool.h"
+#include "approx/Target/Common/Program.h"
+
+#include <mlir/IR/BuiltinOps.h>
+#include <mlir/Pass/Pass.h>
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace approx::cpu {
+
+struct Program {
+  ProgramFacts facts;
+  /// The function that is `approx_program::run`.
+  std::string entry;
+  int64_t leastWorkspace;
+};
+
+/// Appends to `code` the functions, in `scf` and `vector`, that run each program of `kernels`.
+mlir::FailureOr<std::vector<Program>> lower(mlir::ModuleOp kernels, const Machine &machine,
+                                            ConstantPool &constants, mlir::ModuleOp code);
+
+/// `--kernel-to-cpu`: `lower` in place, to look at. The constants are left out.
+std::unique_ptr<mlir::Pass> createKernelToCpuPass();
+
+/// Uses up what `lower` made, and gives optimised LLVM IR. Null after a diagnostic.
+std::unique_ptr<llvm::Module> toLlvm(mlir::ModuleOp code, const Machine &machine,
+                                     llvm::LLVMContext &context);
+
+llvm::SmallVector<char, 0> toObject(llvm::Module &module, const Machine &machine);
+
+/// Adds what `lower` and `toLlvm` need.
+void registerDialects(mlir::DialectRegistry &registry);
+
+} // namespace approx::cpu

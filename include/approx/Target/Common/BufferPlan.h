@@ -1,0 +1,35 @@
+// Where a program's buffers lie in a query's workspace. Dead buffers give up their place.
+#pragma once
+
+#include "approx/Dialect/Kernel/Kernel.h"
+
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+
+namespace approx {
+
+/// Each buffer has a part whose size is known now, at an offset in the *fixed* area. Listed rows
+/// also take a *slot*: one of a few equal shares of whatever memory is left at run time.
+/// Lists share both with the rows that their contraction gives.
+class BufferPlan {
+public:
+  /// `fixedBytes` is asked about each plane and rows value.
+  BufferPlan(mlir::func::FuncOp program, llvm::function_ref<int64_t(mlir::Value)> fixedBytes);
+
+  /// A multiple of 64.
+  int64_t offset(mlir::Value buffer) const { return offsets.at(ownerOf(buffer)); }
+  int64_t slot(mlir::Value buffer) const { return slots.at(ownerOf(buffer)); }
+
+  int64_t fixedSize() const { return fixedEnd; }
+  int64_t slotCount() const { return slotEnd; }
+
+  /// `buffer` itself, or for lists the rows that they belong to.
+  static mlir::Value ownerOf(mlir::Value buffer);
+
+private:
+  llvm::DenseMap<mlir::Value, int64_t> offsets;
+  llvm::DenseMap<mlir::Value, int64_t> slots;
+  int64_t fixedEnd = 0;
+  int64_t slotEnd = 0;
+};
+
+} // namespace approx

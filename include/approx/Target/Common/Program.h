@@ -1,0 +1,27 @@
+// Facts about a program that do not depend on the target.
+#pragma once
+
+#include "approx/Dialect/Kernel/Kernel.h"
+
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+
+namespace approx {
+
+/// The fields of `approx_program` with the same names, and one more.
+struct ProgramFacts {
+  std::string name;
+  int64_t argumentSize = 0;
+  int64_t resultSize = 0;
+  int64_t work = 0;
+  int64_t kernels = 0;
+  /// Rows to allow for in the smallest workspace: the events that say how outputs begin.
+  int64_t leastKeys = 0;
+
+  /// Fails, with a diagnostic, unless `program` is as `--kernel-list-rows` leaves it.
+  static mlir::FailureOr<ProgramFacts> of(mlir::func::FuncOp program);
+};
+
+/// A name for a kernel's function that says what it does, such as `contract_256x32`.
+std::string kernelName(mlir::Operation *kernel);
+
+} // namespace approx

@@ -1,0 +1,42 @@
+#include "BuiltIn.h"
+
+namespace approx {
+
+Expr onPiece(const Pieces &pieces, Expr x, llvm::function_ref<Expr(const Piece &)> choice) {
+  Expr chosen = choice(pieces.front());
+  for (auto [before, piece] : llvm::zip(pieces, llvm::drop_begin(pieces)))
+    chosen = select(x > before.upTo, choice(piece), chosen);
+  return chosen;
+}
+
+Expr valueAt(const Pieces &pieces, Expr x) {
+  return onPiece(pieces, x, [&](const Piece &piece) {
+    const Expr product = scaled(piece.slope, x);
+    return piece.intercept == 0 ? product : product + piece.intercept;
+  });
+}
+
+bool makesZeros(const Pieces &pieces) {
+  return llvm::any_of(pieces,
+                      [](const Piece &piece) { return piece.slope == 0 && piece.intercept == 0; });
+}
+
+std::unique_ptr<Activation> ActivationTable::find(net::ActivationAttr function) const {
+  const auto entry = entries.find(function.getFunction());
+  const std::vector<double> parameters = function.parameters();
+  if (entry == entries.end() || entry->second.arity != parameters.size())
+    return nullptr;
+  return entry->second.make(parameters);
+}
+
+ActivationTable &activations() {
+  static ActivationTable table = [] {
+    ActivationTable builtIn;
+    for (auto *add : {addLeakyRelu, addRelu})
+      add(builtIn);
+    return builtIn;
+  }();
+  return table;
+}
+
+} // namespace approx

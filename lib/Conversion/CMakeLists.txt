@@ -1,0 +1,1 @@
+approx_add_library(ApproxConversion ApproxToKernel.cpp Interpret.cpp Network.cpp LINK ApproxDomains)

@@ -1,0 +1,1 @@
+approx_add_library(ApproxAbstract Approx.cpp LINK ApproxActivations)

@@ -1,0 +1,136 @@
+#include "approx/Dialect/Kernel/Builders.h"
+
+using namespace mlir;
+
+namespace approx::kernel {
+namespace {
+
+/// Gives `region` a block that takes `arguments` and yields what `fill` returns.
+size_t fillRegion(ImplicitLocOpBuilder &builder, Region &region, TypeRange arguments,
+                  function_ref<Exprs(Exprs)> fill) {
+  const OpBuilder::InsertionGuard guard(builder);
+  Block *block = builder.createBlock(&region, {}, arguments,
+                                     SmallVector<Location>(arguments.size(), builder.getLoc()));
+  const Exprs yielded = fill(toExprs(builder, block->getArguments()));
+  YieldOp::create(builder, toValues(yielded));
+  return yielded.size();
+}
+
+/// Builds the body of `op`, and replaces the op by one with the results that the body calls for.
+Buffers finishLoop(ImplicitLocOpBuilder &builder, Operation *op, size_t sums, bool takesRows,
+                   bool sparse, function_ref<Exprs(Body &, Exprs)> fill) {
+  const Loop draft(op);
+  const Grid grid = draft.grid();
+  Body body(builder, grid);
+  const size_t planes = fillRegion(builder, op->getRegion(0), SmallVector<Type>(sums, grid.element),
+                                   [&](Exprs values) { return fill(body, std::move(values)); });
+  SmallVector<Type> results(planes, PlaneType::get(builder.getContext(), grid, sparse));
+  if (takesRows || draft.emits())
+    results.push_back(RowsType::get(builder.getContext(), grid, sparse));
+  const Loop loop = withResults(builder, draft, results);
+  op->erase();
+  return Buffers::of(loop.operation()->getResults());
+}
+
+} // namespace
+
+Buffers Buffers::of(ValueRange values) {
+  if (!values.empty() && isa<RowsType>(values.back().getType()))
+    return {values.drop_back(), values.back()};
+  return {values, {}};
+}
+
+SmallVector<Value> Buffers::all() const {
+  SmallVector<Value> values = planes;
+  if (rows)
+    values.push_back(rows);
+  return values;
+}
+
+Expr Body::get(Value plane) const {
+  return {builder, GetOp::create(builder, gridOf(plane).element, plane)};
+}
+
+Exprs Body::get(ArrayRef<Value> planes) const {
+  Exprs values;
+  for (const Value plane : planes)
+    values.push_back(get(plane));
+  return values;
+}
+
+Expr Body::lookup(ElementsAttr table) const {
+  return table ? Expr(builder, LookupOp::create(builder, element, table)) : constant(0);
+}
+
+Expr Body::read(int64_t offset, ElementsAttr order) const {
+  return {builder, ReadOp::create(builder, builder.getF64Type(), offset, order)};
+}
+
+void Body::write(Expr value, int64_t offset, ElementsAttr order) const {
+  WriteOp::create(builder, value.to(builder.getF64Type()).value(), offset, order);
+}
+
+void Body::emit(Expr condition, function_ref<Row()> row) const {
+  auto op = EmitOp::create(builder, condition.value());
+  fillRegion(builder, op.getRow(), {}, [&](const Exprs &) {
+    const Row fresh = row();
+    return Exprs{fresh.key, fresh.entry};
+  });
+}
+
+void Body::scan(ArrayRef<Expr *> state, function_ref<Expr(Row)> step) const {
+  const auto current = [&] { return Exprs(llvm::make_pointee_range(state)); };
+  const auto assign = [&](ArrayRef<Expr> values) {
+    for (auto [variable, value] : llvm::zip_equal(state, values))
+      *variable = value;
+  };
+  const SmallVector<Value> initial = toValues(current());
+  auto op = ScanOp::create(builder, ValueRange(initial).getTypes(), initial);
+  SmallVector<Type> arguments(2, element);
+  llvm::append_range(arguments, op.getResultTypes());
+  fillRegion(builder, op.getStep(), arguments, [&](const Exprs &values) {
+    assign(ArrayRef(values).drop_front(2));
+    Exprs yielded{step({values[0], values[1]})};
+    yielded.append(current());
+    return yielded;
+  });
+  assign(toExprs(builder, op.getResults()));
+}
+
+Buffers map(ImplicitLocOpBuilder &builder, const MapSpec &spec, function_ref<Exprs(Body &)> body) {
+  auto op = MapOp::create(builder, TypeRange(), spec.over, spec.grid);
+  return finishLoop(builder, op, 0, static_cast<bool>(spec.over), spec.sparse,
+                    [&](Body &neuron, const Exprs &) { return body(neuron); });
+}
+
+Value noRows(ImplicitLocOpBuilder &builder, Grid grid) {
+  auto op = MapOp::create(builder, RowsType::get(builder.getContext(), grid, false), Value(), grid);
+  fillRegion(builder, op.getBody(), {}, [](const Exprs &) { return Exprs(); });
+  return op.getResult(0);
+}
+
+Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
+                 function_ref<Exprs(Body &, Exprs)> body) {
+  const bool takesRows = llvm::any_of(spec.inputs, [](const Buffers &input) { return input.rows; });
+  SmallVector<Value> planes;
+  SmallVector<Value> rows;
+  for (const Buffers &input : spec.inputs) {
+    planes.append(input.planes);
+    if (takesRows)
+      rows.push_back(input.rows ? input.rows : noRows(builder, gridOf(input.planes[0])));
+  }
+  auto op = ContractOp::create(builder, TypeRange(), planes, rows, Value(), spec.grid, spec.terms,
+                               spec.absolute, spec.depth);
+  return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
+}
+
+Loop withResults(OpBuilder &builder, Loop loop, TypeRange results) {
+  Operation *old = loop.operation();
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(old);
+  OperationState state(old->getLoc(), old->getName(), old->getOperands(), results, old->getAttrs());
+  state.addRegion()->takeBody(old->getRegion(0));
+  return Loop(builder.create(state));
+}
+
+} // namespace approx::kernel

@@ -1,0 +1,96 @@
+#include "approx/Dialect/Kernel/Kernel.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/Builders.h>
+
+using namespace mlir;
+
+#include "KernelDialect.cpp.inc"
+#define GET_TYPEDEF_CLASSES
+#include "KernelTypes.cpp.inc"
+#define GET_OP_CLASSES
+#include "KernelOps.cpp.inc"
+
+namespace approx::kernel {
+namespace {
+
+/// How many products of an edge meet in one sum.
+int64_t productsPerEdge(net::TermAttr term) { return term.isDiagonal() ? 1 : term.inputChannels(); }
+
+/// The largest total, over the edges of one output site, of `weight(term)`.
+int64_t heaviestSite(ArrayAttr terms, function_ref<int64_t(net::TermAttr)> weight) {
+  std::vector<int64_t> totals(1);
+  for (const net::TermAttr term : terms.getAsRange<net::TermAttr>()) {
+    const int64_t each = weight(term);
+    for (const net::Edge &edge : term.edgeList()) {
+      totals.resize(std::max<size_t>(totals.size(), edge.output + 1));
+      totals[edge.output] += each;
+    }
+  }
+  return *llvm::max_element(totals);
+}
+
+} // namespace
+
+void KernelDialect::initialize() {
+  addTypes<PlaneType, RowsType, ListsType>();
+  addOperations<
+#define GET_OP_LIST
+#include "KernelOps.cpp.inc"
+      >();
+}
+
+Grid gridOf(Value buffer) {
+  auto plane = dyn_cast<PlaneType>(buffer.getType());
+  return plane ? plane.getGrid() : cast<RowsType>(buffer.getType()).getGrid();
+}
+
+bool isSparse(Value buffer) {
+  auto plane = dyn_cast<PlaneType>(buffer.getType());
+  return plane ? plane.getSparse() : cast<RowsType>(buffer.getType()).getSparse();
+}
+
+Grid Loop::grid() const {
+  auto map = dyn_cast<MapOp>(op);
+  return map ? map.getGrid() : cast<ContractOp>(op).getGrid();
+}
+
+Value Loop::rows() const {
+  const bool hasRows = op->getNumResults() > 0 && isa<RowsType>(op->getResults().back().getType());
+  return hasRows ? op->getResults().back() : Value();
+}
+
+bool Loop::emits() const {
+  return op->walk([](EmitOp) { return WalkResult::interrupt(); }).wasInterrupted();
+}
+
+bool hasListed(Value rows) {
+  for (const Value operand : rows.getDefiningOp()->getOperands())
+    if (isa<ListsType>(operand.getType()) ||
+        (isa<RowsType>(operand.getType()) && canHoldRows(operand)))
+      return true;
+  return false;
+}
+
+bool hasFresh(Value rows) {
+  const Loop producer(rows.getDefiningOp());
+  return producer && producer.emits();
+}
+
+int64_t leastDepth(ArrayAttr terms) {
+  int64_t longest = 0;
+  for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
+    longest = std::max(longest, productsPerEdge(term));
+  return longest + heaviestSite(terms, [](net::TermAttr) { return 1; });
+}
+
+int64_t runningDepth(ArrayAttr terms) {
+  return std::max(leastDepth(terms), heaviestSite(terms, productsPerEdge));
+}
+
+bool ScanOp::writes() {
+  Block &step = getStep().front();
+  return step.getTerminator()->getOperand(0) != step.getArgument(1);
+}
+
+} // namespace approx::kernel

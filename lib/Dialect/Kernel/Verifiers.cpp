@@ -1,0 +1,168 @@
+#include "approx/Dialect/Kernel/Kernel.h"
+
+using namespace mlir;
+
+namespace approx::kernel {
+namespace {
+
+/// The kernel whose body holds `op`.
+Loop enclosingLoop(Operation *op) {
+  for (Operation *parent = op->getParentOp(); parent; parent = parent->getParentOp())
+    if (const Loop loop{parent})
+      return loop;
+  op->emitOpError("must be in the body of a map or a contraction");
+  return Loop(nullptr);
+}
+
+LogicalResult verifyBlock(Operation *op, TypeRange arguments, TypeRange yielded) {
+  Block &block = op->getRegion(0).front();
+  if (!llvm::equal(block.getArgumentTypes(), arguments))
+    return op->emitOpError() << "must have a region that takes (" << arguments << ")";
+  auto yield = dyn_cast<YieldOp>(block.back());
+  if (!yield || !llvm::equal(yield.getOperandTypes(), yielded))
+    return op->emitOpError() << "must have a region that yields (" << yielded << ")";
+  return success();
+}
+
+LogicalResult verifyLoop(Loop loop, size_t sums, bool takesRows) {
+  Operation *op = loop.operation();
+  const Grid grid = loop.grid();
+  if (!llvm::all_of(loop.planes().getTypes(), llvm::IsaPred<PlaneType>))
+    return op->emitOpError("may give rows only as its last result");
+  for (const Value result : op->getResults())
+    if (gridOf(result) != grid)
+      return op->emitOpError("must give results on its own grid");
+  if ((takesRows || loop.emits()) && !loop.rows())
+    return op->emitOpError("takes or emits rows, so it must give rows");
+  if (!takesRows && !loop.body().getOps<ScanOp>().empty())
+    return op->emitOpError("scans, but takes no rows");
+  return verifyBlock(op, SmallVector<Type>(sums, grid.element),
+                     SmallVector<Type>(loop.planes().size(), grid.element));
+}
+
+/// Checks that `op` stays within the record that the function's attribute `size` measures.
+LogicalResult verifyAccess(Operation *op, StringRef size, int64_t offset, int64_t count) {
+  Operation *function = op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
+  auto limit = function->getAttrOfType<IntegerAttr>(size);
+  if (!limit || offset < 0 || offset + count > limit.getInt())
+    return op->emitOpError() << "reaches past the function's " << size;
+  return success();
+}
+
+LogicalResult verifyNeuronAccess(Operation *op, StringRef size, int64_t offset,
+                                 ElementsAttr order) {
+  const Loop loop = enclosingLoop(op);
+  if (!loop || (order && failed(net::verifyOrder(op, order, loop.grid().neurons()))))
+    return failure();
+  return verifyAccess(op, size, offset, order ? order.getNumElements() : 1);
+}
+
+SmallVector<Shape> shapesOf(ValueRange buffers) {
+  return llvm::map_to_vector(buffers, [](Value buffer) -> Shape { return gridOf(buffer); });
+}
+
+} // namespace
+
+LogicalResult MapOp::verifyRegions() {
+  if (getOver() && gridOf(getOver()) != getGrid())
+    return emitOpError("must be over rows on its own grid");
+  return verifyLoop(Loop(*this), 0, static_cast<bool>(getOver()));
+}
+
+LogicalResult ContractOp::verify() {
+  const size_t terms = getTerms().size();
+  if (getPlanes().size() != terms * getAbsolute().size() ||
+      (!getRows().empty() && getRows().size() != terms) || getNumOperands() == 0)
+    return emitOpError(
+        "needs, for each term, one plane for each sum and rows if any term has them");
+  SmallVector<Shape> inputs;
+  for (size_t term = 0; term < terms; ++term) {
+    SmallVector<Value> buffers(planesOf(term));
+    if (!getRows().empty())
+      buffers.push_back(getRows()[term]);
+    if (!llvm::all_equal(llvm::map_range(buffers, gridOf)) ||
+        gridOf(buffers[0]).element != getGrid().element)
+      return emitOpError("must give a term buffers on one grid, in its own precision");
+    inputs.push_back(gridOf(buffers[0]));
+  }
+  if (failed(net::verifyTerms(*this, getTerms(), inputs, getGrid())))
+    return failure();
+  if (const int64_t least = leastDepth(getTerms()); static_cast<int64_t>(getDepth()) < least)
+    return emitOpError() << "cannot be summed within a depth below " << least;
+  if (getLists()) {
+    auto merge = getLists().getDefiningOp<MergeOp>();
+    if (!merge || !getLists().hasOneUse() || merge.getTerms() != getTerms() ||
+        !llvm::equal(merge.getRows(), getRows()) ||
+        static_cast<int64_t>(merge.getSites()) != getGrid().sites)
+      return emitOpError("needs lists of its own, merged from the same rows and terms");
+  }
+  return success();
+}
+
+LogicalResult ContractOp::verifyRegions() {
+  return verifyLoop(Loop(*this), getAbsolute().size(), !getRows().empty());
+}
+
+LogicalResult MergeOp::verify() {
+  if (getTerms().empty())
+    return emitOpError("needs a term");
+  const int64_t channels = cast<net::TermAttr>(getTerms()[0]).outputChannels();
+  return net::verifyTerms(*this, getTerms(), shapesOf(getRows()),
+                          {static_cast<int64_t>(getSites()), channels});
+}
+
+LogicalResult PickOp::verify() {
+  if (getInputs().empty() || getInputs().size() != getNumResults() ||
+      llvm::count_if(getOperandTypes(), llvm::IsaPred<RowsType>) != 1 ||
+      !isa<RowsType>(getInputs().back().getType()))
+    return emitOpError("takes planes and then rows, and gives as many");
+  const Grid grid = gridOf(getInputs().back());
+  for (auto [input, result] : llvm::zip(getInputs(), getResults()))
+    if (gridOf(input) != grid || gridOf(result) != Grid{{1, 1}, grid.element} || isSparse(result) ||
+        input.getType().getTypeID() != result.getType().getTypeID())
+      return emitOpError("must give one neuron of each input");
+  if (hasFresh(getInputs().back()))
+    return emitOpError("cannot pick from fresh rows");
+  return success(succeeded(net::verifyOrder(*this, getOrder(), grid.neurons())) &&
+                 succeeded(verifyAccess(*this, kArguments, getArgument(), 1)));
+}
+
+LogicalResult ReportOp::verify() {
+  if (!hasFresh(getRows()))
+    return emitOpError("needs rows from a body that emits");
+  return net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons());
+}
+
+LogicalResult GetOp::verify() {
+  const Loop loop = enclosingLoop(*this);
+  if (loop && Shape(loop.grid()) != Shape(gridOf(getPlane())))
+    return emitOpError("must read a plane of its kernel's shape");
+  return success(static_cast<bool>(loop));
+}
+
+LogicalResult LookupOp::verify() {
+  const Loop loop = enclosingLoop(*this);
+  return loop ? net::verifyNeuronTable(*this, "the table", getTable(), loop.grid()) : failure();
+}
+
+LogicalResult ReadOp::verify() {
+  return verifyNeuronAccess(*this, kArguments, getOffset(), getOrderAttr());
+}
+
+LogicalResult WriteOp::verify() {
+  return verifyNeuronAccess(*this, kResults, getOffset(), getOrder());
+}
+
+LogicalResult ScanOp::verifyRegions() {
+  if (!llvm::equal(getOperandTypes(), getResultTypes()))
+    return emitOpError("must give a state of the type that it takes");
+  SmallVector<Type> arguments(2, enclosingLoop(*this).grid().element);
+  llvm::append_range(arguments, getOperandTypes());
+  return verifyBlock(*this, arguments, ArrayRef(arguments).drop_front());
+}
+
+LogicalResult EmitOp::verifyRegions() {
+  return verifyBlock(*this, {}, SmallVector<Type>(2, enclosingLoop(*this).grid().element));
+}
+
+} // namespace approx::kernel

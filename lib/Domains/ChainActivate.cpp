@@ -1,0 +1,80 @@
+// A piecewise-linear activation of a chain: scale each row by the slope of the piece that the
+// neuron is on at that row's key, and add a row wherever the neuron crosses a kink.
+#include "Chain.h"
+
+namespace approx::chain {
+namespace {
+
+struct Kink {
+  double at;
+  double change; ///< In slope, from left to right.
+};
+
+llvm::SmallVector<Kink> kinksOf(const Pieces &pieces) {
+  llvm::SmallVector<Kink> kinks;
+  for (auto [left, right] : llvm::zip(pieces, llvm::drop_begin(pieces)))
+    kinks.push_back({left.upTo, right.slope - left.slope});
+  return kinks;
+}
+
+/// The output's radius, once the walk has reached t = 1 and no stop was above `peak`.
+Expr radiusAfter(const Pieces &pieces, Expr radius, const Walk &walk, Expr peak) {
+  double steepest = 0;
+  double intercept = 0;
+  for (const Piece &piece : pieces) {
+    steepest = std::max(steepest, std::abs(piece.slope));
+    intercept = std::max(intercept, std::abs(piece.intercept));
+  }
+  double bends = 0;
+  for (const Kink &kink : kinksOf(pieces))
+    bends += std::abs(kink.change);
+  const Expr rounding = (kUnitRoundoff * (10 * steepest + 7 * bends)) * walk.effort +
+                        (kUnitRoundoff * intercept + kUnderflow);
+  const Expr widened = (steepest * radius + rounding) * kInflate;
+  if (pieces.front().slope != 0)
+    return widened;
+  // A neuron that provably stays on a flat first piece is exactly constant.
+  const Expr reach = peak + (radius + (3 * kUnitRoundoff) * walk.effort) * kInflate;
+  return select(reach < pieces.front().upTo, 0, widened);
+}
+
+} // namespace
+
+Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
+  const Pieces pieces = activation.pieces();
+  const auto throughPieceAt = [&](Expr x, Expr slope) {
+    return onPiece(pieces, x, [&](const Piece &piece) { return scaled(piece.slope, slope); });
+  };
+  const kernel::MapSpec spec{kernel::gridOf(input.planes[0]), input.rows, makesZeros(pieces)};
+  return kernel::map(builder, spec, [&](Body &body) {
+    const Neuron x = Neuron::of(body, input);
+    const Expr value = valueAt(pieces, x.value);
+    const Expr slope = throughPieceAt(x.value, x.slope);
+    Expr magnitude = abs(value) + abs(slope);
+    Expr peak = x.value;
+    Walk walk(x);
+    llvm::SmallVector<Expr *> state = walk.state();
+    state.append({&magnitude, &peak});
+
+    walkToEnd(body, input, state, [&](Body::Row row) {
+      const Walk next = walk.after(row);
+      const Expr entry = throughPieceAt(next.value, row.entry);
+      Expr added = abs(entry);
+      for (const Kink &kink : kinksOf(pieces)) {
+        const Expr crosses = (walk.value > kink.at) ^ (next.value > kink.at);
+        // Crossing leftwards undoes the change, and the slope is negative there.
+        const Expr change = scaled(kink.change, abs(walk.slope));
+        body.emit(crosses,
+                  [&] { return Body::Row{walk.reaches(body.constant(kink.at), row.key), change}; });
+        added = select(crosses, added + abs(change), added);
+      }
+      magnitude = magnitude + added;
+      peak = max(next.value, peak);
+      walk = next;
+      return entry;
+    });
+    return Neuron{value, slope, radiusAfter(pieces, x.radius, walk, peak), magnitude}.planes();
+  });
+}
+
+} // namespace approx::chain

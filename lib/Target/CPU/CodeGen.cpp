@@ -1,0 +1,122 @@
+// From loops over vectors to machine code.
+#include "approx/Target/CPU/CPU.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <mlir/Conversion/ArithToLLVM/ArithToLLVM.h>
+#include <mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h>
+#include <mlir/Conversion/LLVMCommon/ConversionTarget.h>
+#include <mlir/Conversion/LLVMCommon/TypeConverter.h>
+#include <mlir/Conversion/MathToLLVM/MathToLLVM.h>
+#include <mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h>
+#include <mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
+#include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Export.h>
+
+using namespace mlir;
+
+namespace approx::cpu {
+namespace {
+
+/// The kernels come vectorised and tiled, so LLVM has only to tidy them.
+constexpr StringLiteral kPipeline =
+    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+    "loop-mssa(loop-rotate,licm),early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+
+std::unique_ptr<llvm::TargetMachine> targetFor(const Machine &machine) {
+  llvm::InitializeAllTargetInfos();
+  llvm::InitializeAllTargets();
+  llvm::InitializeAllTargetMCs();
+  llvm::InitializeAllAsmPrinters();
+  const bool isArm = machine.instructionSet == "aarch64";
+  const llvm::Triple triple(isArm ? "aarch64-linux-gnu" : "x86_64-linux-gnu");
+  std::string error;
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    llvm::reportFatalUsageError(StringRef(error));
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, isArm ? "generic" : machine.instructionSet, "", {}, llvm::Reloc::PIC_));
+}
+
+LogicalResult convertToLlvmDialect(ModuleOp code) {
+  MLIRContext *context = code.getContext();
+  context->loadDialect<cf::ControlFlowDialect>();
+  const LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  populateVectorToLLVMConversionPatterns(types, patterns);
+  LLVMConversionTarget target(*context);
+  target.addLegalOp<ModuleOp>();
+  return applyFullConversion(code, target, std::move(patterns));
+}
+
+void optimise(llvm::Module &module, llvm::TargetMachine &target) {
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager components;
+  llvm::ModuleAnalysisManager modules;
+  llvm::PassBuilder builder(&target);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  llvm::ModulePassManager passes;
+  llvm::cantFail(builder.parsePassPipeline(passes, kPipeline));
+  passes.run(module, modules);
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry.insert<LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect>();
+  registerBuiltinDialectTranslation(registry);
+  registerLLVMDialectTranslation(registry);
+}
+
+std::unique_ptr<llvm::Module> toLlvm(ModuleOp code, const Machine &machine,
+                                     llvm::LLVMContext &context) {
+  if (failed(convertToLlvmDialect(code)))
+    return nullptr;
+  std::unique_ptr<llvm::Module> module = translateModuleToLLVMIR(code, context, "approx");
+  if (!module)
+    return nullptr;
+  const std::unique_ptr<llvm::TargetMachine> target = targetFor(machine);
+  module->setTargetTriple(target->getTargetTriple());
+  module->setDataLayout(target->createDataLayout());
+  for (llvm::Function &function : *module) {
+    if (function.isDeclaration())
+      continue;
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.addFnAttr(llvm::Attribute::NoUnwind);
+    function.addFnAttr("target-cpu", target->getTargetCPU());
+    function.addFnAttr("tune-cpu", machine.tuning);
+    // Without this, LLVM halves 512-bit vectors on Intel processors.
+    function.addFnAttr("prefer-vector-width", std::to_string(8 * machine.vectorBytes));
+  }
+  optimise(*module, *target);
+  return module;
+}
+
+SmallVector<char, 0> toObject(llvm::Module &module, const Machine &machine) {
+  SmallVector<char, 0> object;
+  llvm::raw_svector_ostream stream(object);
+  const std::unique_ptr<llvm::TargetMachine> target = targetFor(machine);
+  llvm::legacy::PassManager passes;
+  target->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile);
+  passes.run(module);
+  return object;
+}
+
+} // namespace approx::cpu

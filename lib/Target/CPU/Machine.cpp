@@ -1,0 +1,71 @@
+#include "approx/Target/CPU/Machine.h"
+
+#include "approx/Target/Common/Emitter.h"
+
+#include <llvm/TargetParser/AArch64TargetParser.h>
+#include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/TargetParser/X86TargetParser.h>
+
+using namespace llvm;
+
+namespace approx::cpu {
+namespace {
+
+SmallVector<StringRef> featuresOf(StringRef processor) {
+  SmallVector<StringRef> features;
+  X86::getFeaturesForCPU(processor, features);
+  return features;
+}
+
+/// The widest standard level of x86-64 all of whose features the processor has.
+Machine x86(StringRef tuning, function_ref<bool(StringRef)> has) {
+  const std::array levels = {Machine{"x86-64-v4", tuning.str(), 64, 32},
+                             Machine{"x86-64-v3", tuning.str(), 32, 16},
+                             Machine{"x86-64-v2", tuning.str(), 16, 16}};
+  for (const Machine &level : levels)
+    if (all_of(featuresOf(level.instructionSet),
+               [&](StringRef feature) { return feature == "x87" || has(feature); }))
+      return level;
+  return {"x86-64", tuning.str(), 16, 16};
+}
+
+bool runsOnArm() { return Triple(sys::getProcessTriple()).isAArch64(); }
+
+Machine neon(StringRef tuning) { return {"aarch64", tuning.str(), 16, 32}; }
+
+} // namespace
+
+Expected<Machine> Machine::named(StringRef name) {
+  if (name.empty() || name == "native") {
+    if (runsOnArm())
+      return neon(sys::getHostCPUName());
+    const StringMap<bool> features = sys::getHostCPUFeatures();
+    return x86(sys::getHostCPUName(), [&](StringRef feature) { return features.lookup(feature); });
+  }
+  if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None) {
+    const SmallVector<StringRef> features = featuresOf(name);
+    return x86(name, [&](StringRef feature) { return is_contained(features, feature); });
+  }
+  if (AArch64::parseCpu(name))
+    return neon(name);
+  return createStringError("no processor is called \"" + name +
+                           "\". Try x86-64-v3, x86-64-v4, or a name that `clang -mcpu=help` lists");
+}
+
+bool Machine::isOfThisArchitecture() const { return (instructionSet == "aarch64") == runsOnArm(); }
+
+int64_t Machine::lanes(int64_t channels, mlir::Type element) const {
+  return std::min(std::max<int64_t>(8, vectorBytes / bytesOf(element)),
+                  static_cast<int64_t>(PowerOf2Ceil(channels)));
+}
+
+int64_t Machine::stride(int64_t channels, mlir::Type element) const {
+  return static_cast<int64_t>(alignTo(channels, lanes(channels, element)));
+}
+
+int64_t Machine::registersPerVector(int64_t lanes, mlir::Type element) const {
+  return divideCeilSigned(lanes * bytesOf(element), vectorBytes);
+}
+
+} // namespace approx::cpu
