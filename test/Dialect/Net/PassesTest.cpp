@@ -383,16 +383,33 @@ TEST(Layout, DenseLayersTakeTheSitesOfConvolutions) {
 }
 
 TEST(Layout, PaddingVanishesIntoAConvolution) {
-  Network net(16 * 3, 2);
-  std::vector<Edge> edges;
-  for (int32_t at = 0; at < 16 * 3; ++at)
-    edges.push_back({at / 16 * 36 + (at % 16 / 4 + 1) * 6 + at % 4 + 1, at, 0});
+  Network net(48, 2);
+  std::vector<Edge> edges(48);
+  for (int32_t at = 0; at < 48; ++at)
+    edges[at] = {at / 16 * 36 + (at % 16 / 4 + 1) * 6 + at % 4 + 1, at, 0};
   const Value padded =
       net.linear(net.scalars(net.argument()),
-                 {makeTerm(edges, makeWeights(&net.context, {1, 1}, {1.0}))}, {36 * 3, 1});
+                 {makeTerm(edges, makeWeights(&net.context, {1, 1}, {1.0}))}, {108, 1});
   net.finish(net.convolve(net.transpose(padded, {36, 3}), 8));
   expectSameFunction(net, kPrepare, 1e-9);
-  EXPECT_EQ(outlineOf(net), (Outline{{16 * 9, 9, 3, 8}}));
+  EXPECT_EQ(outlineOf(net), (Outline{{144, 9, 3, 8}}));
+}
+
+TEST(Layout, ConcatenatedChannelsKeepTheirPixels) {
+  Network net(128, 7);
+  const Value input = net.transpose(net.argument(), {16, 8});
+  const auto planes = [&](int64_t channels) {
+    return net.scalars(net.transpose(net.relu(net.convolve(input, channels)), {channels, 16}));
+  };
+  const auto copy = [&](int32_t count, int32_t first) {
+    return net.selection(llvm::to_vector(llvm::seq(count)), first);
+  };
+  const Value joined =
+      net.linear({planes(16), planes(8)}, {copy(256, 0), copy(128, 256)}, {384, 1});
+  net.finish(net.convolve(net.transpose(joined, {16, 24}), 16));
+  expectSameFunction(net, kPrepare, 1e-9);
+  EXPECT_EQ(outlineOf(net),
+            (Outline{{100, 9, 8, 16}, {100, 9, 8, 8}, {100, 9, 16, 16}, {100, 9, 8, 16}}));
 }
 
 TEST(Layout, SliceBetweenDenseLayersLeavesOneSite) {
@@ -428,7 +445,7 @@ TEST(Layout, ConvolutionsOfTransposedValuesStaySparse) {
 
 TEST(Layout, FewChannelsBetweenConvolutionsBecomeBlocks) {
   for (const bool blocks : {true, false}) {
-    Network net(64 * 8, 6);
+    Network net(512, 6);
     const Value image = net.convolve(net.transpose(net.argument(), {64, 8}), 3);
     net.finish(net.convolve(net.relu(image), 8, 2));
     expectSameFunction(net, blocks ? kPrepare : "net-prepare{block-pixels=false}", 0);
