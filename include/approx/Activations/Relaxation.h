@@ -1,0 +1,57 @@
+// What the domains derive from an activation's facts. Each function builds scalar code in the
+// precision of its operands, f32 or f64, and allows for that code's own rounding.
+//
+// An end of `x` may be infinite or a NaN, which means that nothing is known on that side. Then,
+// and where `x` leaves the function's domain, a result is either still true or not finite.
+#pragma once
+
+#include "approx/Activations/Activation.h"
+
+namespace approx {
+
+struct Interval {
+  Expr lower;
+  Expr upper;
+};
+
+struct Line {
+  Expr slope;
+  Expr intercept;
+};
+
+/// Contains f(x) for every real x of the interval. Exact where f is 0 or the identity.
+Interval imageOf(const Activation &f, Interval x);
+
+/// f(x) - slope * x lies in `offset` throughout the interval.
+struct Band {
+  Expr slope;
+  Interval offset;
+};
+
+/// A narrow band around f, with the slope of its chord (Fast-Lin, zonotopes). Its width is of
+/// second order in the interval's. On one straight piece it is that piece, with no width.
+Band bandAround(const Activation &f, Interval x);
+
+/// Two lines on one side of f throughout the interval, so that any blend of them is too.
+struct Side {
+  /// The line that CROWN takes.
+  Line usual;
+  /// The line towards which alpha-CROWN may move it. It equals `usual` where no other can gain.
+  Line other;
+};
+
+struct Relaxation {
+  Side below;
+  Side above;
+};
+
+/// On one straight piece all four lines are that piece.
+Relaxation linesAround(const Activation &f, Interval x);
+
+/// Whether tighter bounds could change the lines: false on one straight piece, true for a NaN.
+Expr isUnstable(const Activation &f, Interval x);
+
+/// About f(x), to a few units in the last place. A NaN stays one.
+Expr evaluate(const Activation &f, Expr x);
+
+} // namespace approx
