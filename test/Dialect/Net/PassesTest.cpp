@@ -433,6 +433,13 @@ TEST(Layout, ShuffleOfALongVectorStaysSparse) {
   }
 }
 
+TEST(Layout, ConstantOfALongVectorKeepsOneSmallEdge) {
+  Network net(3000, 8);
+  net.finish(net.gather(net.argument(), {}, 1000));
+  expectSameFunction(net, kPrepare, 0);
+  EXPECT_EQ(outlineOf(net), (Outline{{1, 1, 8, 2000}}));
+}
+
 TEST(Layout, ConvolutionsOfTransposedValuesStaySparse) {
   Network net(64, 5);
   const Value first = net.convolve(net.reshape(net.argument(), {64, 1}), 64);

@@ -18,35 +18,6 @@ constexpr double kMostCostGrowth = 1.25;
 constexpr int64_t kMostWeightGrowth = 2;
 constexpr int64_t kFewWeights = 4096;
 
-struct Summand {
-  Value input;
-  TermAttr term;
-};
-using Summands = SmallVector<Summand>;
-
-Summands summandsOf(LinearOp op) {
-  Summands summands;
-  for (auto [input, term] : llvm::zip(op.getInputs(), op.getTerms().getAsRange<TermAttr>()))
-    summands.push_back({input, term});
-  return summands;
-}
-
-/// Leaves out terms with no edges, but for one if there are no others.
-void setSummands(LinearOp op, Summands summands) {
-  const Summand first = summands.front();
-  llvm::erase_if(summands, [](const Summand &summand) { return edgeCount(summand.term) == 0; });
-  if (summands.empty())
-    summands.push_back(first);
-  SmallVector<Value> inputs;
-  SmallVector<Attribute> terms;
-  for (auto [input, term] : summands) {
-    inputs.push_back(input);
-    terms.push_back(term);
-  }
-  op.getInputsMutable().assign(inputs);
-  op.setTermsAttr(ArrayAttr::get(op.getContext(), terms));
-}
-
 int64_t costOf(ArrayRef<Summand> summands) {
   int64_t cost = 0;
   for (auto [input, term] : summands)

@@ -51,16 +51,14 @@ private:
   }
 
   Value rebuild(LinearOp old) {
-    SmallVector<Value> inputs;
-    SmallVector<Attribute> terms;
+    Summands summands;
     for (OpOperand &input : old->getOpOperands())
-      for (const TermAttr term : plan.termsFor(input)) {
-        inputs.push_back(arranged(input.get()));
-        terms.push_back(term);
-      }
+      for (const TermAttr term : plan.termsFor(input))
+        summands.push_back({arranged(input.get()), term});
     const Arrangement &chosen = plan.chosen(old);
-    auto op = LinearOp::create(builder, old.getLoc(), valueType(old.getContext(), chosen.shape),
-                               inputs, builder.getArrayAttr(terms), ElementsAttr(), ElementsAttr());
+    auto op = cast<LinearOp>(builder.clone(*old));
+    op.getResult().setType(valueType(old.getContext(), chosen.shape));
+    setSummands(op, std::move(summands));
     const Bias oldBias = readBias(old);
     Bias bias;
     for (const int32_t neuron : chosen.neurons)

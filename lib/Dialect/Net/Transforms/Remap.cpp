@@ -96,7 +96,7 @@ public:
     findRecipes();
     isDiagonal = inputs.shape.channels == outputs.shape.channels && staysOnDiagonal();
     const int64_t size = (isDiagonal ? 1 : inputs.shape.channels) * outputs.shape.channels;
-    if (std::ssize(recipes.lists) > mostWeights / size)
+    if (std::max<int64_t>(std::ssize(recipes.lists), 1) > mostWeights / size)
       return {};
 
     // `known` points into `matrices`, which therefore has its full size from the start.

@@ -29,6 +29,13 @@ std::vector<Weight> firstNonZeros(TermAttr term, int64_t matrix) {
   return weights;
 }
 
+TermAttr zeroLike(TermAttr term) {
+  auto shape = llvm::to_vector(term.getMatrices().getShapedType().getShape());
+  shape.front() = 1;
+  const std::vector<double> zeros(ShapedType::getNumElements(shape));
+  return makeTerm({{0, 0, 0}}, makeWeights(term.getContext(), shape, zeros));
+}
+
 } // namespace
 
 NeuronMap NeuronMap::identity(Shape shape) {
@@ -99,6 +106,28 @@ int64_t edgeCount(TermAttr term) { return term.getEdges().getShapedType().getDim
 int64_t edgeCost(int64_t inputChannels, int64_t outputChannels, bool isDiagonal) {
   constexpr int64_t kOverhead = 6;
   return kOverhead + (isDiagonal ? 1 : inputChannels) * ((outputChannels + kLanes - 1) / kLanes);
+}
+
+Summands summandsOf(LinearOp op) {
+  Summands summands;
+  for (auto [input, term] : llvm::zip(op.getInputs(), op.getTerms().getAsRange<TermAttr>()))
+    summands.push_back({input, term});
+  return summands;
+}
+
+void setSummands(LinearOp op, Summands summands) {
+  const Summand first = summands.front();
+  llvm::erase_if(summands, [](const Summand &summand) { return edgeCount(summand.term) == 0; });
+  if (summands.empty())
+    summands.push_back({first.input, zeroLike(first.term)});
+  SmallVector<Value> inputs;
+  SmallVector<Attribute> terms;
+  for (auto [input, term] : summands) {
+    inputs.push_back(input);
+    terms.push_back(term);
+  }
+  op.getInputsMutable().assign(inputs);
+  op.setTermsAttr(ArrayAttr::get(op.getContext(), terms));
 }
 
 void eraseDeadOps(Block &block) {

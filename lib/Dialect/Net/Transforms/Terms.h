@@ -43,6 +43,18 @@ constexpr int64_t kLanes = 8;
 /// Roughly the instructions that one row spends on one edge.
 int64_t edgeCost(int64_t inputChannels, int64_t outputChannels, bool isDiagonal);
 
+/// One input of a linear op, with its term.
+struct Summand {
+  mlir::Value input;
+  TermAttr term;
+};
+using Summands = llvm::SmallVector<Summand>;
+
+Summands summandsOf(LinearOp op);
+
+/// Leaves out terms without edges. If all are such, `op` gets one edge of weight zero.
+void setSummands(LinearOp op, Summands summands);
+
 void eraseDeadOps(mlir::Block &block);
 
 } // namespace approx::net
