@@ -12,6 +12,7 @@ add_compile_options(-Wall -Wextra -ffp-contract=off)
 add_compile_options(-Wno-deprecated-declarations)
 
 include(CTest)
+include(cmake/Ccache.cmake)
 include(cmake/CompilerLibrary.cmake)
 
 add_subdirectory(runtime)

@@ -25,6 +25,7 @@ target_precompile_headers(ApproxPrecompiled PRIVATE
   <mlir/Dialect/LLVMIR/LLVMDialect.h> <mlir/Dialect/Math/IR/Math.h> <mlir/Dialect/SCF/IR/SCF.h>
   <mlir/Dialect/Vector/IR/VectorOps.h> <mlir/IR/Builders.h> <mlir/IR/DialectImplementation.h>
   <mlir/Pass/Pass.h> <mlir/Pass/PassManager.h> <llvm/ADT/TypeSwitch.h>)
+approx_share_users_of_precompiled_header(ApproxPrecompiled)
 
 # approx_add_library(NAME SOURCE... [LINK LIBRARY...])
 function(approx_add_library name)
