@@ -9,6 +9,10 @@ if(CCACHE)
     CCACHE_PCH_EXTSUM=1
     CCACHE_SLOPPINESS=pch_defines,time_macros
     ${CCACHE})
+  # CMake's own options also name the header's source, by a path that ccache keeps absolute.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+  endif()
 endif()
 
 # A precompiled header records its own folder, so one from another checkout fails to load once
