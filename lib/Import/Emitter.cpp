@@ -1,0 +1,242 @@
+#include "Emitter.h"
+
+#include "Refusal.h"
+#include "approx/Support/Table.h"
+
+#include <llvm/ADT/BitVector.h>
+#include <llvm/ADT/StringMap.h>
+
+using namespace mlir;
+
+namespace approx::importer {
+namespace {
+
+/// What `Emitter::apply` gives for a constant. `offset` has the result's shape.
+Tensor foldEdges(const Tensor &x, ArrayRef<net::Edge> edges, const Tensor &matrices,
+                 const Tensor &offset) {
+  const bool isDiagonal = matrices.rank() == 2;
+  const int64_t inputs = x.dims().back();
+  const int64_t outputs = matrices.dims().back();
+  const int64_t depth = isDiagonal ? 1 : inputs;
+  countOf({std::ssize(edges), depth, outputs}); // Limits the work.
+  std::vector<Real> sums(offset.count());
+  for (auto [index, sum] : llvm::enumerate(sums))
+    sum = offset.elements()[index];
+  for (const net::Edge &edge : edges)
+    for (int64_t row = 0; row < depth; ++row)
+      for (int64_t column = 0; column < outputs; ++column) {
+        Real &sum = sums[edge.output * outputs + column];
+        sum = sum + x.elements()[edge.input * inputs + (isDiagonal ? column : row)] *
+                        matrices.elements()[(edge.matrix * depth + row) * outputs + column];
+      }
+  return Tensor::computed(x.type(), offset.dims(), Reals(sums));
+}
+
+/// Null if all are zero, and one row if all rows are equal.
+ElementsAttr neuronTable(MLIRContext *context, ArrayRef<double> values, int64_t channels) {
+  if (llvm::all_of(values, [](double x) { return x == 0; }))
+    return {};
+  if (values.drop_front(channels) == values.drop_back(channels))
+    values = values.take_front(channels);
+  return makeTable(context, {std::ssize(values) / channels, channels}, values);
+}
+
+bool isPermutation(const Indices &indices, int64_t count) {
+  llvm::BitVector seen(count);
+  for (const int32_t index : indices)
+    seen.set(index);
+  return std::ssize(indices) == count && seen.all();
+}
+
+Indices inverse(const Indices &permutation) {
+  Indices indices(permutation.size());
+  for (const auto [index, position] : llvm::enumerate(permutation))
+    indices[position] = index;
+  return indices;
+}
+
+/// Whether a variable is arranged as pixels and channels, which a sum should keep.
+bool isImage(const Tensor &x) {
+  const Shape shape = net::shapeOf(x.value());
+  return shape.sites > 1 && shape.channels > 1;
+}
+
+} // namespace
+
+Emitter::Emitter(BlockArgument input)
+    : input(input), builder(OpBuilder::atBlockEnd(input.getOwner())), location(input.getLoc()) {}
+
+void Emitter::setLocation(StringRef name) { location = NameLoc::get(builder.getStringAttr(name)); }
+
+Value Emitter::reorder(Value value, Shape shape, const Indices &order) {
+  if (net::shapeOf(value) == shape && llvm::is_sorted(order))
+    return value;
+  MLIRContext *context = builder.getContext();
+  return net::ReorderOp::create(builder, location, net::valueType(context, shape), value,
+                                makeTable(context, {shape.neurons()}, order));
+}
+
+Value Emitter::asScalars(Value value) {
+  const int64_t neurons = net::shapeOf(value).neurons();
+  return reorder(value, {neurons, 1}, countingUp(neurons));
+}
+
+Tensor Emitter::asVariable(const Tensor &x) {
+  if (!x.isConstant())
+    return x;
+  const Term nothing{asScalars(input), {}, Tensor::scalar({}).reshaped({1, 1})};
+  return Tensor::variable(linear({nothing}, {x.count(), 1}, x.elements()), x.dims());
+}
+
+Value Emitter::arrange(const Tensor &x, int64_t channels) {
+  const Tensor variable = asVariable(x);
+  return reorder(variable.value(), {x.count() / channels, channels}, variable.positions());
+}
+
+net::TermAttr Emitter::toAttribute(Term term) {
+  if (term.edges.empty()) {
+    // One edge of weight zero spares every later pass the case of a term without edges.
+    Dims dims = term.matrices.dims();
+    dims[0] = 1;
+    term.matrices = Tensor::constant(kFloat64, dims, Reals(std::vector<double>(countOf(dims))));
+    term.edges = {{0, 0, 0}};
+  }
+  const Reals &weights = term.matrices.elements();
+  const double slack = weights.relativeError();
+  if (!weights.isFinite() || !(slack < 1))
+    refuse("A weight that it computes overflows, or is lost in rounding.\n"
+           "Store that weight in the model as a constant.");
+  return net::makeTerm(std::move(term.edges),
+                       makeWeights(builder.getContext(), term.matrices.dims(), weights.values()),
+                       slack);
+}
+
+Value Emitter::linear(std::vector<Term> terms, Shape shape, const Reals &bias) {
+  if (countOf({shape.sites, shape.channels}) == 0)
+    refuse("It computes with a tensor whose shape has no elements.");
+  if (!bias.isFinite())
+    refuse("A bias is NaN or infinite. Check the model's constants, and export it again.");
+  MLIRContext *context = builder.getContext();
+  SmallVector<Value> inputs;
+  SmallVector<Attribute> attributes;
+  for (Term &term : terms) {
+    inputs.push_back(term.input);
+    attributes.push_back(toAttribute(std::move(term)));
+  }
+  return net::LinearOp::create(builder, location, net::valueType(context, shape), inputs,
+                               builder.getArrayAttr(attributes),
+                               neuronTable(context, bias.values(), shape.channels),
+                               neuronTable(context, bias.errors(), shape.channels));
+}
+
+Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tensor &matrices,
+                      const Dims &sites, const Tensor &bias) {
+  const int64_t channels = matrices.dims().back();
+  const Dims dims = joined(sites, {channels});
+  if (x.isConstant())
+    return foldEdges(x, edges, matrices, broadcast(bias, dims));
+  std::vector<Term> terms;
+  terms.push_back({arrange(x, x.dims().back()), std::move(edges), matrices});
+  const Tensor offset = broadcast(bias, bias.rank() <= 1 ? Dims{channels} : dims);
+  return Tensor::variable(linear(std::move(terms), {countOf(sites), channels}, offset.elements()),
+                          dims);
+}
+
+Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {
+  const Tensor variable = asVariable(x);
+  const Value result = net::ActivationOp::create(
+      builder, location, variable.value().getType(), variable.value(),
+      net::ActivationAttr::get(builder.getContext(), function, parameters));
+  return Tensor::variable(result, x.dims(), variable.positions());
+}
+
+Tensor Emitter::pick(ArrayRef<Tensor> sources, const Dims &dims, const Indices &indices) {
+  const Tensor &first = sources.front();
+  if (sources.size() == 1 && (first.isConstant() || isPermutation(indices, first.count())))
+    return first.gathered(dims, indices);
+
+  std::vector<int64_t> starts = {0};
+  for (const Tensor &source : sources)
+    starts.push_back(starts.back() + source.count());
+  std::vector<std::vector<net::Edge>> edges(sources.size());
+  Reals constants;
+  for (const auto [output, index] : llvm::enumerate(indices)) {
+    const int64_t which = llvm::upper_bound(starts, index) - starts.begin() - 1;
+    const Tensor &source = sources[which];
+    const int64_t element = index - starts[which];
+    constants.append(source.isConstant() ? source.elements()[element] : Real{});
+    if (!source.isConstant())
+      edges[which].push_back({static_cast<int32_t>(output), source.positions()[element], 0});
+  }
+
+  std::vector<Term> terms;
+  for (auto [source, list] : llvm::zip(sources, edges))
+    if (!list.empty())
+      terms.push_back(
+          {asScalars(source.value()), std::move(list), Tensor::scalar({1}).reshaped({1, 1})});
+  if (terms.empty())
+    return Tensor::constant(first.type(), dims, std::move(constants));
+  return Tensor::variable(linear(std::move(terms), {countOf(dims), 1}, constants), dims);
+}
+
+Tensor Emitter::broadcast(const Tensor &x, const Dims &dims) {
+  return x.dims() == dims ? x : pick(x, dims, broadcastIndices(x.dims(), dims));
+}
+
+Emitter::Term Emitter::diagonalTerm(const Scaled &part, const Tensor &like,
+                                    const Indices &elementAt) {
+  const Shape shape = net::shapeOf(like.value());
+  const Indices factorOf = broadcastIndices(part.factor.dims(), like.dims());
+  std::vector<net::Edge> edges;
+  Reals matrices;
+  llvm::StringMap<int32_t> matrixWithBytes;
+  std::vector<Real> row(shape.channels);
+  for (int32_t site = 0; site < shape.sites; ++site) {
+    for (auto [channel, weight] : llvm::enumerate(row))
+      weight = part.factor.elements()[factorOf[elementAt[site * shape.channels + channel]]];
+    const StringRef bytes(reinterpret_cast<const char *>(row.data()), row.size() * sizeof(Real));
+    const auto [entry, isNew] = matrixWithBytes.try_emplace(bytes, matrixWithBytes.size());
+    if (isNew)
+      for (const Real weight : row)
+        matrices.append(weight);
+    edges.push_back({site, site, entry->second});
+  }
+  return {
+      arrange(part.tensor.gathered(like.dims(), elementAt), shape.channels), std::move(edges),
+      Tensor::constant(kFloat64, {matrixWithBytes.size(), shape.channels}, std::move(matrices))};
+}
+
+Tensor Emitter::sum(ArrayRef<Scaled> parts) {
+  Dims dims;
+  for (const Scaled &part : parts)
+    dims = broadcastDims(dims, broadcastDims(part.tensor.dims(), part.factor.dims()));
+
+  const ElementType type = parts.front().tensor.type();
+  Tensor offset = Tensor::scalar({});
+  std::vector<Scaled> variables;
+  for (const auto &[tensor, factor] : parts) {
+    const Tensor part = tensor.isConstant() && countOf(dims) > 0 ? tensor : broadcast(tensor, dims);
+    if (!part.isConstant()) {
+      variables.push_back({part, factor});
+      continue;
+    }
+    // An unsigned difference has a negative part, so only the whole sum must fit the type.
+    offset = combineConstants(
+        kFloat64, offset, combineConstants(kFloat64, part, factor, std::multiplies()), std::plus());
+  }
+  if (variables.empty())
+    return Tensor::computed(type, dims, offset.elements());
+
+  const auto image = llvm::find_if(variables, [](const Scaled &x) { return isImage(x.tensor); });
+  const Tensor &like = (image == variables.end() ? variables.front() : *image).tensor;
+  const Indices elementAt = inverse(like.positions());
+  std::vector<Term> terms;
+  terms.reserve(variables.size());
+  for (const Scaled &part : variables)
+    terms.push_back(diagonalTerm(part, like, elementAt));
+  const Tensor bias = broadcast(offset, dims).gathered(dims, elementAt);
+  return Tensor::variable(linear(std::move(terms), net::shapeOf(like.value()), bias.elements()),
+                          dims, like.positions());
+}
+
+} // namespace approx::importer

@@ -1,0 +1,66 @@
+// Builds `net` ops from tensors. Operators emit through this class alone, so that no weight
+// reaches the IR without its error.
+#pragma once
+
+#include "Tensor.h"
+#include "approx/Dialect/Net/Net.h"
+
+#include <mlir/IR/Builders.h>
+
+namespace approx::importer {
+
+/// A tensor times a constant, element by element.
+struct Scaled {
+  Tensor tensor;
+  Tensor factor = Tensor::scalar({1});
+};
+
+class Emitter {
+public:
+  /// Appends ops to the block whose argument is `input`, the network's flat input.
+  explicit Emitter(mlir::BlockArgument input);
+
+  /// Names the ops that follow.
+  void setLocation(llvm::StringRef name);
+
+  /// The elements of `x` in row-major order, as sites of `channels` neurons.
+  mlir::Value arrange(const Tensor &x, int64_t channels);
+
+  /// Each edge adds a row of `x`, along its last axis, times a matrix to a row of the result,
+  /// whose other axes are `sites`. `matrices` is a constant: [matrix][input][output], or
+  /// [matrix][channel] if diagonal. `bias` is a constant that is broadcast to the result.
+  Tensor apply(const Tensor &x, std::vector<net::Edge> edges, const Tensor &matrices,
+               const Dims &sites, const Tensor &bias = Tensor::scalar({}));
+
+  Tensor activate(const Tensor &x, llvm::StringRef function, llvm::ArrayRef<double> parameters);
+
+  /// Element `i` of the result is element `indices[i]` of the sources, flattened and joined.
+  Tensor pick(llvm::ArrayRef<Tensor> sources, const Dims &dims, const Indices &indices);
+  Tensor broadcast(const Tensor &x, const Dims &dims);
+
+  /// The sum of the parts, all broadcast together.
+  Tensor sum(llvm::ArrayRef<Scaled> parts);
+
+private:
+  struct Term {
+    mlir::Value input;
+    std::vector<net::Edge> edges;
+    Tensor matrices;
+  };
+
+  net::TermAttr toAttribute(Term term);
+  /// `bias` has one row of channels, or one for each site.
+  mlir::Value linear(std::vector<Term> terms, Shape shape, const Reals &bias);
+  Tensor asVariable(const Tensor &x);
+  mlir::Value reorder(mlir::Value value, Shape shape, const Indices &order);
+  /// The neurons of `value`, one to a site.
+  mlir::Value asScalars(mlir::Value value);
+  /// `like` gives the shape and the arrangement of the result.
+  Term diagonalTerm(const Scaled &part, const Tensor &like, const Indices &elementAt);
+
+  mlir::Value input;
+  mlir::OpBuilder builder;
+  mlir::Location location;
+};
+
+} // namespace approx::importer

@@ -1,0 +1,73 @@
+// An ONNX model as plain data, so that only the files that read it see protobuf.
+#pragma once
+
+#include "Tensor.h"
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+
+namespace approx::importer {
+
+/// Decodes a tensor when a node needs it, so that an unused one costs nothing and cannot fail.
+using StoredTensor = std::function<Tensor()>;
+
+/// In a function's body, stands for the caller's attribute of this name.
+struct AttributeReference {
+  std::string name;
+};
+
+/// `monostate` is a kind that no operator reads, such as a subgraph.
+using AttributeValue = std::variant<std::monostate, int64_t, double, std::string, Dims,
+                                    std::vector<double>, StoredTensor, AttributeReference>;
+using Attributes = std::map<std::string, std::shared_ptr<const AttributeValue>, std::less<>>;
+
+struct GraphNode {
+  std::string name;
+  std::string op;
+  /// Empty for ONNX's own operators.
+  std::string domain;
+  /// Tells apart functions of the same name.
+  std::string overload;
+  /// An optional input or output that is left out has an empty name.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  Attributes attributes;
+};
+
+struct Function {
+  /// The function as a call of it would look. The attributes are its defaults.
+  GraphNode signature;
+  std::vector<GraphNode> body;
+};
+
+struct GraphInput {
+  struct Size {
+    /// Not positive if unknown.
+    int64_t value;
+    std::string symbol;
+  };
+  std::string name;
+  /// Absent if even the number of axes is unknown.
+  std::optional<std::vector<Size>> sizes;
+};
+
+struct Graph {
+  /// The version of each domain. ONNX's own, under the empty name, is always there.
+  std::map<std::string, int64_t> opsets;
+  /// Without the weights that old exporters list as inputs.
+  std::vector<GraphInput> inputs;
+  std::vector<std::string> outputs;
+  std::map<std::string, StoredTensor> weights;
+  std::vector<GraphNode> nodes;
+};
+
+/// Reads a model, gzipped or not. Calls of its own functions are replaced by their bodies.
+Graph readGraph(const std::string &path);
+
+std::vector<GraphNode> inlineFunctions(llvm::ArrayRef<GraphNode> nodes,
+                                       llvm::ArrayRef<Function> functions);
+
+} // namespace approx::importer

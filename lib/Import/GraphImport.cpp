@@ -1,0 +1,194 @@
+#include "GraphImport.h"
+
+#include "Operators/Table.h"
+
+#include <llvm/ADT/StringMap.h>
+
+using llvm::ArrayRef;
+
+namespace approx::importer {
+namespace {
+
+struct NamedValue {
+  /// Absent until it is computed or decoded, after its last use, and if its node failed.
+  std::optional<Tensor> tensor;
+  const StoredTensor *weight = nullptr;
+  const GraphNode *producer = nullptr;
+  /// Whether it depends on the network's input. Known even if its node failed.
+  bool varies = false;
+  bool failed = false;
+  int64_t usesLeft = 0;
+};
+
+bool isGiven(const std::string &name) { return !name.empty(); }
+auto given(ArrayRef<std::string> names) { return llvm::make_filter_range(names, isGiven); }
+
+class GraphImporter {
+public:
+  GraphImporter(const Graph &graph, ArrayRef<Tensor> inputs, Emitter &emitter)
+      : graph(graph), emitter(emitter) {
+    for (const auto &[name, weight] : graph.weights)
+      define(name).weight = &weight;
+    for (const auto [input, tensor] : llvm::zip(graph.inputs, inputs))
+      define(input.name) = {.tensor = tensor, .varies = !tensor.isConstant()};
+    for (const GraphNode &node : graph.nodes)
+      for (const std::string &name : given(node.outputs))
+        define(name).producer = &node;
+  }
+
+  std::vector<Tensor> run() {
+    const std::vector<const GraphNode *> nodes = neededNodes();
+    for (const std::string &name : graph.outputs)
+      ++lookUp(name).usesLeft;
+    for (const GraphNode *node : nodes)
+      for (const std::string &name : given(node->inputs))
+        ++lookUp(name).usesLeft;
+    for (const GraphNode *node : nodes)
+      visit(*node);
+    if (refusal)
+      throw NodeRefusal(*refusal);
+    std::vector<Tensor> outputs;
+    outputs.reserve(graph.outputs.size());
+    for (const std::string &name : graph.outputs)
+      outputs.push_back(take(name));
+    return outputs;
+  }
+
+private:
+  NamedValue &define(const std::string &name) {
+    const auto [entry, isNew] = values.try_emplace(name);
+    if (!isNew)
+      refuse("It defines the value {0} twice. Export the model again.", quote(name));
+    return entry->second;
+  }
+
+  NamedValue &lookUp(const std::string &name) {
+    const auto found = values.find(name);
+    if (found == values.end())
+      refuse("It uses the value {0}, which nothing defines. Export the model again.", quote(name));
+    return found->second;
+  }
+
+  /// The roots and all that they depend on, each after its inputs. A graph can be too deep for
+  /// recursion.
+  std::vector<const GraphNode *> withDependencies(ArrayRef<const GraphNode *> roots) {
+    std::vector<const GraphNode *> order;
+    llvm::DenseMap<const GraphNode *, bool> isFinished;
+    std::vector<std::pair<const GraphNode *, size_t>> path;
+    const auto enter = [&](const GraphNode *node) {
+      if (!node)
+        return;
+      const auto [entry, isNew] = isFinished.try_emplace(node, false);
+      if (isNew)
+        path.emplace_back(node, 0);
+      else if (!entry->second)
+        refuse("Its node {0} depends on itself. Export the model again.", quote(node->name));
+    };
+    for (const GraphNode *root : roots)
+      for (enter(root); !path.empty();) {
+        const auto [node, next] = path.back();
+        ++path.back().second;
+        if (next == node->inputs.size()) {
+          isFinished[node] = true;
+          order.push_back(node);
+          path.pop_back();
+        } else if (isGiven(node->inputs[next])) {
+          enter(lookUp(node->inputs[next]).producer);
+        }
+      }
+    return order;
+  }
+
+  /// In the file's order, where that is a valid one.
+  std::vector<const GraphNode *> neededNodes() {
+    std::vector<const GraphNode *> roots;
+    roots.reserve(graph.outputs.size());
+    for (const std::string &name : graph.outputs)
+      roots.push_back(lookUp(name).producer);
+    std::vector<const GraphNode *> nodes = withDependencies(roots);
+    // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): they share one array.
+    llvm::sort(nodes);
+    return withDependencies(nodes);
+  }
+
+  /// One use of a value. The last one frees it.
+  Tensor take(const std::string &name) {
+    NamedValue &value = lookUp(name);
+    if (!value.tensor && !value.weight)
+      refuse("The output {0} of node {1} is not supported.", quote(name),
+             quote(value.producer->name));
+    Tensor tensor = value.tensor ? *value.tensor : (*value.weight)();
+    value.tensor = --value.usesLeft > 0 ? std::optional(tensor) : std::nullopt;
+    return tensor;
+  }
+
+  void import(const GraphNode &node, const Operator &op) {
+    std::vector<std::optional<Tensor>> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const std::string &name : node.inputs)
+      inputs.push_back(isGiven(name) ? std::optional(take(name)) : std::nullopt);
+    emitter.setLocation(node.name);
+    Node view(node, std::move(inputs), graph.opsets.at(""), emitter);
+    const Outputs outputs = op.import(view);
+    view.requireAllRead();
+    for (const auto [name, tensor] : llvm::zip(node.outputs, outputs.tensors))
+      if (isGiven(name)) {
+        lookUp(name).tensor = tensor;
+        lookUp(name).varies = !tensor.isConstant();
+      }
+  }
+
+  /// Carries on after a failure, so that one run finds every unsupported node.
+  void visit(const GraphNode &node) {
+    llvm::SmallVector<bool> varies;
+    bool isBlocked = false;
+    for (const std::string &name : node.inputs) {
+      varies.push_back(isGiven(name) && lookUp(name).varies);
+      isBlocked |= isGiven(name) && lookUp(name).failed;
+    }
+    const Operator *op = findOperator(node);
+    if (const std::optional<std::string> cause = whyUnsupported(node, op, varies)) {
+      record(node, *cause);
+    } else if (!isBlocked) {
+      try {
+        return import(node, *op);
+      } catch (const Refusal &error) {
+        record(node, error.what());
+      }
+    }
+    for (const std::string &name : given(node.outputs)) {
+      lookUp(name).failed = true;
+      lookUp(name).varies =
+          llvm::is_contained(varies, true) && (!op || op->variables != Variables::ShapeOnly);
+    }
+  }
+
+  void record(const GraphNode &node, const std::string &cause) {
+    const auto opset = graph.opsets.find(node.domain);
+    std::string description =
+        llvm::formatv("{0} ({1}{2}, opset {3})", quote(node.name),
+                      node.domain.empty() ? "" : printable(node.domain) + ".", printable(node.op),
+                      opset == graph.opsets.end() ? "unknown" : std::to_string(opset->second));
+    if (refusal)
+      return refusal->others.push_back(std::move(description));
+    refusal.emplace();
+    refusal->node = std::move(description);
+    refusal->cause = cause;
+    for (const std::string &name : given(node.inputs))
+      if (refusal->cut.empty() && lookUp(name).varies && lookUp(name).producer)
+        refusal->cut = name;
+  }
+
+  const Graph &graph;
+  Emitter &emitter;
+  llvm::StringMap<NamedValue> values;
+  std::optional<NodeRefusal> refusal;
+};
+
+} // namespace
+
+std::vector<Tensor> importGraph(const Graph &graph, ArrayRef<Tensor> inputs, Emitter &emitter) {
+  return GraphImporter(graph, inputs, emitter).run();
+}
+
+} // namespace approx::importer

@@ -1,0 +1,171 @@
+#include "approx/Import/Import.h"
+
+#include "GraphImport.h"
+#include "Inputs.h"
+#include "Refusal.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Path.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+
+using namespace mlir;
+
+namespace approx {
+namespace importer {
+namespace {
+
+/// The function `@network`, while models are added to it.
+class Network {
+public:
+  explicit Network(MLIRContext &context)
+      : builder(&context), module(ModuleOp::create(builder.getUnknownLoc())) {
+    builder.setInsertionPointToEnd(module->getBody());
+    function =
+        func::FuncOp::create(builder, module->getLoc(), "network", builder.getFunctionType({}, {}));
+    builder.setInsertionPointToEnd(function.addEntryBlock());
+  }
+
+  void add(const Graph &graph, ArrayRef<int64_t> inputShape) {
+    const std::vector<Tensor> inputs =
+        emitter ? chainInputs(graph.inputs, outputs) : addArgument(graph.inputs, inputShape);
+    if (graph.outputs.empty())
+      refuse("It has no output. Name a value with --output.");
+    outputs = importGraph(graph, inputs, *emitter);
+    outputNames = graph.outputs;
+  }
+
+  OwningOpRef<ModuleOp> finish(ArrayRef<std::string> paths) {
+    SmallVector<Attribute> ports;
+    int64_t total = 0;
+    for (const auto [name, output] : llvm::zip(outputNames, outputs)) {
+      ports.push_back(port(name, output.dims()));
+      total += output.count();
+    }
+    emitter->setLocation(outputNames.front());
+    const Value result =
+        emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
+    func::ReturnOp::create(builder, result.getLoc(), result);
+    function.setType(
+        builder.getFunctionType(function.front().getArgumentTypes(), result.getType()));
+    function->setAttr(net::kOutputs, builder.getArrayAttr(ports));
+    function->setAttr(net::kModels,
+                      builder.getStrArrayAttr(llvm::map_to_vector(
+                          paths, [](StringRef path) { return llvm::sys::path::filename(path); })));
+    // A model may compute a value only to ask for its shape.
+    for (Operation &op :
+         llvm::make_early_inc_range(llvm::reverse(function.front().without_terminator())))
+      if (op.use_empty())
+        op.erase();
+    return std::move(module);
+  }
+
+private:
+  Attribute port(StringRef name, ArrayRef<int64_t> dims) {
+    return builder.getDictionaryAttr(
+        {{"name", builder.getStringAttr(name)}, {"shape", builder.getDenseI64ArrayAttr(dims)}});
+  }
+
+  std::vector<Tensor> addArgument(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> inputShape) {
+    const std::vector<Dims> shapes = inputShapes(inputs, inputShape);
+    int64_t total = 0;
+    for (const Dims &dims : shapes)
+      total += countOf(dims);
+    const BlockArgument argument = function.front().addArgument(
+        net::valueType(builder.getContext(), {1, total}), function.getLoc());
+    const Tensor flat = Tensor::variable(argument, {total});
+    emitter = std::make_unique<Emitter>(argument);
+
+    SmallVector<Attribute> ports;
+    std::vector<Tensor> tensors;
+    int64_t first = 0;
+    for (const auto [input, dims] : llvm::zip(inputs, shapes)) {
+      ports.push_back(port(input.name, dims));
+      emitter->setLocation(input.name);
+      tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first)));
+      first += countOf(dims);
+    }
+    function->setAttr(net::kInputs, builder.getArrayAttr(ports));
+    return tensors;
+  }
+
+  OpBuilder builder;
+  OwningOpRef<ModuleOp> module;
+  func::FuncOp function;
+  std::unique_ptr<Emitter> emitter;
+  std::vector<Tensor> outputs;
+  std::vector<std::string> outputNames;
+};
+
+void cutAt(Graph &graph, const std::string &name) {
+  const auto producer = llvm::find_if(
+      graph.nodes, [&](const GraphNode &node) { return llvm::is_contained(node.outputs, name); });
+  if (producer != graph.nodes.end()) {
+    graph.outputs = {name};
+    return;
+  }
+  for (const GraphNode &node : graph.nodes)
+    if (node.name == name && !node.outputs.empty())
+      refuse("--output names the node {0}, and needs a value. Use {1}.", quote(name),
+             shellWord("--output=" + node.outputs.front()));
+  refuse("--output names {0}, and no node computes a value of that name.\n"
+         "A viewer such as Netron shows the names of each node's outputs.",
+         quote(name));
+}
+
+std::string indented(StringRef lines) {
+  std::string text;
+  for (const StringRef line : llvm::split(lines, '\n'))
+    text += ("\n  " + line).str();
+  return text;
+}
+
+/// `paths` ends with the model that holds the node.
+std::string explain(const NodeRefusal &refusal, ArrayRef<std::string> paths,
+                    ArrayRef<int64_t> inputShape) {
+  std::string text = "cannot verify node " + refusal.node + indented(refusal.cause);
+  if (!refusal.cut.empty()) {
+    text += "\nnote: everything before this node is supported. To verify that part:\n  approx-opt ";
+    for (const std::string &path : paths)
+      text += shellWord(path) + " ";
+    if (!inputShape.empty())
+      text += llvm::formatv("--input-shape={0:$[,]} ", llvm::iterator_range(inputShape));
+    text += shellWord("--output=" + refusal.cut);
+  }
+  if (refusal.others.size() == 1)
+    text += "\nnote: 1 more node is unsupported: " + refusal.others.front();
+  if (refusal.others.size() > 1)
+    text += llvm::formatv("\nnote: {0} more nodes are unsupported:{1}", refusal.others.size(),
+                          indented(llvm::join(refusal.others, "\n")));
+  return text;
+}
+
+} // namespace
+} // namespace importer
+
+llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<std::string> paths,
+                                                 const ImportOptions &options) {
+  using namespace importer;
+  if (paths.empty())
+    return llvm::createStringError("error: no model was named. Name an ONNX file.");
+  context.loadDialect<net::NetDialect, func::FuncDialect>();
+  ArrayRef<std::string> begun;
+  std::string message;
+  try {
+    Network network(context);
+    for (const std::string &path : paths) {
+      begun = paths.take_front(begun.size() + 1);
+      Graph graph = readGraph(path);
+      if (begun.size() == paths.size() && !options.output.empty())
+        cutAt(graph, options.output);
+      network.add(graph, options.inputShape);
+    }
+    return network.finish(paths);
+  } catch (const NodeRefusal &refusal) {
+    message = explain(refusal, begun, options.inputShape);
+  } catch (const Refusal &refusal) {
+    message = "cannot import this model" + indented(refusal.what());
+  }
+  return llvm::createStringError(printable(begun.back()) + ": error: " + message);
+}
+
+} // namespace approx

@@ -1,0 +1,195 @@
+// From a file to a `Graph`.
+#include "Graph.h"
+#include "Refusal.h"
+#include "TensorData.h"
+
+#include <google/protobuf/unknown_field_set.h>
+#include <onnx/onnx_pb.h>
+#include <zlib.h>
+
+#include <cstring>
+
+namespace approx::importer {
+namespace {
+
+// Fields that ONNX added after the schema that we build against.
+constexpr int kNodeOverloadField = 8;
+constexpr int kFunctionDefaultsField = 11;
+constexpr int kFunctionOverloadField = 13;
+
+std::vector<std::string> newerField(const google::protobuf::UnknownFieldSet &fields, int number) {
+  std::vector<std::string> values;
+  for (int index = 0; index < fields.field_count(); ++index) {
+    const google::protobuf::UnknownField &field = fields.field(index);
+    if (field.number() == number && field.type() == field.TYPE_LENGTH_DELIMITED)
+      values.push_back(field.length_delimited());
+  }
+  return values;
+}
+
+std::string readFile(const std::string &path) {
+  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
+  if (!file)
+    refuse("The file cannot be opened: {0}. Check its path.", std::strerror(errno));
+  std::string bytes;
+  std::vector<char> block(1 << 20);
+  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
+    if (bytes.size() + count > INT32_MAX)
+      refuse("An ONNX file holds at most 2 GB. Save the model with external data.");
+    bytes.append(block.data(), count);
+  }
+  int status = Z_OK;
+  gzerror(file.get(), &status);
+  if (status == Z_ERRNO)
+    refuse("The file cannot be read: {0}. Check its path.", std::strerror(errno));
+  if (status != Z_OK)
+    refuse("The gzipped ONNX file is truncated or damaged. Copy it again.");
+  return bytes;
+}
+
+std::shared_ptr<const onnx::ModelProto> parseModel(const std::string &bytes) {
+  if (bytes.empty())
+    refuse("The file is empty, so it is not an ONNX model. Export or copy the model again.");
+  auto model = std::make_shared<onnx::ModelProto>();
+  if (!model->ParseFromString(bytes) || !model->has_graph())
+    refuse("The file is truncated, damaged or not an ONNX model.\n"
+           "Copy it again, or export the model to ONNX.");
+  return model;
+}
+
+std::string domainOf(const std::string &name) { return name == "ai.onnx" ? "" : name; }
+
+std::map<std::string, int64_t> readOpsets(const onnx::ModelProto &model) {
+  std::map<std::string, int64_t> opsets;
+  for (const auto &opset : model.opset_import()) {
+    int64_t &version = opsets[domainOf(opset.domain())];
+    version = std::max(version, opset.version());
+  }
+  // ONNX requires that a function's operators mean the same under the model's opsets.
+  for (const onnx::FunctionProto &function : model.functions())
+    for (const auto &opset : function.opset_import())
+      opsets.try_emplace(domainOf(opset.domain()), opset.version());
+  if (opsets.empty())
+    refuse("The ONNX file names no opset, so it may be truncated. Copy or export it again.");
+  const int64_t version = opsets.try_emplace("", kNewestOpset).first->second;
+  if (version < kOldestOpset || version > kNewestOpset)
+    refuse("It uses ONNX opset {0}, and opsets {1} to {2} are supported.\n"
+           "Export it with one of those, or convert it with onnx.version_converter.",
+           version, kOldestOpset, kNewestOpset);
+  return opsets;
+}
+
+GraphInput readInput(const onnx::ValueInfoProto &info) {
+  const auto &type = info.type().tensor_type();
+  if (!info.type().has_tensor_type() || type.elem_type() == onnx::TensorProto::STRING ||
+      !ElementType::fromCode(type.elem_type()).isFloat())
+    refuse("Its input {0} is not a tensor of floats, and a verifier's inputs are real numbers.\n"
+           "Export the model with a float input.",
+           quote(info.name()));
+  if (!type.has_shape())
+    return {info.name(), std::nullopt};
+  std::vector<GraphInput::Size> sizes;
+  for (const auto &size : type.shape().dim())
+    sizes.push_back({size.dim_value(), size.dim_param()});
+  return {info.name(), sizes};
+}
+
+struct Reader {
+  std::shared_ptr<const onnx::ModelProto> model;
+  std::filesystem::path folder;
+
+  /// `proto` belongs to `owner`, which the result keeps alive.
+  StoredTensor store(const onnx::TensorProto &proto, std::shared_ptr<const void> owner) const {
+    return
+        [&proto, owner = std::move(owner), folder = folder] { return decodeTensor(proto, folder); };
+  }
+
+  AttributeValue read(const onnx::AttributeProto &proto, std::shared_ptr<const void> owner) const {
+    if (!proto.ref_attr_name().empty())
+      return AttributeReference{proto.ref_attr_name()};
+    switch (proto.type()) {
+    case onnx::AttributeProto::INT:
+      return proto.i();
+    case onnx::AttributeProto::FLOAT:
+      return double{proto.f()};
+    case onnx::AttributeProto::STRING:
+      return proto.s();
+    case onnx::AttributeProto::INTS:
+      return Dims(proto.ints().begin(), proto.ints().end());
+    case onnx::AttributeProto::FLOATS:
+      return std::vector<double>(proto.floats().begin(), proto.floats().end());
+    case onnx::AttributeProto::TENSOR:
+      return store(proto.t(), std::move(owner));
+    default:
+      return std::monostate();
+    }
+  }
+
+  /// What a node and a function have in common.
+  template <typename Proto>
+  static GraphNode readSignature(const Proto &proto, const std::string &op, int overloadField) {
+    const std::vector<std::string> overload = newerField(proto.unknown_fields(), overloadField);
+    return {.name = proto.name(),
+            .op = op,
+            .domain = domainOf(proto.domain()),
+            .overload = overload.empty() ? "" : overload.back(),
+            .inputs = {proto.input().begin(), proto.input().end()},
+            .outputs = {proto.output().begin(), proto.output().end()},
+            .attributes = {}};
+  }
+
+  std::vector<GraphNode>
+  read(const google::protobuf::RepeatedPtrField<onnx::NodeProto> &protos) const {
+    std::vector<GraphNode> nodes;
+    for (const onnx::NodeProto &proto : protos) {
+      GraphNode node = readSignature(proto, proto.op_type(), kNodeOverloadField);
+      if (node.name.empty() && !node.outputs.empty())
+        node.name = node.outputs.front();
+      for (const onnx::AttributeProto &attribute : proto.attribute())
+        node.attributes[attribute.name()] =
+            std::make_shared<AttributeValue>(read(attribute, model));
+      nodes.push_back(std::move(node));
+    }
+    return nodes;
+  }
+
+  Function read(const onnx::FunctionProto &proto) const {
+    GraphNode signature = readSignature(proto, proto.name(), kFunctionOverloadField);
+    for (const std::string &bytes : newerField(proto.unknown_fields(), kFunctionDefaultsField)) {
+      const auto attribute = std::make_shared<onnx::AttributeProto>();
+      if (!attribute->ParseFromString(bytes))
+        refuse("The ONNX function {0} is damaged. Export the model again.", quote(proto.name()));
+      signature.attributes[attribute->name()] =
+          std::make_shared<AttributeValue>(read(*attribute, attribute));
+    }
+    return {std::move(signature), read(proto.node())};
+  }
+};
+
+} // namespace
+
+Graph readGraph(const std::string &path) {
+  const auto model = parseModel(readFile(path));
+  const Reader reader{model,
+                      std::filesystem::canonical(std::filesystem::absolute(path).parent_path())};
+  if (model->graph().sparse_initializer_size() > 0)
+    refuse("It stores weights as sparse tensors. Save the model with dense weights.");
+
+  Graph graph;
+  graph.opsets = readOpsets(*model);
+  for (const onnx::TensorProto &weight : model->graph().initializer())
+    if (!graph.weights.try_emplace(weight.name(), reader.store(weight, model)).second)
+      refuse("It has two weights named {0}. Export the model again.", quote(weight.name()));
+  for (const onnx::ValueInfoProto &input : model->graph().input())
+    if (!graph.weights.contains(input.name()))
+      graph.inputs.push_back(readInput(input));
+  for (const onnx::ValueInfoProto &output : model->graph().output())
+    graph.outputs.push_back(output.name());
+  std::vector<Function> functions;
+  for (const onnx::FunctionProto &function : model->functions())
+    functions.push_back(reader.read(function));
+  graph.nodes = inlineFunctions(reader.read(model->graph().node()), functions);
+  return graph;
+}
+
+} // namespace approx::importer

@@ -1,0 +1,88 @@
+// Operators that are linear in each element.
+#include "Table.h"
+
+namespace approx::importer {
+namespace {
+
+Tensor add(Node &node) { return node.emit.sum({{node.input(0)}, {node.input(1)}}); }
+
+Tensor subtract(Node &node) {
+  return node.emit.sum({{node.input(0)}, {node.input(1), Tensor::scalar({-1})}});
+}
+
+Tensor negate(Node &node) { return node.emit.sum({{node.input(0), Tensor::scalar({-1})}}); }
+
+Tensor multiply(Node &node) {
+  const Tensor &a = node.input(0);
+  const Tensor &b = node.input(1);
+  return node.emit.sum(b.isConstant() ? Scaled{a, b} : Scaled{b, a});
+}
+
+Real truncatedQuotient(Real a, Real b) {
+  return (a - Real{b.value == 0 ? 0 : std::fmod(a.value, b.value)}) / b;
+}
+
+Tensor divide(Node &node) {
+  const Tensor &a = node.input(0);
+  const Tensor &b = node.input(1);
+  if (!a.isConstant())
+    return node.emit.sum({{a, mapConstant(kFloat64, b, [](Real x) { return Real{1} / x; })}});
+  return a.type().isFloat() ? combineConstants(a.type(), a, b, std::divides())
+                            : combineConstants(a.type(), a, b, truncatedQuotient);
+}
+
+Tensor scaledSum(Node &node, Real factor) {
+  std::vector<Scaled> parts;
+  for (const Tensor &input : node.inputs())
+    parts.push_back({input, Tensor::scalar(factor)});
+  return node.emit.sum(parts);
+}
+
+Tensor sum(Node &node) { return scaledSum(node, {1}); }
+
+Tensor mean(Node &node) { return scaledSum(node, Real{1} / exactly(std::ssize(node.inputs()))); }
+
+/// y = (x - mean) / sqrt(variance + epsilon) * scale + shift
+Tensor batchNormalization(Node &node) {
+  node.ignore({"momentum"});
+  if (node.flag("training_mode") || node.hasOutput(1))
+    refuse("It is in training mode, where it normalises by the statistics of its input.\n"
+           "Export the model in evaluation mode.");
+  const Tensor &x = node.inputWithAxes(0, 1);
+  Dims expected = x.rank() == 1 ? Dims{1} : Dims(llvm::drop_begin(x.dims()));
+  if (node.flag("spatial", true))
+    expected.resize(1);
+  const auto parameter = [&](size_t index) {
+    const Tensor &tensor = node.input(index);
+    if (tensor.dims() != expected)
+      refuse("Its parameters have the shape {0}, but an input of shape {1} needs {2}.",
+             describe(tensor.dims()), describe(x.dims()), describe(expected));
+    Dims dims = expected;
+    dims.resize(x.rank() - 1, 1);
+    return tensor.reshaped(dims);
+  };
+  const Real epsilon{node.real("epsilon", 1e-5F)};
+  const Tensor factor =
+      combineConstants(kFloat64, parameter(1), parameter(4), [&](Real scale, Real variance) {
+        return scale / squareRoot(variance + epsilon);
+      });
+  const Tensor negatedMean = mapConstant(kFloat64, parameter(3), std::negate());
+  return node.emit.sum({{x, factor}, {negatedMean, factor}, {parameter(2)}});
+}
+
+} // namespace
+
+std::vector<Operator> arithmeticOperators() {
+  return {
+      {"Add", add, Variables::Any},
+      {"BatchNormalization", batchNormalization, Variables::First, "Not in training mode"},
+      {"Div", divide, Variables::First},
+      {"Mean", mean, Variables::Any},
+      {"Mul", multiply, Variables::OneFactor},
+      {"Neg", negate, Variables::First},
+      {"Sub", subtract, Variables::Any},
+      {"Sum", sum, Variables::Any},
+  };
+}
+
+} // namespace approx::importer

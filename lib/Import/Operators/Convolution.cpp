@@ -1,0 +1,84 @@
+// Convolutions. A site is a pixel, and each tap of the kernel is one matrix.
+#include "Table.h"
+#include "Window.h"
+
+using llvm::ArrayRef;
+
+namespace approx::importer {
+namespace {
+
+/// From [tap][group][input channel][output channel] to one matrix for each tap.
+Tensor blockDiagonal(const Tensor &blocks) {
+  const int64_t taps = blocks.dims()[0];
+  const int64_t groups = blocks.dims()[1];
+  const int64_t rows = blocks.dims()[2];
+  const int64_t columns = blocks.dims()[3];
+  if (groups == 1)
+    return blocks.reshaped({taps, rows, columns});
+  if (rows == 1 && columns == 1)
+    return blocks.reshaped({taps, groups});
+  const Dims dims = {taps, groups * rows, groups * columns};
+  Reals weights;
+  weights.reserve(countOf(dims));
+  for (int64_t row = 0; row < taps * groups * rows; ++row)
+    for (int64_t column = 0; column < groups * columns; ++column)
+      weights.append(column / columns == row / rows % groups
+                         ? blocks.elements()[row * columns + column % columns]
+                         : Real{});
+  return Tensor::constant(kFloat64, dims, std::move(weights));
+}
+
+/// The weights are [output][input in its group][tap...], or with the roles of input and output
+/// exchanged if `isTransposed`.
+Tensor tapMatrices(Node &node, const Tensor &x, const Tensor &weights, bool isTransposed) {
+  const int64_t groups = node.integer("group", 1);
+  const Dims &dims = weights.dims();
+  if (weights.rank() != x.rank() || groups < 1 || dims[0] % groups != 0 ||
+      x.dims()[1] != (isTransposed ? dims[0] : dims[1] * groups))
+    refuse("Its weights of shape {0}, in {1} group(s), do not fit an input of shape {2}.\n"
+           "Check the shape of the model's input, and export the model again.",
+           describe(dims), groups, describe(x.dims()));
+  const Tensor grouped =
+      weights.reshaped({groups, dims[0] / groups, dims[1], countOf(ArrayRef(dims).drop_front(2))});
+  return blockDiagonal(grouped.transposed(isTransposed ? Dims{3, 0, 1, 2} : Dims{3, 0, 2, 1}));
+}
+
+AxisMap reversed(AxisMap map) {
+  std::swap(map.inputs, map.outputs);
+  for (net::Edge &edge : map.edges)
+    std::swap(edge.input, edge.output);
+  return map;
+}
+
+Tensor convolve(Node &node, bool isTransposed) {
+  const Tensor &x = node.inputWithAxes(0, 3);
+  const Tensor &weights = node.inputWithAxes(1, 3);
+  const Tensor matrices = tapMatrices(node, x, weights, isTransposed);
+  const int64_t channels = matrices.dims().back();
+  const Dims kernel(llvm::drop_begin(weights.dims(), 2));
+  if (node.integers("kernel_shape", kernel) != kernel)
+    refuse("Its kernel_shape differs from its weights, whose shape is {0}.",
+           describe(weights.dims()));
+
+  const ArrayRef<int64_t> image = ArrayRef(x.dims()).drop_front(2);
+  std::vector<AxisMap> axes = {AxisMap::identity(x.dims()[0])};
+  for (const Window &window :
+       isTransposed ? transposedWindows(node, image, kernel) : slidingWindows(node, image, kernel))
+    axes.push_back(isTransposed ? reversed(window.taps()) : window.taps());
+
+  const Tensor bias = node.hasInput(2) ? node.input(2).reshaped({channels}) : Tensor::scalar({});
+  return node.emit
+      .apply(x.withAxisMoved(1, -1), crossEdges(axes), matrices, outputSizes(axes), bias)
+      .withAxisMoved(-1, 1);
+}
+
+} // namespace
+
+std::vector<Operator> convolutionOperators() {
+  return {
+      {"Conv", [](Node &node) { return convolve(node, false); }, Variables::First},
+      {"ConvTranspose", [](Node &node) { return convolve(node, true); }, Variables::First},
+  };
+}
+
+} // namespace approx::importer

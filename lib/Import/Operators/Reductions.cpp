@@ -1,0 +1,105 @@
+// Pools and reductions.
+#include "Filter.h"
+#include "Table.h"
+
+using llvm::ArrayRef;
+
+namespace approx::importer {
+namespace {
+
+Filter averagingFilter(const Window &window, bool countsPadding) {
+  // A window that `ceil_mode` adds can reach past the padding, and that part never counts.
+  Window counted = window;
+  if (countsPadding) {
+    counted.size += window.padBefore + window.padAfter;
+    counted.padBefore = 0;
+  }
+  Dims counts(countOf({window.steps}));
+  for (const net::Edge &edge : counted.taps().edges)
+    ++counts[edge.output];
+  if (llvm::is_contained(counts, 0))
+    refuse("One of its windows holds only padding, so its average divides by zero.");
+  Filter filter(window.size, window.steps);
+  for (const net::Edge &edge : window.taps().edges)
+    filter.add(edge.output, edge.input, Real{1} / exactly(counts[edge.output]));
+  return filter;
+}
+
+Tensor averagePool(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 3);
+  Filters filters;
+  for (const Window &window :
+       slidingWindows(node, ArrayRef(x.dims()).drop_front(2), node.attribute<Dims>("kernel_shape"),
+                      node.flag("ceil_mode")))
+    filters.emplace(2 + filters.size(), averagingFilter(window, node.flag("count_include_pad")));
+  return applyFilters(node.emit, x, filters);
+}
+
+/// Leaves each of `axes` with size 1.
+Tensor reduceAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes, bool averages) {
+  if (averages && !x.type().isFloat())
+    refuse("A mean of integers is not supported. Cast them to floats first.");
+  Filters filters;
+  for (const int64_t axis : axes) {
+    const int64_t size = x.dims()[axis];
+    const Real weight = averages ? Real{1} / exactly(size) : Real{1};
+    Filter &filter = filters.try_emplace(axis, size, 1).first->second;
+    for (int32_t input = 0; input < size; ++input)
+      filter.add(0, input, weight);
+  }
+  return applyFilters(emit, x, filters);
+}
+
+Tensor globalAveragePool(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 2);
+  return reduceAxes(node.emit, x, ArrayRef<int64_t>(allAxes(x.rank())).drop_front(2), true);
+}
+
+/// `reduce` keeps the axes that it reduces.
+Tensor reduction(Node &node, llvm::function_ref<Tensor(const Tensor &, const Dims &)> reduce) {
+  const Tensor &x = node.inputWithAxes(0, 0);
+  const bool keeps = node.flag("keepdims", true);
+  Dims axes = resolveAxes(node.integerList("axes", 1).value_or(Dims()), x.rank());
+  if (node.flag("noop_with_empty_axes") && axes.empty())
+    return x;
+  if (axes.empty())
+    axes = allAxes(x.rank());
+  Dims dims;
+  for (int64_t axis = 0; axis < x.rank(); ++axis)
+    if (const bool isReduced = llvm::is_contained(axes, axis); keeps || !isReduced)
+      dims.push_back(isReduced ? 1 : x.dims()[axis]);
+  return reduce(x, axes).reshaped(dims);
+}
+
+template <bool Averages>
+Tensor reduceLinear(Node &node) {
+  return reduction(node, [&](const Tensor &x, const Dims &axes) {
+    return reduceAxes(node.emit, x, axes, Averages);
+  });
+}
+
+Tensor reduceProduct(Node &node) {
+  return reduction(node, [](const Tensor &x, const Dims &axes) {
+    Dims dims = x.dims();
+    for (const int64_t axis : axes)
+      dims[axis] = 1;
+    std::vector<Real> products(countOf(dims), {1});
+    for (const auto [index, into] : llvm::enumerate(broadcastIndices(dims, x.dims())))
+      products[into] = products[into] * x.elements()[index];
+    return Tensor::computed(x.type(), dims, Reals(products));
+  });
+}
+
+} // namespace
+
+std::vector<Operator> reductionOperators() {
+  return {
+      {"AveragePool", averagePool, Variables::First},
+      {"GlobalAveragePool", globalAveragePool, Variables::First},
+      {"ReduceMean", reduceLinear<true>, Variables::First},
+      {"ReduceProd", reduceProduct, Variables::None},
+      {"ReduceSum", reduceLinear<false>, Variables::First},
+  };
+}
+
+} // namespace approx::importer

@@ -1,0 +1,178 @@
+// Resize, and its older form Upsample.
+#include "Filter.h"
+#include "Table.h"
+
+using llvm::ArrayRef;
+
+namespace approx::importer {
+namespace {
+
+/// One axis of a resize. Its scale is `numerator / denominator`, so that it is exact.
+struct Stretch {
+  int64_t inputs;
+  int64_t outputs;
+  double numerator;
+  double denominator;
+};
+
+struct Fraction {
+  Real numerator;
+  Real denominator;
+};
+
+/// Where output `x` lies among the inputs.
+Fraction sourceOf(llvm::StringRef mode, const Stretch &axis, int64_t x) {
+  const Real p{axis.numerator};
+  const Real q{axis.denominator};
+  if (mode == "asymmetric")
+    return {exactly(x) * q, p};
+  if (axis.outputs == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel"))
+    return {{0}, {1}};
+  if (mode == "align_corners")
+    return {exactly(x * (axis.inputs - 1)), exactly(axis.outputs - 1)};
+  if (mode == "tf_half_pixel_for_nn")
+    return {exactly(2 * x + 1) * q, p + p};
+  if (mode == "half_pixel_symmetric")
+    return {exactly(axis.inputs - 1) * p + exactly(2 * x + 1 - axis.outputs) * q, p + p};
+  return {exactly(2 * x + 1) * q - p, p + p};
+}
+
+void addInterpolation(Filter &filter, int32_t output, const Fraction &source) {
+  const auto &[numerator, denominator] = source;
+  if (numerator.error != 0 || denominator.error != 0)
+    refuse("Its sizes are too large to place its samples exactly.");
+  const Real rest{std::fmod(numerator.value, denominator.value)};
+  const double left = std::round((numerator.value - rest.value) / denominator.value);
+  const auto last = static_cast<double>(filter.map.inputs - 1);
+  if (numerator.value <= 0 || left >= last)
+    return filter.add(output, numerator.value <= 0 ? 0 : last, {1});
+  filter.add(output, left, (denominator - rest) / denominator);
+  filter.add(output, left + 1, rest / denominator);
+}
+
+/// A scale such as 5/3 is stored rounded, and so puts a sample just beside the pixel or the tie
+/// that was meant. Rounding to float32, as inference engines do, puts it back.
+double nearest(llvm::StringRef rule, const Stretch &axis, const Fraction &source, bool isCentred) {
+  double at = source.numerator.value / source.denominator.value;
+  if (const double shift = isCentred ? 0.5 : 0; axis.numerator != std::floor(axis.numerator))
+    at = static_cast<float>(at + shift) - shift;
+  if (rule == "floor")
+    return std::floor(at);
+  if (rule == "ceil")
+    return std::ceil(at);
+  return rule == "round_prefer_ceil" ? std::floor(at + 0.5) : std::ceil(at - 0.5);
+}
+
+struct Sampling {
+  bool isLinear;
+  std::string coordinates;
+  /// Empty before opset 11, when the direction of the stretch chose it.
+  std::string rounding;
+};
+
+Filter resizingFilter(const Stretch &axis, const Sampling &sampling) {
+  const bool shrinks = axis.numerator < axis.denominator;
+  const std::string rule = !sampling.rounding.empty() ? sampling.rounding
+                           : shrinks                  ? "ceil"
+                                                      : "floor";
+  const bool isCentred = llvm::StringRef(sampling.coordinates).ends_with("half_pixel");
+  Filter filter(axis.inputs, axis.outputs);
+  for (int32_t output = 0; output < axis.outputs; ++output) {
+    const Fraction source = sourceOf(sampling.coordinates, axis, output);
+    if (sampling.isLinear)
+      addInterpolation(filter, output, source);
+    else
+      filter.add(output,
+                 std::clamp<double>(nearest(rule, axis, source, isCentred), 0, axis.inputs - 1),
+                 {1});
+  }
+  return filter;
+}
+
+std::vector<Stretch> stretchByScales(ArrayRef<int64_t> inputs, const Tensor &scales) {
+  std::vector<Stretch> stretches;
+  for (const auto [index, size] : llvm::enumerate(inputs)) {
+    const auto scale = static_cast<float>(scales.stored(index));
+    const float outputs = std::floor(static_cast<float>(size) * scale);
+    if (!(outputs >= 1 && outputs <= kMostElements))
+      refuse("Its scale {0:E} gives an axis of size {1} an empty or oversized shape.", scale, size);
+    stretches.push_back({size, static_cast<int64_t>(outputs), scale, 1});
+  }
+  return stretches;
+}
+
+std::vector<Stretch> stretchToSizes(ArrayRef<int64_t> inputs, ArrayRef<int64_t> sizes,
+                                    llvm::StringRef policy) {
+  if (countOf(sizes) == 0)
+    refuse("Its sizes {0} give an empty shape.", describe(sizes));
+  std::vector<Stretch> stretches;
+  for (const auto [from, to] : llvm::zip(inputs, sizes))
+    stretches.push_back({from, to, static_cast<double>(to), static_cast<double>(from)});
+  if (policy == "stretch")
+    return stretches;
+  const auto [least, most] = std::ranges::minmax(
+      stretches, {}, [](const Stretch &axis) { return axis.numerator / axis.denominator; });
+  const Stretch &common = policy == "not_larger" ? least : most;
+  for (Stretch &axis : stretches)
+    axis = {axis.inputs, (2 * axis.inputs * common.outputs + common.inputs) / (2 * common.inputs),
+            common.numerator, common.denominator};
+  return stretches;
+}
+
+std::vector<Stretch> readStretches(Node &node, ArrayRef<int64_t> inputs) {
+  const std::string policy =
+      node.choice("keep_aspect_ratio_policy", {"stretch", "not_larger", "not_smaller"});
+  const size_t scalesAt = node.opset < 11 ? 1 : 2;
+  const bool hasSizes = node.hasInput(3) && node.input(3).count() > 0;
+  if (hasSizes && node.hasInput(scalesAt) && node.input(scalesAt).count() > 0)
+    refuse("It has both scales and sizes, which ONNX forbids.");
+  const Tensor given =
+      node.has("scales") ? node.floats("scales") : node.input(hasSizes ? 3 : scalesAt);
+  if (given.count() != std::ssize(inputs))
+    refuse("It has {0} scales or sizes for the shape {1}.", given.count(), describe(inputs));
+  return hasSizes ? stretchToSizes(inputs, node.integerInput(3), policy)
+                  : stretchByScales(inputs, given);
+}
+
+Sampling readSampling(Node &node) {
+  // These bear only on modes that are refused. Interpolation next to an edge takes the edge's
+  // value with or without `exclude_outside`.
+  node.ignore({"cubic_coeff_a", "exclude_outside", "extrapolation_value"});
+  const bool isLinear = node.choice("mode", {"nearest", "linear", "bilinear"}) != "nearest";
+  if (node.opset < 11)
+    return {isLinear, "asymmetric", ""};
+  return {
+      isLinear,
+      node.choice("coordinate_transformation_mode",
+                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                   "asymmetric", "tf_half_pixel_for_nn"}),
+      node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})};
+}
+
+Tensor resize(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const Sampling sampling = readSampling(node);
+  const bool antialiases = node.flag("antialias") && sampling.isLinear;
+  const Dims axes = resolveAxes(node.integers("axes", allAxes(x.rank())), x.rank());
+  const Dims inputs = llvm::map_to_vector(axes, [&](int64_t axis) { return x.dims()[axis]; });
+  Filters filters;
+  for (const auto [axis, stretch] : llvm::zip(axes, readStretches(node, inputs))) {
+    if (antialiases && stretch.numerator < stretch.denominator)
+      refuse("Shrinking with antialias is not supported. Export it with antialias off.");
+    if (stretch.numerator != stretch.denominator)
+      filters.emplace(axis, resizingFilter(stretch, sampling));
+  }
+  return applyFilters(node.emit, x, filters);
+}
+
+} // namespace
+
+std::vector<Operator> resizeOperators() {
+  return {
+      {"Resize", resize, Variables::First,
+       "Nearest and linear; no `tf_crop_and_resize`, and no `antialias` when shrinking"},
+      {"Upsample", resize, Variables::First},
+  };
+}
+
+} // namespace approx::importer

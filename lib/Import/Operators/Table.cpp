@@ -1,0 +1,77 @@
+#include "Table.h"
+
+namespace approx::importer {
+namespace {
+
+const std::map<llvm::StringRef, Operator> &operators() {
+  static const auto table = [] {
+    std::map<llvm::StringRef, Operator> byName;
+    for (const auto list :
+         {activationOperators, arithmeticOperators, constantOperators, convolutionOperators,
+          productOperators, reductionOperators, resizeOperators, selectionOperators, viewOperators})
+      for (const Operator &op : list())
+        byName.emplace(op.name, op);
+    return byName;
+  }();
+  return table;
+}
+
+std::string whyAbsent(const GraphNode &node) {
+  if (llvm::is_contained({"NonZero", "Compress", "Unique", "NonMaxSuppression"}, node.op) &&
+      !node.inputs.empty())
+    return llvm::formatv("The size of its output depends on the values in {0},\n"
+                         "and a verifier needs every size to be known when it is compiled.",
+                         quote(node.inputs[node.op == "Compress" ? node.inputs.size() - 1 : 0]));
+  if (llvm::is_contained({"If", "Loop", "Scan"}, node.op))
+    return "Control flow is not supported. Export the model by tracing it, with fixed sizes.";
+  return "This operator is not supported. docs/operators.md lists those that are.";
+}
+
+llvm::StringRef describe(Variables variables) {
+  switch (variables) {
+  case Variables::Any:
+  case Variables::ShapeOnly:
+    return "any";
+  case Variables::First:
+    return "the first";
+  case Variables::OneFactor:
+    return "one factor";
+  case Variables::None:
+    return "none";
+  }
+  llvm_unreachable("every case returns");
+}
+
+} // namespace
+
+const Operator *findOperator(const GraphNode &node) {
+  const auto found = operators().find(node.op);
+  return node.domain.empty() && found != operators().end() ? &found->second : nullptr;
+}
+
+std::optional<std::string> whyUnsupported(const GraphNode &node, const Operator *op,
+                                          llvm::ArrayRef<bool> varies) {
+  if (!op)
+    return whyAbsent(node);
+  if (op->variables == Variables::OneFactor && varies.size() >= 2 && varies[0] && varies[1])
+    return llvm::formatv("Both {0} and {1} depend on the model's input,\n"
+                         "and a product of two variables is not supported.",
+                         quote(node.inputs[0]), quote(node.inputs[1]));
+  if (op->variables != Variables::First && op->variables != Variables::None)
+    return std::nullopt;
+  for (size_t index = op->variables == Variables::First ? 1 : 0; index < varies.size(); ++index)
+    if (varies[index])
+      return llvm::formatv("{0} depends on the model's input,\n"
+                           "and this operator is supported only with a constant there.",
+                           quote(node.inputs[index]));
+  return std::nullopt;
+}
+
+std::string operatorsAsMarkdown() {
+  std::string text = "| Operator | Variable inputs | Remarks |\n|---|---|---|\n";
+  for (const Operator &op : llvm::make_second_range(operators()))
+    text += llvm::formatv("| {0} | {1} | {2} |\n", op.name, describe(op.variables), op.remark);
+  return text;
+}
+
+} // namespace approx::importer

@@ -1,0 +1,55 @@
+// The ONNX operators that can be imported. To add one, write its function and give it a line in
+// the list at the end of its file.
+#pragma once
+
+#include "Node.h"
+
+namespace approx::importer {
+
+/// Which of a node's inputs may depend on the network's input.
+enum class Variables {
+  Any,
+  First,
+  /// Any but both of the first two, which are multiplied.
+  OneFactor,
+  /// Any, since only the shape is read.
+  ShapeOnly,
+  None,
+};
+
+struct Outputs {
+  Outputs(Tensor tensor) : tensors({std::move(tensor)}) {}
+  Outputs(std::vector<Tensor> tensors) : tensors(std::move(tensors)) {}
+  std::vector<Tensor> tensors;
+};
+
+struct Operator {
+  llvm::StringRef name;
+  std::function<Outputs(Node &)> import;
+  Variables variables;
+  /// For the manual: what is left out, or read in a way that needs saying.
+  llvm::StringRef remark = "";
+};
+
+std::vector<Operator> activationOperators();
+std::vector<Operator> arithmeticOperators();
+std::vector<Operator> constantOperators();
+std::vector<Operator> convolutionOperators();
+std::vector<Operator> productOperators();
+std::vector<Operator> reductionOperators();
+std::vector<Operator> resizeOperators();
+std::vector<Operator> selectionOperators();
+std::vector<Operator> viewOperators();
+
+/// Null if there is none.
+const Operator *findOperator(const GraphNode &node);
+
+/// The cause, if `node` cannot be imported whatever its inputs hold. `varies` tells which of
+/// them depend on the network's input.
+std::optional<std::string> whyUnsupported(const GraphNode &node, const Operator *op,
+                                          llvm::ArrayRef<bool> varies);
+
+/// The table in docs/operators.md.
+std::string operatorsAsMarkdown();
+
+} // namespace approx::importer

@@ -1,0 +1,90 @@
+#include "Real.h"
+
+#include "Refusal.h"
+#include "approx/Support/Rounding.h"
+
+#include <algorithm>
+
+namespace approx::importer {
+namespace {
+
+// Upper bounds on sums, products and quotients of magnitudes, in which zero stays zero.
+double sumUp(double a, double b) { return a == 0 || b == 0 ? a + b : roundedUp(a + b); }
+double productUp(double a, double b) { return a == 0 || b == 0 ? 0 : roundedUp(a * b); }
+double quotientUp(double a, double b) { return a == 0 ? 0 : roundedUp(a / b); }
+
+/// Whether a * b is `product` over the reals. Near underflow a residual can vanish, so there the
+/// answer is no.
+bool isProduct(double a, double b, double product) {
+  if (a == 0 || b == 0)
+    return product == 0;
+  if (std::abs(a) == 1 || std::abs(b) == 1)
+    return a * b == product;
+  return std::abs(product) >= kUnderflow && std::fma(a, b, -product) == 0;
+}
+
+/// Bounds the error of the one operation that gave `rounded`. The step up covers underflow.
+double roundingError(double rounded) { return roundedUp(std::abs(rounded) * kUnitRoundoff); }
+
+} // namespace
+
+Real exactly(int64_t integer) {
+  const auto value = static_cast<double>(integer);
+  return {value, std::abs(value) < 0x1p53 ? 0 : roundingError(value)};
+}
+
+Real operator-(Real x) { return {-x.value, x.error}; }
+
+Real operator+(Real a, Real b) {
+  // Knuth's two-sum, which yields the rounding error exactly.
+  const double sum = a.value + b.value;
+  const double shareOfB = sum - a.value;
+  const double lost = (a.value - (sum - shareOfB)) + (b.value - shareOfB);
+  return {sum, sumUp(sumUp(a.error, b.error), std::abs(lost))};
+}
+
+Real operator-(Real a, Real b) { return a + -b; }
+
+Real operator*(Real a, Real b) {
+  const double product = a.value * b.value;
+  const double inherited = sumUp(productUp(std::abs(a.value), b.error),
+                                 productUp(a.error, sumUp(std::abs(b.value), b.error)));
+  return {product,
+          sumUp(inherited, isProduct(a.value, b.value, product) ? 0 : roundingError(product))};
+}
+
+Real operator/(Real a, Real b) {
+  const double leastDivisor =
+      b.error == 0 ? std::abs(b.value) : -roundedUp(b.error - std::abs(b.value));
+  if (!(leastDivisor > 0))
+    refuse("It divides by zero. Check the model's constants, and export it again.");
+  const double quotient = a.value / b.value;
+  const double rounding = isProduct(quotient, b.value, a.value) ? 0 : roundingError(quotient);
+  // (a + d) / (b + e) - a / b = (d - e a / b) / (b + e)
+  const double numerator = sumUp(a.error, productUp(sumUp(std::abs(quotient), rounding), b.error));
+  return {quotient, sumUp(quotientUp(numerator, leastDivisor), rounding)};
+}
+
+Real squareRoot(Real x) {
+  if (!(x.value >= x.error))
+    refuse("It takes the square root of a negative number. Check the model's constants, and "
+           "export it again.");
+  const double root = std::sqrt(x.value);
+  // |sqrt(x + d) - sqrt(x)| = |d| / (sqrt(x + d) + sqrt(x))
+  const double inherited = quotientUp(x.error, std::nextafter(root, 0.0));
+  return {root, sumUp(inherited, isProduct(root, root, x.value) ? 0 : roundingError(root))};
+}
+
+bool Reals::isFinite() const {
+  const auto finite = [](double x) { return std::isfinite(x); };
+  return std::ranges::all_of(centers, finite) && std::ranges::all_of(radii, finite);
+}
+
+double Reals::relativeError() const {
+  double largest = 0;
+  for (size_t index = 0; index < radii.size(); ++index)
+    largest = std::max(largest, quotientUp(radii[index], std::abs(centers[index])));
+  return largest;
+}
+
+} // namespace approx::importer

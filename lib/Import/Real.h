@@ -1,0 +1,61 @@
+// Arithmetic on weights that keeps track of its own rounding.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+namespace approx::importer {
+
+/// A real number within `error` of `value`. Exact operations on exact numbers leave `error` zero.
+struct Real {
+  double value = 0;
+  double error = 0;
+
+  bool operator==(const Real &) const = default;
+};
+
+Real exactly(int64_t integer);
+Real operator-(Real x);
+Real operator+(Real a, Real b);
+Real operator-(Real a, Real b);
+Real operator*(Real a, Real b);
+/// Refuses a divisor that may be zero.
+Real operator/(Real a, Real b);
+/// Refuses a number that may be negative.
+Real squareRoot(Real x);
+
+/// An array of reals that stores no errors while all are zero, as in a model's own weights.
+class Reals {
+public:
+  Reals() = default;
+  explicit Reals(std::vector<double> exact) : centers(std::move(exact)) {}
+  explicit Reals(const std::vector<Real> &reals) {
+    for (const Real x : reals)
+      append(x);
+  }
+
+  int64_t size() const { return std::ssize(centers); }
+  Real operator[](int64_t index) const { return {centers[index], isExact() ? 0 : radii[index]}; }
+  void reserve(int64_t count) { centers.reserve(count); }
+  void append(Real x) {
+    if (x.error != 0 || !isExact()) {
+      radii.resize(centers.size());
+      radii.push_back(x.error);
+    }
+    centers.push_back(x.value);
+  }
+
+  bool isExact() const { return radii.empty(); }
+  bool isFinite() const;
+  const std::vector<double> &values() const { return centers; }
+  /// Empty if `isExact`.
+  const std::vector<double> &errors() const { return radii; }
+  /// Not below any error divided by its value's magnitude. Infinite if a zero is inexact.
+  double relativeError() const;
+
+private:
+  std::vector<double> centers;
+  std::vector<double> radii;
+};
+
+} // namespace approx::importer

@@ -1,0 +1,156 @@
+#include "Tensor.h"
+
+#include "Refusal.h"
+
+#include <cmath>
+#include <map>
+
+using llvm::APFloat;
+using llvm::ArrayRef;
+
+namespace approx::importer {
+namespace {
+
+bool holds(ElementType type, const Reals &elements) {
+  if (type.isFloat())
+    return elements.isFinite();
+  const bool isSigned = type.kind == ElementType::Signed;
+  const double end = std::ldexp(1, isSigned ? type.bits - 1 : type.bits);
+  const double lowest = isSigned ? -end : 0;
+  return elements.isExact() &&
+         llvm::all_of(elements.values(), [&](double x) { return x >= lowest && x < end; });
+}
+
+} // namespace
+
+ElementType ElementType::fromCode(int64_t code) {
+  static const std::map<int64_t, ElementType> types = {{1, kFloat32},
+                                                       {2, {Unsigned, 8}},
+                                                       {3, {Signed, 8}},
+                                                       {4, {Unsigned, 16}},
+                                                       {5, {Signed, 16}},
+                                                       {6, {Signed, 32}},
+                                                       {7, kInt64},
+                                                       {9, kBool},
+                                                       {10, {Float, 16, APFloat::S_IEEEhalf}},
+                                                       {11, kFloat64},
+                                                       {12, {Unsigned, 32}},
+                                                       {13, {Unsigned, 64}},
+                                                       {16, {Float, 16, APFloat::S_BFloat}},
+                                                       {17, {Float, 8, APFloat::S_Float8E4M3FN}},
+                                                       {18, {Float, 8, APFloat::S_Float8E4M3FNUZ}},
+                                                       {19, {Float, 8, APFloat::S_Float8E5M2}},
+                                                       {20, {Float, 8, APFloat::S_Float8E5M2FNUZ}},
+                                                       {21, {Unsigned, 4}},
+                                                       {22, {Signed, 4}},
+                                                       {23, {Float, 4, APFloat::S_Float4E2M1FN}}};
+  const auto found = types.find(code);
+  if (found == types.end())
+    refuse("ONNX's data type {0} is not supported: a tensor must hold real numbers.", code);
+  return found->second;
+}
+
+Tensor Tensor::constant(ElementType type, Dims dims, Reals elements) {
+  if (countOf(dims) != elements.size())
+    refuse("A tensor of shape {0} holds {1} numbers.", describe(dims), elements.size());
+  Tensor tensor(type, std::move(dims));
+  tensor.numbers = std::make_shared<const Reals>(std::move(elements));
+  return tensor;
+}
+
+Tensor Tensor::computed(ElementType type, Dims dims, Reals elements) {
+  if (!holds(type, elements))
+    refuse("A constant that it computes overflows. Check the model's constants.");
+  return constant(type, std::move(dims), std::move(elements));
+}
+
+Tensor Tensor::scalar(Real element, ElementType type) {
+  return constant(type, {}, Reals(std::vector{element}));
+}
+
+Tensor Tensor::integers(ArrayRef<int64_t> elements) {
+  Reals reals;
+  for (const int64_t element : elements)
+    reals.append(exactly(element));
+  return constant(kInt64, {std::ssize(elements)}, std::move(reals));
+}
+
+Tensor Tensor::variable(mlir::Value value, Dims dims, Indices positions) {
+  Tensor tensor(kFloat64, std::move(dims));
+  tensor.neurons = value;
+  tensor.order = std::make_shared<const Indices>(std::move(positions));
+  return tensor;
+}
+
+Tensor Tensor::variable(mlir::Value value, const Dims &dims) {
+  return variable(value, dims, countingUp(countOf(dims)));
+}
+
+double Tensor::stored(int64_t index) const {
+  APFloat number(elements()[index].value);
+  bool lost = false;
+  number.convert(APFloat::EnumToSemantics(element.format), APFloat::rmNearestTiesToEven, &lost);
+  return number.convertToDouble();
+}
+
+Tensor Tensor::reshaped(Dims dims) const {
+  if (countOf(dims) != count())
+    refuse("It cannot give the shape {0} to a tensor of shape {1}.", describe(dims),
+           describe(sizes));
+  Tensor tensor = *this;
+  tensor.sizes = std::move(dims);
+  return tensor;
+}
+
+Tensor Tensor::transposed(ArrayRef<int64_t> permutation) const {
+  if (std::ssize(permutation) != rank())
+    refuse("{0} does not permute the axes of the shape {1}.", describe(permutation),
+           describe(sizes));
+  const Dims ownStrides = stridesOf(sizes);
+  Dims dims;
+  Dims strides;
+  for (const int64_t axis : resolveAxes(permutation, rank())) {
+    dims.push_back(sizes[axis]);
+    strides.push_back(ownStrides[axis]);
+  }
+  return dims == sizes && strides == ownStrides ? *this
+                                                : gathered(dims, stridedIndices(dims, strides));
+}
+
+Tensor Tensor::withAxisMoved(int64_t from, int64_t to) const {
+  Dims permutation = allAxes(rank());
+  permutation.erase(permutation.begin() + resolveAxis(from, rank()));
+  permutation.insert(permutation.begin() + resolveAxis(to, rank()), from);
+  return transposed(permutation);
+}
+
+Tensor Tensor::gathered(Dims dims, const Indices &indices) const {
+  if (!isConstant()) {
+    Indices moved(indices.size());
+    llvm::transform(indices, moved.begin(), [&](int32_t index) { return positions()[index]; });
+    return variable(neurons, std::move(dims), std::move(moved));
+  }
+  Reals picked;
+  picked.reserve(std::ssize(indices));
+  for (const int32_t index : indices)
+    picked.append(elements()[index]);
+  return constant(element, std::move(dims), std::move(picked));
+}
+
+Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,
+                        llvm::function_ref<Real(Real, Real)> function) {
+  const Dims dims = broadcastDims(a.dims(), b.dims());
+  const Indices fromA = broadcastIndices(a.dims(), dims);
+  const Indices fromB = broadcastIndices(b.dims(), dims);
+  Reals results;
+  results.reserve(countOf(dims));
+  for (const auto [i, j] : llvm::zip(fromA, fromB))
+    results.append(function(a.elements()[i], b.elements()[j]));
+  return Tensor::computed(type, dims, std::move(results));
+}
+
+Tensor mapConstant(ElementType type, const Tensor &x, llvm::function_ref<Real(Real)> function) {
+  return combineConstants(type, x, Tensor::scalar({}), [&](Real a, Real) { return function(a); });
+}
+
+} // namespace approx::importer

@@ -1,0 +1,84 @@
+// What the importer knows about one ONNX value.
+#pragma once
+
+#include "Indices.h"
+#include "Real.h"
+
+#include <llvm/ADT/APFloat.h>
+#include <mlir/IR/Value.h>
+
+#include <memory>
+
+namespace approx::importer {
+
+struct ElementType {
+  enum Kind { Float, Signed, Unsigned, Boolean };
+  Kind kind;
+  int bits;
+  llvm::APFloat::Semantics format = llvm::APFloat::S_IEEEdouble;
+
+  /// By its number in ONNX's `TensorProto.DataType`. Refuses text and complex numbers.
+  static ElementType fromCode(int64_t code);
+  bool isFloat() const { return kind == Float; }
+  bool operator==(const ElementType &) const = default;
+};
+
+constexpr ElementType kFloat32{ElementType::Float, 32, llvm::APFloat::S_IEEEsingle};
+constexpr ElementType kFloat64{ElementType::Float, 64};
+constexpr ElementType kInt64{ElementType::Signed, 64};
+constexpr ElementType kBool{ElementType::Boolean, 8};
+
+/// Either a constant, or a variable: a function of the network's input. A variable's elements are
+/// the neurons of one `net` value in some order, so reshaping or transposing it emits nothing.
+/// Copies share their data.
+class Tensor {
+public:
+  static Tensor constant(ElementType type, Dims dims, Reals elements);
+  /// As `constant`, for a result of arithmetic. Refuses one that overflowed its type.
+  static Tensor computed(ElementType type, Dims dims, Reals elements);
+  static Tensor scalar(Real element, ElementType type = kFloat64);
+  static Tensor integers(llvm::ArrayRef<int64_t> elements);
+  /// Element `i` is neuron `positions[i]` of `value`, counted in row-major order.
+  static Tensor variable(mlir::Value value, Dims dims, Indices positions);
+  /// Element `i` is neuron `i`.
+  static Tensor variable(mlir::Value value, const Dims &dims);
+
+  const Dims &dims() const { return sizes; }
+  int64_t rank() const { return std::ssize(sizes); }
+  int64_t count() const { return countOf(sizes); }
+  /// Variables are real numbers, whichever float type the model gives them.
+  ElementType type() const { return element; }
+  bool isConstant() const { return numbers != nullptr; }
+
+  // Constants only.
+  const Reals &elements() const { return *numbers; }
+  /// An element rounded to the tensor's type. A size, an index or a comparison follows from this,
+  /// as it does in an inference engine: 10 * 0.7f rounds down to 7 there, and not to 6.
+  double stored(int64_t index) const;
+
+  // Variables only.
+  mlir::Value value() const { return neurons; }
+  const Indices &positions() const { return *order; }
+
+  Tensor reshaped(Dims dims) const;
+  Tensor transposed(llvm::ArrayRef<int64_t> permutation) const;
+  Tensor withAxisMoved(int64_t from, int64_t to) const;
+  /// Element `i` is this tensor's element `indices[i]`. A variable needs a permutation.
+  Tensor gathered(Dims dims, const Indices &indices) const;
+
+private:
+  Tensor(ElementType type, Dims dims) : sizes(std::move(dims)), element(type) {}
+
+  Dims sizes;
+  ElementType element;
+  std::shared_ptr<const Reals> numbers;
+  mlir::Value neurons;
+  std::shared_ptr<const Indices> order;
+};
+
+/// Applies `function` to each pair of elements of two constants, broadcast together.
+Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,
+                        llvm::function_ref<Real(Real, Real)> function);
+Tensor mapConstant(ElementType type, const Tensor &x, llvm::function_ref<Real(Real)> function);
+
+} // namespace approx::importer
