@@ -1,2 +1,40 @@
 add_library(ApproxModuleAbi INTERFACE)
 target_include_directories(ApproxModuleAbi INTERFACE include)
+
+# A verifier needs only libc and libm, so every other library is a header or an archive.
+find_package(nlohmann_json 3.11 REQUIRED)
+find_path(APPROX_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
+find_library(APPROX_ZLIB_ARCHIVE libz.a REQUIRED)
+find_library(APPROX_STB_ARCHIVE libstb.a REQUIRED)
+
+add_library(ApproxRuntime STATIC
+  src/Api.cpp
+  src/Verifier.cpp
+  src/Devices/Budget.cpp
+  src/Devices/Cpu.cpp
+  src/Devices/Device.cpp
+  src/Drivers/Eval.cpp
+  src/Drivers/Supervisor.cpp
+  src/Drivers/Segment/Gaps.cpp
+  src/Drivers/Segment/Lane.cpp
+  src/Drivers/Segment/Refinement.cpp
+  src/Drivers/Segment/Segment.cpp
+  src/Drivers/Segment/Spans.cpp
+  src/Drivers/Segment/Splitter.cpp
+  src/Drivers/Segment/Tracks.cpp
+  src/Formats/Array.cpp
+  src/Formats/File.cpp
+  src/Formats/Image.cpp
+  src/Formats/Npy.cpp
+  src/Formats/Table.cpp
+  src/Formats/Writer.cpp
+  src/Support/Json.cpp
+  src/Support/Pages.cpp
+  src/Support/Rows.cpp
+  src/Support/Text.cpp)
+target_include_directories(ApproxRuntime PUBLIC src)
+target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})
+target_compile_options(ApproxRuntime PRIVATE -ffunction-sections -fdata-sections)
+target_link_libraries(ApproxRuntime
+  PUBLIC ApproxModuleAbi
+  PRIVATE nlohmann_json::nlohmann_json ${APPROX_ZLIB_ARCHIVE} ${APPROX_STB_ARCHIVE})

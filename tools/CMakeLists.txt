@@ -1,1 +1,2 @@
+add_subdirectory(verifier)
 add_subdirectory(approx-opt)

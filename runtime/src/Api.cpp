@@ -1,0 +1,86 @@
+// The C boundary: null pointers are refused here, and no exception passes.
+#include "Drivers/Drivers.h"
+#include "Support/Error.h"
+
+#include <cstdio>
+
+using namespace approx::runtime;
+
+namespace {
+
+approx_status report(approx_error *error, approx_status status, const char *message) {
+  if (error)
+    std::snprintf(error->message, sizeof error->message, "%s", message);
+  return status;
+}
+
+template <typename Action>
+approx_status guarded(approx_error *error, const Action &action) noexcept {
+  try {
+    action();
+    return report(error, APPROX_OK, "");
+  } catch (const Error &failure) {
+    return report(error, failure.status, failure.what());
+  } catch (const std::bad_alloc &) {
+    return report(error, APPROX_MACHINE_FAILURE, "out of memory");
+  } catch (const std::exception &failure) {
+    return report(error, APPROX_INTERNAL_ERROR, failure.what());
+  } catch (...) {
+    return report(error, APPROX_INTERNAL_ERROR, "a callback threw an exception");
+  }
+}
+
+template <typename Pointee>
+Pointee &required(Pointee *pointer, const char *name) {
+  if (!pointer)
+    throw badInput(name, " is null");
+  return *pointer;
+}
+
+approx_options checked(const approx_options *given) {
+  constexpr int kMostThreads = 4096;
+  const approx_options options = given ? *given : approx_options{};
+  if (options.threads < 0 || options.threads > kMostThreads)
+    throw badInput("cannot use ", options.threads, " threads: the most is ", kMostThreads);
+  if (options.memory < 0 || options.memory_held < 0 || !(options.timeout >= 0))
+    throw badInput("limits on memory and time must be positive, or 0 for none");
+  return options;
+}
+
+template <typename Request, typename Result>
+approx_status analyse(Driver<Request, Result> &driver, approx_verifier *verifier,
+                      const Request *request, const approx_options *options,
+                      int (*callback)(void *, const Result *), void *context, approx_error *error) {
+  return guarded(error, [&] {
+    auto &deliver = required(callback, "the callback");
+    driver(required(verifier, "the verifier"), required(request, "the request"), checked(options),
+           [&](const Result &result) {
+             if (deliver(context, &result) != 0)
+               throw Error(APPROX_ABORTED, "the callback asked to stop");
+           });
+  });
+}
+
+} // namespace
+
+approx_status approx_create(const approx_module *module, approx_verifier **verifier,
+                            approx_error *error) {
+  return guarded(error, [&] {
+    required(verifier, "the place for the verifier") = nullptr;
+    *verifier = new approx_verifier(required(module, "the module"));
+  });
+}
+
+void approx_destroy(approx_verifier *verifier) { delete verifier; }
+
+approx_status approx_eval(approx_verifier *verifier, const approx_array *inputs,
+                          const approx_options *options, approx_eval_callback callback,
+                          void *context, approx_error *error) {
+  return analyse(driveEval, verifier, inputs, options, callback, context, error);
+}
+
+approx_status approx_segment(approx_verifier *verifier, const approx_segment_request *request,
+                             const approx_options *options, approx_segment_callback callback,
+                             void *context, approx_error *error) {
+  return analyse(driveSegment, verifier, request, options, callback, context, error);
+}

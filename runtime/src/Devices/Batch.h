@@ -1,0 +1,70 @@
+// The records of some queries to one program, in host memory.
+#pragma once
+
+#include "approx/module.h"
+
+#include <algorithm>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace approx::runtime {
+
+class Batch {
+public:
+  explicit Batch(const approx_program &program) : program(program) {}
+
+  /// Starts a new batch, whose queries all count as stopped until a device has run them.
+  void reset(int64_t queries, int64_t eventsPerQuery = 0) {
+    allArguments.resize(queries * program.argument_size);
+    allResults.resize(queries * program.result_size);
+    outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
+    eventCapacity = eventsPerQuery;
+    if (queries * eventCapacity > eventRoom) {
+      eventRoom = queries * eventCapacity;
+      // Not cleared, so room that is never used takes no memory.
+      allEvents = std::make_unique_for_overwrite<approx_event[]>(eventRoom);
+    }
+  }
+
+  int64_t size() const { return std::ssize(outcomes); }
+
+  std::span<double> arguments(int64_t query) {
+    return std::span(allArguments).subspan(query * program.argument_size, program.argument_size);
+  }
+
+  std::span<const double> results(int64_t query) const {
+    return std::span(allResults).subspan(query * program.result_size, program.result_size);
+  }
+
+  std::span<approx_event> events(int64_t query) {
+    const size_t count = std::clamp<int64_t>(outcomes[query].events, 0, eventCapacity);
+    return {allEvents.get() + query * eventCapacity, count};
+  }
+
+  const approx_outcome &outcome(int64_t query) const { return outcomes[query]; }
+
+  /// The device fills in the constants, the workspace and the stop flag.
+  approx_call call() {
+    approx_call call{};
+    call.queries = size();
+    call.arguments = allArguments.data();
+    call.results = allResults.data();
+    call.events = allEvents.get();
+    call.event_capacity = eventCapacity;
+    call.outcomes = outcomes.data();
+    return call;
+  }
+
+  const approx_program &program;
+
+private:
+  std::vector<double> allArguments;
+  std::vector<double> allResults;
+  std::vector<approx_outcome> outcomes;
+  std::unique_ptr<approx_event[]> allEvents;
+  int64_t eventCapacity = 0;
+  int64_t eventRoom = 0;
+};
+
+} // namespace approx::runtime

@@ -1,0 +1,44 @@
+#include "Devices/Budget.h"
+
+#include "Support/Error.h"
+
+namespace approx::runtime {
+namespace {
+
+/// A thread's stack, its part of the heap, and its batches.
+int64_t laneOverhead(const Needs &needs, int64_t batchSize) {
+  int64_t perQuery = kBacklogBatches * needs.bytesPerQuery;
+  for (const approx_program *program : needs.programs)
+    perQuery += (program->argument_size + program->result_size) * int64_t{sizeof(double)};
+  return 512 * kKilobyte + batchSize * perQuery;
+}
+
+} // namespace
+
+int64_t leastWorkspace(const Needs &needs) {
+  int64_t least = 4 * kKilobyte;
+  for (const approx_program *program : needs.programs)
+    least = std::max(least, program->least_workspace);
+  return least;
+}
+
+Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
+                  int threads, int64_t batchSize) {
+  const int64_t least = leastWorkspace(needs);
+  // With little room for rows, the work is cut so fine that forward passes are most of it.
+  const int64_t cramped = needs.makesRows ? least + least / 4 + 64 * kKilobyte : least;
+  const int64_t roomy = needs.makesRows ? 2 * least + 256 * kKilobyte : least;
+  const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
+
+  const int64_t limit = options.memory > 0 ? options.memory : physicalMemory();
+  const int64_t shared = options.memory_held + module.constants_size + kBacklogBytes;
+  const int64_t overhead = laneOverhead(needs, batchSize);
+  if (limit < shared + overhead + cramped)
+    throw outOfMemory(limit, shared + overhead + cramped, "this analysis");
+
+  const int lanes = std::clamp<int64_t>((limit - shared) / (overhead + roomy), 1, threads);
+  const int64_t share = (limit - shared) / lanes - overhead;
+  return {lanes, std::min(share, ample), share};
+}
+
+} // namespace approx::runtime

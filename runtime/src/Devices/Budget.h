@@ -1,0 +1,28 @@
+// Shares a memory limit between threads.
+#pragma once
+
+#include "Devices/Device.h"
+#include "Support/Text.h"
+
+namespace approx::runtime {
+
+/// Set aside for results that wait for an earlier query's.
+constexpr int64_t kBacklogBytes = 2 * kMegabyte;
+
+/// Each lane may have this many batches in progress or waiting, however large a result is.
+constexpr int64_t kBacklogBatches = 4;
+
+struct Budget {
+  int lanes;
+  int64_t workspace;        ///< Of each lane, at first.
+  int64_t largestWorkspace; ///< What it may grow to.
+};
+
+/// Uses fewer than `threads` lanes if they would be cramped. Throws if even one does not fit.
+Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
+                  int threads, int64_t batchSize);
+
+/// The most that any of the programs needs for a query that makes no rows.
+int64_t leastWorkspace(const Needs &needs);
+
+} // namespace approx::runtime

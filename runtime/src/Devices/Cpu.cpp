@@ -1,0 +1,74 @@
+// Runs programs on the calling thread: one lane is one thread and one workspace.
+#include "Devices/Budget.h"
+
+#include <sched.h>
+#include <thread>
+
+namespace approx::runtime {
+namespace {
+
+int usableProcessors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return CPU_COUNT(&allowed);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+/// Enough queries to hide the cost of fetching them, and so few that threads finish together.
+int64_t batchSizeFor(const approx_program &program) {
+  constexpr int64_t kWorkPerBatch = 1 << 17;
+  const int64_t work = std::max<int64_t>(1, program.work + program.argument_size);
+  return std::clamp<int64_t>(kWorkPerBatch / work, 1, 32);
+}
+
+class Cpu final : public Device {
+public:
+  Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
+      : verifier(verifier), batch(batchSizeFor(*needs.programs.front())),
+        hugePages(leastWorkspace(needs) > 512 * kKilobyte) {
+    const int threads = options.threads > 0 ? options.threads : usableProcessors();
+    budget = planBudget(verifier.module, options, needs,
+                        std::clamp<int64_t>(needs.mostLanes, 1, threads), batch);
+    workspaces = verifier.workspaces.take(budget.lanes, budget.workspace, hugePages);
+  }
+
+  ~Cpu() override { verifier.workspaces.giveBack(workspaces); }
+
+  const char *name() const override { return "cpu"; }
+  int lanes() const override { return budget.lanes; }
+  int64_t batchSize() const override { return batch; }
+  int64_t workspaceSize(int lane) const override { return sizeOf(workspaces[lane]); }
+
+  void run(int lane, Batch &queries, const int32_t *stop) override {
+    approx_call call = queries.call();
+    call.constants = verifier.module.constants;
+    call.workspace = workspaces[lane].get();
+    call.workspace_size = workspaceSize(lane);
+    call.stop = stop;
+    queries.program.run(&call);
+  }
+
+  bool growWorkspace(int lane) override {
+    const int64_t size = std::min(2 * workspaceSize(lane), budget.largestWorkspace);
+    if (size <= workspaceSize(lane))
+      return false;
+    workspaces[lane] = reservePages(size, hugePages);
+    return true;
+  }
+
+private:
+  approx_verifier &verifier;
+  int64_t batch;
+  bool hugePages;
+  Budget budget{};
+  std::vector<Pages> workspaces;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openCpu(approx_verifier &verifier, const approx_options &options,
+                                const Needs &needs) {
+  return std::make_unique<Cpu>(verifier, options, needs);
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,45 @@
+// The only way from a driver to a program.
+#pragma once
+
+#include "Devices/Batch.h"
+#include "Verifier.h"
+
+namespace approx::runtime {
+
+/// What a driver is about to ask of a device.
+struct Needs {
+  std::vector<const approx_program *> programs; ///< The one that does most of the work is first.
+  bool makesRows = false;                       ///< Whether its workspace depends on the query.
+  int64_t bytesPerQuery = 0;                    ///< The driver's own, for a query in progress.
+  int64_t mostLanes = 1;                        ///< More would have nothing to do.
+};
+
+/// Serves one call of the C API. Each lane is used by one thread, and lanes run at once.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  virtual const char *name() const = 0;
+  virtual int lanes() const = 0;
+
+  /// How many queries a lane likes to be given together.
+  virtual int64_t batchSize() const = 0;
+
+  /// Returns when each query has its outcome. A non-zero `*stop` makes that soon.
+  virtual void run(int lane, Batch &batch, const int32_t *stop) = 0;
+
+  /// The bytes that one query may use on this lane.
+  virtual int64_t workspaceSize(int lane) const = 0;
+
+  /// False if the memory limit allows no more.
+  virtual bool growWorkspace(int lane) = 0;
+};
+
+/// Throws if there is no such device, or if nothing fits in the memory limit.
+std::unique_ptr<Device> openDevice(approx_verifier &verifier, const approx_options &options,
+                                   const Needs &needs);
+
+std::unique_ptr<Device> openCpu(approx_verifier &verifier, const approx_options &options,
+                                const Needs &needs);
+
+} // namespace approx::runtime

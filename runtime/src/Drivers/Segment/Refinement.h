@@ -1,0 +1,50 @@
+// What is known about one query, and which stretches to run next.
+#pragma once
+
+#include "Drivers/Segment/Gaps.h"
+
+namespace approx::runtime {
+
+/// Owns the memory behind an approx_segment_result.
+struct Answer {
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<approx_claim> each;
+  Spans violations; ///< Of each event in turn, then of all together.
+  approx_segment_result result{};
+};
+
+/// Bounds come only from the union of what runs have proved, so they are sound at any moment.
+class Refinement {
+public:
+  /// The caller first runs the whole segment, in any number of parts.
+  Refinement(int64_t events, double width) : events(events), width(width) {}
+
+  void absorb(Span stretch, std::span<const Verdict> verdicts);
+
+  /// The stretches to run once all earlier ones are back. None when the width is met or has
+  /// stopped shrinking. `breakpoints` is how many the whole segment has.
+  Spans nextRound(int64_t breakpoints);
+
+  /// Its ending is `shortfall` if some event is wider than was asked.
+  Answer answer(approx_ending shortfall);
+
+private:
+  struct Event {
+    Verdict proved;
+    Gaps gaps;
+    double lower = 0;
+    double upper = 1;
+    bool isNarrow = false;
+  };
+
+  void updateBounds();
+  bool isStuck(int64_t newRuns);
+
+  std::vector<Event> events;
+  double width;
+  double widthToBeat = 0;
+  int64_t runsWithoutGain = 0;
+};
+
+} // namespace approx::runtime

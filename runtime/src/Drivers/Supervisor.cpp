@@ -1,0 +1,112 @@
+#include "Drivers/Supervisor.h"
+
+#include "Support/Error.h"
+
+#include <cfenv>
+#include <thread>
+
+namespace approx::runtime {
+namespace {
+
+/// Results are collected on a timer, since waking a thread for each would cost as much as a query.
+constexpr std::chrono::milliseconds kTick{5};
+
+} // namespace
+
+Supervisor::Supervisor(const approx_options &options, Device &device)
+    : device(device), options(options) {}
+
+void Supervisor::run(const Job &job) {
+  checkLimits();
+  working = device.lanes();
+  {
+    std::vector<std::jthread> threads;
+    try {
+      try {
+        for (int lane = 0; lane < device.lanes(); ++lane)
+          threads.emplace_back([this, lane, &job] { workOn(lane, job); });
+      } catch (const std::system_error &error) {
+        throw machineFailure("cannot start ", device.lanes(), " threads: ", error.what(),
+                             ". Ask for fewer");
+      }
+      watch(job);
+    } catch (...) {
+      fail(job);
+    }
+  }
+  if (failure)
+    std::rethrow_exception(failure);
+}
+
+void Supervisor::workOn(int lane, const Job &job) {
+  // A thread inherits its parent's rounding mode and flush-to-zero, which error bounds exclude.
+  std::fesetenv(FE_DFL_ENV);
+  try {
+    job.work(lane);
+  } catch (...) {
+    fail(job);
+  }
+  const std::scoped_lock lock(mutex);
+  if (--working == 0)
+    changed.notify_one();
+}
+
+void Supervisor::watch(const Job &job) {
+  for (bool last = false; !last;) {
+    {
+      std::unique_lock lock(mutex);
+      changed.wait_for(lock, kTick, [&] { return woken || working == 0; });
+      if (failure)
+        return;
+      woken = false;
+      last = working == 0;
+    }
+    checkLimits();
+    const int64_t delivered = job.deliver();
+    if (options.progress && options.progress(options.progress_context, delivered, job.queries) != 0)
+      stopWith(APPROX_ENDING_CANCELLED);
+  }
+}
+
+void Supervisor::checkLimits() {
+  if (options.cancel && __atomic_load_n(options.cancel, __ATOMIC_RELAXED) != 0)
+    stopWith(APPROX_ENDING_CANCELLED);
+  const std::chrono::duration<double> elapsed = Clock::now() - began;
+  if (options.timeout > 0 && elapsed.count() >= options.timeout)
+    stopWith(APPROX_ENDING_TIMEOUT);
+}
+
+void Supervisor::stopWith(approx_ending reason) {
+  int32_t running = APPROX_ENDING_DONE;
+  std::atomic_ref(stop).compare_exchange_strong(running, reason);
+}
+
+void Supervisor::fail(const Job &job) {
+  {
+    const std::scoped_lock lock(mutex);
+    if (!failure)
+      failure = std::current_exception();
+  }
+  job.close();
+  stopWith(APPROX_ENDING_CANCELLED);
+}
+
+void Supervisor::runBatch(int lane, Batch &batch) {
+  if (batch.size() == 0 || ending() != APPROX_ENDING_DONE)
+    return;
+  device.run(lane, batch, &stop);
+  for (int64_t query = 0; query < batch.size(); ++query) {
+    const int64_t progress = batch.outcome(query).progress;
+    if (progress < APPROX_FINISHED || progress > APPROX_STOPPED ||
+        (progress == APPROX_STOPPED && ending() == APPROX_ENDING_DONE))
+      throw brokenModule("left a query with no outcome");
+  }
+}
+
+void Supervisor::wake() {
+  const std::scoped_lock lock(mutex);
+  woken = true;
+  changed.notify_one();
+}
+
+} // namespace approx::runtime

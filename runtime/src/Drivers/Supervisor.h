@@ -1,0 +1,60 @@
+// Runs a thread for each lane while the calling thread watches the clock and makes callbacks.
+#pragma once
+
+#include "Devices/Device.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+namespace approx::runtime {
+
+class Supervisor {
+public:
+  struct Job {
+    int64_t queries;
+    std::function<void(int lane)> work; ///< On each lane's thread, once.
+    std::function<int64_t()> deliver;   ///< On this thread, often. Returns the total delivered.
+    std::function<void()> close;        ///< After a failure, makes every `work` return.
+  };
+
+  /// The timeout counts from here.
+  Supervisor(const approx_options &options, Device &device);
+
+  /// Returns when all work has, and throws the first failure.
+  void run(const Job &job);
+
+  /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED.
+  void runBatch(int lane, Batch &batch);
+
+  /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
+  approx_ending ending() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
+
+  /// Asks for a delivery now, because results take up all their room.
+  void wake();
+
+  Device &device;
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  void workOn(int lane, const Job &job);
+  void watch(const Job &job);
+  void checkLimits();
+  void stopWith(approx_ending reason);
+  void fail(const Job &job);
+
+  const approx_options &options;
+  Clock::time_point began = Clock::now();
+  /// An approx_ending. Programs poll it, so it has a cache line to itself.
+  alignas(64) mutable int32_t stop = APPROX_ENDING_DONE;
+  alignas(64) std::mutex mutex;
+  std::condition_variable changed;
+  int working = 0;
+  bool woken = false;
+  std::exception_ptr failure;
+};
+
+} // namespace approx::runtime

@@ -1,0 +1,131 @@
+// Hands queries, and the further tasks that they give rise to, to lanes. Puts results in order.
+#pragma once
+
+#include "Devices/Budget.h"
+#include "Drivers/Supervisor.h"
+
+#include <deque>
+#include <optional>
+
+namespace approx::runtime {
+
+/// A lane takes one lock for each batch. Tasks go before new queries, and the newest task first,
+/// so few queries are in progress at once.
+template <typename Task, typename Result>
+class Worklist {
+public:
+  /// What passes between the list and a lane.
+  struct Hand {
+    std::vector<Task> tasks; ///< To do.
+    int64_t firstQuery = 0;  ///< To begin: `queries` of them, from this one on.
+    int64_t queries = 0;
+    std::vector<Task> followUps;                      ///< Handed back, for any lane to do.
+    std::vector<std::pair<int64_t, Result>> finished; ///< Handed back: one for each query.
+  };
+
+  Worklist(Supervisor &supervisor, int64_t queries, const Needs &needs)
+      : supervisor(supervisor), total(queries), lanes(supervisor.device.lanes()),
+        batchSize(supervisor.device.batchSize()),
+        backlog(kBacklogBytes / needs.bytesPerQuery + kBacklogBatches * lanes * batchSize) {}
+
+  /// Each lane's `work` calls `exchange` until that returns false.
+  void run(std::function<void(int lane)> work,
+           const std::function<void(int64_t query, Result &)> &deliver) {
+    supervisor.run(
+        {total, std::move(work), [&] { return deliverReady(deliver); }, [&] { close(); }});
+  }
+
+  /// Takes what the lane hands back, and waits for more to give it. False when there is no more.
+  bool exchange(Hand &hand) {
+    hand.tasks.clear();
+    std::unique_lock lock(mutex);
+    for (auto &[query, result] : hand.finished)
+      waiting[query - collected] = std::move(result);
+    finished += std::ssize(hand.finished);
+    hand.finished.clear();
+    push(hand.followUps);
+    while (!closed && finished < total && pending.empty() && beginnable() == 0) {
+      if (begun < total && waiting.front())
+        supervisor.wake();
+      changed.wait(lock);
+    }
+    if (closed || finished == total) {
+      changed.notify_all();
+      return false;
+    }
+    deal(hand);
+    if (!pending.empty())
+      changed.notify_all();
+    return true;
+  }
+
+  /// Offers the follow-ups to other lanes at once.
+  void share(Hand &hand) {
+    if (hand.followUps.empty())
+      return;
+    const std::scoped_lock lock(mutex);
+    push(hand.followUps);
+    changed.notify_all();
+  }
+
+private:
+  int64_t beginnable() const { return std::min(total - begun, backlog - std::ssize(waiting)); }
+
+  void push(std::vector<Task> &tasks) {
+    pending.insert(pending.end(), std::move_iterator(tasks.rbegin()),
+                   std::move_iterator(tasks.rend()));
+    tasks.clear();
+  }
+
+  void deal(Hand &hand) {
+    // Batches shrink towards the end, so that lanes finish together.
+    const int64_t left = std::ssize(pending) + total - begun;
+    const int64_t size = std::clamp<int64_t>(left / (2 * lanes - 1), 1, batchSize);
+    for (; !pending.empty() && std::ssize(hand.tasks) < size; pending.pop_back())
+      hand.tasks.push_back(std::move(pending.back()));
+    hand.firstQuery = begun;
+    hand.queries = std::min(size - std::ssize(hand.tasks), beginnable());
+    begun += hand.queries;
+    waiting.resize(waiting.size() + hand.queries);
+  }
+
+  int64_t deliverReady(const std::function<void(int64_t, Result &)> &deliver) {
+    std::vector<std::optional<Result>> ready;
+    int64_t query = collected; // Only this thread changes it.
+    {
+      const std::scoped_lock lock(mutex);
+      for (; !waiting.empty() && waiting.front(); waiting.pop_front())
+        ready.push_back(std::move(waiting.front()));
+      collected += std::ssize(ready);
+      if (!ready.empty() && begun < total)
+        changed.notify_all();
+    }
+    for (std::optional<Result> &result : ready)
+      if (result)
+        deliver(query++, *result);
+    return query;
+  }
+
+  void close() {
+    const std::scoped_lock lock(mutex);
+    closed = true;
+    changed.notify_all();
+  }
+
+  Supervisor &supervisor;
+  const int64_t total;
+  const int64_t lanes;
+  const int64_t batchSize;
+  const int64_t backlog; ///< The most queries that may be begun and not yet collected.
+
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::vector<Task> pending;
+  std::deque<std::optional<Result>> waiting; ///< For the queries from `collected` to `begun`.
+  int64_t collected = 0;
+  int64_t begun = 0;
+  int64_t finished = 0;
+  bool closed = false;
+};
+
+} // namespace approx::runtime

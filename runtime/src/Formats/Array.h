@@ -1,0 +1,52 @@
+// Arrays as users give them: .npy files, text tables, images and inline lists.
+#pragma once
+
+#include "Formats/File.h"
+
+#include <optional>
+
+namespace approx::runtime {
+
+/// In row-major order. Each value is the stored one, or the nearest float64 to it.
+struct Array {
+  Array() = default;
+  Array(Shape shape, std::vector<double> values);
+
+  Shape shape;
+  approx_type type = APPROX_FLOAT64;
+  const void *data = nullptr;
+  std::shared_ptr<const void> owner;
+};
+
+/// Throws if the product is beyond any memory.
+int64_t elementCount(const Shape &shape);
+
+/// Without its axes of size 1, which do not change the order of elements.
+Shape squeezed(Shape shape);
+
+/// `source` is an inline list or a path. An image is laid out to suit `imageShape`.
+Array readArray(const std::string &source, const Shape &imageShape, Allowance allowance);
+
+/// The array as one row for each query. It holds one item, or has a leading axis of them, and an
+/// item has one of the given shapes, which are all of one size.
+approx_array asRows(const Array &array, const std::vector<Shape> &itemShapes);
+
+bool isNpy(std::string_view bytes);
+Array parseNpy(const Bytes &bytes, Allowance &allowance);
+
+/// What goes before float64 values in a .npy file.
+std::string npyHeader(const Shape &shape);
+
+bool isImage(std::string_view bytes);
+Array parseImage(std::string_view bytes, const Shape &wanted, Allowance &allowance);
+
+/// Gives [rows, columns].
+Array parseTable(std::string_view bytes, Allowance &allowance);
+
+/// Gives [1, count], or nothing if the text is not a list of numbers.
+std::optional<Array> parseList(std::string_view text);
+
+/// A decimal with a point, rounded to nearest. NaN and infinity are numbers here.
+std::optional<double> parseNumber(std::string_view text);
+
+} // namespace approx::runtime

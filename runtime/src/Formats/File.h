@@ -1,0 +1,36 @@
+// Reading files. Messages leave the file's name for the caller to add.
+#pragma once
+
+#include "Formats/Allowance.h"
+
+#include <memory>
+
+namespace approx::runtime {
+
+/// Bytes that stay in place for as long as `owner` lives.
+struct Bytes {
+  std::string_view view;
+  std::shared_ptr<const void> owner;
+};
+
+/// Reads a file or a pipe, and unpacks it if it is gzip.
+Bytes readFile(const std::string &path, Allowance &allowance);
+
+/// The lines of UTF-8 or UTF-16 text, as UTF-8, whichever way they end.
+class Lines {
+public:
+  Lines(std::string_view bytes, Allowance &allowance);
+
+  /// False at the end.
+  bool next(std::string_view &line);
+
+  /// Of the last line given, from 1.
+  int64_t number() const { return count; }
+
+private:
+  Bytes text;
+  size_t at = 0;
+  int64_t count = 0;
+};
+
+} // namespace approx::runtime

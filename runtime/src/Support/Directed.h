@@ -1,0 +1,46 @@
+// Arithmetic rounded in one direction, built on round-to-nearest. Operands are finite and small.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+namespace approx::runtime {
+
+inline double stepDown(double value) { return std::nextafter(value, -HUGE_VAL); }
+inline double stepUp(double value) { return std::nextafter(value, HUGE_VAL); }
+
+/// Exact whenever the sum can be represented.
+inline double addDown(double a, double b) {
+  const double sum = a + b;
+  const double share = sum - a;
+  const double lost = (a - (sum - share)) + (b - share); // Knuth's TwoSum.
+  return lost < 0 ? stepDown(sum) : sum;
+}
+
+inline double addUp(double a, double b) { return 0 - addDown(-a, -b); }
+
+/// For a positive count. Exact whenever the quotient can be represented.
+inline double divideDown(double sum, int64_t count) {
+  const auto divisor = static_cast<double>(count);
+  const double quotient = sum / divisor;
+  return std::fma(quotient, divisor, -sum) > 0 ? stepDown(quotient) : quotient;
+}
+
+/// Bounds the mean of numbers that are known only by their bounds.
+class Mean {
+public:
+  void add(double lower, double upper) {
+    least = addDown(least, lower);
+    most = addUp(most, upper);
+    ++count;
+  }
+  double lower() const { return divideDown(least, count); }
+  double upper() const { return 0 - divideDown(-most, count); }
+
+private:
+  double least = 0;
+  double most = 0;
+  int64_t count = 0;
+};
+
+} // namespace approx::runtime

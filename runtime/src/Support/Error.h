@@ -1,0 +1,41 @@
+// Inside the runtime a failure is an exception. The C API turns it into a status.
+#pragma once
+
+#include "Support/Text.h"
+#include "approx/approx.h"
+
+#include <cerrno>
+#include <stdexcept>
+#include <system_error>
+
+namespace approx::runtime {
+
+struct Error : std::runtime_error {
+  Error(approx_status status, const std::string &message)
+      : std::runtime_error(message), status(status) {}
+  approx_status status;
+};
+
+template <typename... Parts>
+Error badInput(const Parts &...parts) {
+  return {APPROX_BAD_INPUT, concat(parts...)};
+}
+
+template <typename... Parts>
+Error machineFailure(const Parts &...parts) {
+  return {APPROX_MACHINE_FAILURE, concat(parts...)};
+}
+
+inline Error brokenModule(std::string_view what) {
+  return {APPROX_INTERNAL_ERROR, concat("the compiled module ", what, ". This is a bug in Approx")};
+}
+
+inline Error outOfMemory(int64_t limit, int64_t needed, std::string_view purpose) {
+  return machineFailure("the memory limit of ", spellBytes(limit), " is too small: ", purpose,
+                        " needs at least ", spellBytes(needed));
+}
+
+/// Why the last system call failed.
+inline std::string systemReason() { return std::generic_category().message(errno); }
+
+} // namespace approx::runtime

@@ -1,0 +1,24 @@
+#include "Support/Json.h"
+
+#include "Support/Error.h"
+
+#include <nlohmann/json.hpp>
+
+namespace approx::runtime {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, name, shape)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, models, inputs, outputs, layers, neurons, weights)
+
+Description parseDescription(std::string_view json) {
+  try {
+    return nlohmann::json::parse(json).get<Description>();
+  } catch (const nlohmann::json::exception &error) {
+    throw brokenModule(concat("has a description that cannot be read (", error.what(), ')'));
+  }
+}
+
+std::string quoteJson(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,30 @@
+// Memory that comes straight from the kernel.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace approx::runtime {
+
+struct Unmap {
+  int64_t size = 0;
+  void operator()(char *data) const;
+};
+
+using Pages = std::unique_ptr<char, Unmap>;
+
+inline int64_t sizeOf(const Pages &pages) { return pages ? pages.get_deleter().size : 0; }
+
+/// Takes up memory only where it is touched. A huge page saves hundreds of page faults, but costs
+/// more than that to clear if little of it is used.
+Pages reservePages(int64_t size, bool huge);
+
+/// Null if the file cannot be mapped, as a pipe cannot.
+Pages mapFile(int descriptor, int64_t size);
+
+int64_t physicalMemory();
+
+/// What this process has in memory now.
+int64_t residentMemory();
+
+} // namespace approx::runtime

@@ -1,0 +1,63 @@
+#include "Verifier.h"
+
+#include "Support/Error.h"
+
+#include <algorithm>
+#include <span>
+
+using namespace approx::runtime;
+
+namespace {
+
+bool processorRuns(std::string_view instructionSet) {
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  return instructionSet == "x86-64" ||
+         (instructionSet == "x86-64-v2" && __builtin_cpu_supports("x86-64-v2")) ||
+         (instructionSet == "x86-64-v3" && __builtin_cpu_supports("x86-64-v3")) ||
+         (instructionSet == "x86-64-v4" && __builtin_cpu_supports("x86-64-v4"));
+#elif defined(__aarch64__)
+  return instructionSet == "aarch64";
+#else
+#error "The compiler has no target for this architecture."
+#endif
+}
+
+std::span<const approx_program> programsOf(const approx_module &module) {
+  return {module.programs, static_cast<size_t>(module.program_count)};
+}
+
+bool isWhole(const approx_module &module) {
+  return module.instruction_set && module.input_size > 0 && module.output_size > 0 &&
+         module.programs && module.program_count > 0 &&
+         std::ranges::all_of(programsOf(module), [](const approx_program &program) {
+           return program.name && program.run && program.least_workspace >= 0;
+         });
+}
+
+} // namespace
+
+approx_verifier::approx_verifier(const approx_module &module) : module(module) {
+  if (module.version != APPROX_MODULE_VERSION)
+    throw badInput("the module has version ", module.version, " and this runtime reads version ",
+                   APPROX_MODULE_VERSION, ". Compile the model again");
+  if (!isWhole(module))
+    throw badInput("the module lacks its sizes, its programs or its instruction set");
+  if (!processorRuns(module.instruction_set))
+    throw machineFailure("this verifier was compiled for ", module.instruction_set,
+                         " processors, and this processor lacks those instructions. Compile the "
+                         "model again on this machine, or name its processor with --cpu");
+}
+
+const approx_program &approx_verifier::program(std::string_view name, int64_t argumentSize,
+                                               int64_t resultSize) const {
+  for (const approx_program &program : programsOf(module)) {
+    if (program.name != name)
+      continue;
+    if (program.argument_size != argumentSize || program.result_size != resultSize)
+      throw brokenModule(concat("has records of the wrong size in \"", name, '"'));
+    return program;
+  }
+  throw badInput("this verifier was compiled without the analysis \"", name,
+                 "\". Compile the model again with it among --analyses");
+}

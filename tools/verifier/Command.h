@@ -1,0 +1,33 @@
+// A subcommand is one file that describes its options and runs.
+#pragma once
+
+#include "Arguments.h"
+
+namespace approx::verifier {
+
+class Session;
+
+enum ExitStatus { kRan = 0, kNotProved = 1, kBadInput = 2, kMachineFailure = 3 };
+
+struct Option {
+  std::string name;
+  std::string value; ///< Its name in the help. Empty for a flag; in brackets if it is optional.
+  std::string help;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::vector<Option> options; ///< Beside the common ones.
+  ExitStatus (*run)(Session &session);
+};
+
+Command infoCommand();
+Command evalCommand();
+Command segmentCommand();
+
+/// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.
+const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,
+                                Arguments &arguments, std::string &help);
+
+} // namespace approx::verifier

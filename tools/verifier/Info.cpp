@@ -1,0 +1,69 @@
+// The `info` subcommand: what was compiled into this verifier.
+#include "Printing.h"
+
+namespace approx::verifier {
+namespace {
+
+std::vector<std::string> analysesOf(const approx_module &module) {
+  std::vector<std::string> names;
+  for (const approx_program &program : std::span(module.programs, module.program_count))
+    names.emplace_back(program.name);
+  return names;
+}
+
+void printJson(const Session &session) {
+  Writer &out = session.out;
+  const Description &model = session.description;
+  const approx_module &module = session.module;
+  const auto writeTensor = [&](const Tensor &tensor) {
+    out.write("{\"name\":", quoteJson(tensor.name), ",\"shape\":", spell(tensor.shape), '}');
+  };
+  out.write("{\"models\":");
+  writeJsonList(out, model.models);
+  out.write(",\"inputs\":");
+  writeJsonList(out, model.inputs, writeTensor);
+  out.write(",\"outputs\":");
+  writeJsonList(out, model.outputs, writeTensor);
+  out.write(",\"input_size\":", module.input_size, ",\"output_size\":", module.output_size,
+            ",\"layers\":", model.layers, ",\"neurons\":", model.neurons,
+            ",\"weights\":", model.weights, ",\"constant_bytes\":", module.constants_size,
+            ",\"instruction_set\":", quoteJson(module.instruction_set), ",\"analyses\":");
+  writeJsonList(out, analysesOf(module));
+  out.write(",\"programs\":");
+  writeJsonList(out, std::span(module.programs, module.program_count), [&](const auto &program) {
+    out.write("{\"name\":", quoteJson(program.name), ",\"kernels\":", program.kernels,
+              ",\"work\":", program.work, ",\"least_workspace\":", program.least_workspace, '}');
+  });
+  out.write("}\n");
+}
+
+void printTable(const Session &session) {
+  const Description &model = session.description;
+  const approx_module &module = session.module;
+  const auto row = [&](std::string_view heading, const auto &...parts) {
+    session.out.write(padded(heading, 9), printable(concat(parts...)), '\n');
+  };
+  for (const std::string &file : model.models)
+    row("model", file);
+  for (const Tensor &input : model.inputs)
+    row("input", input.name, ' ', spell(input.shape));
+  for (const Tensor &output : model.outputs)
+    row("output", output.name, ' ', spell(output.shape));
+  row("size", counted(model.layers, "layer", "layers"), ", ",
+      counted(model.neurons, "neuron", "neurons"), ", ",
+      counted(model.weights, "weight", "weights"));
+  row("processor", module.instruction_set);
+  for (const approx_program &program : std::span(module.programs, module.program_count))
+    row("analysis", program.name, " (", counted(program.kernels, "kernel", "kernels"), ')');
+}
+
+ExitStatus run(Session &session) {
+  (session.json ? printJson : printTable)(session);
+  return kRan;
+}
+
+} // namespace
+
+Command infoCommand() { return {"info", "Describe the model and its analyses", {}, run}; }
+
+} // namespace approx::verifier

@@ -1,0 +1,111 @@
+#include "Inputs.h"
+
+#include "Support/Rows.h"
+
+namespace approx::verifier {
+namespace {
+
+template <typename Action>
+auto citing(const Arguments &arguments, const std::string &option, const Action &action) {
+  const std::string source = arguments.cite(option);
+  try {
+    return action();
+  } catch (const Error &error) {
+    throw Error(error.status, concat(source, ": ", error.what()));
+  }
+}
+
+std::vector<std::string> readNames(const std::string &path, Allowance allowance) {
+  const Bytes bytes = readFile(path, allowance);
+  Lines lines(bytes.view, allowance);
+  std::vector<std::string> names;
+  for (std::string_view line; lines.next(line);) {
+    allowance.spend(128 + std::ssize(line));
+    if (!trimmed(line).empty())
+      names.emplace_back(trimmed(line));
+  }
+  return names;
+}
+
+} // namespace
+
+Shape itemShape(const std::vector<Tensor> &tensors, int64_t size) {
+  if (tensors.size() != 1 || tensors.front().shape.empty() ||
+      elementCount(tensors.front().shape) != size)
+    return {size};
+  const Shape &shape = tensors.front().shape;
+  return {shape.begin() + (shape.size() > 1 && shape.front() == 1), shape.end()};
+}
+
+Array &Inputs::read(const std::string &option, const Shape &imageShape) {
+  return arrays.emplace_back(citing(session.arguments, option, [&] {
+    return readArray(session.arguments.text(option), imageShape, session.allowance());
+  }));
+}
+
+approx_array Inputs::rowsOf(const std::string &option, const Array &array,
+                            const std::vector<Shape> &itemShapes) const {
+  const approx_array rows =
+      citing(session.arguments, option, [&] { return asRows(array, itemShapes); });
+  checkRows(rows, rows.columns, session.arguments.cite(option));
+  return rows;
+}
+
+approx_array Inputs::points(const std::string &option) {
+  const int64_t size = session.module.input_size;
+  const Shape shape = itemShape(session.description.inputs, size);
+  return rowsOf(option, read(option, shape), {shape, {size}});
+}
+
+std::pair<approx_array, approx_array> Inputs::pairs(const std::string &option) {
+  const int64_t size = session.module.input_size;
+  Shape shape = itemShape(session.description.inputs, size);
+  shape.insert(shape.begin(), 2);
+  approx_array starts = rowsOf(option, read(option, shape), {shape, {2, size}, {2 * size}});
+  starts.columns = size;
+  starts.stride = 2 * size;
+  approx_array ends = starts;
+  ends.data = static_cast<const char *>(starts.data) +
+              size * (starts.type == APPROX_FLOAT32 ? sizeof(float) : sizeof(double));
+  return {starts, ends};
+}
+
+approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool oneForAll) {
+  const int64_t size = session.module.output_size;
+  const Shape shape = itemShape(session.description.outputs, size);
+  const Array &array = read(option, shape);
+  const approx_array rows = oneForAll && elementCount(array.shape) == 1
+                                ? rowsOf(option, array, {{1}})
+                                : rowsOf(option, array, {shape, {size}});
+  checkRowCount(rows, queries, session.arguments.cite(option));
+  return rows;
+}
+
+approx_array Inputs::labels(const std::string &option, int64_t queries) {
+  Array &array = read(option, {1});
+  array.shape = squeezed(array.shape); // A row of labels is as good as a column.
+  const approx_array rows = rowsOf(option, array, {{1}});
+  checkRowCount(rows, queries, session.arguments.cite(option));
+  checkLabels(rows, session.module.output_size, session.arguments.cite(option));
+  return rows;
+}
+
+std::vector<std::string> Inputs::outputNames() const {
+  const int64_t outputs = session.module.output_size;
+  if (!session.arguments.has("--names")) {
+    std::vector<std::string> names(outputs);
+    for (int64_t output = 0; output < outputs; ++output)
+      names[output] = concat("y[", output, ']');
+    return names;
+  }
+  return citing(session.arguments, "--names", [&] {
+    auto names = readNames(session.arguments.text("--names"), session.allowance());
+    if (std::ssize(names) != outputs)
+      throw badInput("has ", counted(std::ssize(names), "name", "names"), ", and the model has ",
+                     counted(outputs, "output", "outputs"),
+                     ". Give one name on each line, with no heading");
+    return names;
+  });
+}
+
+} // namespace approx::verifier

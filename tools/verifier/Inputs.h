@@ -1,0 +1,41 @@
+// Reads the arrays that options name, and checks them against the model.
+#pragma once
+
+#include "Formats/Array.h"
+#include "Session.h"
+
+namespace approx::verifier {
+
+/// The arrays that it returns live as long as it does. Errors cite the option and its file.
+class Inputs {
+public:
+  explicit Inputs(const Session &session) : session(session) {}
+
+  /// [queries][inputs]
+  approx_array points(const std::string &option);
+
+  /// The starts and the ends, from an array [queries, 2, input].
+  std::pair<approx_array, approx_array> pairs(const std::string &option);
+
+  /// [queries or 1][outputs], or a single number if `oneForAll` allows it.
+  approx_array perOutput(const std::string &option, int64_t queries, bool oneForAll);
+
+  /// [queries or 1][1]
+  approx_array labels(const std::string &option, int64_t queries);
+
+  /// From --names, or "y[0]", "y[1]" and so on.
+  std::vector<std::string> outputNames() const;
+
+private:
+  Array &read(const std::string &option, const Shape &imageShape);
+  approx_array rowsOf(const std::string &option, const Array &array,
+                      const std::vector<Shape> &itemShapes) const;
+
+  const Session &session;
+  std::vector<Array> arrays;
+};
+
+/// The shape of one query's inputs or outputs: a single tensor's without its batch axis, or flat.
+Shape itemShape(const std::vector<Tensor> &tensors, int64_t size);
+
+} // namespace approx::verifier

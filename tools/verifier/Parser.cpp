@@ -1,0 +1,52 @@
+// All use of CLI11, whose header is slow to compile.
+#include "Command.h"
+#include "Session.h"
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace approx::verifier {
+namespace {
+
+void declare(CLI::App &app, const Option &option, Arguments &arguments) {
+  const auto store = [&arguments, name = option.name](const CLI::results_t &values) {
+    arguments.set(name, values.empty() ? "" : values.front());
+    return true;
+  };
+  CLI::Option *added = app.add_option(option.name, store, option.help)->type_name(option.value);
+  if (option.value.empty())
+    added->expected(0)->disable_flag_override();
+  else if (option.value.starts_with('['))
+    added->type_size(0, 1);
+}
+
+} // namespace
+
+const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,
+                                Arguments &arguments, std::string &help) {
+  CLI::App app("Proves facts about the neural network that was compiled into this program.");
+  app.require_subcommand(0, 1);
+  app.footer("An array is a .npy file, a text table, a PNG or JPEG, or a list such as -1,0.5.\n"
+             "Exit status: 0 it ran, 1 --require was not met, 2 bad input, 3 the machine failed.");
+  for (const Command &command : commands) {
+    CLI::App &subcommand = *app.add_subcommand(command.name, command.summary);
+    for (const auto &options : {command.options, Session::commonOptions()})
+      for (const Option &option : options)
+        declare(subcommand, option, arguments);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp &) {
+    help = app.help();
+    return nullptr;
+  } catch (const CLI::ParseError &error) {
+    throw badInput(printable(error.what()), ". See --help");
+  }
+  for (const Command &command : commands)
+    if (app.got_subcommand(command.name))
+      return &command;
+  throw badInput("a subcommand is needed\n", app.help());
+}
+
+} // namespace approx::verifier

@@ -1,0 +1,101 @@
+#include "Printing.h"
+
+#include <algorithm>
+#include <cfenv>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+namespace approx::verifier {
+namespace {
+
+bool isLimit(approx_ending ending) {
+  return ending != APPROX_ENDING_DONE && ending != APPROX_ENDING_STALLED;
+}
+
+/// The C library's conversions follow the rounding mode. No arithmetic may be done under it.
+class RoundingMode {
+public:
+  explicit RoundingMode(Rounding rounding) {
+    constexpr int kModes[] = {FE_DOWNWARD, FE_TONEAREST, FE_UPWARD};
+    std::fesetround(kModes[static_cast<int>(rounding)]);
+  }
+  ~RoundingMode() { std::fesetround(FE_TONEAREST); }
+};
+
+size_t characters(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
+}
+
+} // namespace
+
+void writeJson(Writer &out, double value) {
+  if (std::isfinite(value))
+    out.write(value);
+  else
+    out.write("null");
+}
+
+void writeJson(Writer &out, const std::string &text) { out.write(quoteJson(text)); }
+
+const char *nameOf(approx_ending ending) {
+  constexpr const char *kNames[] = {"done", "stalled", "timeout", "interrupted", "memory"};
+  return kNames[ending];
+}
+
+void beginRecord(Writer &out, const approx_result &result) {
+  out.write("{\"query\":", result.query);
+}
+
+void endRecord(Writer &out, const approx_result &result) {
+  out.write(",\"complete\":", isLimit(result.ending) ? "false" : "true", ",\"ending\":\"",
+            nameOf(result.ending), "\",\"method\":\"", result.method, "\",\"device\":\"",
+            result.device, "\"}\n");
+}
+
+bool Endings::isComplete() const {
+  for (size_t ending = 0; ending < counts.size(); ++ending)
+    if (counts[ending] > 0 && isLimit(static_cast<approx_ending>(ending)))
+      return false;
+  return true;
+}
+
+std::string Endings::explain() const {
+  constexpr const char *kReasons[] = {
+      nullptr,
+      " stopped narrowing before the width was met: an output lies on its threshold, or too near "
+      "it to tell.\n",
+      " did not finish within --timeout.\n", " did not finish before the interruption.\n",
+      " did not fit in memory. Raise --memory.\n"};
+  std::string text;
+  for (size_t ending = APPROX_ENDING_STALLED; ending < counts.size(); ++ending)
+    if (counts[ending] > 0)
+      text += counted(counts[ending], "query", "queries") + kReasons[ending];
+  return text;
+}
+
+std::string decimal(double value, int digits, Rounding rounding, bool significant) {
+  char text[400];
+  const RoundingMode mode(rounding);
+  std::snprintf(text, sizeof text, significant ? "%.*g" : "%.*f", digits, value);
+  return text;
+}
+
+double parsedUp(const std::string &text, double nearest) {
+  const RoundingMode mode(Rounding::Up);
+  const double above = std::strtod(text.c_str(), nullptr);
+  return std::max(above, nearest);
+}
+
+std::string padded(std::string_view text, size_t width) {
+  return printable(text) + std::string(width - std::min(width, characters(text)) + 2, ' ');
+}
+
+size_t columnWidth(std::span<const std::string> texts) {
+  size_t width = 0;
+  for (const std::string &text : texts)
+    width = std::max(width, characters(text));
+  return width;
+}
+
+} // namespace approx::verifier

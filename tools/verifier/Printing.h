@@ -1,0 +1,65 @@
+// The pieces of JSON records and of tables that subcommands share.
+#pragma once
+
+#include "Session.h"
+
+#include <array>
+#include <span>
+
+namespace approx::verifier {
+
+/// Reads back as the same number. One that is not finite is null.
+void writeJson(Writer &out, double value);
+void writeJson(Writer &out, const std::string &text);
+
+template <typename Items, typename WriteItem>
+void writeJsonList(Writer &out, const Items &items, const WriteItem &writeItem) {
+  const char *separator = "";
+  out.write('[');
+  for (const auto &item : items) {
+    out.write(separator);
+    writeItem(item);
+    separator = ",";
+  }
+  out.write(']');
+}
+
+template <typename Items>
+void writeJsonList(Writer &out, const Items &items) {
+  writeJsonList(out, items, [&](const auto &item) { writeJson(out, item); });
+}
+
+/// A record is `beginRecord`, then each field as `,"name":value`, then `endRecord`.
+void beginRecord(Writer &out, const approx_result &result);
+void endRecord(Writer &out, const approx_result &result);
+
+/// Counts how queries ended.
+class Endings {
+public:
+  void add(const approx_result &result) { ++counts.at(result.ending); }
+  bool isComplete() const;
+
+  /// A sentence for each way in which some queries fell short.
+  std::string explain() const;
+
+private:
+  std::array<int64_t, APPROX_ENDING_MEMORY + 1> counts{};
+};
+
+const char *nameOf(approx_ending ending);
+
+enum class Rounding { Down, Nearest, Up };
+
+/// As printf's "%.*f", or "%.*g" if `significant`, but rounded in the given direction.
+std::string decimal(double value, int digits, Rounding rounding, bool significant = false);
+
+/// The least float64 that is not below a decimal, of which `nearest` is the nearest.
+double parsedUp(const std::string &text, double nearest);
+
+/// Safe to print, and filled with spaces to a column's width.
+std::string padded(std::string_view text, size_t width);
+
+/// The width of the column that would hold these.
+size_t columnWidth(std::span<const std::string> texts);
+
+} // namespace approx::verifier

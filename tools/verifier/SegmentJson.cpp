@@ -1,0 +1,62 @@
+#include "Segment.h"
+
+namespace approx::verifier {
+namespace {
+
+const char *jsonOf(approx_truth truth) {
+  if (truth == APPROX_UNKNOWN)
+    return "null";
+  return truth == APPROX_HOLDS ? "true" : "false";
+}
+
+void writeViolations(Writer &out, const approx_claim &claim) {
+  writeJsonList(out, violationsOf(claim),
+                [&](approx_span span) { out.write('[', span.begin, ',', span.end, ']'); });
+}
+
+void writeMean(Writer &out, double lower, double upper) {
+  out.write(",\"mean_lower\":", lower, ",\"mean_upper\":", upper);
+}
+
+} // namespace
+
+void printSegmentJson(Session &session, const SegmentReport &report,
+                      const approx_segment_result &result) {
+  Writer &out = session.out;
+  beginRecord(out, result.common);
+  out.write(",\"lower\":");
+  writeJsonList(out, std::span(result.lower, result.events));
+  out.write(",\"upper\":");
+  writeJsonList(out, std::span(result.upper, result.events));
+  if (report.hasAttributes())
+    writeMean(out, result.mean_lower, result.mean_upper);
+  out.write(",\"holds\":", jsonOf(result.all.holds), ",\"violations\":");
+  writeViolations(out, result.all);
+  if (report.hasLabel()) {
+    out.write(",\"label\":", result.label < 0 ? "null" : concat(result.label));
+  } else {
+    const std::span each(result.each, result.events);
+    out.write(",\"event_holds\":");
+    writeJsonList(out, each, [&](const approx_claim &claim) { out.write(jsonOf(claim.holds)); });
+    out.write(",\"event_violations\":");
+    writeJsonList(out, each, [&](const approx_claim &claim) { writeViolations(out, claim); });
+  }
+  out.write(",\"breakpoints\":", result.breakpoints, ",\"runs\":", result.runs);
+  endRecord(out, result.common);
+}
+
+void closeSegmentJson(Session &session, const SegmentReport &report) {
+  Writer &out = session.out;
+  out.write("{\"queries\":", report.queries, ",\"held\":", report.held,
+            ",\"failed\":", report.failed);
+  writeMean(out, report.mean.lower(), report.mean.upper());
+  if (session.arguments.has("--names")) {
+    out.write(",\"names\":");
+    writeJsonList(out, report.names);
+  }
+  out.write(",\"widest\":", report.widest,
+            ",\"complete\":", report.endings.isComplete() ? "true" : "false",
+            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest), "}\n");
+}
+
+} // namespace approx::verifier

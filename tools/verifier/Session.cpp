@@ -1,0 +1,136 @@
+#include "Session.h"
+
+#include "Support/Pages.h"
+
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+#include <limits>
+#include <unistd.h>
+#include <utility>
+
+namespace approx::verifier {
+namespace {
+
+volatile int32_t interrupted = 0;
+
+/// The first signal asks for the answers so far. A later one ends the process, but not one that
+/// comes at once: `timeout` and some shells send each signal twice.
+void onInterrupt(int signal) {
+  static std::time_t first;
+  const std::time_t now = std::time(nullptr);
+  if (__atomic_exchange_n(&interrupted, 1, __ATOMIC_RELAXED) == 0) {
+    first = now;
+  } else if (first != 0 && now > first + 1) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
+void catchInterrupts() {
+  for (const int signal : {SIGINT, SIGTERM})
+    if (std::signal(signal, onInterrupt) == SIG_IGN)
+      std::signal(signal, SIG_IGN); // A background job is meant to outlive Ctrl-C.
+}
+
+/// What is in memory now, and room for code that has yet to be paged in.
+int64_t heldMemory() { return residentMemory() + 2 * kMegabyte; }
+
+} // namespace
+
+std::vector<Option> Session::commonOptions() {
+  return {{"--json", "", "Print JSON Lines: one object for each query"},
+          {"--device", "auto|cpu|cuda", "Where to run"},
+          {"--threads", "N", "Default: one for each processor"},
+          {"--memory", "SIZE", "Keep the whole process within this, such as 64M"},
+          {"--timeout", "SECONDS", "Then stop, and print the answers so far"},
+          {"--names", "FILE", "The outputs' names, one on each line"}};
+}
+
+Session::Session(const approx_module &module, const Arguments &arguments, Writer &out)
+    : module(module), arguments(arguments), out(out), json(arguments.has("--json")) {
+  limits.device = arguments.choice("--device", {"auto", "cpu", "cuda"});
+  limits.threads = static_cast<int32_t>(arguments.wholeNumber("--threads", 1, 4096).value_or(0));
+  limits.memory = arguments.bytes("--memory").value_or(0);
+  limits.timeout = arguments.number("--timeout", 0, 1e9).value_or(0);
+
+  approx_verifier *made = nullptr;
+  approx_error error;
+  if (const approx_status status = approx_create(&module, &made, &error))
+    throw Error(status, error.message);
+  verifier.reset(made);
+  description = parseDescription(module.description);
+}
+
+double Session::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
+Allowance Session::allowance() const {
+  // Under a limit that nothing fits in, small files are still read, so that the analysis can say
+  // how much it needs in all.
+  if (limits.memory > 0)
+    return {limits.memory, std::min(residentMemory(), limits.memory - 4 * kMegabyte)};
+  return {physicalMemory(), 0};
+}
+
+approx_options Session::beginAnalysis() {
+  catchInterrupts();
+  approx_options options = limits;
+  if (options.memory > 0)
+    options.memory_held = heldMemory();
+  if (arguments.has("--timeout")) // Reading the arrays took some of it, and 0 would mean no limit.
+    options.timeout = std::max(limits.timeout - seconds(), std::numeric_limits<double>::min());
+  options.cancel = &interrupted;
+  options.progress_context = this;
+  options.progress = [](void *context, int64_t delivered, int64_t queries) {
+    auto &session = *static_cast<Session *>(context);
+    return session.attempt([&] { session.tick(delivered, queries); });
+  };
+  return options;
+}
+
+void Session::endAnalysis(approx_status status, const approx_error &error) {
+  hideProgress();
+  if (failure)
+    std::rethrow_exception(failure);
+  if (status != APPROX_OK) {
+    out.flush();
+    throw Error(status, error.message);
+  }
+}
+
+int Session::attempt(const std::function<void()> &action) {
+  try {
+    if (!failure)
+      action();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  return failure != nullptr;
+}
+
+void Session::tick(int64_t delivered, int64_t queries) {
+  const double now = seconds();
+  if (!out.isFlushed() && now >= nextFlush) {
+    out.flush();
+    nextFlush = now + 0.025;
+  }
+  if (now < nextProgress || !out.isFlushed())
+    return;
+  nextProgress = now + 0.1;
+  if (isatty(STDERR_FILENO) == 0)
+    return;
+  const std::string line =
+      concat("\r", delivered, " of ", counted(queries, "query", "queries"), " done in ",
+             static_cast<int64_t>(now), " s. Ctrl-C gives the answers so far.\x1b[K");
+  std::fputs(line.c_str(), stderr);
+  progressIsShown = true;
+}
+
+void Session::hideProgress() {
+  if (std::exchange(progressIsShown, false))
+    std::fputs("\r\x1b[K", stderr);
+}
+
+} // namespace approx::verifier

@@ -1,0 +1,69 @@
+// What subcommands share: the model, the common options, and the way to call an analysis.
+#pragma once
+
+#include "Command.h"
+#include "Formats/Allowance.h"
+#include "Formats/Writer.h"
+#include "Support/Json.h"
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace approx::verifier {
+
+class Session {
+public:
+  static std::vector<Option> commonOptions();
+
+  Session(const approx_module &module, const Arguments &arguments, Writer &out);
+
+  /// Calls a function of the C API with the common options. Shows progress, and heeds Ctrl-C.
+  template <typename Request, typename Result, typename Handler>
+  void analyse(approx_status (*analysis)(approx_verifier *, const Request *, const approx_options *,
+                                         int (*)(void *, const Result *), void *, approx_error *),
+               const Request &request, const Handler &handle) {
+    auto deliver = [&](const Result &result) {
+      return attempt([&] {
+        hideProgress();
+        handle(result);
+      });
+    };
+    const auto callback = [](void *context, const Result *result) {
+      return (*static_cast<decltype(deliver) *>(context))(*result);
+    };
+    const approx_options options = beginAnalysis();
+    approx_error error;
+    endAnalysis(analysis(verifier.get(), &request, &options, callback, &deliver, &error), error);
+  }
+
+  /// What is left of --memory for reading a file.
+  Allowance allowance() const;
+
+  double seconds() const;
+
+  const approx_module &module;
+  const Arguments &arguments;
+  Writer &out;
+  const bool json;
+  Description description;
+
+private:
+  approx_options beginAnalysis();
+  void endAnalysis(approx_status status, const approx_error &error);
+  void tick(int64_t delivered, int64_t queries);
+  void hideProgress();
+
+  /// Keeps an exception from crossing the C API. Non-zero once anything has failed.
+  int attempt(const std::function<void()> &action);
+
+  std::chrono::steady_clock::time_point began = std::chrono::steady_clock::now();
+  std::unique_ptr<approx_verifier, void (*)(approx_verifier *)> verifier{nullptr, approx_destroy};
+  approx_options limits{};
+  std::exception_ptr failure;
+  double nextFlush = 0;
+  double nextProgress = 1;
+  bool progressIsShown = false;
+};
+
+} // namespace approx::verifier

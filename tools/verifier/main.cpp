@@ -1,0 +1,47 @@
+#include "Command.h"
+#include "Session.h"
+
+#include <csignal>
+#include <cstdio>
+#include <unistd.h>
+
+using namespace approx::verifier;
+
+namespace {
+
+ExitStatus run(int argc, char **argv) {
+  const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand()};
+  Writer out(STDOUT_FILENO, "standard output");
+  Arguments arguments;
+  std::string help;
+  ExitStatus status = kRan;
+  if (const Command *command = parseCommandLine(argc, argv, commands, arguments, help)) {
+    Session session(approx_compiled_module, arguments, out);
+    status = command->run(session);
+  }
+  out.write(help);
+  out.flush();
+  return status;
+}
+
+ExitStatus complain(const char *message, ExitStatus status) {
+  std::fprintf(stderr, "error: %s\n", message);
+  return status;
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  // A closed pipe or a file-size limit is then a failed write, which is reported and tidied up.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run(argc, argv);
+  } catch (const Error &error) {
+    return complain(error.what(), error.status == APPROX_BAD_INPUT ? kBadInput : kMachineFailure);
+  } catch (const std::bad_alloc &) {
+    return complain("out of memory", kMachineFailure);
+  } catch (const std::exception &error) {
+    return complain(error.what(), kMachineFailure);
+  }
+}
