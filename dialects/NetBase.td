@@ -67,12 +67,12 @@ def Net_ActivationAttr : AttrDef<Net_Dialect, "Activation"> {
   let summary = "An entry of the activation table, with its parameters";
   let description = [{
     ```mlir
-    #net.function<"leaky_relu" [0.125]>
+    #net.function<"leaky_relu", [0.125]>
     ```
   }];
   let parameters = (ins "::mlir::StringAttr":$function,
                         OptionalParameter<"::mlir::ArrayAttr">:$arguments);
-  let assemblyFormat = "`<` $function ($arguments^)? `>`";
+  let assemblyFormat = "`<` $function (`,` $arguments^)? `>`";
   let genVerifyDecl = 1;
   let builders = [AttrBuilder<(ins "::llvm::StringRef":$function,
                                    CArg<"::llvm::ArrayRef<double>", "{}">:$parameters)>];

@@ -1,2 +1,2 @@
 add_executable(approx-opt main.cpp)
-target_link_libraries(approx-opt PRIVATE ApproxNet)
+target_link_libraries(approx-opt PRIVATE ApproxCompiler)

@@ -43,9 +43,9 @@ func.func @residual_sum_takes_over_its_branch(%x: !pair) -> !pair {
 // CHECK-NEXT:    return %[[Y]]
 func.func @copies_are_dropped(%x: !pair) -> !pair {
   %unused = net.linear %x [#full] : (!pair) -> !pair
-  %once = net.activation <"relu" []> %x : !pair
+  %once = net.activation <"relu"> %x : !pair
   %same = net.linear %once [#copy] {bias = dense<0.0> : !pair} : (!pair) -> !pair
-  %twice = net.activation <"relu" []> %same : !pair
+  %twice = net.activation <"relu"> %same : !pair
   return %twice : !pair
 }
 
@@ -53,8 +53,8 @@ func.func @copies_are_dropped(%x: !pair) -> !pair {
 // CHECK-NEXT:    "leaky_relu"
 // CHECK-NEXT:    "relu"
 func.func @relu_after_another_function_stays(%x: !pair) -> !pair {
-  %a = net.activation <"leaky_relu" [0.125]> %x : !pair
-  %b = net.activation <"relu" []> %a : !pair
+  %a = net.activation <"leaky_relu", [0.125]> %x : !pair
+  %b = net.activation <"relu"> %a : !pair
   return %b : !pair
 }
 

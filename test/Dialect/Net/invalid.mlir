@@ -19,7 +19,7 @@ func.func @matrix_of_the_wrong_size(%x: tensor<1x2xf64>) {
 // -----
 
 func.func @neuron_taken_twice(%x: tensor<1x2xf64>) {
-  %y = net.activation <"leaky_relu" [0.125]> %x : tensor<1x2xf64>
+  %y = net.activation <"leaky_relu", [0.125]> %x : tensor<1x2xf64>
   // expected-error @below {{order is not a permutation}}
   %z = net.reorder %y {order = dense<[1, 1]> : tensor<2xi32>} : tensor<1x2xf64> -> tensor<2x1xf64>
   return

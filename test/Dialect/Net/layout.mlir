@@ -20,7 +20,7 @@
 func.func @dense_layer_writes_pixels(%x: tensor<1x1xf64>) -> !flat {
   %a = net.linear %x [#spread] {bias = dense<[[5.0, 5.0, 6.0, 6.0]]> : !flat}
       : (tensor<1x1xf64>) -> !flat
-  %b = net.activation <"relu" []> %a : !flat
+  %b = net.activation <"relu"> %a : !flat
   %c = net.reorder %b {order = #swap} : !flat -> !image
   %d = net.linear %c [#convolution] : (!image) -> !image
   %e = net.reorder %d {order = #swap} : !image -> !flat

@@ -1,0 +1,39 @@
+// The whole way from model files to an output file.
+#pragma once
+
+#include "approx/Import/Import.h"
+
+namespace approx {
+
+enum class Emit { Verifier, Mlir, Llvm };
+
+/// The dialects, in the order that a model goes through them.
+enum class Stage { Import, Net, Approx, Kernel };
+
+struct CompileOptions {
+  /// ONNX models to chain, or one `.mlir` file from any stage.
+  std::vector<std::string> inputs;
+  /// "-" is standard output.
+  std::string output;
+  Emit emit = Emit::Verifier;
+  /// Where `Emit::Mlir` stops.
+  Stage stage = Stage::Kernel;
+  ImportOptions import;
+  std::vector<std::string> analyses;
+  std::string cpu;
+  bool fuse = true;
+};
+
+enum ExitStatus { kSuccess = 0, kBadInput = 2, kMachineFailed = 3 };
+
+/// Prints what went wrong to standard error. The output is written whole or not at all.
+ExitStatus compile(const CompileOptions &options);
+
+/// Every dialect and pass of the compiler.
+void registerDialects(mlir::DialectRegistry &registry);
+void registerPasses();
+
+/// `approx-opt` itself. A program can add to `activations()` and then call this.
+int runCommandLine(int argc, char **argv);
+
+} // namespace approx

@@ -1,0 +1,17 @@
+// From kernels to something that runs.
+#pragma once
+
+#include "approx/Target/CPU/CPU.h"
+
+namespace approx {
+
+/// The code and constants of `kernels`, and the `approx_compiled_module` that describes them.
+/// Null after a diagnostic.
+std::unique_ptr<llvm::Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                          llvm::LLVMContext &context);
+
+/// The bytes of an executable that joins a module's object file to the runtime and its command
+/// line. No compiler or linker need be installed.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkVerifier(llvm::StringRef object);
+
+} // namespace approx

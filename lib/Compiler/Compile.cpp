@@ -1,0 +1,119 @@
+#include "approx/Compiler/Compiler.h"
+
+#include "approx/Conversion/Passes.h"
+#include "approx/Dialect/Approx/Approx.h"
+#include "approx/Dialect/Kernel/Passes.h"
+#include "approx/Dialect/Net/Passes.h"
+#include "approx/Package/Package.h"
+#include "approx/Support/File.h"
+
+#include <llvm/IR/Module.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/ScopedPrinter.h>
+#include <mlir/Parser/Parser.h>
+#include <mlir/Pass/PassManager.h>
+#include <mlir/Transforms/Passes.h>
+
+using namespace mlir;
+namespace fs = llvm::sys::fs;
+
+namespace approx {
+namespace {
+
+ExitStatus complain(ExitStatus status, const Twine &message) {
+  llvm::errs() << "approx-opt: error: " << message << "\n";
+  return status;
+}
+
+OwningOpRef<ModuleOp> read(MLIRContext &context, const CompileOptions &options) {
+  if (options.inputs.size() == 1 && options.inputs[0].ends_with(".mlir"))
+    return parseSourceFile<ModuleOp>(options.inputs[0], &context);
+  auto imported = importOnnx(context, options.inputs, options.import);
+  if (imported)
+    return std::move(*imported);
+  llvm::errs() << StringRef(llvm::toString(imported.takeError())).rtrim() << "\n";
+  return nullptr;
+}
+
+/// Each pass leaves alone what is already past it, so a dump from any stage can resume here.
+LogicalResult lower(ModuleOp module, const CompileOptions &options) {
+  const Stage last = options.emit == Emit::Mlir ? options.stage : Stage::Kernel;
+  PassManager passes(module.getContext());
+  if (last >= Stage::Net && module.lookupSymbol("network"))
+    net::buildPreparePipeline(passes);
+  if (last >= Stage::Approx)
+    passes.addPass(createInterpretPass(options.analyses));
+  if (last >= Stage::Kernel) {
+    OpPassManager &programs = passes.nest<func::FuncOp>();
+    programs.addPass(createApproxToKernelPass());
+    if (options.fuse)
+      programs.addPass(kernel::createFusePass());
+    programs.addPass(createCSEPass());
+    programs.addPass(kernel::createListRowsPass());
+  }
+  return passes.run(module);
+}
+
+ExitStatus write(const CompileOptions &options, StringRef contents) {
+  llvm::Error error = writeFile(options.output, contents, options.emit == Emit::Verifier);
+  return error ? complain(kMachineFailed, llvm::toString(std::move(error))) : kSuccess;
+}
+
+} // namespace
+
+void registerDialects(DialectRegistry &registry) {
+  registry
+      .insert<net::NetDialect, abstract::ApproxDialect, kernel::KernelDialect, func::FuncDialect>();
+  cpu::registerDialects(registry);
+}
+
+void registerPasses() {
+  net::registerPasses();
+  registerPass([] { return createInterpretPass(); });
+  for (auto *create : {createApproxToKernelPass, kernel::createFusePass, kernel::createListRowsPass,
+                       cpu::createKernelToCpuPass})
+    registerPass(create);
+  registerCSEPass();
+}
+
+ExitStatus compile(const CompileOptions &options) {
+  llvm::Expected<cpu::Machine> machine = cpu::Machine::named(options.cpu);
+  if (!machine)
+    return complain(kBadInput, "--cpu: " + llvm::toString(machine.takeError()));
+  if (options.emit == Emit::Verifier && !machine->isOfThisArchitecture())
+    return complain(kBadInput,
+                    "--cpu: a verifier for " + machine->instructionSet +
+                        " has to be built on such a machine. --emit=llvm works anywhere");
+  for (const std::string &input : options.inputs)
+    if (fs::equivalent(input, options.output))
+      return complain(kBadInput,
+                      "-o " + options.output + " would overwrite an input. Name another file");
+
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.loadAllAvailableDialects();
+  context.printOpOnDiagnostic(false);
+  OwningOpRef<ModuleOp> module = read(context, options);
+  if (!module || failed(lower(*module, options)))
+    return kBadInput;
+  if (options.emit == Emit::Mlir)
+    return write(options, llvm::to_string(*module));
+
+  llvm::LLVMContext llvmContext;
+  const std::unique_ptr<llvm::Module> code = buildModule(*module, *machine, llvmContext);
+  if (!code)
+    return kBadInput;
+  module = nullptr;
+  if (options.emit == Emit::Llvm)
+    return write(options, llvm::to_string(*code));
+
+  const SmallVector<char, 0> object = cpu::toObject(*code, *machine);
+  auto verifier = linkVerifier({object.data(), object.size()});
+  if (!verifier)
+    return complain(kMachineFailed, llvm::toString(verifier.takeError()));
+  return write(options, (*verifier)->getBuffer());
+}
+
+} // namespace approx

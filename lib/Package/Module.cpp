@@ -1,0 +1,80 @@
+// Writes the structs of runtime/include/approx/module.h, field by field in order.
+#include "approx/Package/Package.h"
+
+#include "approx/Dialect/Approx/Approx.h"
+#include "approx/module.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Module.h>
+
+using namespace llvm;
+
+namespace approx {
+namespace {
+
+class Globals {
+public:
+  explicit Globals(Module &module) : module(module), context(module.getContext()) {}
+
+  Constant *number(int64_t value) const {
+    return ConstantInt::get(Type::getInt64Ty(context), value);
+  }
+  Constant *record(ArrayRef<Constant *> fields) const {
+    return ConstantStruct::getAnon(context, fields);
+  }
+  Constant *text(StringRef value) const {
+    return address(ConstantDataArray::getString(context, value));
+  }
+
+  Constant *bytes(ArrayRef<char> data) const {
+    GlobalVariable *global = address(ConstantDataArray::get(context, data));
+    global->setAlignment(Align(64));
+    return global;
+  }
+
+  GlobalVariable *address(Constant *value) const {
+    return new GlobalVariable(module, value->getType(), true, GlobalValue::PrivateLinkage, value);
+  }
+
+private:
+  Module &module;
+  LLVMContext &context;
+};
+
+} // namespace
+
+std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                    LLVMContext &context) {
+  auto description = kernels->getAttrOfType<mlir::StringAttr>(abstract::kDescription);
+  auto inputs = kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kInputSize);
+  auto outputs = kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize);
+  if (!description || !inputs || !outputs) {
+    kernels.emitError("holds neither a function @network nor the programs made from one");
+    return nullptr;
+  }
+  ConstantPool constants;
+  mlir::OwningOpRef<mlir::ModuleOp> code = mlir::ModuleOp::create(kernels.getLoc());
+  const auto programs = cpu::lower(kernels, machine, constants, *code);
+  std::unique_ptr<Module> module =
+      failed(programs) ? nullptr : cpu::toLlvm(*code, machine, context);
+  if (!module)
+    return nullptr;
+
+  const Globals g(*module);
+  SmallVector<Constant *> records;
+  for (const auto &[facts, entry, leastWorkspace] : *programs)
+    records.push_back(
+        g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
+                  g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
+                  module->getFunction(entry)}));
+  GlobalVariable *exported = g.address(g.record(
+      {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
+       g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
+       g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
+       g.number(std::ssize(records))}));
+  exported->setName("approx_compiled_module");
+  exported->setLinkage(GlobalValue::ExternalLinkage);
+  return module;
+}
+
+} // namespace approx
