@@ -1,6 +1,33 @@
+find_package(GTest REQUIRED)
+
 add_library(ApproxMockModule STATIC MockModule.cpp)
 target_link_libraries(ApproxMockModule PUBLIC ApproxModuleAbi)
 
 add_executable(mock-verifier MockVerifier.cpp)
 target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
-target_link_options(mock-verifier PRIVATE -static-libstdc++ -static-libgcc)
+
+add_executable(runtime-test ApiTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c SpansTest.cpp)
+target_link_libraries(runtime-test
+  PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
+target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.
+target_compile_definitions(runtime-test PRIVATE MOCK_VERIFIER="$<TARGET_FILE:mock-verifier>")
+add_dependencies(runtime-test mock-verifier)
+add_test(NAME runtime COMMAND runtime-test)
+set_tests_properties(runtime PROPERTIES TIMEOUT 300) # A deadlock fails instead of hanging.
+
+option(APPROX_FUZZ "Build fuzz-npy, fuzz-table and fuzz-list, and instrument the runtime" OFF)
+if(APPROX_FUZZ)
+  set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  target_compile_options(ApproxRuntime PUBLIC ${sanitizers} -D_GLIBCXX_ASSERTIONS)
+  target_link_options(ApproxRuntime PUBLIC ${sanitizers})
+endif()
+foreach(parser npy table list)
+  # Always declared, so that clang-tidy knows how the file is compiled.
+  add_executable(fuzz-${parser} EXCLUDE_FROM_ALL Fuzz.cpp)
+  target_compile_definitions(fuzz-${parser} PRIVATE PARSER=${parser})
+  target_link_libraries(fuzz-${parser} PRIVATE ApproxRuntime)
+  target_link_options(fuzz-${parser} PRIVATE -fsanitize=fuzzer)
+  if(APPROX_FUZZ)
+    set_target_properties(fuzz-${parser} PROPERTIES EXCLUDE_FROM_ALL OFF)
+  endif()
+endforeach()

@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostColumns = 12;
 constexpr size_t kNumberWidth = 13;
 
-void printJson(Writer &out, const approx_result &common, std::span<const double> output) {
+void printEvalJson(Writer &out, const approx_result &common, std::span<const double> output) {
   beginRecord(out, common);
   out.write(",\"output\":");
   if (output.empty())
@@ -30,8 +30,8 @@ void printRow(Writer &out, std::string_view first, std::span<const std::string> 
   out.write(trimmed(row), cells.size() > kMostColumns ? "  ...\n" : "\n");
 }
 
-void printTable(Writer &out, const approx_result &common, std::span<const double> output,
-                std::span<const std::string> names) {
+void printEvalTable(Writer &out, const approx_result &common, std::span<const double> output,
+                    std::span<const std::string> names) {
   if (common.query == 0)
     printRow(out, "query", names, names);
   std::vector<std::string> cells;
@@ -41,7 +41,7 @@ void printTable(Writer &out, const approx_result &common, std::span<const double
     printRow(out, concat(common.query), cells, names);
 }
 
-ExitStatus run(Session &session) {
+ExitStatus runEval(Session &session) {
   Inputs inputs(session);
   const approx_array points = inputs.points("--input");
   const std::vector<std::string> names = inputs.outputNames();
@@ -60,9 +60,9 @@ ExitStatus run(Session &session) {
       file->write(
           std::string_view(reinterpret_cast<const char *>(result.output), output.size_bytes()));
     if (session.json)
-      printJson(session.out, result.common, output);
+      printEvalJson(session.out, result.common, output);
     else
-      printTable(session.out, result.common, output, names);
+      printEvalTable(session.out, result.common, output, names);
   });
 
   if (!session.json && !file && names.size() > kMostColumns)
@@ -85,7 +85,7 @@ Command evalCommand() {
           "Compute the outputs at points, in float64",
           {{"--input", "X", "The points, one for each query"},
            {"--output", "Y.npy", "Also save the outputs"}},
-          run};
+          runEval};
 }
 
 } // namespace approx::verifier

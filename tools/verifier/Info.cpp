@@ -11,7 +11,7 @@ std::vector<std::string> analysesOf(const approx_module &module) {
   return names;
 }
 
-void printJson(const Session &session) {
+void printInfoJson(const Session &session) {
   Writer &out = session.out;
   const Description &model = session.description;
   const approx_module &module = session.module;
@@ -37,7 +37,7 @@ void printJson(const Session &session) {
   out.write("}\n");
 }
 
-void printTable(const Session &session) {
+void printInfoTable(const Session &session) {
   const Description &model = session.description;
   const approx_module &module = session.module;
   const auto row = [&](std::string_view heading, const auto &...parts) {
@@ -57,13 +57,13 @@ void printTable(const Session &session) {
     row("analysis", program.name, " (", counted(program.kernels, "kernel", "kernels"), ')');
 }
 
-ExitStatus run(Session &session) {
-  (session.json ? printJson : printTable)(session);
+ExitStatus runInfo(Session &session) {
+  (session.json ? printInfoJson : printInfoTable)(session);
   return kRan;
 }
 
 } // namespace
 
-Command infoCommand() { return {"info", "Describe the model and its analyses", {}, run}; }
+Command infoCommand() { return {"info", "Describe the model and its analyses", {}, runInfo}; }
 
 } // namespace approx::verifier

@@ -18,7 +18,7 @@ void declare(CLI::App &app, const Option &option, Arguments &arguments) {
   if (option.value.empty())
     added->expected(0)->disable_flag_override();
   else if (option.value.starts_with('['))
-    added->type_size(0, 1);
+    added->expected(0, 1);
 }
 
 } // namespace

@@ -80,7 +80,7 @@ void tally(SegmentReport &report, const approx_segment_result &result) {
   }
 }
 
-ExitStatus run(Session &session) {
+ExitStatus runSegment(Session &session) {
   const Arguments &arguments = session.arguments;
   arguments.choice("--method", {"auto", "exact"});
   const Requirement requirement(arguments);
@@ -101,10 +101,8 @@ ExitStatus run(Session &session) {
   if (unmet == 0)
     return kRan;
   session.out.flush();
-  std::fputs(concat("--require: not proved for ", unmet, " of ",
-                    counted(report.queries, "query", "queries"), '\n')
-                 .c_str(),
-             stderr);
+  const std::string all = counted(report.queries, "query", "queries");
+  std::fputs(concat("--require: not proved for ", unmet, " of ", all, '\n').c_str(), stderr);
   return kNotProved;
 }
 
@@ -124,7 +122,7 @@ Command segmentCommand() {
        {"--width", "W", "Work until upper - lower is at most this. Default: 1e-6"},
        {"--method", "auto|exact", "How to analyse"},
        {"--require", "[P]", "Exit with 1 unless each event always holds, or has probability P"}},
-      run};
+      runSegment};
 }
 
 } // namespace approx::verifier

@@ -89,7 +89,7 @@ bool isHeading(const Cells &cells, char separator) {
 
 bool isComment(std::string_view line) {
   line = trimmed(line);
-  return line == "#" || line.starts_with("# ") || line.starts_with("##");
+  return line == "#" || line.starts_with("# ") || line.starts_with("##") || line.starts_with("```");
 }
 
 /// Like 1,234, which is a thousand and more in some countries and little over one in others.

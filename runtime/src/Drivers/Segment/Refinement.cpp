@@ -9,6 +9,10 @@
 namespace approx::runtime {
 namespace {
 
+/// When no more than this stands in the way of "holds for all t", it is run even if the width is
+/// met.
+constexpr double kSliver = 1e-6;
+
 void addTo(Spans &known, const Spans &found) {
   known.insert(known.end(), found.begin(), found.end());
 }
@@ -50,7 +54,7 @@ void Refinement::absorb(Span stretch, std::span<const Verdict> verdicts) {
   for (size_t i = 0; i < events.size(); ++i) {
     Event &event = events[i];
     // Most reruns are for other events, and what they prove again would only pile up.
-    if (event.isNarrow)
+    if (event.isSettled)
       continue;
     event.gaps.update(stretch, verdicts[i]);
     addTo(event.proved.holds, verdicts[i].holds);
@@ -60,7 +64,7 @@ void Refinement::absorb(Span stretch, std::span<const Verdict> verdicts) {
 
 void Refinement::updateBounds() {
   for (Event &event : events) {
-    if (event.isNarrow)
+    if (event.isSettled)
       continue;
     normalise(event.proved.holds);
     normalise(event.proved.fails);
@@ -69,6 +73,8 @@ void Refinement::updateBounds() {
     if (event.lower > event.upper)
       throw brokenModule("proved that an event both holds and fails");
     event.isNarrow = event.upper - event.lower <= width;
+    const bool nearlyHolds = event.lower >= 1 - kSliver && truthOf(event.proved) == APPROX_UNKNOWN;
+    event.isSettled = event.isNarrow && !nearlyHolds;
   }
 }
 
@@ -78,7 +84,7 @@ bool Refinement::isStuck(int64_t newRuns) {
   constexpr int64_t kPatience = 20000;
   double total = 0;
   for (const Event &event : events)
-    total += event.isNarrow ? 0 : event.upper - event.lower;
+    total += event.isSettled ? 0 : event.upper - event.lower;
   if (widthToBeat == 0 || total < widthToBeat) {
     widthToBeat = 0.99 * total;
     runsWithoutGain = 0;
@@ -93,8 +99,8 @@ Spans Refinement::nextRound(int64_t breakpoints) {
   std::vector<Rerun> reruns;
   std::vector<double> probes;
   for (Event &event : events)
-    if (!event.isNarrow)
-      event.gaps.choose(width, reruns, probes);
+    if (!event.isSettled)
+      event.gaps.choose(event.isNarrow ? 0 : width, reruns, probes);
   Spans round = joinNear(reruns, breakpoints);
   std::ranges::sort(probes);
   probes.erase(std::unique(probes.begin(), probes.end()), probes.end());

@@ -36,6 +36,7 @@ private:
     double lower = 0;
     double upper = 1;
     bool isNarrow = false;
+    bool isSettled = false; ///< It needs no more runs.
   };
 
   void updateBounds();

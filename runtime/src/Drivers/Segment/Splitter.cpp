@@ -41,7 +41,7 @@ int64_t Splitter::firstParts(int64_t queriesLeft, int64_t workspace) const {
   const double toShare = std::min(
       std::ceil(kPartsPerLane * static_cast<double>(lanes) / static_cast<double>(queriesLeft)),
       secondsPerSegment.load(kRelaxed) / kLeastSecondsPerPart);
-  return static_cast<int64_t>(std::clamp(std::max(toFit, lanes > 1 ? toShare : 1), 1.0, 4096.0));
+  return static_cast<int64_t>(std::clamp(std::max(toFit, lanes > 1 ? toShare : 1), 1.0, 512.0));
 }
 
 int64_t Splitter::partsAfterOverflow(const approx_outcome &outcome, int64_t workspace) const {
