@@ -1,11 +1,16 @@
 #include "BuiltIn.h"
+#include "Precision.h"
 
 namespace approx {
+
+bool isPiecewiseLinear(const Pieces &pieces) {
+  return llvm::all_of(pieces, [](const Piece &piece) { return piece.bend == Bend::Straight; });
+}
 
 Expr onPiece(const Pieces &pieces, Expr x, llvm::function_ref<Expr(const Piece &)> choice) {
   Expr chosen = choice(pieces.front());
   for (auto [before, piece] : llvm::zip(pieces, llvm::drop_begin(pieces)))
-    chosen = select(x > before.upTo, choice(piece), chosen);
+    chosen = select(x > Precision(x).down(before.upTo), choice(piece), chosen);
   return chosen;
 }
 
@@ -32,7 +37,7 @@ std::unique_ptr<Activation> ActivationTable::find(net::ActivationAttr function) 
 ActivationTable &activations() {
   static ActivationTable table = [] {
     ActivationTable builtIn;
-    for (auto *add : {addLeakyRelu, addRelu})
+    for (auto *add : {addAbs, addClip, addLeakyRelu, addRelu})
       add(builtIn);
     return builtIn;
   }();

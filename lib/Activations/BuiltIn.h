@@ -4,6 +4,8 @@
 
 namespace approx {
 
+void addAbs(ActivationTable &table);
+void addClip(ActivationTable &table);
 void addLeakyRelu(ActivationTable &table);
 void addRelu(ActivationTable &table);
 

@@ -1,6 +1,7 @@
 // What the domains know about an activation. An activation mentions no domain and no target.
 #pragma once
 
+#include "approx/Activations/Enclosure.h"
 #include "approx/Dialect/Net/Net.h"
 #include "approx/Support/Expr.h"
 #include "approx/Support/Rounding.h"
@@ -10,26 +11,51 @@
 
 namespace approx {
 
-/// The function is `slope * x + intercept`, exactly, from the end of the piece before.
-struct Piece {
-  double upTo;
-  double slope;
-  double intercept = 0;
+enum class Trend { Rising, Falling, Varies };
+
+enum class Bend {
+  Straight,
+  Convex,
+  Concave,
+  /// Always a safe answer, and a loose one. Such a piece must be the only one.
+  Varies,
+  /// The piece is outside the domain. Its ends are not, unless they coincide: that is a pole.
+  Undefined,
 };
 
-/// In order, joined continuously, and the last one up to infinity.
+/// How the function behaves from the end of the piece before.
+struct Piece {
+  double upTo;
+  /// A straight piece is `slope * x + intercept`, exactly, and needs no further fact.
+  double slope = NAN;
+  double intercept = 0;
+  Trend trend = Trend::Varies;
+  Bend bend = Bend::Straight;
+  /// Between two curved pieces, the true end may be this far from `upTo`.
+  double slack = 0;
+};
+
+/// In order, joined continuously, and the last one up to infinity. Neighbours that are both
+/// convex, or both concave, are so together.
 using Pieces = llvm::SmallVector<Piece>;
 
 class Activation {
 public:
   virtual ~Activation() = default;
   virtual Pieces pieces() const = 0;
+
+  /// These two need to hold only on the curved pieces, ends included. By default nothing is known.
+  virtual Enclosure value(Enclosure x) const { return x.like(NAN); }
+  virtual Enclosure derivative(Enclosure x) const { return x.like(NAN); }
 };
+
+/// Whether every piece is straight. Only then do `Piece::slope` and `valueAt` tell the whole story.
+bool isPiecewiseLinear(const Pieces &pieces);
 
 /// `choice(piece)` for the piece that holds `x`. A kink, and a NaN, count to the left.
 Expr onPiece(const Pieces &pieces, Expr x, llvm::function_ref<Expr(const Piece &)> choice);
 
-/// The function at `x`, with two roundings at most.
+/// A piecewise-linear function at `x`, with two roundings at most in f64.
 Expr valueAt(const Pieces &pieces, Expr x);
 
 /// Whether the function is zero over a whole piece, so that zeros are worth skipping after it.
