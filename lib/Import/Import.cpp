@@ -41,6 +41,8 @@ public:
       ports.push_back(port(name, output.dims()));
       total += output.count();
     }
+    if (total == 0)
+      refuse("Its outputs have no elements, so there is nothing to verify.");
     emitter->setLocation(outputNames.front());
     const Value result =
         emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
@@ -52,9 +54,8 @@ public:
                       builder.getStrArrayAttr(llvm::map_to_vector(
                           paths, [](StringRef path) { return llvm::sys::path::filename(path); })));
     // A model may compute a value only to ask for its shape.
-    for (Operation &op :
-         llvm::make_early_inc_range(llvm::reverse(function.front().without_terminator())))
-      if (op.use_empty())
+    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front())))
+      if (op.use_empty() && !isa<func::ReturnOp>(op))
         op.erase();
     return std::move(module);
   }

@@ -40,6 +40,11 @@ std::string readAutoPad(Node &node) {
   return mode;
 }
 
+[[noreturn]] void refuseNegativePadding() {
+  refuse("Its stride exceeds its kernel, so auto_pad asks for negative padding,\n"
+         "on which inference engines disagree. Export it with explicit pads.");
+}
+
 void splitPadding(Window &window, int64_t total, bool extraAtEnd) {
   window.padBefore = extraAtEnd ? total / 2 : total - total / 2;
   window.padAfter = total - window.padBefore;
@@ -92,6 +97,9 @@ std::vector<Window> slidingWindows(Node &node, ArrayRef<int64_t> sizes, ArrayRef
     if (autoPad.starts_with("SAME")) {
       window.steps = llvm::divideCeilSigned(size, window.stride);
       const int64_t covered = (window.steps - 1) * window.stride + window.extent();
+      // Some engines clamp the total at zero. Others round its half towards zero, and crop.
+      if (covered - size < (autoPad == "SAME_UPPER" ? -1 : -2))
+        refuseNegativePadding();
       splitPadding(window, std::max<int64_t>(covered - size, 0), autoPad == "SAME_UPPER");
       continue;
     }
@@ -127,6 +135,8 @@ std::vector<Window> transposedWindows(Node &node, ArrayRef<int64_t> steps,
       window.size = full - window.padBefore - window.padAfter;
     } else {
       window.size = wanted.empty() ? window.steps * window.stride : wanted[axis];
+      if (wanted.empty() && window.size > full)
+        refuseNegativePadding();
       // An output that is longer than the kernel reaches grows at its end.
       splitPadding(window, std::max<int64_t>(full - window.size, 0), autoPad == "SAME_UPPER");
     }

@@ -1,0 +1,75 @@
+#include "Evaluator.h"
+
+#include "approx/Dialect/Net/Net.h"
+#include "approx/Support/Table.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+
+namespace approx::test {
+namespace {
+
+using Neurons = std::vector<double>;
+using Values = llvm::DenseMap<mlir::Value, Neurons>;
+
+void addTerm(net::TermAttr term, const Neurons &input, Neurons &output) {
+  const Table matrices(term.getMatrices());
+  const int64_t inputs = term.inputChannels();
+  const int64_t outputs = term.outputChannels();
+  const bool isDiagonal = term.isDiagonal();
+  const int64_t rows = isDiagonal ? 1 : inputs;
+  for (const net::Edge &edge : term.edgeList())
+    for (int64_t row = 0; row < rows; ++row)
+      for (int64_t column = 0; column < outputs; ++column)
+        output[edge.output * outputs + column] +=
+            input[edge.input * inputs + (isDiagonal ? column : row)] *
+            matrices[(edge.matrix * rows + row) * outputs + column];
+}
+
+Neurons run(net::LinearOp op, const Values &values) {
+  Neurons output(net::shapeOf(op).neurons());
+  if (op.getBiasAttr()) {
+    const Table bias(op.getBiasAttr());
+    for (auto [index, neuron] : llvm::enumerate(output))
+      neuron = bias[index % bias.size()];
+  }
+  for (auto [input, term] : llvm::zip(op.getInputs(), op.getTerms().getAsRange<net::TermAttr>()))
+    addTerm(term, values.at(input), output);
+  return output;
+}
+
+Neurons run(net::ActivationOp op, const Values &values) {
+  const llvm::StringRef name = op.getFunction().getFunction();
+  if (name != "relu" && name != "leaky_relu")
+    llvm::report_fatal_error("the test evaluator lacks the activation " + name);
+  const double slope = name == "relu" ? 0 : op.getFunction().parameters().at(0);
+  Neurons output = values.at(op.getInput());
+  for (double &neuron : output)
+    neuron = neuron < 0 ? slope * neuron : neuron;
+  return output;
+}
+
+Neurons run(net::ReorderOp op, const Values &values) {
+  const Neurons &input = values.at(op.getInput());
+  Neurons output;
+  for (const int32_t index : Table(op.getOrder()).toVector<int32_t>())
+    output.push_back(input[index]);
+  return output;
+}
+
+} // namespace
+
+std::vector<double> evaluate(mlir::ModuleOp module, const std::vector<double> &input) {
+  mlir::Block &body = module.lookupSymbol<mlir::func::FuncOp>("network").front();
+  if (std::ssize(input) != net::shapeOf(body.getArgument(0)).neurons())
+    throw std::invalid_argument("the input has the wrong size");
+  Values values;
+  values[body.getArgument(0)] = input;
+  for (mlir::Operation &op : body.without_terminator())
+    values[op.getResult(0)] = llvm::TypeSwitch<mlir::Operation *, Neurons>(&op)
+                                  .Case<net::LinearOp, net::ActivationOp, net::ReorderOp>(
+                                      [&](auto known) { return run(known, values); });
+  return values.at(body.getTerminator()->getOperand(0));
+}
+
+} // namespace approx::test
