@@ -45,6 +45,11 @@ def Kernel_ListsType : TypeDef<Kernel_Dialect, "Lists"> {
   let summary = "For each site, the identities of its rows in order of key";
 }
 
+def Kernel_CounterType : TypeDef<Kernel_Dialect, "Counter"> {
+  let mnemonic = "counter";
+  let summary = "How often a `kernel.repeat` has run its kernels so far";
+}
+
 def Kernel_Number : AnyTypeOf<[F32, F64]>;
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, mnemonic, traits>;
@@ -53,11 +58,12 @@ class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, m
 // Kernels
 //===----------------------------------------------------------------------------------------===//
 
-def Kernel_MapOp : Kernel_Op<"map"> {
+def Kernel_MapOp : Kernel_Op<"map", [AttrSizedOperandSegments]> {
   let summary = "Run a body for each neuron";
   let description = [{
     The body yields one number for each plane among the results. A last result of rows holds the
-    rows of `over` as the body left them, and those that it emitted.
+    rows of `over` as the body left them, and those that it emitted. With `into` in place of
+    `over`, the body starts from those lists' rows with every entry zero.
 
     ```mlir
     %doubled = kernel.map <4x8xf64> : () -> !kernel.plane<4x8xf64> {
@@ -67,11 +73,12 @@ def Kernel_MapOp : Kernel_Op<"map"> {
     }
     ```
   }];
-  let arguments = (ins Optional<Kernel_RowsType>:$over, Net_GridAttr:$grid);
+  let arguments = (ins Optional<Kernel_RowsType>:$over, Optional<Kernel_ListsType>:$lists,
+                       Net_GridAttr:$grid);
   let results = (outs Variadic<AnyTypeOf<[Kernel_PlaneType, Kernel_RowsType]>>:$buffers);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
-    $grid (`over` $over^)? attr-dict `:` functional-type(operands, results) $body
+    $grid (`over` $over^)? (`into` $lists^)? attr-dict `:` functional-type(operands, results) $body
   }];
   let hasRegionVerifier = 1;
 }
@@ -82,7 +89,8 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments]> {
     The body has one argument for each entry of `absolute`: the sum over the terms of a plane
     times the term's matrices, or times their absolute values. `planes` holds the first term's
     planes, then the second's. `rows` is empty or holds one operand for each term; their products
-    are the rows that the body scans. The results are as for `kernel.map`.
+    are the rows that the body scans, and a product whose row is not in the output site's list is
+    dropped. The results are as for `kernel.map`.
 
     A target may sum in any order and fuse multiply-adds, but no product passes through more than
     `depth` roundings. Summing each edge apart meets every valid `depth`. Entries that are zero
@@ -130,6 +138,77 @@ def Kernel_MergeOp : Kernel_Op<"merge"> {
     $rows $terms `sites` $sites attr-dict `:` functional-type(operands, results)
   }];
   let hasVerifier = 1;
+}
+
+def Kernel_RelistOp : Kernel_Op<"relist"> {
+  let summary = "Copy the lists of some rows, for one map or contraction of the same shape";
+  let description = [{
+    ```mlir
+    %lists = kernel.relist %rows : <4x8xf32>
+    ```
+  }];
+  let arguments = (ins Kernel_RowsType:$rows);
+  let results = (outs Kernel_ListsType:$lists);
+  let assemblyFormat = "$rows attr-dict `:` type($rows)";
+  let hasVerifier = 1;
+}
+
+def Kernel_LoadOp : Kernel_Op<"load"> {
+  let summary = "Make rows from the query's arguments";
+  let description = [{
+    The argument at `count` says how many. They are the query's first rows, with identities from 0
+    and keys of 0, and every site lists them all. They follow the program's other arguments, one
+    after another, each with a neuron's entry at its place in `order`.
+
+    ```mlir
+    %rows = kernel.load {count = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+    ```
+  }];
+  let arguments = (ins I64Attr:$count, ElementsAttr:$order);
+  let results = (outs Kernel_RowsType:$rows);
+  let assemblyFormat = "attr-dict `:` type($rows)";
+  let hasVerifier = 1;
+}
+
+def Kernel_ClearOp : Kernel_Op<"clear"> {
+  let summary = "Forget all rows, so that identities start from 0 again";
+  let description = [{
+    No rows value made before it is used after it.
+
+    ```mlir
+    kernel.clear
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_ZeroTalliesOp : Kernel_Op<"zero_tallies"> {
+  let summary = "Set to zero every tally of every row so far";
+  let description = [{
+    ```mlir
+    kernel.zero_tallies
+    ```
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
+def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock]> {
+  let summary = "Run some kernels as often as an argument says, which may be never";
+  let description = [{
+    All queries of one call have the same argument at `count`. The kernels pass their work on by
+    `kernel.set`, `kernel.poke` and `kernel.write`.
+
+    ```mlir
+    kernel.repeat 4 {
+    ^bb0(%round: !kernel.counter):
+      kernel.clear
+    }
+    ```
+  }];
+  let arguments = (ins I64Attr:$count);
+  let regions = (region SizedRegion<1>:$kernels);
+  let assemblyFormat = "$count attr-dict-with-keyword $kernels";
+  let hasRegionVerifier = 1;
 }
 
 def Kernel_RankOp : Kernel_Op<"rank"> {
@@ -185,7 +264,7 @@ class Kernel_BodyOp<string mnemonic, list<Trait> traits = []> : Kernel_Op<mnemon
   let hasVerifier = 1;
 }
 
-def Kernel_GetOp : Kernel_BodyOp<"get", [Pure, TypesMatchWith<"gives the plane's element",
+def Kernel_GetOp : Kernel_BodyOp<"get", [MemoryEffects<[MemRead]>, TypesMatchWith<"gives the plane's element",
     "plane", "result", "::llvm::cast<PlaneType>($_self).getGrid().element">]> {
   let summary = "This neuron's number in a plane";
   let description = [{
@@ -196,6 +275,30 @@ def Kernel_GetOp : Kernel_BodyOp<"get", [Pure, TypesMatchWith<"gives the plane's
   let arguments = (ins Kernel_PlaneType:$plane);
   let results = (outs Kernel_Number:$result);
   let assemblyFormat = "$plane attr-dict `:` type($plane)";
+}
+
+def Kernel_SetOp : Kernel_BodyOp<"set", [TypesMatchWith<"takes the plane's element",
+    "plane", "value", "::llvm::cast<PlaneType>($_self).getGrid().element">]> {
+  let summary = "Change this neuron's number in a plane that an earlier kernel made";
+  let description = [{
+    ```mlir
+    kernel.set %plane, %tighter : <4x8xf64>
+    ```
+  }];
+  let arguments = (ins Kernel_PlaneType:$plane, Kernel_Number:$value);
+  let assemblyFormat = "$plane `,` $value attr-dict `:` type($plane)";
+}
+
+def Kernel_RoundOp : Kernel_BodyOp<"round", [Pure]> {
+  let summary = "A counter as a number: 0 the first time";
+  let description = [{
+    ```mlir
+    %n = kernel.round %counter : f32
+    ```
+  }];
+  let arguments = (ins Kernel_CounterType:$counter);
+  let results = (outs Kernel_Number:$result);
+  let assemblyFormat = "$counter attr-dict `:` type($result)";
 }
 
 def Kernel_LookupOp : Kernel_BodyOp<"lookup", [Pure]> {
@@ -265,21 +368,83 @@ def Kernel_ScanOp : Kernel_BodyOp<"scan", [ParentOneOf<["MapOp", "ContractOp"]>]
   let hasRegionVerifier = 1;
 }
 
+def Kernel_PeekOp : Kernel_BodyOp<"peek", [HasParent<"ScanOp">, MemoryEffects<[MemRead]>,
+    TypesMatchWith<"gives the rows' element", "rows", "result",
+                   "::llvm::cast<RowsType>($_self).getGrid().element">]> {
+  let summary = "The entry being scanned, but in other rows that have the same lists";
+  let description = [{
+    ```mlir
+    %slope = kernel.peek %slopes : <4x8xf32>
+    ```
+  }];
+  let arguments = (ins Kernel_RowsType:$rows);
+  let results = (outs Kernel_Number:$result);
+  let assemblyFormat = "$rows attr-dict `:` type($rows)";
+}
+
+def Kernel_PokeOp : Kernel_BodyOp<"poke", [HasParent<"ScanOp">,
+    TypesMatchWith<"takes the rows' element", "rows", "value",
+                   "::llvm::cast<RowsType>($_self).getGrid().element">]> {
+  let summary = "Change the entry that `kernel.peek` reads, in rows that are not sparse";
+  let description = [{
+    ```mlir
+    kernel.poke %slopes, %better : <4x8xf32>
+    ```
+  }];
+  let arguments = (ins Kernel_RowsType:$rows, Kernel_Number:$value);
+  let assemblyFormat = "$rows `,` $value attr-dict `:` type($rows)";
+}
+
+def Kernel_TallyOp : Kernel_BodyOp<"tally", [HasParent<"ScanOp">]> {
+  let summary = "Add a number to one of the scanned row's tallies, or keep the `largest`";
+  let description = [{
+    A row has a few tallies, in f64, each over all neurons and kernels. Numbers are added in any
+    order. Each may first pass through 8 additions in its own type. Only numbers that are not
+    negative may be tallied as `largest`, and there a NaN may be ignored. A `condition` is the same
+    for all neurons.
+
+    ```mlir
+    kernel.tally 0, %product : f32
+    kernel.tally 2, %size if %wanted {largest} : f32
+    ```
+  }];
+  let arguments = (ins I64Attr:$column, Kernel_Number:$value, Optional<I1>:$condition,
+                       UnitAttr:$largest);
+  let assemblyFormat = "$column `,` $value (`if` $condition^)? attr-dict `:` type($value)";
+}
+
+def Kernel_TotalOp : Kernel_BodyOp<"total", [MemoryEffects<[MemRead]>]> {
+  let summary = "A tally, as earlier kernels left it";
+  let description = [{
+    Reads the row with the given identity, or in a scan and with none, the scanned row. An identity
+    of -1 gives 0.
+
+    ```mlir
+    %sum = kernel.total 0 of %identity : f32
+    ```
+  }];
+  let arguments = (ins I64Attr:$column, Optional<Kernel_Number>:$identity, UnitAttr:$largest);
+  let results = (outs F64:$result);
+  let assemblyFormat = "$column (`of` $identity^ `:` type($identity))? attr-dict";
+}
+
 def Kernel_EmitOp : Kernel_Op<"emit", [ParentOneOf<["MapOp", "ContractOp", "ScanOp"]>]> {
   let summary = "Add a fresh row, which is zero except at this neuron";
   let description = [{
-    Where `condition` holds, `row` yields the key and the entry. When a query's memory runs out,
+    Where `condition` holds, `row` yields the key and the entry. The result is the new row's
+    identity, which is below 2^24, or else -1. When a query's memory runs out,
     the query fails as a whole and the runtime gives it less to do.
 
     ```mlir
-    kernel.emit %crosses {
+    %identity = kernel.emit %crosses : f64 {
       kernel.yield %t, %change : f64, f64
     }
     ```
   }];
   let arguments = (ins I1:$condition);
+  let results = (outs Kernel_Number:$identity);
   let regions = (region SizedRegion<1>:$row);
-  let assemblyFormat = "$condition attr-dict-with-keyword $row";
+  let assemblyFormat = "$condition attr-dict `:` type($identity) $row";
   let hasRegionVerifier = 1;
 }
 

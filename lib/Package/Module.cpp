@@ -62,11 +62,11 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
 
   const Globals g(*module);
   SmallVector<Constant *> records;
-  for (const auto &[facts, entry, leastWorkspace] : *programs)
+  for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : *programs)
     records.push_back(
         g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
                   g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
-                  module->getFunction(entry)}));
+                  module->getFunction(entry), g.number(constantsRead), g.number(batch)}));
   GlobalVariable *exported = g.address(g.record(
       {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
        g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),

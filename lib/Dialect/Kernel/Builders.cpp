@@ -32,6 +32,10 @@ Buffers finishLoop(ImplicitLocOpBuilder &builder, Operation *op, size_t sums, bo
   return Buffers::of(loop.operation()->getResults());
 }
 
+Value listsLike(ImplicitLocOpBuilder &builder, Value rows) {
+  return rows ? RelistOp::create(builder, ListsType::get(builder.getContext()), rows) : Value();
+}
+
 } // namespace
 
 Buffers Buffers::of(ValueRange values) {
@@ -70,12 +74,29 @@ void Body::write(Expr value, int64_t offset, ElementsAttr order) const {
   WriteOp::create(builder, value.to(builder.getF64Type()).value(), offset, order);
 }
 
-void Body::emit(Expr condition, function_ref<Row()> row) const {
-  auto op = EmitOp::create(builder, condition.value());
+Expr Body::emit(Expr condition, function_ref<Row()> row) const {
+  auto op = EmitOp::create(builder, element, condition.value());
   fillRegion(builder, op.getRow(), {}, [&](const Exprs &) {
     const Row fresh = row();
     return Exprs{fresh.key, fresh.entry};
   });
+  return {builder, op};
+}
+
+void Body::set(Value plane, Expr value) const { SetOp::create(builder, plane, value.value()); }
+Expr Body::round(Value counter) const {
+  return {builder, RoundOp::create(builder, element, counter)};
+}
+Expr Body::peek(Value rows) const { return {builder, PeekOp::create(builder, element, rows)}; }
+void Body::poke(Value rows, Expr value) const { PokeOp::create(builder, rows, value.value()); }
+
+void Body::tally(Tally column, Expr value, Expr condition) const {
+  TallyOp::create(builder, column.column, value.value(), condition.value(), column.largest);
+}
+
+Expr Body::total(Tally column, Expr identity) const {
+  return {builder, TotalOp::create(builder, builder.getF64Type(), column.column, identity.value(),
+                                   column.largest)};
 }
 
 void Body::scan(ArrayRef<Expr *> state, function_ref<Expr(Row)> step) const {
@@ -98,13 +119,15 @@ void Body::scan(ArrayRef<Expr *> state, function_ref<Expr(Row)> step) const {
 }
 
 Buffers map(ImplicitLocOpBuilder &builder, const MapSpec &spec, function_ref<Exprs(Body &)> body) {
-  auto op = MapOp::create(builder, TypeRange(), spec.over, spec.grid);
-  return finishLoop(builder, op, 0, static_cast<bool>(spec.over), spec.sparse,
+  auto op =
+      MapOp::create(builder, TypeRange(), spec.over, listsLike(builder, spec.like), spec.grid);
+  return finishLoop(builder, op, 0, spec.over || spec.like, spec.sparse,
                     [&](Body &neuron, const Exprs &) { return body(neuron); });
 }
 
 Value noRows(ImplicitLocOpBuilder &builder, Grid grid) {
-  auto op = MapOp::create(builder, RowsType::get(builder.getContext(), grid, false), Value(), grid);
+  auto op = MapOp::create(builder, RowsType::get(builder.getContext(), grid, false), Value(),
+                          Value(), grid);
   fillRegion(builder, op.getBody(), {}, [](const Exprs &) { return Exprs(); });
   return op.getResult(0);
 }
@@ -119,9 +142,18 @@ Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
     if (takesRows)
       rows.push_back(input.rows ? input.rows : noRows(builder, gridOf(input.planes[0])));
   }
-  auto op = ContractOp::create(builder, TypeRange(), planes, rows, Value(), spec.grid, spec.terms,
-                               spec.absolute, spec.depth);
+  auto op = ContractOp::create(builder, TypeRange(), planes, rows, listsLike(builder, spec.like),
+                               spec.grid, spec.terms, spec.absolute, spec.depth);
   return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
+}
+
+void repeat(ImplicitLocOpBuilder &builder, int64_t count, function_ref<void(Value)> kernels) {
+  auto op = RepeatOp::create(builder, count);
+  const OpBuilder::InsertionGuard guard(builder);
+  kernels(builder
+              .createBlock(&op.getKernels(), {}, CounterType::get(builder.getContext()),
+                           builder.getLoc())
+              ->getArgument(0));
 }
 
 Loop withResults(OpBuilder &builder, Loop loop, TypeRange results) {

@@ -8,22 +8,42 @@ using namespace mlir;
 namespace approx::kernel {
 namespace {
 
-/// The last kernel to run among those that make something that `map` reads.
+/// The last kernel of its own block that makes something that `map` uses.
 Operation *lastProducer(MapOp map) {
   Operation *last = nullptr;
-  const auto consider = [&](Value buffer) {
-    Operation *producer = buffer.getDefiningOp();
-    if (!last || last->isBeforeInBlock(producer))
-      last = producer;
-  };
-  if (map.getOver())
-    consider(map.getOver());
-  map.walk([&](GetOp get) { consider(get.getPlane()); });
+  map.walk([&](Operation *op) {
+    for (const Value operand : op->getOperands()) {
+      Operation *producer = operand.getDefiningOp();
+      if (producer && producer->getBlock() == map->getBlock() &&
+          (!last || last->isBeforeInBlock(producer)))
+        last = producer;
+    }
+  });
   return last;
 }
 
+/// Whether `map` may run inside `host`, and so before the kernels between them.
+bool keepsOrder(Loop host, MapOp map) {
+  // What the host gives, and what it tallies, is complete only once it has ended.
+  const WalkResult usesHostsMemory = map.walk([&](Operation *op) {
+    const bool inMemory =
+        isa<SetOp, PeekOp, PokeOp>(op) && op->getOperand(0).getDefiningOp() == host.operation();
+    return inMemory ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  if (usesHostsMemory.wasInterrupted() || (holds<TotalOp>(map) && holds<TallyOp>(host.operation())))
+    return false;
+  const bool hasEffects = holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, EmitOp, WriteOp>(map);
+  for (Operation *between = host.operation()->getNextNode(); between != map;
+       between = between->getNextNode())
+    if (hasEffects
+            ? !Loop(between) || holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, WriteOp>(between)
+            : holds<SetOp>(between))
+      return false;
+  return true;
+}
+
 bool canFuse(Loop host, MapOp map) {
-  if (!host || host.grid() != map.getGrid())
+  if (!host || host.grid() != map.getGrid() || map.getLists() || !keepsOrder(host, map))
     return false;
   // A scan works in place, and does not visit the rows that its own kernel emits.
   if (const Value rows = map.getOver())
@@ -57,16 +77,59 @@ void fuse(Loop host, MapOp map) {
   host.operation()->erase();
 }
 
+/// Moves the step of `first`, which has no state, to the start of the step of `second`.
+void joinScans(ScanOp first, ScanOp second) {
+  Block &from = first.getStep().front();
+  Block &into = second.getStep().front();
+  Operation *yield = from.getTerminator();
+  into.getArgument(1).replaceAllUsesWith(yield->getOperand(0));
+  yield->erase();
+  for (auto [before, after] : llvm::zip(from.getArguments(), into.getArguments()))
+    before.replaceAllUsesWith(after);
+  into.getOperations().splice(into.begin(), from.getOperations());
+  first.erase();
+}
+
+/// Sums what a step adds to one column, so that the row's tally is touched once.
+void joinTallies(ScanOp scan) {
+  constexpr int kMostJoined = 5; // Leaves the targets half of the additions that a tally allows.
+  TallyOp pending;
+  int joined = 0;
+  for (TallyOp tally : llvm::to_vector(scan.getStep().getOps<TallyOp>())) {
+    if (tally.getCondition() || tally.getLargest())
+      continue;
+    const bool joins = pending && pending.getColumn() == tally.getColumn() &&
+                       joined < kMostJoined &&
+                       pending.getValue().getType() == tally.getValue().getType();
+    if (joins) {
+      OpBuilder builder(tally);
+      tally.getValueMutable().assign(
+          arith::AddFOp::create(builder, tally.getLoc(), pending.getValue(), tally.getValue()));
+      pending.erase();
+    }
+    joined = joins ? joined + 1 : 1;
+    pending = tally;
+  }
+}
+
+void joinScans(Loop loop) {
+  ScanOp previous;
+  for (ScanOp scan : llvm::to_vector(loop.body().getOps<ScanOp>())) {
+    if (previous && previous.getNumResults() == 0 && !holds<SetOp, EmitOp>(previous))
+      joinScans(previous, scan);
+    previous = scan;
+  }
+  for (const ScanOp scan : loop.body().getOps<ScanOp>())
+    joinTallies(scan);
+}
+
 bool isUnused(Operation &op) {
-  if (!op.use_empty() || isa<YieldOp, ReportOp, RankOp>(op))
+  if (!op.use_empty() || holds<WriteOp, SetOp, PokeOp, TallyOp>(&op) ||
+      isa<ReportOp, RankOp, ClearOp, ZeroTalliesOp, RepeatOp>(op))
     return false;
+  // An emitted row matters only through its kernel's result.
   auto scan = dyn_cast<ScanOp>(op);
-  const WalkResult effects = op.walk([&](Operation *inner) {
-    // An emitted row matters only through its kernel's result.
-    const bool matters = isa<WriteOp>(inner) || (isa<EmitOp>(inner) && !Loop(&op));
-    return matters ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return !effects.wasInterrupted() && !(scan && scan.writes());
+  return Loop(&op) || (!holds<EmitOp>(&op) && !(scan && scan.writes()));
 }
 
 Operation *dropUnusedPlanes(Loop loop) {
@@ -117,10 +180,16 @@ struct FusePass : PassWrapper<FusePass, OperationPass<func::FuncOp>> {
       return;
     Block &program = getOperation().front();
     dropUnused(program);
-    for (MapOp map : llvm::to_vector(program.getOps<MapOp>()))
-      if (const Loop host(lastProducer(map)); canFuse(host, map))
-        fuse(host, map);
+    forEachKernel(program, [](Operation *op) {
+      if (auto map = dyn_cast<MapOp>(op))
+        if (const Loop host(lastProducer(map)); canFuse(host, map))
+          fuse(host, map);
+    });
     dropUnused(program);
+    forEachKernel(program, [](Operation *op) {
+      if (const Loop loop{op})
+        joinScans(loop);
+    });
   }
 };
 

@@ -33,7 +33,7 @@ int64_t heaviestSite(ArrayAttr terms, function_ref<int64_t(net::TermAttr)> weigh
 } // namespace
 
 void KernelDialect::initialize() {
-  addTypes<PlaneType, RowsType, ListsType>();
+  addTypes<PlaneType, RowsType, ListsType, CounterType>();
   addOperations<
 #define GET_OP_LIST
 #include "KernelOps.cpp.inc"
@@ -60,11 +60,24 @@ Value Loop::rows() const {
   return hasRows ? op->getResults().back() : Value();
 }
 
-bool Loop::emits() const {
-  return op->walk([](EmitOp) { return WalkResult::interrupt(); }).wasInterrupted();
+void forEachKernel(Block &block, function_ref<void(Operation *)> visit) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    auto repeat = dyn_cast<RepeatOp>(op);
+    if (!op.hasTrait<OpTrait::IsTerminator>())
+      visit(&op);
+    if (repeat)
+      forEachKernel(*repeat.getBody(), visit);
+  }
+}
+
+int64_t repeatDepth(Operation *op) {
+  auto repeat = op->getParentOfType<RepeatOp>();
+  return repeat ? 1 + repeatDepth(repeat) : 0;
 }
 
 bool hasListed(Value rows) {
+  if (rows.getDefiningOp<LoadOp>())
+    return true;
   for (const Value operand : rows.getDefiningOp()->getOperands())
     if (isa<ListsType>(operand.getType()) ||
         (isa<RowsType>(operand.getType()) && canHoldRows(operand)))
@@ -75,6 +88,12 @@ bool hasListed(Value rows) {
 bool hasFresh(Value rows) {
   const Loop producer(rows.getDefiningOp());
   return producer && producer.emits();
+}
+
+bool isRewritten(Value rows) {
+  const Loop producer(rows.getDefiningOp());
+  return producer &&
+         llvm::any_of(producer.body().getOps<ScanOp>(), [](ScanOp scan) { return scan.writes(); });
 }
 
 int64_t leastDepth(ArrayAttr terms) {

@@ -10,16 +10,33 @@ namespace {
 
 /// A scan changes rows in place and skips fresh ones. Contracting with the identity gives it a
 /// copy of its own in which every row is listed.
-void copyByContraction(MapOp map) {
+void copyByContraction(MapOp map, ArrayAttr terms) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
-  const ArrayAttr terms =
-      builder.getArrayAttr(net::TermAttr::identity(map.getContext(), map.getGrid()));
   auto copy =
       ContractOp::create(builder, map.getResultTypes(), ValueRange(), map.getOver(), Value(),
                          map.getGrid(), terms, ArrayRef<bool>(), leastDepth(terms));
   copy.getBody().takeBody(map.getBody());
   map.replaceAllUsesWith(copy);
   map.erase();
+}
+
+void listRows(Block &block) {
+  bool unranked = false;
+  for (Operation &op : block) {
+    ImplicitLocOpBuilder builder(op.getLoc(), &op);
+    auto contract = dyn_cast<ContractOp>(op);
+    const bool needsLists = contract && !contract.getRows().empty() && !contract.getLists();
+    if ((needsLists || isa<RepeatOp>(op)) && std::exchange(unranked, false))
+      RankOp::create(builder);
+    if (needsLists)
+      contract.getListsMutable().assign(MergeOp::create(builder, ListsType::get(op.getContext()),
+                                                        contract.getRows(), contract.getTerms(),
+                                                        contract.getGrid().sites));
+    if (auto repeat = dyn_cast<RepeatOp>(op))
+      listRows(*repeat.getBody());
+    else
+      unranked = !isa<RankOp>(op) && (unranked || holds<EmitOp, LoadOp>(&op));
+  }
 }
 
 struct ListRowsPass : PassWrapper<ListRowsPass, OperationPass<func::FuncOp>> {
@@ -31,23 +48,19 @@ struct ListRowsPass : PassWrapper<ListRowsPass, OperationPass<func::FuncOp>> {
   }
 
   void runOnOperation() override {
-    for (MapOp map : llvm::to_vector(getOperation().getOps<MapOp>()))
-      if (map.getOver())
-        copyByContraction(map);
-
-    bool unranked = false;
-    for (Operation &op : getOperation().getOps()) {
-      if (auto contract = dyn_cast<ContractOp>(op);
-          contract && !contract.getRows().empty() && !contract.getLists()) {
-        ImplicitLocOpBuilder builder(op.getLoc(), &op);
-        if (std::exchange(unranked, false))
-          RankOp::create(builder);
-        contract.getListsMutable().assign(MergeOp::create(builder, ListsType::get(&getContext()),
-                                                          contract.getRows(), contract.getTerms(),
-                                                          contract.getGrid().sites));
+    if (!getOperation()->hasAttr(kArguments))
+      return;
+    DenseMap<Type, ArrayAttr> identities;
+    forEachKernel(getOperation().front(), [&](Operation *op) {
+      if (auto map = dyn_cast<MapOp>(op); map && map.getOver()) {
+        ArrayAttr &identity = identities[map.getOver().getType()];
+        if (!identity)
+          identity =
+              ArrayAttr::get(&getContext(), net::TermAttr::identity(&getContext(), map.getGrid()));
+        copyByContraction(map, identity);
       }
-      unranked = !isa<RankOp>(op) && (unranked || (Loop(&op) && Loop(&op).emits()));
-    }
+    });
+    listRows(getOperation().front());
   }
 };
 

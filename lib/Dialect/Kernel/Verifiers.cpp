@@ -57,6 +57,19 @@ LogicalResult verifyNeuronAccess(Operation *op, StringRef size, int64_t offset,
   return verifyAccess(op, size, offset, order ? order.getNumElements() : 1);
 }
 
+LogicalResult verifySameShape(Operation *op, Value buffer) {
+  const Loop loop = enclosingLoop(op);
+  if (loop && loop.grid() != gridOf(buffer))
+    return op->emitOpError("must use a buffer on its kernel's grid");
+  return success(static_cast<bool>(loop));
+}
+
+LogicalResult verifyColumn(Operation *op, uint64_t column) {
+  if (column >= kMostTallies)
+    return op->emitOpError() << "needs a column below " << kMostTallies;
+  return success(static_cast<bool>(enclosingLoop(op)));
+}
+
 SmallVector<Shape> shapesOf(ValueRange buffers) {
   return llvm::map_to_vector(buffers, [](Value buffer) -> Shape { return gridOf(buffer); });
 }
@@ -66,7 +79,9 @@ SmallVector<Shape> shapesOf(ValueRange buffers) {
 LogicalResult MapOp::verifyRegions() {
   if (getOver() && gridOf(getOver()) != getGrid())
     return emitOpError("must be over rows on its own grid");
-  return verifyLoop(Loop(*this), 0, static_cast<bool>(getOver()));
+  if (getLists() && (getOver() || !getLists().getDefiningOp<RelistOp>()))
+    return emitOpError("takes either rows, or lists from kernel.relist");
+  return verifyLoop(Loop(*this), 0, getOver() || getLists());
 }
 
 LogicalResult ContractOp::verify() {
@@ -89,9 +104,8 @@ LogicalResult ContractOp::verify() {
     return failure();
   if (const int64_t least = leastDepth(getTerms()); static_cast<int64_t>(getDepth()) < least)
     return emitOpError() << "cannot be summed within a depth below " << least;
-  if (getLists()) {
-    auto merge = getLists().getDefiningOp<MergeOp>();
-    if (!merge || !getLists().hasOneUse() || merge.getTerms() != getTerms() ||
+  if (auto merge = getLists() ? getLists().getDefiningOp<MergeOp>() : nullptr) {
+    if (!getLists().hasOneUse() || merge.getTerms() != getTerms() ||
         !llvm::equal(merge.getRows(), getRows()) ||
         static_cast<int64_t>(merge.getSites()) != getGrid().sites)
       return emitOpError("needs lists of its own, merged from the same rows and terms");
@@ -109,6 +123,26 @@ LogicalResult MergeOp::verify() {
   const int64_t channels = cast<net::TermAttr>(getTerms()[0]).outputChannels();
   return net::verifyTerms(*this, getTerms(), shapesOf(getRows()),
                           {static_cast<int64_t>(getSites()), channels});
+}
+
+LogicalResult RelistOp::verify() {
+  const Loop user(getLists().hasOneUse() ? *getLists().user_begin() : nullptr);
+  if (!user || user.grid() != gridOf(getRows()))
+    return emitOpError("must serve one kernel, on the grid of its rows");
+  return hasListed(getRows()) ? success() : emitOpError("needs rows that have lists");
+}
+
+LogicalResult LoadOp::verify() {
+  return success(succeeded(net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons())) &&
+                 succeeded(verifyAccess(*this, kArguments, getCount(), 1)));
+}
+
+LogicalResult RepeatOp::verifyRegions() {
+  if (getBody()->getNumArguments() != 1 || !isa<CounterType>(getBody()->getArgument(0).getType()))
+    return emitOpError("must have a region that takes a counter");
+  if (repeatDepth(*this) >= kDeepestRepeat)
+    return emitOpError("is nested too deeply");
+  return verifyAccess(*this, kArguments, getCount(), 1);
 }
 
 LogicalResult PickOp::verify() {
@@ -133,11 +167,21 @@ LogicalResult ReportOp::verify() {
   return net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons());
 }
 
-LogicalResult GetOp::verify() {
-  const Loop loop = enclosingLoop(*this);
-  if (loop && Shape(loop.grid()) != Shape(gridOf(getPlane())))
-    return emitOpError("must read a plane of its kernel's shape");
-  return success(static_cast<bool>(loop));
+LogicalResult GetOp::verify() { return verifySameShape(*this, getPlane()); }
+LogicalResult SetOp::verify() { return verifySameShape(*this, getPlane()); }
+LogicalResult PeekOp::verify() { return verifySameShape(*this, getRows()); }
+LogicalResult RoundOp::verify() { return success(static_cast<bool>(enclosingLoop(*this))); }
+LogicalResult TallyOp::verify() { return verifyColumn(*this, getColumn()); }
+
+LogicalResult PokeOp::verify() {
+  return isSparse(getRows()) ? emitOpError("cannot change sparse rows")
+                             : verifySameShape(*this, getRows());
+}
+
+LogicalResult TotalOp::verify() {
+  if (!getIdentity() && !isa<ScanOp>((*this)->getParentOp()))
+    return emitOpError("needs an identity outside a scan");
+  return verifyColumn(*this, getColumn());
 }
 
 LogicalResult LookupOp::verify() {

@@ -1,209 +1,242 @@
 // A program's entry point: it shares out the workspace and calls the kernels for each query.
-#include "Workspace.h"
+#include "Kernel.h"
 
 #include "approx/module.h"
 
 #include <llvm/ADT/TypeSwitch.h>
-#include <mlir/Dialect/SCF/IR/SCF.h>
-#include <mlir/Dialect/Vector/IR/VectorOps.h>
+
+#include <set>
 
 using namespace mlir;
 
 namespace approx::cpu {
 namespace {
 
-/// Of the memory beyond the least, each share of this size gives room for one more row in the
-/// table, and the rest goes to the slots. A row's entries seldom take less than that.
-constexpr int64_t kBytesPerShare = 512;
-constexpr int64_t kSlotBytesPerShare = kBytesPerShare - KeyTable::kBytesPerKey;
+/// Of the memory beyond the least, the table of rows gets one part in this many.
+constexpr int64_t kPartsPerTable = 10;
 /// Loads of whole mask words and of whole vectors may reach this far past a buffer.
 constexpr int64_t kOverread = 1024;
-/// Places within a slot and identities of rows are i32.
-constexpr int64_t kLargestSlot = int64_t{1} << 32;
-constexpr int64_t kMostKeys = int64_t{1} << 30;
+/// A place among a value's rows is an i32, and a row takes at least 8 bytes.
+constexpr int64_t kLargestArena = int64_t{1} << 34;
 
-struct Call {
-  LLVM::LLVMFuncOp function;
-  SmallVector<Kernel::Binding> bindings;
+/// The functions of all kernels so far.
+class Library {
+public:
+  struct Function {
+    LLVM::LLVMFuncOp op;
+    SmallVector<Binding> bindings;
+  };
+
+  explicit Library(Code &code) : code(code) {}
+
+  const Function &functionFor(Operation *op, const KernelSignature &signature, int64_t batch,
+                              int64_t tallies) {
+    const int64_t variant = isa<kernel::ZeroTalliesOp>(op) ? tallies : batch;
+    auto [entry, isNew] = known.try_emplace({signature.words, variant});
+    if (!isNew)
+      return entry->second;
+    Kernel k(code, op, signature.buffers, batch);
+    k.ifRunning([&] {
+      TypeSwitch<Operation *>(op)
+          .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
+          .Case([&](kernel::RelistOp relist) { emitRelist(k, relist); })
+          .Case([&](kernel::LoadOp load) { emitLoad(k, load); })
+          .Case([&](kernel::PickOp pick) { emitPick(k, pick); })
+          .Case([&](kernel::RankOp) { emitRank(k); })
+          .Case([&](kernel::ClearOp) { emitClear(k); })
+          .Case([&](kernel::ZeroTalliesOp) { emitZeroTallies(k, tallies); })
+          .Case([&](kernel::ReportOp report) { emitReport(k, report); })
+          .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
+    });
+    return entry->second = {share(k.function()), k.bindings};
+  }
+
+  Code &code;
+
+private:
+  /// Kernels with other weights or other numbers of sites can still come out as the same code.
+  LLVM::LLVMFuncOp share(LLVM::LLVMFuncOp fresh) {
+    llvm::hash_code shape(0);
+    fresh.walk([&](Operation *op) { shape = llvm::hash_combine(shape, op->getName()); });
+    SmallVector<LLVM::LLVMFuncOp> &alike = byShape[shape];
+    for (LLVM::LLVMFuncOp older : alike)
+      if (OperationEquivalence::isRegionEquivalentTo(&older.getBody(), &fresh.getBody(),
+                                                     OperationEquivalence::IgnoreLocations)) {
+        fresh.erase();
+        return older;
+      }
+    return alike.emplace_back(code.keep(fresh));
+  }
+
+  std::map<std::pair<SmallVector<uintptr_t, 0>, int64_t>, Function> known;
+  std::map<size_t, SmallVector<LLVM::LLVMFuncOp>> byShape;
 };
-
-/// The function that is equal to `fresh` and older, if there is one, else `fresh`.
-LLVM::LLVMFuncOp share(LLVM::LLVMFuncOp fresh, SymbolTable &functions, StringRef kind) {
-  for (auto older : fresh->getBlock()->getOps<LLVM::LLVMFuncOp>())
-    if (older != fresh && older.getName().starts_with(kind) &&
-        OperationEquivalence::isRegionEquivalentTo(&older.getBody(), &fresh.getBody(),
-                                                   OperationEquivalence::IgnoreLocations)) {
-      fresh.erase();
-      return older;
-    }
-  fresh.setLinkage(LLVM::Linkage::Internal);
-  fresh.setNoInline(true);
-  functions.insert(fresh);
-  return fresh;
-}
-
-Call emitKernel(ModuleOp code, SymbolTable &functions, Operation *op, const Layout &layout,
-                ConstantPool &constants) {
-  Kernel k(code, op, layout, constants);
-  TypeSwitch<Operation *>(op)
-      .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
-      .Case([&](kernel::RankOp) { emitRank(k); })
-      .Case([&](kernel::PickOp pick) { emitPick(k, pick); })
-      .Case([&](kernel::ReportOp report) { emitReport(k, report); })
-      .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
-  return {share(k.function(), functions, kernelName(op)), k.bindings};
-}
 
 class Entry : public Emitter {
 public:
-  Entry(ModuleOp code, Location location, StringRef name, const Layout &layout)
-      : Emitter(code, location, name), layout(layout), call(addParameter(ptr), i8),
-        workspace(member(offsetof(approx_call, workspace), ptr), i8),
-        slotCount(std::max<int64_t>(layout.plan.slotCount(), 1)),
-        leastKeys(static_cast<int64_t>(llvm::alignTo(layout.facts.leastKeys, 64))) {}
-
-  int64_t leastWorkspace() const {
-    return layout.fixedEnd + (leastKeys + KeyTable::kSpare) * KeyTable::kBytesPerKey + kOverread;
-  }
-
-  void emit(ArrayRef<Call> kernels) {
-    shareOutWorkspace();
+  Entry(Library &library, func::FuncOp program, const ProgramFacts &facts)
+      : Emitter(library.code.module, program.getLoc(), "run_" + facts.name), library(library),
+        constants(library.code.constants), facts(facts), layout(program, library.code.machine),
+        call(addParameter(ptr), i8), workspace(member(offsetof(approx_call, workspace), ptr), i8),
+        pool(member(offsetof(approx_call, constants), ptr), i8),
+        keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
+        leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
+    setUpFrame();
     const Expr queries = member(offsetof(approx_call, queries), i64);
     loop(index(0), queries, layout.batch, [&](Expr first) {
       beginBatch(first, min(queries - first, layout.batch));
-      for (const Call &kernel : kernels)
-        run(kernel);
+      runKernels(program.front());
       loop(*field(Field::Queries), [&](Expr query) { writeOutcome(first + query); });
     });
+  }
+
+  Program finish() {
+    int64_t read = 0;
+    for (const int64_t offset : constantsRead)
+      read += constants.sizeAt(offset);
+    return {facts, library.code.keep(function()).getName().str(), leastWorkspace(), read,
+            layout.batch};
   }
 
 private:
   Expr member(size_t offset, Type type) const { return *(call + offset).as(type); }
   Pointer field(Field name) const { return fieldOf(workspace.as(i64), name); }
 
-  void shareOutWorkspace() {
+  /// Even a value with no rows takes its spare one from the arena.
+  int64_t leastWorkspace() const {
+    return layout.fixedEnd + (leastKeys + KeyTable::kSpare) * keyBytes + kOverread +
+           layout.leastArena;
+  }
+
+  void setUpFrame() {
     const Expr spare = member(offsetof(approx_call, workspace_size), i64) - leastWorkspace();
-    const Expr moreKeys = min(spare / kBytesPerShare, kMostKeys) & -64;
-    const Expr slotSize = (spare - moreKeys * KeyTable::kBytesPerKey) / slotCount;
-    field(Field::KeyTable).store((workspace + layout.fixedEnd).address());
+    const Expr moreKeys =
+        min(spare / (kPartsPerTable * keyBytes), kernel::kMostRows - leastKeys - 64) & -64;
+    const Pointer table = workspace + layout.fixedEnd;
+    field(Field::Constants).store(pool.address());
+    field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
+    field(Field::Slots).store((workspace + layout.slotsStart).address());
+    field(Field::KeyTable).store(table.address());
     field(Field::KeyCapacity).store(moreKeys + leastKeys);
-    field(Field::SlotSize).store(min(slotSize, kLargestSlot) & -64);
+    field(Field::Arena)
+        .store((table + (moreKeys + (leastKeys + KeyTable::kSpare)) * keyBytes).address());
+    field(Field::ArenaSize)
+        .store(min(spare - moreKeys * keyBytes + layout.leastArena, kLargestArena));
+    field(Field::ArgumentSize).store(index(facts.argumentSize));
+    field(Field::ArgumentStride)
+        .store(member(offsetof(approx_call, extra_arguments), i64) + facts.argumentSize);
+    field(Field::ResultStride).store(index(facts.resultSize));
     field(Field::EventCapacity).store(member(offsetof(approx_call, event_capacity), i64));
-    slots = workspace + layout.fixedEnd +
-            (moreKeys + (leastKeys + KeyTable::kSpare)) * KeyTable::kBytesPerKey;
   }
 
   void beginBatch(Expr first, Expr count) {
-    const auto point = [&](Field name, size_t offset, Expr recordBytes) {
-      field(name).store((Pointer(member(offset, ptr), i8) + first * recordBytes).address());
+    const auto point = [&](Field name, size_t offset, Field stride, int64_t bytes) {
+      field(name).store(
+          (Pointer(member(offset, ptr), i8) + first * *field(stride) * bytes).address());
     };
-    point(Field::Arguments, offsetof(approx_call, arguments), index(8 * layout.facts.argumentSize));
-    point(Field::Results, offsetof(approx_call, results), index(8 * layout.facts.resultSize));
-    point(Field::Events, offsetof(approx_call, events),
-          *field(Field::EventCapacity) * sizeof(approx_event));
+    point(Field::Arguments, offsetof(approx_call, arguments), Field::ArgumentStride, 8);
+    point(Field::Results, offsetof(approx_call, results), Field::ResultStride, 8);
+    point(Field::Events, offsetof(approx_call, events), Field::EventCapacity, sizeof(approx_event));
     field(Field::Queries).store(count);
     static_assert(APPROX_FINISHED == 0);
-    for (const Field name : {Field::Progress, Field::EventCount, Field::KeyCount, Field::SlotNeed})
+    for (const Field name :
+         {Field::Progress, Field::EventCount, Field::KeyCount, Field::KeyPeak, Field::ArenaPeak})
       field(name).store(index(0));
   }
 
-  Expr resolve(Kernel::Binding binding) {
-    using Area = Kernel::Binding::Area;
-    if (binding.area == Area::Number)
-      return index(binding.offset);
-    if (binding.area == Area::Slot)
-      return (slots + *field(Field::SlotSize) * binding.offset).address();
-    const Pointer constants(member(offsetof(approx_call, constants), ptr), i8);
-    return ((binding.area == Area::Constants ? constants : workspace) + binding.offset).address();
+  void runKernels(Block &block) {
+    for (Operation &op : block) {
+      if (auto repeat = dyn_cast<kernel::RepeatOp>(op))
+        runRepeatedly(repeat);
+      else if (!op.hasTrait<OpTrait::IsTerminator>())
+        run(&op);
+    }
   }
 
-  void run(const Call &kernel) {
-    when(equals(*field(Field::Progress), static_cast<int>(APPROX_FINISHED)), [&] {
-      auto stop =
-          LLVM::LoadOp::create(builder, i32, member(offsetof(approx_call, stop), ptr).value(), 4);
-      stop.setOrdering(LLVM::AtomicOrdering::monotonic);
-      const auto proceed = [&] {
-        Exprs arguments{workspace.address()};
-        for (const Kernel::Binding binding : kernel.bindings)
-          arguments.push_back(resolve(binding));
-        LLVM::CallOp::create(builder, kernel.function, toValues(arguments));
-      };
-      when(equals(Expr(builder, stop), 0), proceed,
-           [&] { field(Field::Progress).store(index(APPROX_STOPPED)); });
-    });
+  void runRepeatedly(kernel::RepeatOp op) {
+    const Expr count = Pointer(*field(Field::Arguments), f64)[static_cast<int64_t>(op.getCount())];
+    const Pointer counter = field(Field::Counters) + kernel::repeatDepth(op);
+    counter.store(index(0));
+    whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
+              [&] {
+                runKernels(*op.getBody());
+                counter.store(*counter + 1);
+              });
+  }
+
+  void run(Operation *op) {
+    const KernelSignature signature(op);
+    const Library::Function &function =
+        library.functionFor(op, signature, layout.batch, facts.tallies);
+    SmallVector<int64_t> table;
+    for (const Binding binding : function.bindings)
+      table.push_back(resolve(binding, signature.buffers));
+    const Pointer bindings = pool + use(constants.numbers(table));
+    LLVM::CallOp::create(builder, function.op, toValues({workspace.address(), bindings.address()}));
+  }
+
+  int64_t use(int64_t constant) { return *constantsRead.insert(constant).first; }
+
+  int64_t resolve(Binding binding, ArrayRef<Value> buffers) {
+    switch (binding.kind) {
+    case Binding::Kind::Number:
+      return binding.value;
+    case Binding::Kind::Constant:
+      return use(binding.value);
+    case Binding::Kind::Offset:
+      return layout.fixedStart + layout.plan.offset(buffers[binding.value]);
+    case Binding::Kind::Slot:
+      return layout.plan.slot(buffers[binding.value]);
+    case Binding::Kind::LiveSlots:
+      const ArrayRef<int32_t> live = layout.plan.liveSlots(buffers[binding.value]);
+      SmallVector<int64_t> counted{std::ssize(live)};
+      llvm::append_range(counted, live);
+      return use(constants.numbers(counted));
+    }
+    llvm_unreachable("every kind of binding is handled");
   }
 
   void writeOutcome(Expr query) {
     const Pointer outcome =
         Pointer(member(offsetof(approx_call, outcomes), ptr), i8) + query * sizeof(approx_outcome);
     const auto set = [&](size_t offset, Expr value) { (outcome + offset).as(i64).store(value); };
-    const Expr keys = *field(Field::KeyCount);
+    const Expr keys = max(*field(Field::KeyCount), *field(Field::KeyPeak));
     const Expr events = *field(Field::EventCount);
-    const Expr shares = max(alignUp(keys - leastKeys, 64),
-                            (*field(Field::SlotNeed) + 64) * slotCount / kSlotBytesPerShare + 1);
+    const Expr forKeys = alignUp(keys - leastKeys, 64) * (kPartsPerTable * keyBytes);
+    const Expr forArena =
+        (*field(Field::ArenaPeak) - layout.leastArena) * kPartsPerTable / (kPartsPerTable - 1);
     set(offsetof(approx_outcome, progress), *field(Field::Progress));
     set(offsetof(approx_outcome, events), events);
     set(offsetof(approx_outcome, keys), keys - events);
-    set(offsetof(approx_outcome, workspace), shares * kBytesPerShare + leastWorkspace());
+    set(offsetof(approx_outcome, workspace), max(max(forKeys, forArena), 0) + leastWorkspace());
   }
 
-  const Layout &layout;
+  Library &library;
+  ConstantPool &constants;
+  const ProgramFacts &facts;
+  const Layout layout;
   const Pointer call;
   const Pointer workspace;
-  const int64_t slotCount;
+  const Pointer pool;
+  const int64_t keyBytes;
   const int64_t leastKeys;
-  Pointer slots;
-};
-
-struct KernelToCpuPass : PassWrapper<KernelToCpuPass, OperationPass<ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(KernelToCpuPass)
-
-  KernelToCpuPass() = default;
-  KernelToCpuPass(const KernelToCpuPass &other) : PassWrapper(other) {}
-
-  StringRef getArgument() const override { return "kernel-to-cpu"; }
-  StringRef getDescription() const override { return "Lower kernels to loops over vectors"; }
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registry.insert<LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect>();
-  }
-
-  void runOnOperation() override {
-    llvm::Expected<Machine> machine = Machine::named(processor);
-    if (!machine) {
-      getOperation().emitError(llvm::toString(machine.takeError()));
-      return signalPassFailure();
-    }
-    ConstantPool constants;
-    if (failed(lower(getOperation(), *machine, constants, getOperation())))
-      return signalPassFailure();
-    for (auto program : llvm::make_early_inc_range(getOperation().getOps<func::FuncOp>()))
-      program.erase();
-  }
-
-  Option<std::string> processor{*this, "cpu", llvm::cl::desc("The processor (default: this one)")};
+  std::set<int64_t> constantsRead;
 };
 
 } // namespace
 
 FailureOr<std::vector<Program>> lower(ModuleOp kernels, const Machine &machine,
-                                      ConstantPool &constants, ModuleOp code) {
-  SymbolTable functions(code);
+                                      ConstantPool &constants, ModuleOp module) {
+  Code code{module, SymbolTable(module), machine, constants};
+  Library library(code);
   std::vector<Program> programs;
   for (auto program : kernels.getOps<func::FuncOp>()) {
-    const FailureOr<ProgramFacts> facts = ProgramFacts::of(program);
-    if (failed(facts))
+    const std::optional<ProgramFacts> facts = ProgramFacts::of(program);
+    if (!facts)
       return failure();
-    const Layout layout(program, *facts, machine);
-    SmallVector<Call> calls;
-    for (Operation &op : program.front().without_terminator())
-      calls.push_back(emitKernel(code, functions, &op, layout, constants));
-    Entry entry(code, program.getLoc(), "run_" + facts->name, layout);
-    entry.emit(calls);
-    programs.push_back({*facts, functions.insert(entry.function()).str(), entry.leastWorkspace()});
+    programs.push_back(Entry(library, program, *facts).finish());
   }
   return programs;
 }
-
-std::unique_ptr<Pass> createKernelToCpuPass() { return std::make_unique<KernelToCpuPass>(); }
 
 } // namespace approx::cpu

@@ -1,222 +1,189 @@
 // `kernel.map` and `kernel.contract`: site by site, the products and then, while they are in
 // cache, the body on each vector of channels.
-#include "Contraction.h"
+//
+// Rows are multiplied edge by edge: the input site's rows, times the edge's matrix, are added to
+// their places in the output site. So no product is spent on a row that an edge does not carry.
+#include "Body.h"
+#include "Products.h"
 #include "Vectors.h"
 
 #include "approx/module.h"
-
-#include <llvm/ADT/TypeSwitch.h>
-#include <mlir/IR/IRMapping.h>
 
 using namespace mlir;
 
 namespace approx::cpu {
 namespace {
 
-/// What the body shares with the rest of its kernel.
-struct RowState {
-  KeyTable keys;
+struct Term {
+  net::TermAttr attribute;
+  Product product;
+  Pointer matrices;
+  ValueRange planes;
   Rows rows;
-  Variable keyCount;
 };
 
-/// Copies a body, with a vector in place of each scalar.
-class VectorBody {
+class Sites {
 public:
-  VectorBody(Kernel &k, kernel::Loop loop, const RowState &state, Expr site, Expr query,
-             Expr vector)
-      : k(k), loop(loop), state(state), grid(loop.grid()), lanes(k.layout.lanes(grid)),
-        stride(k.layout.stride(grid)), site(site), query(query), vector(vector),
-        channel(vector * lanes) {}
+  Sites(Kernel &k, kernel::Loop loop)
+      : k(k), loop(loop), contract(dyn_cast<kernel::ContractOp>(loop.operation())),
+        grid(loop.grid()), lanes(k.machine.lanes(grid)), stride(k.machine.stride(grid)),
+        state{k.keys(), k.variable(*k.field(Field::KeyCount)),
+              loop.rows() ? k.rows(loop.rows()) : Rows(), DenseMap<Value, Rows>()},
+        rows(state.rows) {
+    loop.operation()->walk([&](Operation *op) {
+      if (isa<kernel::PeekOp, kernel::PokeOp>(op))
+        state.others[op->getOperand(0)] = k.rows(op->getOperand(0));
+    });
+    if (contract)
+      for (auto [index, attribute] :
+           llvm::enumerate(contract.getTerms().getAsRange<net::TermAttr>()))
+        terms.push_back(describe(attribute, index));
+  }
 
-  void run() {
-    Exprs sums;
-    const int64_t count = loop.body().getNumArguments();
-    for (int64_t sum = 0; sum < count; ++sum)
-      sums.push_back(
-          (k.sums(grid.element) + ((query * count + sum) * stride + channel)).load(lanes));
-    for (auto [plane, value] : llvm::zip(loop.planes(), copy(loop.body(), sums)))
-      placeIn(plane).store(value);
+  void emit() {
+    const bool onlyScans =
+        rows.starts && loop.planes().empty() &&
+        !kernel::holds<kernel::EmitOp, kernel::SetOp, kernel::WriteOp>(loop.operation());
+    k.loop(k.number(grid.sites), [&](Expr site) {
+      if (contract && !contract.getAbsolute().empty())
+        multiplyPlanes(site);
+      if (rows.starts)
+        k.when(rows.starts[site] < rows.starts[site + 1], [&] {
+          multiplyRows(site);
+          if (onlyScans)
+            runBody(site);
+        });
+      if (rows.freshStarts)
+        (rows.freshStarts + site).store(*state.keyCount);
+      if (!onlyScans)
+        runBody(site);
+    });
+    if (rows.freshStarts) {
+      (rows.freshStarts + k.number(grid.sites)).store(*state.keyCount);
+      k.field(Field::KeyCount).store(*state.keyCount);
+      k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
+    }
   }
 
 private:
-  /// Returns what the block yields.
-  Exprs copy(Block &block, ArrayRef<Expr> arguments) {
-    values.map(block.getArguments(), toValues(arguments));
-    for (Operation &op : block.without_terminator())
-      values.map(op.getResults(), toValues(copy(op)));
-    return mapped(block.getTerminator()->getOperands());
+  Term describe(net::TermAttr attribute, size_t index) {
+    const ValueRange planes = contract.planesOf(index);
+    const Value source = contract.getRows().empty() ? Value() : contract.getRows()[index];
+    // Weights that are floats stay floats, which halves their traffic, and widen in registers.
+    const Type stored =
+        grid.element.isF32() ? grid.element : attribute.getMatrices().getElementType();
+    return {
+        attribute,
+        {kernel::gridOf(source ? source : planes[0]), grid, attribute.isDiagonal(), stored, false},
+        k.constant(k.code.constants.table(attribute.getMatrices(), stored, stride), stored),
+        planes,
+        source ? k.rows(source) : Rows()};
   }
 
-  Exprs copy(Operation &op) {
-    return TypeSwitch<Operation *, Exprs>(&op)
-        .Case([&](kernel::GetOp get) {
-          const int64_t width = k.layout.stride(kernel::gridOf(get.getPlane()));
-          return Exprs{placeIn(get.getPlane(), width).load(lanes)};
-        })
-        .Case([&](kernel::LookupOp lookup) { return Exprs{lookUp(lookup)}; })
-        .Case([&](kernel::ReadOp read) { return Exprs{readArgument(read)}; })
-        .Case([&](kernel::WriteOp write) { return writeResult(write); })
-        .Case([&](kernel::ScanOp scan) { return scanRows(scan); })
-        .Case([&](kernel::EmitOp emit) { return emitRows(emit); })
-        .Case([&](arith::ConstantOp constant) {
-          const Value number = k.builder.clone(*constant)->getResult(0);
-          return Exprs{broadcast({k.builder, number}, lanes)};
-        })
-        .Default([&](Operation *elementwise) {
-          Operation *copied = k.builder.clone(*elementwise, values);
-          for (Value result : copied->getResults())
-            result.setType(VectorType::get({lanes}, result.getType()));
-          return toExprs(k.builder, copied->getResults());
-        });
-  }
-
-  Expr mapped(Value scalar) { return {k.builder, values.lookup(scalar)}; }
-  Exprs mapped(ValueRange scalars) {
-    return Exprs(llvm::map_range(scalars, [&](Value scalar) { return mapped(scalar); }));
-  }
-
-  Pointer placeIn(Value plane) { return placeIn(plane, stride); }
-  Pointer placeIn(Value plane, int64_t width) {
-    return k.plane(plane) + ((query * grid.sites + site) * width + channel);
-  }
-
-  Expr realLanes() { return realChannels(grid.channels, lanes, vector) & ((1 << lanes) - 1); }
-
-  Pointer orderOfLanes(ElementsAttr order) {
-    return k.constant(k.constants.order(order, grid, stride), k.i32) + (site * stride + channel);
-  }
-
-  /// A stack slot from which single lanes can be read.
-  Pointer spill(Expr value) {
-    const Pointer slot = k.local(getElementTypeOrSelf(value.type()), lanes);
-    slot.store(value);
-    return slot;
-  }
-
-  Expr lookUp(kernel::LookupOp op) {
-    const Pointer table =
-        k.constant(k.constants.table(op.getTable(), op.getType(), stride), op.getType());
-    const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
-    return (table + (isShared ? channel : site * stride + channel)).load(lanes);
-  }
-
-  Expr readArgument(kernel::ReadOp op) {
-    const Pointer record = Pointer(*k.field(Field::Arguments), k.f64) +
-                           (query * k.layout.facts.argumentSize + op.getOffset());
-    if (!op.getOrderAttr())
-      return broadcast(*record, lanes);
-    const Pointer order = orderOfLanes(op.getOrderAttr());
-    Exprs numbers;
-    for (int64_t lane = 0; lane < lanes; ++lane)
-      numbers.push_back(record[order[lane]]);
-    return {k.builder, vector::FromElementsOp::create(k.builder, VectorType::get({lanes}, k.f64),
-                                                      toValues(numbers))};
-  }
-
-  Exprs writeResult(kernel::WriteOp op) {
-    const Pointer record = Pointer(*k.field(Field::Results), k.f64) +
-                           (query * k.layout.facts.resultSize + op.getOffset());
-    const Pointer order = orderOfLanes(op.getOrder());
-    const Pointer numbers = spill(mapped(op.getValue()));
-    forEachBit(k, realLanes(), [&](Expr lane) { (record + order[lane]).store(numbers[lane]); });
-    return {};
-  }
-
-  Exprs scanRows(kernel::ScanOp op) {
-    const Rows &rows = state.rows;
-    SmallVector<Variable> carried;
-    for (const Expr initial : mapped(op.getInitial()))
-      carried.push_back(k.variable(initial));
-    const auto current = [&] {
-      return Exprs(llvm::map_range(carried, [](const Variable &variable) { return *variable; }));
-    };
-    k.loop(rows.starts[site], rows.starts[site + 1], 1, [&](Expr row) {
-      const Pointer entries = rows.entries + (row * stride + channel);
-      const Expr key = state.keys.key[rows.identities[row]].to(grid.element);
-      Exprs arguments{broadcast(key, lanes), entries.load(lanes)};
-      arguments.append(current());
-      const Exprs next = copy(op.getStep().front(), arguments);
-      for (auto [variable, value] : llvm::zip(carried, llvm::drop_begin(next)))
-        variable.set(value);
-      if (!op.writes())
-        return;
-      entries.store(next[0]);
-      if (rows.masks)
-        ((rows.masks + row * rows.maskBytes).as(k.builder.getIntegerType(lanes)) + vector)
-            .store(bitsOf(differs(next[0], 0)));
+  void runBody(Expr site) {
+    k.loop(k.queries(), [&](Expr query) {
+      k.loop(stride / lanes, [&](Expr vector) { emitBody(k, loop, state, site, query, vector); });
     });
-    return current();
   }
 
-  Exprs emitRows(kernel::EmitOp op) {
-    const KeyTable &keys = state.keys;
-    Expr emitting = bitsOf(mapped(op.getCondition()));
-    if (grid.channels != stride)
-      emitting = emitting & realLanes();
-    k.when(seldom(differs(emitting, 0)), [&] {
-      const Exprs row = copy(op.getRow().front(), {});
-      const Pointer key = spill(row[0]);
-      const Pointer entry = spill(row[1]);
-      forEachBit(k, emitting, [&](Expr lane) {
-        const Expr identity = min(*state.keyCount, keys.capacity);
-        (keys.key + identity).store(key[lane]);
-        (keys.entry + identity).store(entry[lane]);
-        (keys.channel + identity).store(channel + lane);
-        state.keyCount.set(*state.keyCount + 1);
+  void multiplyPlanes(Expr site) {
+    PlaneSums sums{contract.getAbsolute(), k.batch, false,
+                   static_cast<int64_t>(contract.getDepth()) <
+                       kernel::runningDepth(contract.getTerms())};
+    for (const Term &term : terms) {
+      Product product = term.product;
+      // Few channels are zero in all the queries of a batch, so it takes many to repay the test.
+      product.skipsZeros = !product.isDiagonal && llvm::all_of(term.planes, kernel::isSparse) &&
+                           product.input.channels >= (k.batch == 1 ? 8 : 48);
+      const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
+      Exprs arguments{edges.address(),        edges[site], edges[site + 1], term.matrices.address(),
+                      k.sums(k.i8).address(), k.queries()};
+      for (const Value plane : term.planes)
+        arguments.push_back(k.plane(plane).address());
+      LLVM::CallOp::create(k.builder, planeProduct(k.code, product, sums), toValues(arguments));
+      sums.addsToEarlier = true;
+    }
+  }
+
+  void multiplyRows(Expr site) {
+    const Pointer position = state.keys.position;
+    if (contract && contract.getLists().getDefiningOp<kernel::RelistOp>())
+      sendAllToSpareRow(site);
+    k.loop(rows.starts[site], rows.starts[site + 1], 1, [&](Expr row) {
+      (position + rows.identities[row]).store(row);
+      k.loop(stride / lanes, [&](Expr vector) {
+        (rows.entries + (row * stride + vector * lanes)).store(zeros(k, grid.element, lanes));
       });
     });
-    return {};
+    for (const Term &term : terms)
+      k.forEachEdge(term.attribute, grid.sites, site, [&](Expr source, Expr index) {
+        const Pointer matrix =
+            term.matrices +
+            index * (stride * (term.product.isDiagonal ? 1 : term.product.input.channels));
+        if (term.rows.starts)
+          multiplyListed(term, source, matrix);
+        if (term.rows.freshStarts)
+          multiplyFresh(term, source, matrix);
+      });
+  }
+
+  void sendAllToSpareRow(Expr site) {
+    const Expr spare = rows.starts[k.number(grid.sites)];
+    for (const Term &term : terms)
+      k.forEachEdge(term.attribute, grid.sites, site, [&](Expr source, Expr) {
+        forEachRow(k, term.rows, source,
+                   [&](Expr row) { (state.keys.position + row).store(spare); });
+      });
+  }
+
+  void multiplyListed(const Term &term, Expr source, Pointer matrix) {
+    const Rows &input = term.rows;
+    Product product = term.product;
+    product.skipsZeros = input.masks && !product.isDiagonal;
+    const Expr first = input.starts[source];
+    const Expr count = input.starts[source + 1] - first;
+    k.when(count > 0, [&] {
+      const Pointer entries = input.entries + first * input.stride;
+      const Pointer masks = input.masks ? input.masks + first * input.maskBytes : entries;
+      LLVM::CallOp::create(
+          k.builder, rowProduct(k.code, product),
+          toValues({entries.address(), (input.identities + first).address(), masks.address(), count,
+                    matrix.address(), rows.entries.address(), state.keys.position.address()}));
+    });
+  }
+
+  /// A fresh row is zero in all channels but one, so its product is one row of the matrix, scaled.
+  void multiplyFresh(const Term &term, Expr source, Pointer matrix) {
+    const KeyTable &keys = state.keys;
+    k.loop(term.rows.freshStarts[source], term.rows.freshStarts[source + 1], 1, [&](Expr row) {
+      const Expr channel = keys.channel[row];
+      const Expr entry = keys.entry[row].to(grid.element);
+      const Pointer target = rows.entries + keys.position[row] * stride;
+      if (term.product.isDiagonal)
+        return (target + channel).store(target[channel] + entry * matrix[channel].to(grid.element));
+      const Pointer weights = matrix + channel * stride;
+      k.loop(stride / lanes, [&](Expr vector) {
+        const Pointer place = target + vector * lanes;
+        place.store(multiplyAdd(broadcast(entry, lanes),
+                                (weights + vector * lanes).load(lanes).to(grid.element),
+                                place.load(lanes)));
+      });
+    });
   }
 
   Kernel &k;
   kernel::Loop loop;
-  const RowState &state;
+  kernel::ContractOp contract;
   const Grid grid;
   const int64_t lanes;
   const int64_t stride;
-  const Expr site;
-  const Expr query;
-  const Expr vector;
-  const Expr channel;
-  IRMapping values;
+  RowState state;
+  const Rows &rows;
+  std::vector<Term> terms;
 };
-
-void emitSites(Kernel &k, kernel::Loop loop, const RowState &state) {
-  const Grid grid = loop.grid();
-  const Rows &rows = state.rows;
-  std::optional<Contraction> contraction;
-  if (auto op = dyn_cast<kernel::ContractOp>(loop.operation()))
-    contraction.emplace(k, op);
-  k.loop(grid.sites, [&](Expr site) {
-    if (contraction) {
-      contraction->multiplyPlanes(site);
-      if (rows.starts)
-        contraction->multiplyRows(site, rows, state.keys);
-    }
-    if (rows.freshStarts)
-      (rows.freshStarts + site).store(*state.keyCount);
-    k.loop(k.queries(), [&](Expr query) {
-      k.loop(k.layout.stride(grid) / k.layout.lanes(grid),
-             [&](Expr vector) { VectorBody(k, loop, state, site, query, vector).run(); });
-    });
-  });
-  if (rows.freshStarts) {
-    (rows.freshStarts + grid.sites).store(*state.keyCount);
-    k.field(Field::KeyCount).store(*state.keyCount);
-    k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
-  }
-}
 
 } // namespace
 
-void emitLoop(Kernel &k, kernel::Loop loop) {
-  const RowState state{k.keys(), loop.rows() ? k.rows(loop.rows()) : Rows(),
-                       k.variable(*k.field(Field::KeyCount))};
-  if (state.rows.starts)
-    k.ifSlotHolds(state.rows.bytes, [&] { emitSites(k, loop, state); });
-  else
-    emitSites(k, loop, state);
-}
+void emitLoop(Kernel &k, kernel::Loop loop) { Sites(k, loop).emit(); }
 
 } // namespace approx::cpu

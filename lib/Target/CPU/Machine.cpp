@@ -55,17 +55,17 @@ Expected<Machine> Machine::named(StringRef name) {
 
 bool Machine::isOfThisArchitecture() const { return (instructionSet == "aarch64") == runsOnArm(); }
 
-int64_t Machine::lanes(int64_t channels, mlir::Type element) const {
-  return std::min(std::max<int64_t>(8, vectorBytes / bytesOf(element)),
-                  static_cast<int64_t>(PowerOf2Ceil(channels)));
+int64_t Machine::lanes(Grid grid) const {
+  return std::min(std::max<int64_t>(8, vectorBytes / bytesOf(grid.element)),
+                  static_cast<int64_t>(PowerOf2Ceil(grid.channels)));
 }
 
-int64_t Machine::stride(int64_t channels, mlir::Type element) const {
-  return static_cast<int64_t>(alignTo(channels, lanes(channels, element)));
+int64_t Machine::stride(Grid grid) const {
+  return static_cast<int64_t>(alignTo(grid.channels, lanes(grid)));
 }
 
-int64_t Machine::registersPerVector(int64_t lanes, mlir::Type element) const {
-  return divideCeilSigned(lanes * bytesOf(element), vectorBytes);
+int64_t Machine::registersPerVector(Grid grid) const {
+  return divideCeilSigned(lanes(grid) * bytesOf(grid.element), vectorBytes);
 }
 
 } // namespace approx::cpu

@@ -47,6 +47,24 @@ inline Expr realChannels(int64_t channels, int64_t width, Expr part) {
   return last == 0 ? inLast : select(equals(part, last), inLast, -1);
 }
 
+/// `count` lanes of `vector`, from lane `first` on.
+inline Expr slice(Expr vector, int64_t first, int64_t count) {
+  const auto lanes = llvm::to_vector(llvm::seq(first, first + count));
+  return {vector.builder(),
+          mlir::vector::ShuffleOp::create(vector.builder(), vector.value(), vector.value(), lanes)};
+}
+
+inline int64_t lanesOf(Expr vector) {
+  return llvm::cast<mlir::VectorType>(vector.type()).getNumElements();
+}
+
+inline Expr fromLanes(llvm::ArrayRef<Expr> lanes) {
+  mlir::ImplicitLocOpBuilder &builder = lanes[0].builder();
+  return {builder, mlir::vector::FromElementsOp::create(
+                       builder, mlir::VectorType::get({std::ssize(lanes)}, lanes[0].type()),
+                       toValues(lanes))};
+}
+
 /// Tells the code generator that `condition` seldom holds.
 inline Expr seldom(Expr condition) {
   return {condition.builder(), mlir::LLVM::ExpectOp::create(condition.builder(), condition.value(),

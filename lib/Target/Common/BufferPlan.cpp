@@ -23,6 +23,14 @@ public:
     return begin;
   }
 
+  SmallVector<int32_t> heldApartFrom(int64_t begin) const {
+    SmallVector<int32_t> others;
+    for (const auto &[start, range] : held)
+      if (start != begin)
+        others.push_back(static_cast<int32_t>(start));
+    return others;
+  }
+
   int64_t end = 0;
 
 private:
@@ -41,27 +49,33 @@ Value BufferPlan::ownerOf(Value buffer) {
 }
 
 BufferPlan::BufferPlan(func::FuncOp program, function_ref<int64_t(Value)> fixedBytes) {
-  Block &block = program.front();
-  DenseMap<Operation *, int64_t> steps;
-  for (auto [step, op] : llvm::enumerate(block))
-    steps[&op] = static_cast<int64_t>(step);
+  // A repeat ends at the step of the last kernel in it.
+  DenseMap<Operation *, int64_t> ends;
+  int64_t step = 0;
+  kernel::forEachKernel(program.front(), [&](Operation *op) {
+    ++step;
+    for (; op; op = op->getParentOfType<kernel::RepeatOp>())
+      ends[op] = step;
+  });
 
   Ranges fixed;
   Ranges slotRanges;
-  for (Operation &op : block) {
-    for (const Value result : op.getResults()) {
+  kernel::forEachKernel(program.front(), [&](Operation *op) {
+    for (const Value result : op->getResults()) {
       const Value buffer = ownerOf(result);
       if (offsets.contains(buffer))
         continue;
-      int64_t until = steps[buffer.getDefiningOp()];
+      int64_t until = ends[buffer.getDefiningOp()];
       for (Operation *user : buffer.getUsers())
-        until = std::max(until, steps[block.findAncestorOpInBlock(*user)]);
+        until = std::max(until, ends[op->getBlock()->findAncestorOpInBlock(*user)]);
       const auto size = static_cast<int64_t>(llvm::alignTo(fixedBytes(buffer) + 1, 64));
-      offsets[buffer] = fixed.take(size, steps[&op], until);
-      if (isa<kernel::RowsType>(buffer.getType()) && kernel::hasListed(buffer))
-        slots[buffer] = slotRanges.take(1, steps[&op], until);
+      offsets[buffer] = fixed.take(size, ends[op], until);
+      if (isa<kernel::RowsType>(buffer.getType()) && kernel::hasListed(buffer)) {
+        slots[buffer] = slotRanges.take(1, ends[op], until);
+        neighbours[buffer] = slotRanges.heldApartFrom(slots[buffer]);
+      }
     }
-  }
+  });
   fixedEnd = fixed.end;
   slotEnd = slotRanges.end;
 }

@@ -9,7 +9,9 @@ namespace approx {
 template <typename Number>
 Number *ConstantPool::grow(int64_t count, int64_t &offset) {
   offset = std::ssize(data);
-  data.resize(llvm::alignTo(offset + count * sizeof(Number), 64));
+  sizes[offset] =
+      static_cast<int64_t>(llvm::alignTo(std::max<int64_t>(count, 1) * sizeof(Number), 64));
+  data.resize(offset + sizes[offset]);
   return reinterpret_cast<Number *>(data.data() + offset);
 }
 
@@ -36,6 +38,12 @@ int64_t ConstantPool::table(ElementsAttr values, Type element, int64_t stride) {
 
 int64_t ConstantPool::order(ElementsAttr order, Shape shape, int64_t stride) {
   return addPadded<int32_t>(order, shape.channels, stride);
+}
+
+int64_t ConstantPool::numbers(ArrayRef<int64_t> values) {
+  int64_t offset = 0;
+  llvm::copy(values, grow<int64_t>(std::ssize(values), offset));
+  return offset;
 }
 
 int64_t ConstantPool::edges(net::TermAttr term, int64_t sites) {

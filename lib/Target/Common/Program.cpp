@@ -1,5 +1,7 @@
 #include "approx/Target/Common/Program.h"
 
+#include "approx/Target/Common/BufferPlan.h"
+
 #include <llvm/Support/FormatVariadic.h>
 
 using namespace mlir;
@@ -14,7 +16,8 @@ bool isReadyForTargets(Operation &op) {
     return contract.getRows().empty() || contract.getLists();
   if (isa<kernel::MergeOp>(op))
     return op.hasOneUse();
-  return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp>(op);
+  return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::RelistOp, kernel::LoadOp,
+             kernel::ClearOp, kernel::ZeroTalliesOp, kernel::RepeatOp>(op);
 }
 
 int64_t multiplyAdds(kernel::ContractOp contract) {
@@ -33,16 +36,60 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
   if (!arguments || !results || program.isExternal() || program.getNumArguments() > 0)
     return program.emitError("is not a program of kernels");
   ProgramFacts facts{program.getName().str(), arguments.getInt(), results.getInt()};
-  for (Operation &op : program.front().without_terminator()) {
-    if (!isReadyForTargets(op))
-      return op.emitOpError("is not ready for a target; run --kernel-list-rows first");
-    ++facts.kernels;
+  Operation *unready = nullptr;
+  kernel::forEachKernel(program.front(), [&](Operation *op) {
+    if (!unready && !isReadyForTargets(*op))
+      unready = op;
+    facts.kernels += !isa<kernel::RepeatOp>(op);
     if (auto contract = dyn_cast<kernel::ContractOp>(op))
       facts.work += multiplyAdds(contract);
     if (auto report = dyn_cast<kernel::ReportOp>(op))
       facts.leastKeys += 2 * kernel::gridOf(report.getRows()).neurons();
-  }
+  });
+  if (unready)
+    return unready->emitOpError("is not ready for a target; run --kernel-list-rows first");
+  program.walk([&](Operation *op) {
+    if (isa<kernel::TallyOp, kernel::TotalOp>(op))
+      facts.tallies =
+          std::max(facts.tallies, cast<IntegerAttr>(*op->getInherentAttr("column")).getInt() + 1);
+  });
   return facts;
+}
+
+KernelSignature::KernelSignature(Operation *kernel) {
+  DenseMap<Value, uintptr_t> locals;
+  const auto add = [&](const void *identity) {
+    words.push_back(reinterpret_cast<uintptr_t>(identity));
+  };
+  const auto addBuffer = [&](Value value) {
+    const Value buffer = BufferPlan::ownerOf(value);
+    const auto place = llvm::find(buffers, buffer) - buffers.begin();
+    if (place == std::ssize(buffers))
+      buffers.push_back(buffer);
+    words.push_back(place);
+    add(buffer.getType().getAsOpaquePointer());
+    if (isa<kernel::RowsType>(buffer.getType()))
+      words.append(
+          {kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isRewritten(buffer)});
+  };
+  kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
+    add(op->getName().getAsOpaquePointer());
+    add(op->getAttrDictionary().getAsOpaquePointer());
+    for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
+      if (isa<kernel::CounterType>(value.getType())) {
+        words.push_back(kernel::repeatDepth(value.getParentBlock()->getParentOp()));
+      } else if (value.getType().isIntOrFloat()) {
+        words.push_back(locals.try_emplace(value, locals.size()).first->second);
+        add(value.getType().getAsOpaquePointer());
+      } else {
+        addBuffer(value);
+        words.push_back(value.getDefiningOp<kernel::RelistOp>() != nullptr);
+      }
+    }
+    for (Region &region : op->getRegions())
+      for (const Value argument : region.getArguments())
+        locals.try_emplace(argument, locals.size());
+  });
 }
 
 std::string kernelName(Operation *kernel) {

@@ -22,7 +22,34 @@ extern "C" {
  *   the last place of those given, so decimals may be rounded to nearest.
  *   Each margin has two tracks. Both are off at first, and each event toggles one at s = `at`.
  *   A track's claim is proved from where it goes on to where it goes off (or to 1), ends
- *   included, whenever those two differ. Events come in no particular order. */
+ *   included, whenever those two differ. Events come in no particular order.
+ *
+ * "ibp", "ibp-objective", "zonotope", "crown", "alpha-crown", each followed by ".f32" or ".f64"
+ *   arguments: center[N], radius[N], the options below, then objective[rows][M] as extra arguments.
+ *   results: lower[M], upper[M], then but for "ibp" one upper bound for each row of the objective,
+ *   of which there may be max(2 M, 32). A result that is not finite means that there is no bound.
+ *   The region is the box center +- radius, cut to [low, high] if `ball` is 0, and otherwise plus
+ *   any vector of that length in the norm. Every argument may be a decimal rounded to nearest.
+ *   With an objective, `lower` and `upper` are true but not tightened. The ".f32" programs are
+ *   missing if a weight is out of float32's range. */
+enum approx_bounds_option {
+  APPROX_BOUNDS_LOW,
+  APPROX_BOUNDS_HIGH,
+  APPROX_BOUNDS_BALL,
+  APPROX_BOUNDS_NORM, /* Of the ball: 1 or 2. */
+  APPROX_BOUNDS_ROWS,
+  /* 1 relaxes with parallel lines (Fast-Lin, zonotopes) and 0 as CROWN does. */
+  APPROX_BOUNDS_PARALLEL,
+  /* "zonotope": 1 gives each relaxed neuron a symbol; 0 keeps only the inputs' symbols. */
+  APPROX_BOUNDS_SYMBOLS,
+  /* The last two are the same for all queries of a call. */
+  /* Each back-substitution bounds this many shares of its neurons in turn, which divides its
+   * memory. 0 skips back-substitution, which an objective needs. */
+  APPROX_BOUNDS_PARTS,
+  APPROX_BOUNDS_STEPS, /* "alpha-crown": how often slopes are improved. */
+  APPROX_BOUNDS_OPTIONS
+};
+
 enum approx_track { APPROX_MARGIN_POSITIVE = 1, APPROX_MARGIN_NOT_POSITIVE = -1 };
 
 typedef struct approx_event {
@@ -49,7 +76,7 @@ typedef struct approx_outcome {
 typedef struct approx_call {
   const void *constants; /* The module's. */
   int64_t queries;
-  const double *arguments; /* [queries][argument_size] */
+  const double *arguments; /* [queries][argument_size + extra_arguments] */
   double *results;         /* [queries][result_size] */
   approx_event *events;    /* [queries][event_capacity] */
   int64_t event_capacity;
@@ -57,6 +84,7 @@ typedef struct approx_call {
   void *workspace;          /* Aligned to 64 bytes, with any contents. Touched only as needed. */
   int64_t workspace_size;   /* At least the program's `least_workspace`. */
   const int32_t *stop;      /* Polled. Another thread may set it to end the call early. */
+  int64_t extra_arguments;
 } approx_call;
 
 typedef struct approx_program {
@@ -68,6 +96,8 @@ typedef struct approx_program {
   int64_t kernels;         /* How many run for each query. */
   /* Runs the queries in turn on this thread, which must round to nearest and keep subnormals. */
   void (*run)(const approx_call *call);
+  int64_t constants_read; /* How many bytes of the module's constants it reads. */
+  int64_t batch;          /* It is fastest on a multiple of this many queries. */
 } approx_program;
 
 typedef struct approx_module {
@@ -91,7 +121,7 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 80 && sizeof(approx_program) == 56);
+static_assert(sizeof(approx_call) == 88 && sizeof(approx_program) == 72);
 static_assert(sizeof(approx_module) == 72);
 #endif
 

@@ -23,6 +23,11 @@ public:
     Expr entry;
   };
 
+  struct Tally {
+    int64_t column;
+    bool largest = false;
+  };
+
   Body(mlir::ImplicitLocOpBuilder &builder, Grid grid) : builder(builder), element(grid.element) {}
 
   Expr constant(double number) const { return Expr::constant(builder, element, number); }
@@ -32,7 +37,13 @@ public:
   Expr lookup(mlir::ElementsAttr table) const;
   Expr read(int64_t offset, mlir::ElementsAttr order = {}) const;
   void write(Expr value, int64_t offset, mlir::ElementsAttr order) const;
-  void emit(Expr condition, llvm::function_ref<Row()> row) const;
+  Expr emit(Expr condition, llvm::function_ref<Row()> row) const;
+  void set(mlir::Value plane, Expr value) const;
+  Expr round(mlir::Value counter) const;
+  Expr peek(mlir::Value rows) const;
+  void poke(mlir::Value rows, Expr value) const;
+  void tally(Tally column, Expr value, Expr condition = {}) const;
+  Expr total(Tally column, Expr identity = {}) const;
 
   /// Inside `step` and after the scan, each of `state` holds its value at that point. `step`
   /// updates them by assignment, and returns the entry's new value.
@@ -47,6 +58,8 @@ struct MapSpec {
   Grid grid;
   mlir::Value over = {};
   bool sparse = false;
+  /// In place of `over`: start from zeros, listed as these rows are.
+  mlir::Value like = {};
 };
 
 /// `body` returns this neuron's number in each plane of the result.
@@ -62,11 +75,17 @@ struct ContractSpec {
   llvm::SmallVector<Buffers> inputs;
   llvm::SmallVector<bool> absolute;
   int64_t depth;
+  /// Keep only the rows that these list.
+  mlir::Value like = {};
 };
 
 /// `body` takes the sums. If only some inputs have rows, the others count as having none.
 Buffers contract(mlir::ImplicitLocOpBuilder &builder, const ContractSpec &spec,
                  llvm::function_ref<Exprs(Body &, Exprs)> body);
+
+/// `kernels` builds what is repeated, given the counter.
+void repeat(mlir::ImplicitLocOpBuilder &builder, int64_t count,
+            llvm::function_ref<void(mlir::Value)> kernels);
 
 /// A kernel like `loop` with other results. It takes over the body, whose yield must match.
 Loop withResults(mlir::OpBuilder &builder, Loop loop, mlir::TypeRange results);

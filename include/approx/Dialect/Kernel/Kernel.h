@@ -18,6 +18,28 @@ namespace approx::kernel {
 constexpr llvm::StringLiteral kArguments = "kernel.arguments";
 constexpr llvm::StringLiteral kResults = "kernel.results";
 
+/// A query fails as if out of memory before it has more rows. Up to here, f32 holds an identity.
+constexpr int64_t kMostRows = int64_t{1} << 24;
+constexpr int64_t kMostTallies = 4;
+constexpr int64_t kDeepestRepeat = 4;
+
+/// Whether `op` is, or holds, one of `Ops`.
+template <typename... Ops>
+bool holds(mlir::Operation *op) {
+  return op
+      ->walk([](mlir::Operation *inner) {
+        return llvm::isa<Ops...>(inner) ? mlir::WalkResult::interrupt()
+                                        : mlir::WalkResult::advance();
+      })
+      .wasInterrupted();
+}
+
+/// Calls `visit` on each kernel of `block` in order, and on a repeat before the kernels in it.
+void forEachKernel(mlir::Block &block, llvm::function_ref<void(mlir::Operation *)> visit);
+
+/// How many repeats hold `op`.
+int64_t repeatDepth(mlir::Operation *op);
+
 /// The grid of a plane or of rows.
 Grid gridOf(mlir::Value buffer);
 bool isSparse(mlir::Value buffer);
@@ -36,7 +58,7 @@ public:
   mlir::ResultRange planes() const { return op->getResults().drop_back(rows() ? 1 : 0); }
   /// The result that holds rows, or null.
   mlir::Value rows() const;
-  bool emits() const;
+  bool emits() const { return holds<EmitOp>(op); }
 
 private:
   mlir::Operation *op;
@@ -45,6 +67,8 @@ private:
 /// Whether `rows` can hold listed rows, and whether fresh ones.
 bool hasListed(mlir::Value rows);
 bool hasFresh(mlir::Value rows);
+/// Whether a scan of the kernel that gives `rows` sets every listed entry.
+bool isRewritten(mlir::Value rows);
 inline bool canHoldRows(mlir::Value rows) { return hasListed(rows) || hasFresh(rows); }
 
 /// The least valid `depth` of a contraction: each edge is summed apart.

@@ -20,11 +20,13 @@ struct Program {
   /// The function that is `approx_program::run`.
   std::string entry;
   int64_t leastWorkspace;
+  int64_t constantsRead;
+  int64_t batch;
 };
 
-/// Appends to `code` the functions, in `scf` and `vector`, that run each program of `kernels`.
+/// Appends to `module` the functions, in `scf` and `vector`, that run each program of `kernels`.
 mlir::FailureOr<std::vector<Program>> lower(mlir::ModuleOp kernels, const Machine &machine,
-                                            ConstantPool &constants, mlir::ModuleOp code);
+                                            ConstantPool &constants, mlir::ModuleOp module);
 
 /// `--kernel-to-cpu`: `lower` in place, to look at. The constants are left out.
 std::unique_ptr<mlir::Pass> createKernelToCpuPass();

@@ -1,8 +1,9 @@
 // The processor that code is generated for.
 #pragma once
 
+#include "approx/Support/Grid.h"
+
 #include <llvm/Support/Error.h>
-#include <mlir/IR/Types.h>
 
 #include <string>
 
@@ -24,10 +25,10 @@ struct Machine {
 
   /// The lanes of the vectors that cover a site's channels. A full vector has at least 8, even if
   /// that takes several registers, so that a mask of its lanes fills whole bytes.
-  int64_t lanes(int64_t channels, mlir::Type element) const;
-  /// `channels` padded to whole vectors.
-  int64_t stride(int64_t channels, mlir::Type element) const;
-  int64_t registersPerVector(int64_t lanes, mlir::Type element) const;
+  int64_t lanes(Grid grid) const;
+  /// The channels, padded to whole vectors.
+  int64_t stride(Grid grid) const;
+  int64_t registersPerVector(Grid grid) const;
 };
 
 } // namespace approx::cpu

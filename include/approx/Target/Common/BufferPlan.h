@@ -8,8 +8,8 @@
 namespace approx {
 
 /// Each buffer has a part whose size is known now, at an offset in the *fixed* area. Listed rows
-/// also take a *slot*: one of a few equal shares of whatever memory is left at run time.
-/// Lists share both with the rows that their contraction gives.
+/// also take a range of the *arena*, the memory that is left at run time, and a numbered *slot*
+/// records that range. Lists share both with the rows that their kernel gives.
 class BufferPlan {
 public:
   /// `fixedBytes` is asked about each plane and rows value.
@@ -18,6 +18,11 @@ public:
   /// A multiple of 64.
   int64_t offset(mlir::Value buffer) const { return offsets.at(ownerOf(buffer)); }
   int64_t slot(mlir::Value buffer) const { return slots.at(ownerOf(buffer)); }
+
+  /// The slots of the other rows that are live when `buffer` gets its range.
+  llvm::ArrayRef<int32_t> liveSlots(mlir::Value buffer) const {
+    return neighbours.at(ownerOf(buffer));
+  }
 
   int64_t fixedSize() const { return fixedEnd; }
   int64_t slotCount() const { return slotEnd; }
@@ -28,6 +33,7 @@ public:
 private:
   llvm::DenseMap<mlir::Value, int64_t> offsets;
   llvm::DenseMap<mlir::Value, int64_t> slots;
+  llvm::DenseMap<mlir::Value, llvm::SmallVector<int32_t>> neighbours;
   int64_t fixedEnd = 0;
   int64_t slotEnd = 0;
 };

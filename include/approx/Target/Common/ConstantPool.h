@@ -20,6 +20,11 @@ public:
   /// table of the site's first edge; then each edge as (input site, matrix).
   int64_t edges(net::TermAttr term, int64_t sites);
 
+  /// These numbers as they are.
+  int64_t numbers(llvm::ArrayRef<int64_t> values);
+
+  int64_t sizeAt(int64_t offset) const { return sizes.at(offset); }
+
   llvm::ArrayRef<char> bytes() const { return data; }
 
 private:
@@ -29,6 +34,7 @@ private:
   Number *grow(int64_t count, int64_t &offset);
 
   std::vector<char> data;
+  std::map<int64_t, int64_t> sizes;
   /// By source, bytes in an element, and two sizes that fix the layout.
   std::map<std::tuple<const void *, int64_t, int64_t, int64_t>, int64_t> offsets;
 };

@@ -7,7 +7,7 @@
 
 namespace approx {
 
-/// The fields of `approx_program` with the same names, and one more.
+/// The fields of `approx_program` with the same names, and two more.
 struct ProgramFacts {
   std::string name;
   int64_t argumentSize = 0;
@@ -16,9 +16,20 @@ struct ProgramFacts {
   int64_t kernels = 0;
   /// Rows to allow for in the smallest workspace: the events that say how outputs begin.
   int64_t leastKeys = 0;
+  /// For each row.
+  int64_t tallies = 0;
 
   /// Fails, with a diagnostic, unless `program` is as `--kernel-list-rows` leaves it.
   static mlir::FailureOr<ProgramFacts> of(mlir::func::FuncOp program);
+};
+
+/// Kernels with equal `words` do the same to their `buffers`, taken in order, so one function
+/// serves them all. Back-substitution runs each layer's kernel once for every layer above it.
+struct KernelSignature {
+  explicit KernelSignature(mlir::Operation *kernel);
+
+  llvm::SmallVector<uintptr_t, 0> words;
+  llvm::SmallVector<mlir::Value> buffers;
 };
 
 /// A name for a kernel's function that says what it does, such as `contract_256x32`.

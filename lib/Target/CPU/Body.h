@@ -1,0 +1,20 @@
+#pragma once
+
+#include "Kernel.h"
+
+namespace approx::cpu {
+
+/// What a body shares with the rest of its kernel.
+struct RowState {
+  KeyTable keys;
+  Variable keyCount;
+  /// The kernel's own rows, and those that it peeks at or pokes.
+  Rows rows;
+  llvm::DenseMap<mlir::Value, Rows> others;
+};
+
+/// Runs the body of `loop` on one vector of a site's channels.
+void emitBody(Kernel &k, kernel::Loop loop, const RowState &state, Expr site, Expr query,
+              Expr vector);
+
+} // namespace approx::cpu

@@ -1,0 +1,147 @@
+#include "Kernel.h"
+
+#include "approx/module.h"
+
+using namespace mlir;
+
+namespace approx::cpu {
+
+LLVM::LLVMFuncOp Code::keep(LLVM::LLVMFuncOp function) {
+  function.setNoInline(true);
+  functions.insert(function);
+  return function;
+}
+
+Kernel::Kernel(Code &code, Operation *op, ArrayRef<Value> buffers, int64_t batch)
+    : Emitter(code.module, op->getLoc(), kernelName(op)), code(code), machine(code.machine),
+      batch(batch), buffers(buffers), frame(addParameter(ptr), i64), table(addParameter(ptr), i64) {
+}
+
+void Kernel::ifRunning(function_ref<void()> body) {
+  auto stop = LLVM::LoadOp::create(builder, i32, (*field(Field::Stop)).value(), 4);
+  stop.setOrdering(LLVM::AtomicOrdering::monotonic);
+  when(differs(Expr(builder, stop), 0), [&] { fail(APPROX_STOPPED); });
+  when(equals(*field(Field::Progress), static_cast<int>(APPROX_FINISHED)), body);
+}
+
+// A binding is loaded at the function's start, so that any branch can use it.
+Expr Kernel::bound(Binding binding) {
+  const auto place = llvm::find(bindings, binding) - bindings.begin();
+  if (place == std::ssize(bindings)) {
+    const OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(&function().front());
+    bindings.push_back(binding);
+    const Expr value = table[place];
+    boundValues.push_back(binding.kind == Binding::Kind::Constant ||
+                                  binding.kind == Binding::Kind::LiveSlots
+                              ? (Pointer(*field(Field::Constants), i8) + value).address()
+                              : value);
+  }
+  return boundValues[place];
+}
+
+Expr Kernel::bound(Binding::Kind kind, Value buffer) {
+  return bound({kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin()});
+}
+
+Pointer Kernel::constant(int64_t offset, Type element) {
+  return {bound({Binding::Kind::Constant, offset}), element};
+}
+
+Pointer Kernel::fixed(Value buffer, Type element) {
+  return (frame.as(i8) + bound(Binding::Kind::Offset, buffer)).as(element);
+}
+
+Pointer Kernel::plane(Value buffer) { return fixed(buffer, kernel::gridOf(buffer).element); }
+
+KeyTable Kernel::keys() {
+  KeyTable keys;
+  keys.capacity = *field(Field::KeyCapacity);
+  const Expr length = keys.capacity + KeyTable::kSpare;
+  const Pointer first(*field(Field::KeyTable), i8);
+  Pointer next = first;
+  const auto column = [&](Type element) {
+    return std::exchange(next, next + length * bytesOf(element)).as(element);
+  };
+  for (Pointer *wide : {&keys.key, &keys.entry, &keys.sorted})
+    *wide = column(f64);
+  for (Pointer *narrow : {&keys.channel, &keys.rank, &keys.byRank, &keys.position})
+    *narrow = column(i32);
+  keys.flags = column(i8);
+  keys.tallies = (first + length * KeyTable::kBytesPerKey).as(f64);
+  return keys;
+}
+
+Rows Kernel::tables(Value buffer) {
+  const Value owner = BufferPlan::ownerOf(buffer);
+  Rows rows;
+  if (kernel::hasListed(owner))
+    rows.starts = fixed(owner, i32);
+  if (kernel::hasFresh(owner))
+    rows.freshStarts = fixed(owner, i32) + (number(kernel::gridOf(owner).sites) + 1);
+  return rows;
+}
+
+Rows Kernel::lists(Value buffer) {
+  Rows rows = tables(buffer);
+  if (rows.starts)
+    rows.identities =
+        (Pointer(*field(Field::Arena), i8) + *slot(bound(Binding::Kind::Slot, buffer))).as(i32);
+  return rows;
+}
+
+Rows Kernel::rows(Value buffer) {
+  const Grid grid = kernel::gridOf(buffer);
+  Rows rows = lists(buffer);
+  static_cast<RowFormat &>(rows) = RowFormat(buffer, machine);
+  if (!rows.starts)
+    return rows;
+  const Expr count = rows.starts[number(grid.sites)];
+  const Pointer entries = rows.identities.as(i8) + alignUp(count * 4, 64);
+  rows.entries = entries.as(grid.element);
+  if (rows.maskBytes != 0)
+    rows.masks = entries + (count + 1) * rows.entryBytes;
+  return rows;
+}
+
+std::pair<Expr, Expr> Kernel::liveRange(Value buffer) {
+  const Pointer live(bound(Binding::Kind::LiveSlots, buffer), i64);
+  const Variable begin = variable(*field(Field::ArenaSize));
+  const Variable end = variable(index(0));
+  loop(*live, [&](Expr at) {
+    const Pointer range = slot(live[at + 1]);
+    begin.set(min(range[0], *begin));
+    end.set(max(range[1], *end));
+  });
+  return {*begin, *end};
+}
+
+// Rows mostly die in the order of their birth, so the arena is used as a ring.
+void Kernel::allocate(Value buffer, Expr count, function_ref<void()> body) {
+  const RowFormat format(BufferPlan::ownerOf(buffer), machine);
+  const Expr bytes = alignUp(count * 4, 64) +
+                     alignUp((count + 1) * number(format.entryBytes + format.maskBytes), 64);
+  const auto [floor, top] = liveRange(buffer);
+  const Expr begin = select(bytes <= floor, 0, top);
+  const Pointer range = slot(bound(Binding::Kind::Slot, buffer));
+  range.store(begin);
+  (range + 1).store(begin + bytes);
+  needArena(begin + bytes);
+  when(begin + bytes <= *field(Field::ArenaSize), body, [&] { fail(APPROX_WORKSPACE_FULL); });
+}
+
+void Kernel::forEachEdge(net::TermAttr term, int64_t sites, Expr site,
+                         function_ref<void(Expr, Expr)> body) {
+  const Pointer edges = constant(code.constants.edges(term, sites), i32);
+  loop(edges[site], edges[site + 1], 2, [&](Expr edge) { body(edges[edge], edges[edge + 1]); });
+}
+
+void forEachRow(Kernel &k, const Rows &rows, Expr site, function_ref<void(Expr)> body) {
+  if (rows.starts)
+    k.loop(rows.starts[site], rows.starts[site + 1], 1,
+           [&](Expr at) { body(rows.identities[at]); });
+  if (rows.freshStarts)
+    k.loop(rows.freshStarts[site], rows.freshStarts[site + 1], 1, body);
+}
+
+} // namespace approx::cpu

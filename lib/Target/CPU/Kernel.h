@@ -1,0 +1,104 @@
+// Building the function of one kernel.
+#pragma once
+
+#include "Workspace.h"
+
+namespace approx::cpu {
+
+/// What all functions of a module share while they are built.
+struct Code {
+  mlir::ModuleOp module;
+  mlir::SymbolTable functions;
+  const Machine &machine;
+  ConstantPool &constants;
+
+  /// Makes `function` part of the module, under a name that is free.
+  mlir::LLVM::LLVMFuncOp keep(mlir::LLVM::LLVMFuncOp function);
+};
+
+/// A number in the table that a kernel's function is called with.
+struct Binding {
+  enum class Kind {
+    Number,
+    Constant, ///< `value` is an offset in the constants.
+    // `value` is the place of a buffer in the kernel's signature.
+    Offset,
+    Slot,
+    LiveSlots,
+  };
+
+  Kind kind;
+  int64_t value;
+  bool operator==(const Binding &) const = default;
+};
+
+/// The function takes the frame and a table, which holds whatever depends on where buffers and
+/// constants lie. So layers of one shape give equal functions, which are then shared.
+class Kernel : public Emitter {
+public:
+  Kernel(Code &code, mlir::Operation *op, llvm::ArrayRef<mlir::Value> buffers, int64_t batch);
+
+  /// Runs `body` unless the query has failed or been stopped.
+  void ifRunning(llvm::function_ref<void()> body);
+  void fail(int64_t progress) { field(Field::Progress).store(index(progress)); }
+
+  Pointer field(Field name) const { return fieldOf(frame, name); }
+  Pointer constant(int64_t offset, mlir::Type element);
+  Expr number(int64_t value) { return bound({Binding::Kind::Number, value}); }
+  Expr queries() { return batch == 1 ? index(1) : *field(Field::Queries); }
+  Pointer arguments() const { return {*field(Field::Arguments), f64}; }
+  Pointer sums(mlir::Type element) const { return (frame.as(i8) + kFrameBytes).as(element); }
+  Pointer plane(mlir::Value buffer);
+  KeyTable keys();
+
+  /// Where the tables of `buffer` are. That is known before it has a range of the arena.
+  Rows tables(mlir::Value buffer);
+  /// The tables and the identities.
+  Rows lists(mlir::Value buffer);
+  Rows rows(mlir::Value buffer);
+
+  /// Where the free end of the arena begins, at the time when `buffer` needs a range.
+  Expr arenaTop(mlir::Value buffer) { return liveRange(buffer).second; }
+  /// Gives `buffer` a range for `count` rows and runs `body`. If there is none, the query fails.
+  void allocate(mlir::Value buffer, Expr count, llvm::function_ref<void()> body);
+  void needArena(Expr bytes) {
+    field(Field::ArenaPeak).store(max(bytes, *field(Field::ArenaPeak)));
+  }
+
+  /// Calls `body(input site, matrix)` for each of the term's edges into `site`.
+  void forEachEdge(net::TermAttr term, int64_t sites, Expr site,
+                   llvm::function_ref<void(Expr, Expr)> body);
+
+  Code &code;
+  const Machine &machine;
+  const int64_t batch;
+  llvm::SmallVector<Binding> bindings;
+
+private:
+  Expr bound(Binding binding);
+  Expr bound(Binding::Kind kind, mlir::Value buffer);
+  Pointer fixed(mlir::Value buffer, mlir::Type element);
+  Pointer slot(Expr number) const { return Pointer(*field(Field::Slots), i64) + 2 * number; }
+  std::pair<Expr, Expr> liveRange(mlir::Value buffer);
+
+  llvm::ArrayRef<mlir::Value> buffers;
+  Pointer frame;
+  Pointer table;
+  Exprs boundValues;
+};
+
+/// Calls `body` with the identity of each row that `site` holds, listed or fresh.
+void forEachRow(Kernel &k, const Rows &rows, Expr site, llvm::function_ref<void(Expr)> body);
+
+// One function for each skeleton.
+void emitLoop(Kernel &k, kernel::Loop loop);
+void emitMerge(Kernel &k, kernel::MergeOp op);
+void emitRelist(Kernel &k, kernel::RelistOp op);
+void emitLoad(Kernel &k, kernel::LoadOp op);
+void emitPick(Kernel &k, kernel::PickOp op);
+void emitRank(Kernel &k);
+void emitClear(Kernel &k);
+void emitZeroTallies(Kernel &k, int64_t columns);
+void emitReport(Kernel &k, kernel::ReportOp op);
+
+} // namespace approx::cpu

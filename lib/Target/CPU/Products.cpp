@@ -1,0 +1,294 @@
+#include "Products.h"
+
+#include "Vectors.h"
+
+#include <llvm/Support/FormatVariadic.h>
+
+using namespace mlir;
+
+namespace approx::cpu {
+namespace {
+
+constexpr int64_t kWordBits = 64;
+constexpr int64_t kTallestTile = 12;
+constexpr int64_t kLongestUnrolled = 4;
+int64_t knob(const char *name, int64_t value) { return getenv(name) ? atoi(getenv(name)) : value; }
+
+/// Given a word's index, a bit for each of its 64 input channels that may be non-zero.
+using LiveChannels = function_ref<Expr(Expr)>;
+
+/// Some adjacent vectors of the output's channels.
+struct Panel {
+  Expr first;
+  int64_t vectors;
+};
+
+/// Builds one product's function, and cuts the product into tiles that fill the registers.
+class Schedule : public Emitter {
+public:
+  Schedule(Code &code, const Product &product, StringRef name)
+      : Emitter(code.module, code.module.getLoc(), name), machine(code.machine), product(product),
+        element(product.output.element), lanes(machine.lanes(product.output)),
+        stride(machine.stride(product.output)), inputStride(machine.stride(product.input)) {}
+
+  Pointer pointerTo(Type type) { return {addParameter(ptr), type}; }
+
+  /// How many inputs a tile can have when its panel has this many vectors.
+  int64_t tallestTile(int64_t vectors) const {
+    const int64_t width = vectors * machine.registersPerVector(product.output);
+    // The weights take a panel's worth of registers, and the factor takes one.
+    return std::min(knob("TALL", kTallestTile), (machine.vectorRegisters - 1 - width) / width);
+  }
+
+  int64_t widestPanel(int64_t leastHeight) const {
+    const int64_t vectors = stride / lanes;
+    int64_t widest = 1;
+    while (widest < vectors && tallestTile(widest + 1) >= leastHeight)
+      ++widest;
+    return llvm::divideCeilSigned(vectors, llvm::divideCeilSigned(vectors, widest));
+  }
+
+  /// Panels differ by one vector at most, so that none is too narrow to keep the processor busy.
+  void forEachPanel(int64_t widest, function_ref<void(Panel)> body) {
+    const int64_t vectors = stride / lanes;
+    const int64_t panels = llvm::divideCeilSigned(vectors, widest);
+    const int64_t narrow = vectors / panels;
+    const int64_t wider = vectors % panels;
+    loop(wider, [&](Expr panel) { body({panel * ((narrow + 1) * lanes), narrow + 1}); });
+    loop(panels - wider, [&](Expr panel) {
+      body({panel * (narrow * lanes) + wider * (narrow + 1) * lanes, narrow});
+    });
+  }
+
+  /// Covers `count` inputs with tiles of each height in turn. The last height is 1.
+  void forEachTile(Expr count, ArrayRef<int64_t> heights, function_ref<void(Expr, int64_t)> body) {
+    const Variable next = variable(index(0));
+    for (const int64_t height : heights)
+      whileLoop([&] { return *next + height <= count; },
+                [&] {
+                  const Expr first = *next;
+                  next.set(first + height);
+                  body(first, height);
+                });
+  }
+
+  /// The channels in which any of `inputs` is not +0. Bits past the site's end mean nothing.
+  Expr nonZeroChannels(ArrayRef<Pointer> inputs, Expr word) {
+    const int64_t width = machine.lanes(product.input);
+    const Type bits = builder.getIntegerType(element.getIntOrFloatBitWidth());
+    Expr live = index(0);
+    for (int64_t first = 0; first < std::min(kWordBits, product.input.channels); first += width) {
+      const auto load = [&](Pointer input) {
+        return (input + word * kWordBits + first).load(width).bitcast(bits);
+      };
+      Expr any = load(inputs[0]);
+      for (const Pointer input : inputs.drop_front())
+        any = any | load(input);
+      live = live | (bitsOf(differs(any, 0)) << first);
+    }
+    return live;
+  }
+
+  const Machine &machine;
+  const Product &product;
+  const Type element;
+  const int64_t lanes;
+  const int64_t stride;
+  const int64_t inputStride;
+};
+
+/// Sums held in registers: one panel of the products of several inputs.
+class Tile {
+public:
+  Tile(Schedule &schedule, Panel panel, int64_t height)
+      : s(schedule), panel(panel), height(height) {
+    for (int64_t sum = 0; sum < height * panel.vectors; ++sum)
+      sums.push_back(s.variable(zeros(s, s.element, s.lanes)));
+  }
+
+  /// Adds each input's channels times `matrix`. `absolute`, repeated over the inputs, says which
+  /// of them take the matrix's absolute value.
+  void multiply(Pointer matrix, ArrayRef<Pointer> inputs, ArrayRef<bool> absolute,
+                LiveChannels live) {
+    const int64_t channels = s.product.input.channels;
+    if (s.product.isDiagonal)
+      return add(matrix, absolute,
+                 [&](int64_t input, int64_t vector) { return load(inputs[input], vector); });
+    const auto addChannel = [&](Expr channel) {
+      add(matrix + channel * s.stride, absolute,
+          [&](int64_t input, int64_t) { return broadcast(inputs[input][channel], s.lanes); });
+    };
+    if (s.product.skipsZeros)
+      s.loop(llvm::divideCeilSigned(channels, kWordBits), [&](Expr word) {
+        forEachBit(s, live(word) & realChannels(channels, kWordBits, word),
+                   [&](Expr bit) { addChannel(word * kWordBits + bit); });
+      });
+    else if (channels > kLongestUnrolled)
+      s.loop(channels, addChannel);
+    else
+      for (int64_t channel = 0; channel < channels; ++channel)
+        addChannel(s.index(channel));
+  }
+
+  /// Writes each input's sums to the row of channels at `destination(input)`, or adds them to it.
+  void store(bool adding, function_ref<Pointer(int64_t)> destination) {
+    for (int64_t input = 0; input < height; ++input) {
+      const Pointer row = destination(input);
+      for (int64_t vector = 0; vector < panel.vectors; ++vector) {
+        const Expr sum = *sums[input * panel.vectors + vector];
+        (row + panel.first + vector * s.lanes).store(adding ? load(row, vector) + sum : sum);
+      }
+    }
+  }
+
+private:
+  Expr load(Pointer row, int64_t vector) const {
+    return (row + panel.first + vector * s.lanes).load(s.lanes).to(s.element);
+  }
+
+  void add(Pointer weights, ArrayRef<bool> absolute, function_ref<Expr(int64_t, int64_t)> factor) {
+    Exprs loaded;
+    for (int64_t vector = 0; vector < panel.vectors; ++vector)
+      loaded.push_back(load(weights, vector));
+    // The signed products go first, so that the absolute values can take the weights' registers.
+    for (const bool takesAbsolute : {false, true})
+      for (int64_t input = 0; input < height; ++input) {
+        if (takesAbsolute != absolute[input % absolute.size()])
+          continue;
+        for (int64_t vector = 0; vector < panel.vectors; ++vector) {
+          const Variable &sum = sums[input * panel.vectors + vector];
+          sum.set(multiplyAdd(factor(input, vector),
+                              takesAbsolute ? abs(loaded[vector]) : loaded[vector], *sum));
+        }
+      }
+  }
+
+  Schedule &s;
+  Panel panel;
+  int64_t height;
+  SmallVector<Variable> sums;
+};
+
+/// The function whose name says all that it depends on, built if this is its first use.
+LLVM::LLVMFuncOp shared(Code &code, const Product &product, const Twine &variant,
+                        function_ref<void(Schedule &)> build) {
+  const std::string name =
+      llvm::formatv("{0}_{1}to{2}_{3}by{4}{5}{6}", variant.str(), product.input.channels,
+                    product.output.channels, product.output.element, product.stored,
+                    product.isDiagonal ? "_diagonal" : "", product.skipsZeros ? "_skipping" : "");
+  if (auto known = code.functions.lookup<LLVM::LLVMFuncOp>(name))
+    return known;
+  Schedule schedule(code, product, name);
+  build(schedule);
+  return code.keep(schedule.function());
+}
+
+SmallVector<int64_t> shrinkingFrom(int64_t tallest) {
+  SmallVector<int64_t> heights{tallest};
+  while (heights.back() > 1)
+    heights.push_back((heights.back() + 2) / 3);
+  return heights;
+}
+
+// Neighbouring rows have close keys, so they tend to be zero in the same channels.
+void buildRowProduct(Schedule &s) {
+  const Pointer entries = s.pointerTo(s.element);
+  const Pointer identities = s.pointerTo(s.i32);
+  const Pointer masks = s.pointerTo(s.i8);
+  const Expr count = s.addParameter(s.i64);
+  const Pointer matrix = s.pointerTo(s.product.stored);
+  const Pointer result = s.pointerTo(s.element);
+  const Pointer position = s.pointerTo(s.i32);
+  const int64_t maskBytes = s.inputStride / 8;
+  const int64_t widest = s.widestPanel(knob("HIGH", 5));
+  const int64_t tallest = s.product.isDiagonal ? 1 : s.tallestTile(widest);
+  s.forEachTile(count, shrinkingFrom(tallest), [&](Expr first, int64_t height) {
+    SmallVector<Pointer> inputs;
+    for (int64_t row = 0; row < height; ++row)
+      inputs.push_back(entries + first * s.inputStride + row * s.inputStride);
+    const auto masked = [&](Expr word) {
+      const Pointer words = masks + (first * maskBytes + word * 8);
+      Expr any = unalignedWord(words);
+      for (int64_t row = 1; row < height; ++row)
+        any = any | unalignedWord(words + row * maskBytes);
+      return any;
+    };
+    s.forEachPanel(widest, [&](Panel panel) {
+      Tile tile(s, panel, height);
+      tile.multiply(matrix, inputs, {false}, masked);
+      tile.store(true, [&](int64_t row) {
+        return result + position[(identities + first)[row]] * s.stride;
+      });
+    });
+  });
+}
+
+void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
+  const Pointer edges = s.pointerTo(s.i32);
+  const Expr firstEdge = s.addParameter(s.i64);
+  const Expr edgesEnd = s.addParameter(s.i64);
+  const Pointer matrices = s.pointerTo(s.product.stored);
+  const Pointer totals = s.pointerTo(s.element);
+  const Expr queries = s.addParameter(s.i64);
+  const int64_t sums = std::ssize(spec.absolute);
+  SmallVector<Pointer> planes;
+  for (int64_t sum = 0; sum < sums; ++sum)
+    planes.push_back(s.pointerTo(s.element));
+  const int64_t planeSize = s.product.input.sites * s.inputStride;
+  const int64_t matrixSize = s.stride * (s.product.isDiagonal ? 1 : s.product.input.channels);
+
+  const auto multiplyTile = [&](Panel panel, Expr query, int64_t count) {
+    const auto total = [&](int64_t input) {
+      return totals + query * (sums * s.stride) + input * s.stride;
+    };
+    Tile running(s, panel, count * sums);
+    if (spec.sumsEdgesApart && !spec.addsToEarlier)
+      running.store(false, total);
+    s.loop(firstEdge, edgesEnd, 2, [&](Expr edge) {
+      const Expr start = query * planeSize + edges[edge] * s.inputStride;
+      SmallVector<Pointer> inputs;
+      for (int64_t input = 0; input < count * sums; ++input)
+        inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
+      Tile tile = spec.sumsEdgesApart ? Tile(s, panel, count * sums) : running;
+      tile.multiply(matrices + edges[edge + 1] * matrixSize, inputs, spec.absolute,
+                    [&](Expr word) { return s.nonZeroChannels(inputs, word); });
+      if (spec.sumsEdgesApart)
+        tile.store(true, total);
+    });
+    if (!spec.sumsEdgesApart)
+      running.store(spec.addsToEarlier, total);
+  };
+
+  const int64_t widest =
+      s.widestPanel(spec.batch == 1 ? sums + 1 : std::max<int64_t>(sums, knob("PH", 6)));
+  int64_t together = std::clamp<int64_t>(s.tallestTile(widest) / sums, 1, spec.batch);
+  while (spec.batch % together != 0)
+    --together;
+  s.forEachPanel(widest, [&](Panel panel) {
+    if (together == 1)
+      return s.loop(spec.batch == 1 ? s.index(1) : queries,
+                    [&](Expr query) { multiplyTile(panel, query, 1); });
+    s.forEachTile(queries, {together, 1},
+                  [&](Expr query, int64_t count) { multiplyTile(panel, query, count); });
+  });
+}
+
+} // namespace
+
+LLVM::LLVMFuncOp rowProduct(Code &code, const Product &product) {
+  return shared(code, product, "rows", buildRowProduct);
+}
+
+LLVM::LLVMFuncOp planeProduct(Code &code, const Product &product, const PlaneSums &sums) {
+  std::string variant = "planes_";
+  for (const bool absolute : sums.absolute)
+    variant += absolute ? 'a' : 's';
+  if (sums.batch > 1)
+    variant += llvm::formatv("_{0}of{1}", sums.batch, product.input.sites);
+  return shared(code, product,
+                variant + (sums.addsToEarlier ? "_adding" : "") +
+                    (sums.sumsEdgesApart ? "_apart" : ""),
+                [&](Schedule &schedule) { buildPlaneProduct(schedule, sums); });
+}
+
+} // namespace approx::cpu
