@@ -8,8 +8,8 @@ namespace {
 
 constexpr auto kRelaxed = std::memory_order_relaxed;
 
-/// A part more costs a forward pass, and an overflow can cost the whole run, so leave a margin.
-constexpr double kFill = 0.85;
+/// Breakpoints are spread unevenly, so parts are planned to fill only this much of a workspace.
+constexpr double kFill = 0.9;
 
 /// Handing a shorter part to another thread gains nothing.
 constexpr double kLeastSecondsPerPart = 250e-6;
@@ -33,7 +33,7 @@ double Splitter::room(int64_t workspace) const {
 // A run that overflowed may not have reached its widest layer, so its figure can be too low.
 double Splitter::rowBytes(const approx_outcome &outcome, int64_t workspace) const {
   const auto reported = static_cast<double>(outcome.workspace - leastWorkspace);
-  return std::max(reported, outcome.progress == APPROX_WORKSPACE_FULL ? 1.5 * room(workspace) : 0);
+  return std::max(reported, outcome.progress == APPROX_WORKSPACE_FULL ? room(workspace) : 0);
 }
 
 int64_t Splitter::firstParts(int64_t queriesLeft, int64_t workspace) const {
@@ -49,11 +49,13 @@ int64_t Splitter::partsAfterOverflow(const approx_outcome &outcome, int64_t work
   return static_cast<int64_t>(std::clamp(parts, 2.0, 64.0));
 }
 
-// The estimate rises at once and falls slowly, so it stays near the largest recent need.
+// An overflow usually shows in an early layer, and so costs less than a needless part's forward
+// pass. The estimate therefore falls quickly and rises slowly.
 void Splitter::learnSize(Span stretch, const approx_outcome &outcome, int64_t workspace) {
   const double seen = rowBytes(outcome, workspace) / length(stretch);
   const double before = bytesPerSegment.load(kRelaxed);
-  bytesPerSegment.store(std::max(seen, before + (seen - before) * length(stretch) / 4), kRelaxed);
+  const double weight = before == 0 ? 1 : length(stretch) * (seen < before ? 1 : 0.125);
+  bytesPerSegment.store(before + (seen - before) * weight, kRelaxed);
 }
 
 void Splitter::learnTime(double covered, double seconds) {
