@@ -8,6 +8,9 @@
 namespace approx::verifier {
 namespace {
 
+/// False for NaN.
+bool isWithin(double value, double least, double most) { return value >= least && value <= most; }
+
 std::string alternatives(const std::vector<std::string> &words) {
   std::string text = words.front();
   for (size_t i = 1; i < words.size(); ++i)
@@ -34,7 +37,7 @@ std::optional<double> Arguments::number(const std::string &option, double least,
   if (!has(option))
     return std::nullopt;
   const std::optional<double> value = parseNumber(text(option));
-  if (!value || !(*value >= least && *value <= most))
+  if (!value || !isWithin(*value, least, most))
     throw badInput(cite(option), ": must be a number from ", least, " to ", most);
   return value;
 }
@@ -61,7 +64,7 @@ std::optional<int64_t> Arguments::bytes(const std::string &option) const {
   if (power > 0)
     size.pop_back();
   const double value = std::ldexp(parseNumber(size).value_or(0), 10 * power);
-  if (!(value >= 1 && value <= 0x1p60))
+  if (!isWithin(value, 1, 0x1p60))
     throw badInput(cite(option), ": must be a size, such as 64M or 2G");
   return static_cast<int64_t>(value);
 }

@@ -63,8 +63,7 @@ bool Endings::isComplete() const {
 std::string Endings::explain() const {
   constexpr const char *kReasons[] = {
       nullptr,
-      " stopped narrowing before the width was met: an output lies on its threshold, or too near "
-      "it to tell.\n",
+      " stalled above the width: an output lies on its threshold, or too near it to tell.\n",
       " did not finish within --timeout.\n", " did not finish before the interruption.\n",
       " did not fit in memory. Raise --memory.\n"};
   std::string text;

@@ -25,9 +25,10 @@ int64_t leastWorkspace(const Needs &needs) {
 Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
                   int threads, int64_t batchSize) {
   const int64_t least = leastWorkspace(needs);
-  // With little room for rows, the work is cut so fine that forward passes are most of it.
-  const int64_t cramped = needs.makesRows ? least + least / 4 + 64 * kKilobyte : least;
-  const int64_t roomy = needs.makesRows ? 2 * least + 256 * kKilobyte : least;
+  // One row can reach every neuron, and so take as much again. With little more room than that,
+  // the work is cut so fine that forward passes are most of it.
+  const int64_t cramped = needs.makesRows ? 2 * least + 64 * kKilobyte : least;
+  const int64_t roomy = needs.makesRows ? 3 * least + 256 * kKilobyte : least;
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
   const int64_t limit = options.memory > 0 ? options.memory : physicalMemory();
