@@ -75,8 +75,8 @@ void segment(const approx_call *call) {
 } // namespace
 
 Module::Module()
-    : programs{{"eval", 2, 3, kLeastWorkspace, 6, 1, eval},
-               {"segment", 10, 0, kLeastWorkspace, 12, 2, segment}},
+    : programs{{"eval", 2, 3, kLeastWorkspace, 6, 1, eval, sizeof behaviour, 1},
+               {"segment", 10, 0, kLeastWorkspace, 12, 2, segment, sizeof behaviour, 1}},
       module{APPROX_MODULE_VERSION,
              R"({"models": ["mock.onnx"], "inputs": [{"name": "x", "shape": [1, 2]}],
                  "outputs": [{"name": "y", "shape": [1, 3]}],
