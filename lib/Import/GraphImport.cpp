@@ -171,12 +171,12 @@ private:
                       opset == graph.opsets.end() ? "unknown" : std::to_string(opset->second));
     if (refusal)
       return refusal->others.push_back(std::move(description));
-    refusal.emplace();
-    refusal->node = std::move(description);
-    refusal->cause = cause;
+    NodeRefusal &first = refusal.emplace();
+    first.node = std::move(description);
+    first.cause = cause;
     for (const std::string &name : given(node.inputs))
-      if (refusal->cut.empty() && lookUp(name).varies && lookUp(name).producer)
-        refusal->cut = name;
+      if (first.cut.empty() && lookUp(name).varies && lookUp(name).producer)
+        first.cut = name;
   }
 
   const Graph &graph;

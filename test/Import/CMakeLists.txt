@@ -11,8 +11,8 @@ target_link_libraries(import-test PRIVATE ApproxImport onnx GTest::gmock GTest::
 target_include_directories(import-test PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)
 target_compile_definitions(import-test PRIVATE ONNX_TEST_DATA="${ONNX_TEST_DATA}"
   OPERATORS_PAGE="${PROJECT_SOURCE_DIR}/docs/operators.md")
-# The tests do little work, and share their headers, so they build as one unoptimised file.
-set_target_properties(import-test PROPERTIES UNITY_BUILD ON)
+# The tests take longer to build than to run.
+target_precompile_headers(import-test PRIVATE Fixture.h)
 target_compile_options(import-test PRIVATE -O0)
 add_test(NAME import COMMAND import-test)
 

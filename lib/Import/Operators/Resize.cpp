@@ -94,7 +94,7 @@ std::vector<Stretch> stretchByScales(ArrayRef<int64_t> inputs, const Tensor &sca
   for (const auto [index, size] : llvm::enumerate(inputs)) {
     const auto scale = static_cast<float>(scales.stored(index));
     const float outputs = std::floor(static_cast<float>(size) * scale);
-    if (!(outputs >= 1 && outputs <= kMostElements))
+    if (std::isnan(outputs) || outputs < 1 || outputs > kMostElements)
       refuse("Its scale {0:E} gives an axis of size {1} an empty or oversized shape.", scale, size);
     stretches.push_back({size, static_cast<int64_t>(outputs), scale, 1});
   }
