@@ -34,10 +34,18 @@ std::unique_ptr<Activation> ActivationTable::find(net::ActivationAttr function) 
   return entry->second.make(parameters);
 }
 
+llvm::SmallVector<llvm::StringRef> ActivationTable::names() const {
+  auto names = llvm::to_vector(entries.keys());
+  llvm::sort(names);
+  return names;
+}
+
 ActivationTable &activations() {
   static ActivationTable table = [] {
     ActivationTable builtIn;
-    for (auto *add : {addAbs, addClip, addLeakyRelu, addRelu})
+    for (auto *add :
+         {addAbs, addClip, addElu, addErf, addExp, addGelu, addHardSwish, addLeakyRelu, addLog,
+          addPower, addRelu, addSigmoid, addSilu, addSoftplus, addTanh, addWaves})
       add(builtIn);
     return builtIn;
   }();

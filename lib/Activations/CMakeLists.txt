@@ -1,4 +1,9 @@
 approx_add_library(ApproxActivations
-  Activation.cpp Enclosure.cpp Graph.cpp Kinked.cpp Relaxation.cpp
-  Abs.cpp Clip.cpp LeakyRelu.cpp Relu.cpp
+  # The arithmetic that facts are written in
+  Elementary.cpp Enclosure.cpp Series.cpp
+  # What is derived from the facts
+  Activation.cpp Curved.cpp Graph.cpp Kinked.cpp Relaxation.cpp Wavy.cpp
+  # The facts
+  Abs.cpp Clip.cpp Elu.cpp Erf.cpp Exp.cpp Gelu.cpp HardSwish.cpp LeakyRelu.cpp Log.cpp Power.cpp
+  Relu.cpp Sigmoid.cpp Silu.cpp Softplus.cpp Tanh.cpp Waves.cpp
   LINK ApproxNet)

@@ -126,7 +126,7 @@ Enclosure square(Enclosure a) {
 }
 
 Enclosure sqrt(Enclosure a) {
-  const Expr lower = sqrt(a.isEstimate ? a.lower : max(a.lower, 0));
+  const Expr lower = sqrt(a.lower);
   return within(widened(a, a, lower, a.isPoint() ? lower : sqrt(a.upper), true), 0, kInfinity);
 }
 

@@ -38,8 +38,12 @@ Graph::Graph(const Activation &f, Interval interval)
         select(interval.upper > -kInfinity, interval.upper, kInfinity)},
       left(pointAt(f, x.lower)), right(pointAt(f, x.upper)) {}
 
+Enclosure Graph::endOf(size_t index) const {
+  return left.x.like(pieces[index].upTo, pieces[index].slack);
+}
+
 Point Graph::knot(size_t index) const {
-  const Enclosure at = left.x.like(pieces[index].upTo, pieces[index].slack);
+  const Enclosure at = endOf(index);
   for (const Piece &piece : {pieces[index], pieces[index + 1]})
     if (piece.bend == Bend::Straight)
       return {at, alongLine(piece, at)};
@@ -47,7 +51,7 @@ Point Graph::knot(size_t index) const {
 }
 
 Expr Graph::spans(size_t index) const {
-  const Enclosure at = left.x.like(pieces[index].upTo, pieces[index].slack);
+  const Enclosure at = endOf(index);
   return (x.lower < at.upper) & (x.upper > at.lower);
 }
 
@@ -57,6 +61,21 @@ Expr Graph::staysOn(size_t index) const {
     return endsInTime;
   const Expr startsInTime = x.lower >= precision.up(pieces[index - 1].upTo);
   return index + 1 == pieces.size() ? startsInTime : startsInTime & endsInTime;
+}
+
+Expr Graph::enters(size_t index) const {
+  const double start = index == 0 ? -kInfinity : pieces[index - 1].upTo;
+  const double end = pieces[index].upTo;
+  if (start == end)
+    return (x.lower <= precision.down(end)) & (x.upper >= precision.up(start));
+  return (x.lower < precision.up(end)) & (x.upper > precision.down(start));
+}
+
+Expr Graph::chordSlope() const {
+  const Enclosure secant = (right.y - left.y) / (right.x - left.x);
+  const Enclosure middle = Enclosure::estimate(middleOf({x.lower, x.upper}));
+  const Expr derivative = f.derivative(middle).lower;
+  return min(secant.upper, max(secant.lower, select(isFinite(derivative), derivative, 0)));
 }
 
 bool Graph::kinkFaces(size_t index, Facing facing) const {

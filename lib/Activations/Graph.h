@@ -17,6 +17,23 @@ inline Expr outermost(Facing facing, Expr a, Expr b) {
   return facing == Facing::Up ? most(a, b) : least(a, b);
 }
 
+inline Line edge(Facing facing, Band band) {
+  return {band.slope, facing == Facing::Up ? band.offset.upper : band.offset.lower};
+}
+
+inline Expr middleOf(Enclosure e) { return 0.5 * e.lower + 0.5 * e.upper; }
+inline Expr isFinite(Expr x) { return abs(x) < kInfinity; }
+
+inline Interval select(Expr condition, Interval ifTrue, Interval ifFalse) {
+  return {select(condition, ifTrue.lower, ifFalse.lower),
+          select(condition, ifTrue.upper, ifFalse.upper)};
+}
+
+inline Band select(Expr condition, Band ifTrue, Band ifFalse) {
+  return {select(condition, ifTrue.slope, ifFalse.slope),
+          select(condition, ifTrue.offset, ifFalse.offset)};
+}
+
 inline Line select(Expr condition, Line ifTrue, Line ifFalse) {
   return {select(condition, ifTrue.slope, ifFalse.slope),
           select(condition, ifTrue.intercept, ifFalse.intercept)};
@@ -43,15 +60,19 @@ struct Graph {
   Graph(const Activation &f, Interval interval);
 
   /// Where piece `index` meets the next.
+  Enclosure endOf(size_t index) const;
   Point knot(size_t index) const;
   /// False only if that knot is not strictly inside the interval.
   Expr spans(size_t index) const;
   /// True only if the whole interval is on piece `index`.
   Expr staysOn(size_t index) const;
-  /// Whether the graph has a kink at that knot that points to this side, and both pieces are
-  /// straight.
+  /// False only if no point of the interval is on the undefined piece `index`.
+  Expr enters(size_t index) const;
+  /// Whether the kink between two straight pieces points to this side.
   bool kinkFaces(size_t index, Facing facing) const;
 
+  /// About the slope from end to end. Where rounding hides that, the derivative.
+  Expr chordSlope() const;
   /// A bound on f(x) - slope * x at the interval's ends and at those knots where it may peak.
   /// That bounds it everywhere but on the pieces that bulge towards `facing`.
   Expr cornerOffset(Facing facing, Expr slope) const;

@@ -26,7 +26,7 @@ std::pair<Line, Line> linesThrough(const Graph &graph, Facing facing, size_t kin
     const Band band = graph.bandOf(piece);
     // A convex function is above each of its pieces, with no rounding.
     if (allFace(0, kinks))
-      return {band.slope, outer(facing, {band.offset.lower, band.offset.upper})};
+      return edge(facing, band);
     return withSlope(graph, facing,
                      unobstructed ? band.slope : secant(graph, graph.knot(kink), end));
   };

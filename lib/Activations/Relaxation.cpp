@@ -17,6 +17,7 @@ Expr extreme(const Graph &graph, Facing facing) {
   const auto always = [&](Trend trend) {
     return llvm::all_of(graph.pieces, [&](const Piece &piece) { return keepsTo(piece, trend); });
   };
+  // A pole splits a trend in two, but no interval inside the domain spans it.
   if (always(outwards))
     return outer(facing, graph.right.y);
   if (always(inwards))
@@ -29,44 +30,87 @@ Expr extreme(const Graph &graph, Facing facing) {
   return bound;
 }
 
-/// Calls `visit(holds, band)` for each band that overrides the general answer where it holds.
-void forEachOverride(const Graph &graph, llvm::function_ref<void(Expr, Band)> visit) {
-  for (auto [index, piece] : llvm::enumerate(graph.pieces))
-    if (piece.bend == Bend::Straight)
-      visit(graph.staysOn(index), graph.bandOf(piece));
+bool varies(const Piece &piece) {
+  const bool isCurved = piece.bend == Bend::Convex || piece.bend == Bend::Concave;
+  return piece.bend == Bend::Varies || (isCurved && piece.trend == Trend::Varies);
 }
 
-Interval select(Expr condition, Interval ifTrue, Interval ifFalse) {
-  return {select(condition, ifTrue.lower, ifFalse.lower),
-          select(condition, ifTrue.upper, ifFalse.upper)};
+bool isWavy(const Graph &graph) {
+  if (graph.pieces.size() > 1 && llvm::any_of(graph.pieces, varies))
+    llvm::report_fatal_error(
+        "an activation of several pieces must give each curved one a trend and a bend");
+  return varies(graph.pieces.front());
+}
+
+Band unknown(const Graph &graph) {
+  const Expr zero = graph.x.lower.like(0);
+  return {zero, {zero.like(-kInfinity), zero.like(kInfinity)}};
+}
+
+/// Calls `visit(holds, band)` for each band that replaces the general answer where it holds.
+void forEachOverride(const Graph &graph, llvm::function_ref<void(Expr, Band)> visit) {
+  for (auto [index, piece] : llvm::enumerate(graph.pieces)) {
+    if (piece.bend == Bend::Straight)
+      visit(graph.staysOn(index), graph.bandOf(piece));
+    if (piece.bend == Bend::Undefined)
+      visit(graph.enters(index), unknown(graph));
+  }
+}
+
+/// The image, for an interval inside the domain. It also stands in for lines that are not finite.
+Band levelBand(const Graph &graph) {
+  const Expr zero = graph.x.lower.like(0);
+  if (!isWavy(graph))
+    return {zero, {extreme(graph, Facing::Down), extreme(graph, Facing::Up)}};
+  const Enclosure image = graph.f.value({graph.x.lower, graph.x.upper});
+  return {zero, {image.lower, image.upper}};
+}
+
+Band generalBand(const Graph &graph) {
+  if (isPiecewiseLinear(graph.pieces))
+    return kinked::band(graph);
+  const Band band = isWavy(graph) ? wavy::band(graph) : curved::band(graph);
+  return select(isFinite(band.offset.lower) & isFinite(band.offset.upper), band, levelBand(graph));
+}
+
+Side generalSide(const Graph &graph, Facing facing) {
+  if (isPiecewiseLinear(graph.pieces))
+    return kinked::side(graph, facing);
+  const Side side = isWavy(graph) ? wavy::side(graph, facing) : curved::side(graph, facing);
+  const Line usual =
+      select(isFinite(side.usual.intercept), side.usual, edge(facing, levelBand(graph)));
+  return {usual, select(isFinite(side.other.intercept), side.other, usual)};
+}
+
+Side sideOf(const Graph &graph, Facing facing) {
+  Side side = generalSide(graph, facing);
+  forEachOverride(graph, [&](Expr holds, Band band) {
+    side = select(holds, Side{edge(facing, band), edge(facing, band)}, side);
+  });
+  return side;
 }
 
 } // namespace
 
 Interval imageOf(const Activation &f, Interval x) {
   const Graph graph(f, x);
-  return {extreme(graph, Facing::Down), extreme(graph, Facing::Up)};
+  Interval image = levelBand(graph).offset;
+  for (auto [index, piece] : llvm::enumerate(graph.pieces))
+    if (piece.bend == Bend::Undefined)
+      image = select(graph.enters(index), unknown(graph).offset, image);
+  return image;
 }
 
 Band bandAround(const Activation &f, Interval x) {
   const Graph graph(f, x);
-  Band band = kinked::band(graph);
-  forEachOverride(graph, [&](Expr holds, Band exact) {
-    band = {select(holds, exact.slope, band.slope), select(holds, exact.offset, band.offset)};
-  });
+  Band band = generalBand(graph);
+  forEachOverride(graph, [&](Expr holds, Band special) { band = select(holds, special, band); });
   return band;
 }
 
 Relaxation linesAround(const Activation &f, Interval x) {
   const Graph graph(f, x);
-  Relaxation lines{kinked::side(graph, Facing::Down), kinked::side(graph, Facing::Up)};
-  forEachOverride(graph, [&](Expr holds, Band exact) {
-    const Line below{exact.slope, exact.offset.lower};
-    const Line above{exact.slope, exact.offset.upper};
-    lines = {select(holds, Side{below, below}, lines.below),
-             select(holds, Side{above, above}, lines.above)};
-  });
-  return lines;
+  return {sideOf(graph, Facing::Down), sideOf(graph, Facing::Up)};
 }
 
 Expr isUnstable(const Activation &f, Interval x) {

@@ -11,4 +11,16 @@ Band band(const Graph &graph);
 Side side(const Graph &graph, Facing facing);
 } // namespace kinked
 
+/// Some pieces are convex or concave.
+namespace curved {
+Band band(const Graph &graph);
+Side side(const Graph &graph, Facing facing);
+} // namespace curved
+
+/// The bend varies.
+namespace wavy {
+Band band(const Graph &graph);
+Side side(const Graph &graph, Facing facing);
+} // namespace wavy
+
 } // namespace approx

@@ -76,6 +76,8 @@ public:
   /// Null unless the name and the number of parameters are known.
   std::unique_ptr<Activation> find(net::ActivationAttr function) const;
 
+  llvm::SmallVector<llvm::StringRef> names() const;
+
 private:
   struct Entry {
     size_t arity;

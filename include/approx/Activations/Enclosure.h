@@ -5,7 +5,7 @@
 
 namespace approx {
 
-/// A real number lies between the ends. An end that is not finite says nothing about its side.
+/// A real number lies between the ends. An end that is a NaN says nothing about its side.
 ///
 /// A formula may also be run on an estimate. Then nothing is widened and both ends stay equal,
 /// so that the one formula also gives the cheap, plain value.
