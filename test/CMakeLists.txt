@@ -3,3 +3,4 @@ add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv ${CMAKE_CURRENT_BINAR
 add_subdirectory(Dialect/Net)
 add_subdirectory(runtime)
 add_subdirectory(Import)
+add_subdirectory(Soundness)

@@ -1,0 +1,100 @@
+"""Runs the compiler and its verifiers as a user would."""
+
+import json
+import re
+import shlex
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+SECONDS_TO_HANG = 600
+MACHINE_FAILED = 3
+
+
+class Unsound(AssertionError):
+    """An answer is false."""
+
+
+class Imprecise(AssertionError):
+    """An answer is true, but not what was promised."""
+
+
+def execute(command, statuses=(0,)):
+    words = [str(word) for word in command]
+    done = subprocess.run(words, capture_output=True, text=True, timeout=SECONDS_TO_HANG)
+    if done.returncode not in statuses:
+        raise RuntimeError(f"{shlex.join(words)} exited with {done.returncode}\n{done.stderr}")
+    return done
+
+
+@dataclass
+class Product:
+    compiler: Path
+    device: str
+    directory: Path
+
+    def write(self, name, text):
+        path = self.directory / name
+        path.write_text(text)
+        return path
+
+    def table(self, name, rows):
+        return self.write(f"{name}.txt", "".join(" ".join(map(repr, row)) + "\n" for row in rows))
+
+    def kernels(self, network, *options):
+        source = self.write("network.mlir", str(network))
+        return execute([self.compiler, source, "--emit=mlir", *options]).stdout
+
+    def compile(self, module, *options):
+        """`module` is a network, or IR from any stage."""
+        source, verifier = self.write("module.mlir", str(module)), self.directory / "verifier"
+        execute([self.compiler, source, "--emit=verifier", "-o", verifier, *options])
+        return Verifier(verifier, self.device)
+
+
+@dataclass
+class Verifier:
+    path: Path
+    device: str
+    #: The last query's command, for reports.
+    command: str = ""
+    imprecision: Imprecise | None = None
+
+    def runs_here(self):
+        return execute([self.path, "info"], (0, MACHINE_FAILED)).returncode == 0
+
+    def kernel_counts(self):
+        info = json.loads(execute([self.path, "info", "--json"]).stdout)
+        return {program["name"]: program["kernels"] for program in info["programs"]}
+
+    def ask(self, count, *words):
+        """The records of `count` queries."""
+        command = [self.path, *words, "--json", "--device", self.device]
+        self.command = shlex.join(map(str, command))
+        records = [json.loads(line) for line in execute(command).stdout.splitlines()]
+        records = [record for record in records if "query" in record]
+        if [record["query"] for record in records] != list(range(count)):
+            raise RuntimeError(f"{self.command} did not answer {count} queries in order")
+        return records
+
+    @contextmanager
+    def blamed(self, record):
+        """Names the query in a failure. Imprecision waits, so that it hides no unsoundness."""
+        try:
+            yield
+        except AssertionError as failure:
+            failure.add_note(f"in query {record['query']} of: {self.command}")
+            if not isinstance(failure, Imprecise):
+                raise
+            self.imprecision = self.imprecision or failure
+
+    def raise_imprecision(self):
+        if self.imprecision:
+            raise self.imprecision
+
+    def least_memory(self, *words):
+        """A megabyte above what it asks for, which varies with the pages that it has touched."""
+        command = [self.path, *words, "--device", self.device, "--memory", "1M"]
+        refusal = execute(command, [MACHINE_FAILED]).stderr
+        return str(int(re.search(r"needs at least (\d+)M", refusal)[1]) + 1) + "M"
