@@ -51,8 +51,8 @@ Expr towards(Facing facing, Expr x) { return facing == Facing::Up ? x : -x; }
 
 /// About where `falling` passes zero in the bracket, or else the end that is nearer to that.
 Expr findRoot(Interval bracket, llvm::function_ref<Expr(Expr)> falling) {
-  constexpr int kBisections = 5;
-  constexpr int kSecants = 1;
+  constexpr int kBisections = 4;
+  constexpr int kSecants = 2;
   // A geometric mean, so that a wide bracket soon closes in on the bends near 0.
   const auto middle = [&] {
     const Expr ratio = sqrt((1 + abs(bracket.upper)) / (1 + abs(bracket.lower)));
@@ -66,7 +66,9 @@ Expr findRoot(Interval bracket, llvm::function_ref<Expr(Expr)> falling) {
     bracket = {select(value > 0, point, bracket.lower), select(value > 0, bracket.upper, point)};
     const Expr next =
         step < kBisections ? middle() : point - (point - lastPoint) * (value / (value - lastValue));
-    lastPoint = std::exchange(point, clamp(next, bracket.lower, bracket.upper));
+    // A secant through two equal values leads nowhere.
+    const Expr kept = step < kBisections ? next : select(equals(value, lastValue), point, next);
+    lastPoint = std::exchange(point, clamp(kept, bracket.lower, bracket.upper));
     lastValue = value;
   }
   return point;
@@ -111,17 +113,58 @@ Expr offsetFor(const Graph &graph, Facing facing, Expr slope) {
   return offset;
 }
 
-/// The tangent at `touch`, or the chord if that is nearer to the graph in the middle.
-Line lineAt(const Graph &graph, Facing facing, const Arc &arc, Expr touch, Expr chordSlope) {
+/// Of the lines that `fit` gives for these slopes, the one nearest to the graph in the middle.
+Line nearest(const Graph &graph, Facing facing, llvm::ArrayRef<Expr> slopes,
+             llvm::function_ref<Expr(Expr)> fit) {
+  Line best{slopes.front(), fit(slopes.front())};
+  for (const Expr slope : slopes.drop_front()) {
+    const Line line{slope, fit(slope)};
+    const Expr gain = (best.slope - slope) * graph.middle() + (best.intercept - line.intercept);
+    best = select(towards(facing, gain) > 0, line, best);
+  }
+  return best;
+}
+
+/// The best line that touches no arc has one of these slopes: the chord's, or that from the end of
+/// a straight piece across the middle to the interval's end.
+Exprs cornerSlopes(const Graph &graph) {
+  const Expr chord = graph.chordSlope();
+  Exprs slopes{chord};
+  for (size_t index = 0; index + 1 < graph.pieces.size(); ++index) {
+    if (graph.pieces[index].bend != Bend::Straight &&
+        graph.pieces[index + 1].bend != Bend::Straight)
+      continue;
+    const Point knot = graph.knot(index);
+    const auto secantTo = [&](const Point &end) {
+      return (middleOf(end.y) - middleOf(knot.y)) / (end.x.lower - knot.x.lower);
+    };
+    const Expr secant =
+        select(graph.middle() > knot.x.lower, secantTo(graph.right), secantTo(graph.left));
+    slopes.push_back(select(graph.spans(index), secant, chord));
+  }
+  return slopes;
+}
+
+/// The tangent at `touch`, unless a line through corners is nearer.
+Line lineAt(const Graph &graph, Facing facing, const Arc &arc, Expr touch) {
   const Tangent tangent(graph, touch);
-  const auto withSlope = [&](Expr slope) {
-    return Line{slope, clearing(facing, arc, tangent, slope, graph.cornerOffset(facing, slope))};
-  };
-  const Line touching = withSlope(middleOf(tangent.slope));
-  const Line chord = withSlope(chordSlope);
-  const Expr gain = (chord.slope - touching.slope) * middleOf({graph.x.lower, graph.x.upper}) +
-                    (chord.intercept - touching.intercept);
-  return select(towards(facing, gain) > 0, touching, chord);
+  Exprs slopes = cornerSlopes(graph);
+  slopes.push_back(middleOf(tangent.slope));
+  return nearest(graph, facing, slopes, [&](Expr slope) {
+    return clearing(facing, arc, tangent, slope, graph.cornerOffset(facing, slope));
+  });
+}
+
+/// Tangents clear the interval's ends only between two points of the arc. The usual line touches
+/// as near to the middle as that allows, which leaves the least area.
+Side alongArc(const Graph &graph, Facing facing, const Arc &arc) {
+  auto [first, last] = arc.inside;
+  if (arc.hasBefore)
+    first = select(graph.x.lower < first, touchFrom(graph, facing, arc, graph.left, true), first);
+  if (arc.hasAfter)
+    last = select(graph.x.upper > last, touchFrom(graph, facing, arc, graph.right, false), last);
+  return {lineAt(graph, facing, arc, clamp(graph.middle(), first, last)),
+          lineAt(graph, facing, arc, select(abs(first) > abs(last), first, last))};
 }
 
 } // namespace
@@ -132,23 +175,18 @@ Band band(const Graph &graph) {
 }
 
 Side side(const Graph &graph, Facing facing) {
-  const Expr chordSlope = graph.chordSlope();
   const llvm::SmallVector<Arc> arcs = arcsOf(graph, facing);
-  if (arcs.size() != 1) {
-    const Line line{chordSlope, offsetFor(graph, facing, chordSlope)};
-    return {line, line};
+  if (arcs.size() == 1)
+    return alongArc(graph, facing, arcs.front());
+  Exprs slopes = cornerSlopes(graph);
+  const Expr atMiddle = graph.f.derivative(Enclosure::estimate(graph.middle())).lower;
+  for (const Arc &arc : arcs) {
+    const Expr staysOn = (arc.inside.lower <= graph.x.lower) & (graph.x.upper <= arc.inside.upper);
+    slopes.front() = select(staysOn, atMiddle, slopes.front());
   }
-  // Tangents clear the interval's ends only from `first` to `last`.
-  const Arc &arc = arcs.front();
-  auto [first, last] = arc.inside;
-  if (arc.hasBefore)
-    first = select(graph.x.lower < first, touchFrom(graph, facing, arc, graph.left, true), first);
-  if (arc.hasAfter)
-    last = select(graph.x.upper > last, touchFrom(graph, facing, arc, graph.right, false), last);
-  const Expr central = clamp(middleOf({graph.x.lower, graph.x.upper}), first, last);
-  const Expr remote = select(abs(first) > abs(last), first, last);
-  return {lineAt(graph, facing, arc, central, chordSlope),
-          lineAt(graph, facing, arc, remote, chordSlope)};
+  const Line line =
+      nearest(graph, facing, slopes, [&](Expr slope) { return offsetFor(graph, facing, slope); });
+  return {line, line};
 }
 
 } // namespace approx::curved

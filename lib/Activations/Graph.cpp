@@ -73,8 +73,7 @@ Expr Graph::enters(size_t index) const {
 
 Expr Graph::chordSlope() const {
   const Enclosure secant = (right.y - left.y) / (right.x - left.x);
-  const Enclosure middle = Enclosure::estimate(middleOf({x.lower, x.upper}));
-  const Expr derivative = f.derivative(middle).lower;
+  const Expr derivative = f.derivative(Enclosure::estimate(middle())).lower;
   return min(secant.upper, max(secant.lower, select(isFinite(derivative), derivative, 0)));
 }
 

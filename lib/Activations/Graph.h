@@ -59,6 +59,7 @@ Enclosure valueOf(const Activation &f, Enclosure x);
 struct Graph {
   Graph(const Activation &f, Interval interval);
 
+  Expr middle() const { return middleOf({x.lower, x.upper}); }
   /// Where piece `index` meets the next.
   Enclosure endOf(size_t index) const;
   Point knot(size_t index) const;

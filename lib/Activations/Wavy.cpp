@@ -6,7 +6,7 @@ namespace approx::wavy {
 Band band(const Graph &graph) {
   const Expr slope = graph.chordSlope();
   const Enclosure whole{graph.x.lower, graph.x.upper};
-  const Enclosure middle = Enclosure::exactly(clamp(middleOf(whole), whole.lower, whole.upper));
+  const Enclosure middle = Enclosure::exactly(clamp(graph.middle(), whole.lower, whole.upper));
   const Enclosure offset =
       Point{middle, graph.f.value(middle)}.offset(slope) +
       (graph.f.derivative(whole) - Enclosure::exactly(slope)) * (whole - middle);

@@ -21,7 +21,7 @@ struct Enclosure {
 
   /// A constant in this one's precision: any real number within `slack` of `number`.
   Enclosure like(double number, double slack = 0) const;
-  /// A real constant, such as pi, of which `number` is the nearest double or its neighbour.
+  /// A real constant, such as pi, of which `number` is the nearest double.
   Enclosure about(double number) const;
 
   bool isPoint() const { return lower.value() == upper.value(); }

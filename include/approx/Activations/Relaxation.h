@@ -34,7 +34,7 @@ Band bandAround(const Activation &f, Interval x);
 
 /// Two lines on one side of f throughout the interval, so that any blend of them is too.
 struct Side {
-  /// The line that CROWN takes.
+  /// The line that CROWN takes: about the nearest to f in the middle of the interval.
   Line usual;
   /// The line towards which alpha-CROWN may move it. It equals `usual` where no other can gain.
   Line other;
