@@ -15,6 +15,12 @@ add_library(ApproxRuntime STATIC
   src/Devices/Device.cpp
   src/Drivers/Eval.cpp
   src/Drivers/Supervisor.cpp
+  src/Drivers/Bounds/Bounder.cpp
+  src/Drivers/Bounds/Bounds.cpp
+  src/Drivers/Bounds/Plan.cpp
+  src/Drivers/Bounds/Question.cpp
+  src/Drivers/Bounds/Region.cpp
+  src/Drivers/Bounds/Runner.cpp
   src/Drivers/Segment/Gaps.cpp
   src/Drivers/Segment/Lane.cpp
   src/Drivers/Segment/Refinement.cpp

@@ -84,3 +84,9 @@ approx_status approx_segment(approx_verifier *verifier, const approx_segment_req
                              void *context, approx_error *error) {
   return analyse(driveSegment, verifier, request, options, callback, context, error);
 }
+
+approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_request *request,
+                            const approx_options *options, approx_bounds_callback callback,
+                            void *context, approx_error *error) {
+  return analyse(driveBounds, verifier, request, options, callback, context, error);
+}

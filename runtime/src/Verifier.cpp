@@ -49,6 +49,11 @@ approx_verifier::approx_verifier(const approx_module &module) : module(module) {
                          "model again on this machine, or name its processor with --cpu");
 }
 
+bool approx_verifier::hasProgram(std::string_view name) const {
+  return std::ranges::any_of(programsOf(module),
+                             [&](const approx_program &program) { return program.name == name; });
+}
+
 const approx_program &approx_verifier::program(std::string_view name, int64_t argumentSize,
                                                int64_t resultSize) const {
   for (const approx_program &program : programsOf(module)) {

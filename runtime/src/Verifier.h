@@ -9,6 +9,8 @@
 struct approx_verifier {
   explicit approx_verifier(const approx_module &module);
 
+  bool hasProgram(std::string_view name) const;
+
   /// Throws if it was not compiled, or if its records are not of the sizes that the caller uses.
   const approx_program &program(std::string_view name, int64_t argumentSize,
                                 int64_t resultSize) const;

@@ -3,11 +3,13 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_library(ApproxVerifierMain OBJECT
   Arguments.cpp
+  Bounds.cpp
   Eval.cpp
   Info.cpp
   Inputs.cpp
   Parser.cpp
   Printing.cpp
+  Region.cpp
   Segment.cpp
   SegmentJson.cpp
   SegmentTable.cpp

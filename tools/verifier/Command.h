@@ -25,6 +25,7 @@ struct Command {
 Command infoCommand();
 Command evalCommand();
 Command segmentCommand();
+Command boundsCommand();
 
 /// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.
 const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,

@@ -43,17 +43,36 @@ Array &Inputs::read(const std::string &option, const Shape &imageShape) {
   }));
 }
 
+approx_array Inputs::uncheckedRowsOf(const std::string &option, const Array &array,
+                                     const std::vector<Shape> &itemShapes) const {
+  return citing(session.arguments, option, [&] { return asRows(array, itemShapes); });
+}
+
 approx_array Inputs::rowsOf(const std::string &option, const Array &array,
                             const std::vector<Shape> &itemShapes) const {
-  const approx_array rows =
-      citing(session.arguments, option, [&] { return asRows(array, itemShapes); });
+  const approx_array rows = uncheckedRowsOf(option, array, itemShapes);
   checkRows(rows, rows.columns, session.arguments.cite(option));
   return rows;
 }
 
-approx_array Inputs::points(const std::string &option) {
+approx_array Inputs::perInput(const std::string &option, bool oneForAll) {
   const int64_t size = session.module.input_size;
   const Shape shape = itemShape(session.description.inputs, size);
+  const Array &array = read(option, shape);
+  return oneForAll && elementCount(array.shape) == 1
+             ? uncheckedRowsOf(option, array, {{1}})
+             : uncheckedRowsOf(option, array, {shape, {size}});
+}
+
+approx_array Inputs::points(const std::string &option) {
+  const approx_array rows = perInput(option, false);
+  checkRows(rows, rows.columns, session.arguments.cite(option));
+  return rows;
+}
+
+approx_array Inputs::objective(const std::string &option) {
+  const int64_t size = session.module.output_size;
+  const Shape shape = itemShape(session.description.outputs, size);
   return rowsOf(option, read(option, shape), {shape, {size}});
 }
 

@@ -14,6 +14,12 @@ public:
   /// [queries][inputs]
   approx_array points(const std::string &option);
 
+  /// The same, or a single number if `oneForAll` allows it. The analysis must check the values.
+  approx_array perInput(const std::string &option, bool oneForAll);
+
+  /// [rows][outputs]
+  approx_array objective(const std::string &option);
+
   /// The starts and the ends, from an array [queries, 2, input].
   std::pair<approx_array, approx_array> pairs(const std::string &option);
 
@@ -28,6 +34,8 @@ public:
 
 private:
   Array &read(const std::string &option, const Shape &imageShape);
+  approx_array uncheckedRowsOf(const std::string &option, const Array &array,
+                               const std::vector<Shape> &itemShapes) const;
   approx_array rowsOf(const std::string &option, const Array &array,
                       const std::vector<Shape> &itemShapes) const;
 

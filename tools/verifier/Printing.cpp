@@ -53,6 +53,16 @@ void endRecord(Writer &out, const approx_result &result) {
             result.device, "\"}\n");
 }
 
+void endTotals(Session &session, const Endings &endings, std::span<const std::string> names) {
+  Writer &out = session.out;
+  if (session.arguments.has("--names")) {
+    out.write(",\"names\":");
+    writeJsonList(out, names);
+  }
+  out.write(",\"complete\":", endings.isComplete() ? "true" : "false",
+            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest), "}\n");
+}
+
 bool Endings::isComplete() const {
   for (size_t ending = 0; ending < counts.size(); ++ending)
     if (counts[ending] > 0 && isLimit(static_cast<approx_ending>(ending)))

@@ -46,6 +46,9 @@ private:
   std::array<int64_t, APPROX_ENDING_MEMORY + 1> counts{};
 };
 
+/// The last fields of the closing record.
+void endTotals(Session &session, const Endings &endings, std::span<const std::string> names);
+
 const char *nameOf(approx_ending ending);
 
 enum class Rounding { Down, Nearest, Up };

@@ -5,7 +5,6 @@
 #include "Support/Rows.h"
 
 #include <algorithm>
-#include <cstdio>
 #include <tuple>
 
 namespace approx::verifier {
@@ -98,12 +97,7 @@ ExitStatus runSegment(Session &session) {
     (session.json ? printSegmentJson : printSegmentTable)(session, report, result);
   });
   (session.json ? closeSegmentJson : closeSegmentTable)(session, report);
-  if (unmet == 0)
-    return kRan;
-  session.out.flush();
-  const std::string all = counted(report.queries, "query", "queries");
-  std::fputs(concat("--require: not proved for ", unmet, " of ", all, '\n').c_str(), stderr);
-  return kNotProved;
+  return session.requirementStatus(unmet, report.queries);
 }
 
 } // namespace

@@ -50,13 +50,8 @@ void closeSegmentJson(Session &session, const SegmentReport &report) {
   out.write("{\"queries\":", report.queries, ",\"held\":", report.held,
             ",\"failed\":", report.failed);
   writeMean(out, report.mean.lower(), report.mean.upper());
-  if (session.arguments.has("--names")) {
-    out.write(",\"names\":");
-    writeJsonList(out, report.names);
-  }
-  out.write(",\"widest\":", report.widest,
-            ",\"complete\":", report.endings.isComplete() ? "true" : "false",
-            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest), "}\n");
+  out.write(",\"widest\":", report.widest);
+  endTotals(session, report.endings, report.names);
 }
 
 } // namespace approx::verifier

@@ -36,6 +36,13 @@ void catchInterrupts() {
 /// What is in memory now, and room for code that has yet to be paged in.
 int64_t heldMemory() { return residentMemory() + 2 * kMegabyte; }
 
+/// The C API begins a message with the field at fault, which an option of that name filled.
+std::string citingOption(const Arguments &arguments, const std::string &message) {
+  const size_t colon = message.find(':');
+  const std::string option = "--" + message.substr(0, colon);
+  return arguments.has(option) ? arguments.cite(option) + message.substr(colon) : message;
+}
+
 } // namespace
 
 std::vector<Option> Session::commonOptions() {
@@ -64,6 +71,15 @@ Session::Session(const approx_module &module, const Arguments &arguments, Writer
 
 double Session::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
+ExitStatus Session::requirementStatus(int64_t unmet, int64_t queries) {
+  if (unmet == 0 || !arguments.has("--require"))
+    return kRan;
+  out.flush();
+  const std::string all = counted(queries, "query", "queries");
+  std::fputs(concat("--require: not proved for ", unmet, " of ", all, '\n').c_str(), stderr);
+  return kNotProved;
 }
 
 Allowance Session::allowance() const {
@@ -96,7 +112,7 @@ void Session::endAnalysis(approx_status status, const approx_error &error) {
     std::rethrow_exception(failure);
   if (status != APPROX_OK) {
     out.flush();
-    throw Error(status, error.message);
+    throw Error(status, citingOption(arguments, error.message));
   }
 }
 

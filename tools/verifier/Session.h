@@ -40,6 +40,9 @@ public:
   /// What is left of --memory for reading a file.
   Allowance allowance() const;
 
+  /// Says so if --require was not met by some queries.
+  ExitStatus requirementStatus(int64_t unmet, int64_t queries);
+
   double seconds() const;
 
   const approx_module &module;

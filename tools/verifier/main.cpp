@@ -10,7 +10,8 @@ using namespace approx::verifier;
 namespace {
 
 ExitStatus run(int argc, char **argv) {
-  const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand()};
+  const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand(),
+                                      boundsCommand()};
   Writer out(STDOUT_FILENO, "standard output");
   Arguments arguments;
   std::string help;

@@ -15,8 +15,9 @@ public:
   explicit Batch(const approx_program &program) : program(program) {}
 
   /// Starts a new batch, whose queries all count as stopped until a device has run them.
-  void reset(int64_t queries, int64_t eventsPerQuery = 0) {
-    allArguments.resize(queries * program.argument_size);
+  void reset(int64_t queries, int64_t eventsPerQuery = 0, int64_t extraArguments = 0) {
+    recordSize = program.argument_size + extraArguments;
+    allArguments.resize(queries * recordSize);
     allResults.resize(queries * program.result_size);
     outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
     eventCapacity = eventsPerQuery;
@@ -30,7 +31,7 @@ public:
   int64_t size() const { return std::ssize(outcomes); }
 
   std::span<double> arguments(int64_t query) {
-    return std::span(allArguments).subspan(query * program.argument_size, program.argument_size);
+    return std::span(allArguments).subspan(query * recordSize, recordSize);
   }
 
   std::span<const double> results(int64_t query) const {
@@ -53,6 +54,7 @@ public:
     call.events = allEvents.get();
     call.event_capacity = eventCapacity;
     call.outcomes = outcomes.data();
+    call.extra_arguments = recordSize - program.argument_size;
     return call;
   }
 
@@ -63,6 +65,7 @@ private:
   std::vector<double> allResults;
   std::vector<approx_outcome> outcomes;
   std::unique_ptr<approx_event[]> allEvents;
+  int64_t recordSize = 0;
   int64_t eventCapacity = 0;
   int64_t eventRoom = 0;
 };

@@ -9,8 +9,17 @@ namespace {
 int64_t laneOverhead(const Needs &needs, int64_t batchSize) {
   int64_t perQuery = kBacklogBatches * needs.bytesPerQuery;
   for (const approx_program *program : needs.programs)
-    perQuery += (program->argument_size + program->result_size) * int64_t{sizeof(double)};
+    perQuery += (program->argument_size + needs.extraArguments + program->result_size) *
+                int64_t{sizeof(double)};
   return 512 * kKilobyte + batchSize * perQuery;
+}
+
+/// Constants take up memory only once they are read. Programs may share some.
+int64_t constantsRead(const approx_module &module, const Needs &needs) {
+  int64_t bytes = 0;
+  for (const approx_program *program : needs.programs)
+    bytes += program->constants_read;
+  return std::min(bytes, module.constants_size);
 }
 
 } // namespace
@@ -32,7 +41,7 @@ Budget planBudget(const approx_module &module, const approx_options &options, co
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
   const int64_t limit = options.memory > 0 ? options.memory : physicalMemory();
-  const int64_t shared = options.memory_held + module.constants_size + kBacklogBytes;
+  const int64_t shared = options.memory_held + constantsRead(module, needs) + kBacklogBytes;
   const int64_t overhead = laneOverhead(needs, batchSize);
   if (limit < shared + overhead + cramped)
     throw outOfMemory(limit, shared + overhead + cramped, "this analysis");

@@ -15,16 +15,19 @@ int usableProcessors() {
 }
 
 /// Enough queries to hide the cost of fetching them, and so few that threads finish together.
-int64_t batchSizeFor(const approx_program &program) {
+int64_t batchSizeFor(const Needs &needs) {
   constexpr int64_t kWorkPerBatch = 1 << 17;
-  const int64_t work = std::max<int64_t>(1, program.work + program.argument_size);
-  return std::clamp<int64_t>(kWorkPerBatch / work, 1, 32);
+  const approx_program &program = *needs.programs.front();
+  const int64_t work = program.work + program.argument_size + needs.extraArguments;
+  const int64_t size = std::clamp<int64_t>(kWorkPerBatch / std::max<int64_t>(1, work), 1, 32);
+  const int64_t multiple = std::max<int64_t>(1, program.batch);
+  return (size + multiple - 1) / multiple * multiple;
 }
 
 class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
-      : verifier(verifier), batch(batchSizeFor(*needs.programs.front())),
+      : verifier(verifier), batch(batchSizeFor(needs)),
         hugePages(leastWorkspace(needs) > 512 * kKilobyte) {
     const int threads = options.threads > 0 ? options.threads : usableProcessors();
     budget = planBudget(verifier.module, options, needs,

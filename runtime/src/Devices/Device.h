@@ -12,6 +12,12 @@ struct Needs {
   bool makesRows = false;                       ///< Whether its workspace depends on the query.
   int64_t bytesPerQuery = 0;                    ///< The driver's own, for a query in progress.
   int64_t mostLanes = 1;                        ///< More would have nothing to do.
+  int64_t extraArguments = 0;                   ///< The most that a query passes to any program.
+
+  void add(const approx_program &program) {
+    if (std::ranges::find(programs, &program) == programs.end())
+      programs.push_back(&program);
+  }
 };
 
 /// Serves one call of the C API. Each lane is used by one thread, and lanes run at once.

@@ -1,6 +1,7 @@
 // A driver checks a request, runs programs on a device, and delivers results in query order.
 #pragma once
 
+#include "Devices/Batch.h"
 #include "Verifier.h"
 
 #include <functional>
@@ -16,9 +17,14 @@ using Driver = void(approx_verifier &, const Request &, const approx_options &,
 
 Driver<approx_array, approx_eval_result> driveEval;
 Driver<approx_segment_request, approx_segment_result> driveSegment;
+Driver<approx_bounds_request, approx_bounds_result> driveBounds;
 
 inline const approx_program &evalProgram(const approx_verifier &verifier) {
   return verifier.program("eval", verifier.module.input_size, verifier.module.output_size);
 }
+
+/// The largest output of a point that "eval" was run on. It is -1 if the call was stopped first,
+/// and then nothing more runs, so no label is needed.
+int64_t predictedLabel(const Batch &points, int64_t index);
 
 } // namespace approx::runtime

@@ -23,6 +23,11 @@ Output outputOf(const Batch &batch, int64_t index) {
 
 } // namespace
 
+int64_t predictedLabel(const Batch &points, int64_t index) {
+  const Output output = outputOf(points, index);
+  return output.empty() ? -1 : std::ranges::max_element(output) - output.begin();
+}
+
 void driveEval(approx_verifier &verifier, const approx_array &inputs, const approx_options &options,
                const Deliver<approx_eval_result> &deliver) {
   checkRows(inputs, verifier.module.input_size, "inputs");

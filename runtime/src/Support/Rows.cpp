@@ -20,25 +20,31 @@ auto withRow(const approx_array &array, int64_t query, const Action &action) {
 }
 
 template <typename Test>
+void checkOne(const approx_array &array, int64_t query, std::string_view name,
+              std::string_view rule, const Test &passes) {
+  withRow(array, query, [&](auto row) {
+    // With no early exit this loop is vectorised.
+    int failures = 0;
+    for (const auto value : row)
+      failures |= !passes(value);
+    if (failures == 0)
+      return;
+    const auto found = std::ranges::find_if_not(row, passes);
+    throw badInput(name, ": element ", found - row.begin(), " of query ", query, " is ",
+                   std::isnan(*found) ? "NaN" : concat(*found), ". ", rule);
+  });
+}
+
+template <typename Test>
 void checkEach(const approx_array &array, std::string_view name, std::string_view rule,
                const Test &passes) {
   for (int64_t query = 0; query < array.rows; ++query)
-    withRow(array, query, [&](auto row) {
-      // With no early exit this loop is vectorised.
-      int failures = 0;
-      for (const auto value : row)
-        failures |= !passes(value);
-      if (failures == 0)
-        return;
-      const auto found = std::ranges::find_if_not(row, passes);
-      throw badInput(name, ": element ", found - row.begin(), " of query ", query, " is ",
-                     std::isnan(*found) ? "NaN" : concat(*found), ". ", rule);
-    });
+    checkOne(array, query, name, rule, passes);
 }
 
 } // namespace
 
-void checkRows(const approx_array &array, int64_t columns, std::string_view name) {
+void checkLayout(const approx_array &array, int64_t columns, std::string_view name) {
   if (array.type != APPROX_FLOAT64 && array.type != APPROX_FLOAT32)
     throw badInput(name, ": ", array.type, " is not an approx_type");
   if (array.rows < 0 || array.stride < 0 || (array.rows > 0 && !array.data))
@@ -46,8 +52,22 @@ void checkRows(const approx_array &array, int64_t columns, std::string_view name
   if (array.columns != columns)
     throw badInput(name, ": has shape ", spell({array.rows, array.columns}), ", but must have ",
                    spell({array.rows, columns}));
-  checkEach(array, name, "Every value must be finite: replace it, or leave that query out",
-            [](auto x) { return std::abs(x) <= std::numeric_limits<decltype(x)>::max(); });
+}
+
+void checkFinite(const approx_array &array, int64_t query, std::string_view name) {
+  checkOne(array, query, name, "Every value must be finite: replace it, or leave that query out",
+           [](auto x) { return std::abs(x) <= std::numeric_limits<decltype(x)>::max(); });
+}
+
+void checkDistances(const approx_array &array, int64_t query, std::string_view name) {
+  checkOne(array, query, name, "A distance must be finite, and not negative",
+           [](auto x) { return x >= 0 && x <= std::numeric_limits<decltype(x)>::max(); });
+}
+
+void checkRows(const approx_array &array, int64_t columns, std::string_view name) {
+  checkLayout(array, columns, name);
+  for (int64_t query = 0; query < array.rows; ++query)
+    checkFinite(array, query, name);
 }
 
 void checkRowCount(const approx_array &array, int64_t queries, std::string_view name) {

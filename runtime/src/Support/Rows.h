@@ -11,6 +11,12 @@ namespace approx::runtime {
 /// Throws unless the array is well formed, has this many columns, and is finite.
 void checkRows(const approx_array &array, int64_t columns, std::string_view name);
 
+/// The two halves of `checkRows`, for a large array whose rows are checked as they are used.
+void checkLayout(const approx_array &array, int64_t columns, std::string_view name);
+void checkFinite(const approx_array &array, int64_t query, std::string_view name);
+
+void checkDistances(const approx_array &array, int64_t query, std::string_view name);
+
 /// Throws unless the array has one row, or one for each query.
 void checkRowCount(const approx_array &array, int64_t queries, std::string_view name);
 

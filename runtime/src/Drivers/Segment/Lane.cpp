@@ -1,6 +1,6 @@
 #include "Drivers/Segment/Lane.h"
 
-#include "Support/Error.h"
+#include "Drivers/Drivers.h"
 #include "Support/Rows.h"
 
 namespace approx::runtime {
@@ -75,12 +75,7 @@ private:
   int64_t labelOf(int64_t indexInHand) const {
     if (job.request.event == APPROX_EVENT_LABEL)
       return static_cast<int64_t>(valueAt(job.request.labels, hand.firstQuery + indexInHand, 0));
-    if (!starts || starts->outcome(indexInHand).progress == APPROX_STOPPED)
-      return -1; // Once a call has stopped it runs nothing, so no label is needed.
-    if (starts->outcome(indexInHand).progress != APPROX_FINISHED)
-      throw brokenModule("could not evaluate the start of a segment");
-    const std::span<const double> outputs = starts->results(indexInHand);
-    return std::ranges::max_element(outputs) - outputs.begin();
+    return starts ? predictedLabel(*starts, indexInHand) : -1;
   }
 
   void writeArguments(const Stretch &stretch, std::span<double> record) const {

@@ -1,0 +1,93 @@
+#include "Drivers/Bounds/Bounder.h"
+
+#include "Drivers/Bounds/Region.h"
+
+#include <cmath>
+
+namespace approx::runtime {
+namespace {
+
+template <typename Test>
+Questions those(Questions questions, const Test &test) {
+  std::erase_if(questions, [&](const Question *question) { return !test(*question); });
+  return questions;
+}
+
+bool isOnTrack(const Question &question) { return question.ending == APPROX_ENDING_DONE; }
+
+} // namespace
+
+approx_region regionAt(std::span<const double> point) {
+  static constexpr double kZero = 0;
+  approx_region region{};
+  region.center = {point.data(), APPROX_FLOAT64, 1, std::ssize(point), 0};
+  region.eps = {&kZero, APPROX_FLOAT64, 1, 1, 0};
+  return region;
+}
+
+void Bounder::bound(approx_method method, const Questions &questions) {
+  const approx_ending ending = supervisor.ending();
+  for (Question *question : questions) {
+    question->begin(plan.verifier.module.output_size);
+    question->ending = ending;
+  }
+  if (questions.empty() || ending != APPROX_ENDING_DONE)
+    return;
+
+  const bool optimises = method == APPROX_METHOD_ALPHA_CROWN;
+  const approx_method first = optimises ? APPROX_METHOD_CROWN : method;
+  if (questions.front()->precision == APPROX_PRECISION_AUTO)
+    runChoosingPrecision(first, questions);
+  else
+    runner.run(first, questions);
+  for (size_t i = 0; optimises && i < plan.steps.size(); ++i)
+    runner.run(method, those(questions, isOnTrack), plan.steps[i]);
+
+  if (plan.alsoIbp && method != APPROX_METHOD_IBP) {
+    std::vector<approx_effort> ran;
+    for (const Question *question : questions)
+      ran.push_back(question->ran);
+    runner.run(APPROX_METHOD_IBP, questions);
+    for (size_t i = 0; i < ran.size(); ++i)
+      questions[i]->ran = ran[i].method != 0 ? ran[i] : questions[i]->ran;
+  }
+  runner.runLastResort(those(questions, [](const Question &q) { return q.ran.method == 0; }));
+}
+
+void Bounder::runChoosingPrecision(approx_method method, const Questions &questions) {
+  // While most questions need float64, float32 is tried again only now and then.
+  constexpr int64_t kQuestionsPerRetry = 64;
+  const bool skipsF32 =
+      2 * redoneInF64 > triedInF32 && straightToF64 < kQuestionsPerRetry * redoneInF64;
+  for (Question *question : questions)
+    question->precision = skipsF32 ? APPROX_PRECISION_F64 : APPROX_PRECISION_F32;
+  runner.run(method, questions);
+  (skipsF32 ? straightToF64 : triedInF32) += std::ssize(questions);
+  if (skipsF32)
+    return;
+
+  if (!rounding || !std::isfinite(*rounding))
+    rounding = measureRounding(method, *questions.front());
+  const Questions coarse = those(questions, [&](const Question &question) {
+    const double width = question.meanWidth();
+    return isOnTrack(question) &&
+           !(std::isfinite(width) && width >= kRoundingsPerWidth * *rounding);
+  });
+  for (Question *question : coarse)
+    question->precision = APPROX_PRECISION_F64;
+  runner.run(method, coarse);
+  redoneInF64 += std::ssize(coarse);
+}
+
+double Bounder::measureRounding(approx_method method, const Question &question) {
+  std::vector<double> center(plan.verifier.module.input_size);
+  writeCenter(*question.region, question.query, center);
+  const approx_region point = regionAt(center);
+  Question probe = question;
+  probe.region = &point;
+  probe.begin(plan.verifier.module.output_size);
+  runner.run(method, {&probe});
+  return probe.meanWidth();
+}
+
+} // namespace approx::runtime

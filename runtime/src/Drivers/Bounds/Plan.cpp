@@ -1,0 +1,112 @@
+#include "Drivers/Bounds/Plan.h"
+
+#include "Drivers/Bounds/Region.h"
+#include "Support/Error.h"
+#include "Support/Json.h"
+
+namespace approx::runtime {
+namespace {
+
+struct MethodNames {
+  const char *shown;
+  const char *program;
+};
+
+/// In the order of approx_method.
+constexpr MethodNames kMethods[] = {{"none", ""},
+                                    {"ibp", "ibp"},
+                                    {"zonotope", "zonotope"},
+                                    {"forward", "zonotope"},
+                                    {"fast-lin", "crown"},
+                                    {"crown", "crown"},
+                                    {"alpha-crown", "alpha-crown"}};
+
+int64_t formsAllowed(const approx_module &module) {
+  return std::max<int64_t>(2 * module.output_size, 32);
+}
+
+/// Forms are dense, so a model with many outputs gets fewer than its programs allow.
+int64_t formsThatFit(const approx_module &module) {
+  constexpr int64_t kMostCoefficients = 1 << 20;
+  return std::clamp<int64_t>(kMostCoefficients / module.output_size, 1, formsAllowed(module));
+}
+
+/// Going forward costs a pass for each input that varies, and going back two for each unstable
+/// neuron. Back-substitution is tighter, so it is kept until it is far dearer.
+approx_method cheapestMethod(const approx_module &module, const approx_region &region,
+                             int64_t queries) {
+  constexpr int64_t kManyNeurons = 20'000;
+  constexpr int64_t kNeuronsPerInput = 500;
+  const int64_t neurons = parseDescription(module.description).neurons;
+  return neurons >= kManyNeurons && neurons >= kNeuronsPerInput * mostPerturbed(region, queries)
+             ? APPROX_METHOD_FORWARD
+             : APPROX_METHOD_CROWN;
+}
+
+/// A run that is stopped gives nothing, so under a timeout a short one goes first.
+std::vector<int> stepsOfRuns(int asked, bool hasTimeout) {
+  constexpr int kDefaultSteps = 20;
+  constexpr int kGrowth = 6;
+  std::vector<int> steps{asked > 0 ? asked : kDefaultSteps};
+  while (hasTimeout && steps.front() >= 2 * kGrowth)
+    steps.insert(steps.begin(), steps.front() / kGrowth);
+  return steps;
+}
+
+void checkEffort(const approx_effort &effort) {
+  if (effort.method < APPROX_METHOD_AUTO || effort.method > APPROX_METHOD_ALPHA_CROWN)
+    throw badInput(effort.method, " is not an approx_method");
+  if (effort.precision < APPROX_PRECISION_AUTO || effort.precision > APPROX_PRECISION_F64)
+    throw badInput(effort.precision, " is not an approx_precision");
+  if (effort.steps < 0 || (effort.steps > 0 && effort.method != APPROX_METHOD_ALPHA_CROWN))
+    throw badInput("steps: must be positive, and are only for the method alpha-crown");
+}
+
+} // namespace
+
+const char *methodName(int32_t method) { return kMethods[method].shown; }
+
+Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
+           const approx_options &options, const approx_region &region, int64_t queries,
+           int64_t forms)
+    : verifier(verifier), queries(queries),
+      formsPerRun(std::min(forms, formsThatFit(verifier.module))),
+      alsoIbp(asked.method == APPROX_METHOD_AUTO && forms > 0) {
+  checkEffort(asked);
+  method = asked.method == APPROX_METHOD_AUTO ? cheapestMethod(verifier.module, region, queries)
+                                              : static_cast<approx_method>(asked.method);
+  if (method == APPROX_METHOD_ALPHA_CROWN)
+    steps = stepsOfRuns(asked.steps, options.timeout > 0);
+  precision = static_cast<approx_precision>(asked.precision);
+  if (verifier.hasProgram("ibp.f64") && !verifier.hasProgram("ibp.f32")) {
+    if (precision == APPROX_PRECISION_F32)
+      throw badInput("precision: the model has a weight beyond float32's range. Use f64 or auto");
+    precision = APPROX_PRECISION_F64;
+  }
+}
+
+const approx_program &Plan::program(approx_method run, approx_precision in) const {
+  const approx_module &module = verifier.module;
+  const bool isPlainIbp = run == APPROX_METHOD_IBP && formsPerRun == 0;
+  const char *stem =
+      run == APPROX_METHOD_IBP && !isPlainIbp ? "ibp-objective" : kMethods[run].program;
+  return verifier.program(concat(stem, in == APPROX_PRECISION_F32 ? ".f32" : ".f64"),
+                          2 * module.input_size + APPROX_BOUNDS_OPTIONS,
+                          2 * module.output_size + (isPlainIbp ? 0 : formsAllowed(module)));
+}
+
+Needs Plan::needs() const {
+  Needs needs{.programs = {},
+              .makesRows = method != APPROX_METHOD_IBP || formsPerRun > 0,
+              .mostLanes = queries,
+              .extraArguments = formsPerRun * verifier.module.output_size};
+  const bool usesCrown = method == APPROX_METHOD_ZONOTOPE || method == APPROX_METHOD_ALPHA_CROWN;
+  for (const approx_method run :
+       {method, usesCrown ? APPROX_METHOD_CROWN : method, APPROX_METHOD_IBP})
+    for (const approx_precision in : {APPROX_PRECISION_F32, APPROX_PRECISION_F64})
+      if (precision == in || precision == APPROX_PRECISION_AUTO)
+        needs.add(program(run, in));
+  return needs;
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,30 @@
+// Turns the effort that a caller asked for into a method, and the programs that it may run.
+#pragma once
+
+#include "Devices/Device.h"
+
+namespace approx::runtime {
+
+/// "none" for APPROX_METHOD_AUTO, which never runs as itself.
+const char *methodName(int32_t method);
+
+struct Plan {
+  /// `forms` is the most that a question will have. Throws if a program was not compiled.
+  Plan(const approx_verifier &verifier, const approx_effort &asked, const approx_options &options,
+       const approx_region &region, int64_t queries, int64_t forms);
+
+  const approx_program &program(approx_method run, approx_precision in) const;
+
+  /// All but the driver's own bytes and programs.
+  Needs needs() const;
+
+  const approx_verifier &verifier;
+  const int64_t queries;
+  const int64_t formsPerRun; ///< 0 if questions are about the outputs.
+  approx_method method;      ///< Never APPROX_METHOD_AUTO.
+  approx_precision precision;
+  bool alsoIbp;           ///< Whether the answer is cut to IBP's.
+  std::vector<int> steps; ///< Of each run of alpha-CROWN.
+};
+
+} // namespace approx::runtime

@@ -1,0 +1,50 @@
+// One region to bound, and the tightest bounds that any run has proved for it.
+#pragma once
+
+#include "approx/approx.h"
+
+#include <span>
+#include <vector>
+
+namespace approx::runtime {
+
+/// Programs bound linear forms of the outputs from above. So a row c is the form -c for its lower
+/// bound, and c for its upper one. The forms of all lower bounds come first.
+struct Question {
+  const approx_region *region = nullptr;
+  int64_t query = 0; ///< Its row in the region's arrays.
+
+  /// What to bound: these rows of `objective`, or without one y[label] - y[row] for each row.
+  /// With no rows, the outputs.
+  std::vector<int64_t> rows;
+  const approx_array *objective = nullptr;
+  int64_t label = -1;
+  bool onlyLower = false; ///< Such a question must name its precision.
+  approx_precision precision = APPROX_PRECISION_AUTO;
+
+  std::vector<double> lower;
+  std::vector<double> upper;
+  approx_ending ending = APPROX_ENDING_DONE;
+  approx_effort ran{}; ///< The last run that finished. All zero before that.
+
+  /// Forgets all bounds. Call it once the fields above them are set.
+  void begin(int64_t outputs);
+
+  int64_t forms() const { return std::ssize(rows) * (onlyLower ? 1 : 2); }
+  void writeForm(int64_t form, std::span<double> into) const;
+
+  /// Tightens the bounds by a program's results, for `count` forms from `first` on.
+  void absorb(std::span<const double> results, int64_t outputs, int64_t first, int64_t count);
+
+  double meanWidth() const;
+};
+
+using Questions = std::vector<Question *>;
+
+/// Every output but the label, in order.
+std::vector<int64_t> rivalsOf(int64_t label, int64_t outputs);
+
+/// Throws unless the model has margins, and `labels` is null or gives each query a label.
+void checkMargins(const approx_array *labels, int64_t queries, int64_t outputs);
+
+} // namespace approx::runtime

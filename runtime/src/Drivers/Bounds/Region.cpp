@@ -1,0 +1,177 @@
+#include "Drivers/Bounds/Region.h"
+
+#include "Support/Error.h"
+#include "Support/Rows.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+
+namespace approx::runtime {
+namespace {
+
+bool isBall(const approx_region &region) { return region.norm != APPROX_NORM_INF; }
+
+std::vector<double> rowOf(const approx_array &array, int64_t query, int64_t columns) {
+  std::vector<double> row(columns);
+  copyRow(array, query, row);
+  return row;
+}
+
+Error emptyRegion(const Clip &clip, int64_t query, std::string_view why) {
+  return badInput("clip: leaves nothing of query ", query, ", since ", why, " outside [", clip.low,
+                  ", ", clip.high, "]. Clip in the units of the model's input");
+}
+
+void checkBox(const approx_region &region, int64_t query) {
+  checkFinite(region.lower, query, "lower");
+  checkFinite(region.upper, query, "upper");
+  const std::vector<double> lower = rowOf(region.lower, query, region.lower.columns);
+  const std::vector<double> upper = rowOf(region.upper, query, region.lower.columns);
+  const Clip clip = clipOf(region);
+  for (size_t i = 0; i < lower.size(); ++i) {
+    if (lower[i] > upper[i])
+      throw badInput("lower: element ", i, " of query ", query, " is ", lower[i],
+                     ", which is above its upper end, ", upper[i], ". Swap them");
+    if (lower[i] > clip.high || upper[i] < clip.low)
+      throw emptyRegion(clip, query, concat("input ", i, " lies"));
+  }
+}
+
+/// A region that only touches the clip is not empty, even if rounded decimals say so.
+void checkReachesClip(const approx_region &region, int64_t query) {
+  const Clip clip = clipOf(region);
+  std::vector<double> gaps = rowOf(region.center, query, region.center.columns);
+  for (size_t i = 0; i < gaps.size(); ++i) {
+    const double center = gaps[i];
+    gaps[i] = 0;
+    if (center >= clip.low && center <= clip.high)
+      continue;
+    const double eps = valueAt(region.eps, query, i);
+    const double gap = std::max(clip.low - center, center - clip.high);
+    gaps[i] = std::max(0.0, gap - 2 * DBL_EPSILON * (std::abs(center) + eps));
+    if (gaps[i] > eps)
+      throw emptyRegion(clip, query, concat("input ", i, ", at ", center, ", lies"));
+  }
+  if (isBall(region) && lengthIn(region.norm, gaps) > valueAt(region.eps, query, 0))
+    throw emptyRegion(clip, query, "its ball lies");
+}
+
+/// Turns lower ends into centres and upper ends into radii. The ends may be rounded decimals.
+void centerBox(std::span<double> center, std::span<double> radius) {
+  for (size_t i = 0; i < center.size(); ++i) {
+    const double lower = center[i];
+    const double upper = radius[i];
+    const double middle = lower / 2 + upper / 2;
+    // Covers half a unit in the last place of an end, and the two roundings of the radius.
+    const double slack = 2 * DBL_EPSILON * std::max(std::abs(lower), std::abs(upper)) + DBL_MIN;
+    // A fixed input keeps a radius of zero, which spares its symbol. Programs widen a centre.
+    center[i] = lower == upper ? lower : middle;
+    radius[i] = lower == upper ? 0 : std::max(upper - middle, middle - lower) + slack;
+  }
+}
+
+} // namespace
+
+Clip clipOf(const approx_region &region) {
+  return region.clip ? Clip{region.clip[0], region.clip[1]} : Clip{-HUGE_VAL, HUGE_VAL};
+}
+
+int64_t regionQueries(const approx_region &region) {
+  return isExplicitBox(region) ? pairedRows(region.lower, region.upper)
+                               : pairedRows(region.center, region.eps);
+}
+
+int64_t checkRegionLayout(const approx_region &region, int64_t inputs) {
+  if (region.norm < APPROX_NORM_INF || region.norm > APPROX_NORM_2)
+    throw badInput(region.norm, " is not an approx_norm");
+  const Clip clip = clipOf(region);
+  if (!(clip.low <= clip.high && clip.low < HUGE_VAL && clip.high > -HUGE_VAL))
+    throw badInput("clip: no number lies from ", clip.low, " to ", clip.high,
+                   ". Give the least value of an input, then the most");
+  if (isExplicitBox(region)) {
+    if (isBall(region))
+      throw badInput("norm: has no meaning for a box. Give a centre and eps, or leave it out");
+    checkLayout(region.lower, inputs, "lower");
+    checkLayout(region.upper, inputs, "upper");
+    checkRowCount(region.upper, regionQueries(region), "upper");
+    return regionQueries(region);
+  }
+  checkLayout(region.center, inputs, "center");
+  checkLayout(region.eps, region.eps.columns == 1 ? 1 : inputs, "eps");
+  if (isBall(region) && region.eps.columns != 1)
+    throw badInput("eps: an l1 or l2 ball has one radius. Give one number, or use the norm inf");
+  checkRowCount(region.eps, regionQueries(region), "eps");
+  return regionQueries(region);
+}
+
+void checkRegion(const approx_region &region, int64_t query) {
+  if (isExplicitBox(region)) {
+    checkBox(region, query);
+    return;
+  }
+  checkFinite(region.center, query, "center");
+  checkDistances(region.eps, query, "eps");
+  if (region.clip)
+    checkReachesClip(region, query);
+}
+
+void writeCenter(const approx_region &region, int64_t query, std::span<double> center) {
+  copyRow(isExplicitBox(region) ? region.lower : region.center, query, center);
+  if (isExplicitBox(region)) {
+    std::vector<double> radius = rowOf(region.upper, query, std::ssize(center));
+    centerBox(center, radius);
+  }
+}
+
+void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
+                 std::span<double> record) {
+  const std::span center = record.first(inputs);
+  const std::span radius = record.subspan(inputs, inputs);
+  if (isExplicitBox(region)) {
+    copyRow(region.lower, query, center);
+    copyRow(region.upper, query, radius);
+    centerBox(center, radius);
+  } else {
+    copyRow(region.center, query, center);
+    if (isBall(region))
+      std::ranges::fill(radius, 0);
+    else
+      copyRow(region.eps, query, radius);
+  }
+  const std::span options = record.subspan(2 * inputs);
+  options[APPROX_BOUNDS_LOW] = clipOf(region).low;
+  options[APPROX_BOUNDS_HIGH] = clipOf(region).high;
+  options[APPROX_BOUNDS_BALL] = isBall(region) ? valueAt(region.eps, query, 0) : 0;
+  options[APPROX_BOUNDS_NORM] = region.norm == APPROX_NORM_1 ? 1 : 2;
+}
+
+int64_t mostPerturbed(const approx_region &region, int64_t queries) {
+  const int64_t inputs = isExplicitBox(region) ? region.lower.columns : region.center.columns;
+  if (isBall(region))
+    return inputs;
+  std::vector<double> record(2 * inputs + APPROX_BOUNDS_OPTIONS);
+  int64_t most = 0;
+  for (int64_t query = 0; query < queries && most < inputs; ++query) {
+    writeRegion(region, query, inputs, record);
+    most =
+        std::max(most, inputs - std::ranges::count(std::span(record).subspan(inputs, inputs), 0));
+  }
+  return most;
+}
+
+double lengthIn(int32_t norm, std::span<const double> vector) {
+  double largest = 0;
+  for (const double element : vector)
+    largest = std::max(largest, std::abs(element));
+  if (norm == APPROX_NORM_INF || largest == 0)
+    return largest;
+  double sum = 0;
+  for (const double element : vector) {
+    const double share = std::abs(element) / largest; // Its square cannot overflow.
+    sum += norm == APPROX_NORM_1 ? share : share * share;
+  }
+  return largest * (norm == APPROX_NORM_1 ? sum : std::sqrt(sum));
+}
+
+} // namespace approx::runtime

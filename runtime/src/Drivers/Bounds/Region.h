@@ -1,0 +1,40 @@
+// Checks a caller's approx_region, and writes it as the programs take it.
+#pragma once
+
+#include "approx/approx.h"
+
+#include <span>
+
+namespace approx::runtime {
+
+struct Clip {
+  double low;
+  double high;
+};
+
+/// Infinite if the region has none.
+Clip clipOf(const approx_region &region);
+
+inline bool isExplicitBox(const approx_region &region) { return region.lower.columns != 0; }
+
+int64_t regionQueries(const approx_region &region);
+
+/// Checks all but the values in the arrays, and returns the number of queries.
+int64_t checkRegionLayout(const approx_region &region, int64_t inputs);
+
+/// Throws if the query's region is empty, or not finite.
+void checkRegion(const approx_region &region, int64_t query);
+
+void writeCenter(const approx_region &region, int64_t query, std::span<double> center);
+
+/// Fills in the centre, the radii and the region's options of a record for that many inputs.
+void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
+                 std::span<double> record);
+
+/// The most inputs that vary in any one query.
+int64_t mostPerturbed(const approx_region &region, int64_t queries);
+
+/// The length of a vector in an approx_norm, with no error bound.
+double lengthIn(int32_t norm, std::span<const double> vector);
+
+} // namespace approx::runtime

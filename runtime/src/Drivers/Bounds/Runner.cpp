@@ -1,0 +1,133 @@
+#include "Drivers/Bounds/Runner.h"
+
+#include "Drivers/Bounds/Region.h"
+#include "Support/Error.h"
+
+namespace approx::runtime {
+namespace {
+
+/// Up to here more parts cost little, and keep the workspace small.
+constexpr int64_t kCheapParts = 64;
+constexpr int64_t kMostParts = 1 << 14;
+
+/// Beyond this, a method without symbols is faster than one that keeps them all.
+constexpr int64_t kMostBytesOfSymbols = 1024 * kMegabyte;
+
+} // namespace
+
+void Runner::run(approx_method method, const Questions &questions, int steps) {
+  runEachPrecision({method, APPROX_PRECISION_AUTO, steps}, questions);
+}
+
+void Runner::runLastResort(const Questions &questions) {
+  runEachPrecision({APPROX_METHOD_IBP, APPROX_PRECISION_AUTO, 0, false}, questions);
+}
+
+void Runner::runEachPrecision(Pass pass, const Questions &questions) {
+  if (pass.method == APPROX_METHOD_ZONOTOPE && !zonotopesFit)
+    pass.method = APPROX_METHOD_FAST_LIN;
+  int64_t mostForms = 1;
+  for (const Question *question : questions)
+    mostForms = std::max(mostForms, question->forms());
+  for (const approx_precision precision : {APPROX_PRECISION_F32, APPROX_PRECISION_F64}) {
+    pass.precision = precision;
+    for (int64_t first = 0; first < mostForms; first += std::max<int64_t>(plan.formsPerRun, 1)) {
+      Questions left = questions;
+      std::erase_if(left, [&](const Question *question) {
+        return question->precision != precision || (first > 0 && first >= question->forms());
+      });
+      runOnce(pass, left, first);
+      while (!left.empty() && makeRoom(pass))
+        runOnce(pass, left, first);
+      for (Question *question : left)
+        question->ending = APPROX_ENDING_MEMORY;
+    }
+  }
+}
+
+void Runner::runOnce(const Pass &pass, Questions &questions, int64_t first) {
+  if (questions.empty())
+    return;
+  const int64_t outputs = plan.verifier.module.output_size;
+  Batch &batch = batchFor(pass);
+  batch.reset(std::ssize(questions), 0, plan.formsPerRun * outputs);
+  for (int64_t i = 0; i < batch.size(); ++i)
+    writeRecord(pass, *questions[i], first, batch.arguments(i));
+  static constexpr int32_t kNeverStop = 0;
+  if (pass.isStoppable)
+    supervisor.runBatch(lane, batch);
+  else
+    supervisor.device.run(lane, batch, &kNeverStop);
+
+  Questions unfit;
+  for (int64_t i = 0; i < batch.size(); ++i) {
+    Question &question = *questions[i];
+    const int64_t progress = batch.outcome(i).progress;
+    if (progress == APPROX_FINISHED) {
+      question.absorb(batch.results(i), outputs, first, formsFrom(question, first));
+      if (first + plan.formsPerRun >= question.forms())
+        question.ran = {pass.method, pass.precision, pass.steps};
+    } else if (progress == APPROX_WORKSPACE_FULL) {
+      unfit.push_back(&question);
+    } else if (progress == APPROX_STOPPED) {
+      question.ending = supervisor.ending();
+    } else {
+      throw brokenModule("made events while it bounded a region");
+    }
+  }
+  questions = std::move(unfit);
+}
+
+int64_t Runner::formsFrom(const Question &question, int64_t first) const {
+  return std::min(plan.formsPerRun, question.forms() - first);
+}
+
+void Runner::writeRecord(const Pass &pass, const Question &question, int64_t first,
+                         std::span<double> record) const {
+  const approx_module &module = plan.verifier.module;
+  writeRegion(*question.region, question.query, module.input_size, record);
+  const int64_t forms = formsFrom(question, first);
+  const bool isZonotope = pass.method == APPROX_METHOD_ZONOTOPE;
+  const std::span options = record.subspan(2 * module.input_size);
+  options[APPROX_BOUNDS_ROWS] = static_cast<double>(forms);
+  options[APPROX_BOUNDS_PARALLEL] = isZonotope || pass.method == APPROX_METHOD_FAST_LIN;
+  options[APPROX_BOUNDS_SYMBOLS] = pass.hasSymbols;
+  options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts);
+  options[APPROX_BOUNDS_STEPS] = pass.steps;
+  for (int64_t i = 0; i < forms; ++i)
+    question.writeForm(first + i, options.subspan(APPROX_BOUNDS_OPTIONS + i * module.output_size,
+                                                  module.output_size));
+}
+
+bool Runner::makeRoom(Pass &pass) {
+  Device &device = supervisor.device;
+  const bool isZonotope = pass.method == APPROX_METHOD_ZONOTOPE;
+  if (isZonotope || (pass.method == APPROX_METHOD_FORWARD && pass.hasSymbols)) {
+    if (device.workspaceSize(lane) < kMostBytesOfSymbols && device.growWorkspace(lane))
+      return true;
+    if (isZonotope) { // Fast-Lin is the same relaxation, from the other end.
+      zonotopesFit = false;
+      pass.method = APPROX_METHOD_FAST_LIN;
+    } else {
+      pass.hasSymbols = false;
+    }
+    return true;
+  }
+  if (parts >= kCheapParts && device.growWorkspace(lane))
+    return true;
+  // If nothing helped, smaller questions should not pay for it.
+  const bool canSplit = parts < kMostParts;
+  parts = canSplit ? 2 * parts : kCheapParts;
+  return canSplit;
+}
+
+Batch &Runner::batchFor(const Pass &pass) {
+  Batch *&batch = chosen[{pass.method, pass.precision}];
+  if (!batch) {
+    const approx_program &program = plan.program(pass.method, pass.precision);
+    batch = &batches.try_emplace(&program, program).first->second;
+  }
+  return *batch;
+}
+
+} // namespace approx::runtime

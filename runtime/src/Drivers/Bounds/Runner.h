@@ -1,0 +1,52 @@
+// Runs one method on one lane, and finds a way to fit it in memory.
+#pragma once
+
+#include "Drivers/Bounds/Plan.h"
+#include "Drivers/Bounds/Question.h"
+#include "Drivers/Supervisor.h"
+
+#include <map>
+
+namespace approx::runtime {
+
+class Runner {
+public:
+  Runner(const Plan &plan, Supervisor &supervisor, int lane)
+      : plan(plan), supervisor(supervisor), lane(lane) {}
+
+  /// Tightens each question in its own precision, or sets its ending to why it could not.
+  void run(approx_method method, const Questions &questions, int steps = 0);
+
+  /// IBP, even after the call has been stopped. It is quick, and better than no answer.
+  void runLastResort(const Questions &questions);
+
+private:
+  struct Pass {
+    approx_method method;
+    approx_precision precision;
+    int steps = 0;
+    bool isStoppable = true;
+    bool hasSymbols = true;
+  };
+
+  void runEachPrecision(Pass pass, const Questions &questions);
+
+  /// Bounds the forms from `first` on that one run takes. Leaves the questions that did not fit.
+  void runOnce(const Pass &pass, Questions &questions, int64_t first);
+  void writeRecord(const Pass &pass, const Question &question, int64_t first,
+                   std::span<double> record) const;
+  int64_t formsFrom(const Question &question, int64_t first) const;
+  bool makeRoom(Pass &pass);
+  Batch &batchFor(const Pass &pass);
+
+  const Plan &plan;
+  Supervisor &supervisor;
+  int lane;
+  std::map<std::pair<approx_method, approx_precision>, Batch *> chosen;
+  std::map<const approx_program *, Batch> batches;
+  // What earlier questions needed in order to fit.
+  int64_t parts = 1;
+  bool zonotopesFit = true;
+};
+
+} // namespace approx::runtime

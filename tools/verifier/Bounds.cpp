@@ -1,0 +1,145 @@
+// The `bounds` subcommand: bounds on the outputs, an objective or the margins over regions.
+#include "Printing.h"
+#include "Region.h"
+
+#include "Drivers/Bounds/Region.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace approx::verifier {
+namespace {
+
+/// The question, and a summary of the answers so far.
+struct BoundsReport {
+  approx_bounds_request request{};
+  int64_t queries = 0;
+  std::vector<std::string> names;
+  Endings endings;
+  int64_t verified = 0;
+
+  bool hasLabel() const { return request.target >= APPROX_TARGET_LABEL; }
+};
+
+void readTarget(const Arguments &arguments, Inputs &inputs, BoundsReport &report) {
+  approx_bounds_request &request = report.request;
+  if (arguments.has("--objective")) {
+    arguments.oneOf({"--objective", "--label"});
+    request.target = APPROX_TARGET_OBJECTIVE;
+    request.objective = inputs.objective("--objective");
+  } else if (!predictsLabel(arguments)) {
+    request.target = APPROX_TARGET_LABEL;
+    request.labels = inputs.labels("--label", report.queries);
+  } else if (arguments.has("--label")) {
+    request.target = APPROX_TARGET_PREDICTED;
+  }
+  if (arguments.has("--require") && !report.hasLabel())
+    throw badInput("--require needs a claim to prove. Give --label");
+}
+
+void printJson(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
+  beginRecord(out, result.common);
+  out.write(",\"lower\":");
+  writeJsonList(out, std::span(result.lower, result.count));
+  out.write(",\"upper\":");
+  writeJsonList(out, std::span(result.upper, result.count));
+  if (report.hasLabel()) {
+    writeIndex(out, "label", result.label);
+    out.write(",\"verified\":", result.verified ? "true" : "false");
+  }
+  writePrecision(out, result.precision);
+  endRecord(out, result.common);
+}
+
+void closeJson(Session &session, const BoundsReport &report) {
+  session.out.write("{\"queries\":", report.queries);
+  if (report.hasLabel())
+    session.out.write(",\"verified\":", report.verified);
+  endTotals(session, report.endings, report.names);
+}
+
+std::string rowName(const BoundsReport &report, const approx_bounds_result &result, int64_t row) {
+  if (report.request.target == APPROX_TARGET_OUTPUTS)
+    return report.names[row];
+  if (result.label < 0)
+    return concat(report.hasLabel() ? "margin " : "row ", row);
+  return concat(report.names[result.label], " - ", report.names[row + (row >= result.label)]);
+}
+
+void printTable(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
+  constexpr size_t kNumberWidth = 13;
+  const size_t width =
+      std::max<size_t>(columnWidth(report.names), 6) * (report.hasLabel() ? 2 : 1) + 3;
+  const auto line = [&](std::string_view query, std::string_view name, std::string_view lower,
+                        std::string_view upper, std::string_view note) {
+    const std::string text = concat(padded(query, 5), padded(name, width),
+                                    padded(lower, kNumberWidth), padded(upper, kNumberWidth), note);
+    out.write(trimmed(text), '\n');
+  };
+  const approx_result &common = result.common;
+  if (common.query == 0)
+    line("query", report.hasLabel() ? "margin" : "value", "lower", "upper", "method");
+  std::string note = common.method;
+  if (report.hasLabel())
+    note += result.verified ? ": verified" : ": not verified";
+  if (common.ending != APPROX_ENDING_DONE)
+    note += concat(" (", nameOf(common.ending), ')');
+  // Many queries with a label get one line each: the margin that decides it.
+  const bool showsLeast = report.hasLabel() && report.queries > 1;
+  const int64_t least = std::min_element(result.lower, result.lower + result.count) - result.lower;
+  for (int64_t row = 0; row < result.count; ++row)
+    if (!showsLeast || row == least)
+      line(concat(common.query), rowName(report, result, row),
+           decimal(result.lower[row], 7, Rounding::Down, true),
+           decimal(result.upper[row], 7, Rounding::Up, true), std::exchange(note, ""));
+}
+
+void closeTable(Writer &out, const BoundsReport &report) {
+  out.write("\nProved: for every real input in a query's region, each value lies between its "
+            "bounds.\n");
+  if (report.hasLabel())
+    out.write(report.queries > 1 ? "Each query shows its least margin. " : "",
+              "The label is proved to win throughout for ", report.verified, " of ",
+              counted(report.queries, "query", "queries"), ".\n");
+  out.write(report.endings.explain());
+}
+
+ExitStatus runBounds(Session &session) {
+  Inputs inputs(session);
+  RegionReader reader(session.arguments, inputs);
+  BoundsReport report;
+  report.request.effort = reader.effort();
+  report.request.region = reader.region();
+  report.queries = regionQueries(report.request.region);
+  readTarget(session.arguments, inputs, report);
+  report.names = inputs.outputNames();
+
+  session.analyse(approx_bounds, report.request, [&](const approx_bounds_result &result) {
+    report.endings.add(result.common);
+    report.verified += result.verified;
+    (session.json ? printJson : printTable)(session.out, report, result);
+  });
+  if (session.json)
+    closeJson(session, report);
+  else
+    closeTable(session.out, report);
+  return session.requirementStatus(report.queries - report.verified, report.queries);
+}
+
+} // namespace
+
+Command boundsCommand() {
+  return {
+      "bounds", "Bound the outputs over boxes or balls of inputs",
+      withRegionOptions(
+          {{"--center", "X", "The centre of each region"},
+           {"--eps", "E", "Its radius: one number, or one for each input"},
+           {"--lower", "X", "Or the lower corner of each box"},
+           {"--upper", "X", "And its upper corner"},
+           {"--objective", "C", "Bound each row of C times the outputs"},
+           {"--label", "L", "Bound y[L] - y[j] for each other j. A number, a file or 'predicted'"},
+           {"--require", "", "Exit with 1 unless the label is proved to win in every region"}}),
+      runBounds};
+}
+
+} // namespace approx::verifier
