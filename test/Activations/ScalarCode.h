@@ -3,6 +3,8 @@
 
 #include "approx/Support/Expr.h"
 
+#include <mlir/IR/OwningOpRef.h>
+
 #include <array>
 #include <functional>
 #include <map>

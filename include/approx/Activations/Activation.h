@@ -6,6 +6,8 @@
 #include "approx/Support/Expr.h"
 #include "approx/Support/Rounding.h"
 
+#include <llvm/ADT/StringMap.h>
+
 #include <functional>
 #include <memory>
 
