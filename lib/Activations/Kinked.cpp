@@ -47,12 +47,10 @@ Side side(const Graph &graph, Facing facing) {
     if (graph.kinkFaces(index, facing))
       kinks.push_back(index);
 
+  const Line chord = withSlope(graph, facing, secant(graph, graph.left, graph.right));
+  Side side{chord, chord};
   // If every kink faces this side, an interval that spans none is on one piece: no chord is due.
-  std::optional<Side> side;
-  if (kinks.empty() || kinks.size() + 1 < graph.pieces.size()) {
-    const Line chord = withSlope(graph, facing, secant(graph, graph.left, graph.right));
-    side = Side{chord, chord};
-  }
+  const bool allFace = kinks.size() + 1 == graph.pieces.size();
   // Of the kinks next to the middle, take the line that is nearer to the graph there.
   const Expr twiceMiddle = graph.x.lower + graph.x.upper;
   double previous = -kInfinity;
@@ -60,10 +58,12 @@ Side side(const Graph &graph, Facing facing) {
     const double at = graph.pieces[kink].upTo;
     const auto [left, right] = linesThrough(graph, facing, kink);
     const Side here = select(twiceMiddle > 2 * at, Side{right, left}, Side{left, right});
-    side = side ? select(graph.spans(kink) & (twiceMiddle > 2 * previous), here, *side) : here;
+    side = allFace && kink == 0
+               ? here
+               : select(graph.spans(kink) & (twiceMiddle > 2 * previous), here, side);
     previous = at;
   }
-  return *side;
+  return side;
 }
 
 } // namespace approx::kinked

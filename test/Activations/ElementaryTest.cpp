@@ -26,7 +26,7 @@ struct Function {
   #name, name, error, [](const Real &x) { return Real::of(mpfr_##name, x); },                      \
       [](double x) { return std::name(x); }
 
-const Function kFunctions[] = {
+constexpr Function kFunctions[] = {
     {STANDARD(exp, 3)},
     {STANDARD(expm1, 7)},
     {STANDARD(log, 8)},
@@ -81,8 +81,8 @@ double sweep(const Function &function, uint64_t stride) {
 }
 
 /// Of every size, most of them moderate, and some next to where a reduction changes its step.
-Column seededDoubles() {
-  std::mt19937_64 random(1);
+Column seededDoubles(uint64_t seed) {
+  std::mt19937_64 random(seed);
   std::uniform_real_distribution<double> uniform(-1, 1);
   Column x{0, 0.5, -0.5, 1, 5e-324, -707, -745, 709.7, 2 * std::numbers::pi};
   for (int draw = 0; draw < 1500; ++draw) {
@@ -98,7 +98,7 @@ class Elementary : public testing::TestWithParam<Function> {};
 
 TEST_P(Elementary, KeepsItsBoundInFloat64) {
   const Function &function = GetParam();
-  const Column x = seededDoubles();
+  const Column x = seededDoubles(1);
   const std::vector<Column> y = codeOf(function, 64).run({x});
   double worst = 0;
   for (size_t i = 0; i < x.size(); ++i) {

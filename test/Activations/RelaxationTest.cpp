@@ -192,7 +192,7 @@ const double kLandmarks[] = {0,
                              709.7};
 
 Ranges moderateRanges(int count) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(count);
   std::uniform_real_distribution<double> uniform(-1, 1);
   Ranges ranges;
   while (std::ssize(ranges) < count) {
@@ -204,7 +204,7 @@ Ranges moderateRanges(int count) {
 }
 
 Ranges hardRanges(int width) {
-  std::mt19937_64 random(3);
+  std::mt19937_64 random(width);
   std::uniform_real_distribution<double> uniform(-1, 1);
   const double largest = width == 32 ? FLT_MAX : DBL_MAX;
   const double smallest = width == 32 ? FLT_TRUE_MIN : DBL_TRUE_MIN;

@@ -24,7 +24,7 @@ using Step = std::function<void()>;
 template <size_t Count>
 struct Lanewise {
   template <typename Operand, typename Function>
-  Step apply(Function function) const {
+  Step apply(const Function &function) const {
     // A double has enough bits that rounding its sum, product, quotient or root to a float gives
     // the correctly rounded float.
     const auto narrowed = [function](auto... operands) {
@@ -38,7 +38,7 @@ struct Lanewise {
   }
 
   template <typename Operand, typename Function>
-  Step loop(Function function) const {
+  Step loop(const Function &function) const {
     return [*this, function] {
       const auto [a, b, c] = operands;
       int64_t *__restrict out = result;
