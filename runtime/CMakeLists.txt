@@ -21,6 +21,11 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Bounds/Question.cpp
   src/Drivers/Bounds/Region.cpp
   src/Drivers/Bounds/Runner.cpp
+  src/Drivers/Radius/Attack.cpp
+  src/Drivers/Radius/Bracket.cpp
+  src/Drivers/Radius/Nearest.cpp
+  src/Drivers/Radius/Radius.cpp
+  src/Drivers/Radius/Search.cpp
   src/Drivers/Segment/Gaps.cpp
   src/Drivers/Segment/Lane.cpp
   src/Drivers/Segment/Refinement.cpp

@@ -90,3 +90,9 @@ approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_reque
                             void *context, approx_error *error) {
   return analyse(driveBounds, verifier, request, options, callback, context, error);
 }
+
+approx_status approx_radius(approx_verifier *verifier, const approx_radius_request *request,
+                            const approx_options *options, approx_radius_callback callback,
+                            void *context, approx_error *error) {
+  return analyse(driveRadius, verifier, request, options, callback, context, error);
+}

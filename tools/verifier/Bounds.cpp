@@ -43,10 +43,8 @@ void printJson(Writer &out, const BoundsReport &report, const approx_bounds_resu
   writeJsonList(out, std::span(result.lower, result.count));
   out.write(",\"upper\":");
   writeJsonList(out, std::span(result.upper, result.count));
-  if (report.hasLabel()) {
-    writeIndex(out, "label", result.label);
-    out.write(",\"verified\":", result.verified ? "true" : "false");
-  }
+  if (report.hasLabel())
+    writeLabel(out, result.label, result.verified);
   writePrecision(out, result.precision);
   endRecord(out, result.common);
 }
@@ -79,11 +77,9 @@ void printTable(Writer &out, const BoundsReport &report, const approx_bounds_res
   const approx_result &common = result.common;
   if (common.query == 0)
     line("query", report.hasLabel() ? "margin" : "value", "lower", "upper", "method");
-  std::string note = common.method;
+  std::string note = methodNote(common);
   if (report.hasLabel())
     note += result.verified ? ": verified" : ": not verified";
-  if (common.ending != APPROX_ENDING_DONE)
-    note += concat(" (", nameOf(common.ending), ')');
   // Many queries with a label get one line each: the margin that decides it.
   const bool showsLeast = report.hasLabel() && report.queries > 1;
   const int64_t least = std::min_element(result.lower, result.lower + result.count) - result.lower;

@@ -9,6 +9,7 @@ add_library(ApproxVerifierMain OBJECT
   Inputs.cpp
   Parser.cpp
   Printing.cpp
+  Radius.cpp
   Region.cpp
   Segment.cpp
   SegmentJson.cpp

@@ -26,6 +26,7 @@ Command infoCommand();
 Command evalCommand();
 Command segmentCommand();
 Command boundsCommand();
+Command radiusCommand();
 
 /// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.
 const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,

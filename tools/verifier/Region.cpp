@@ -1,5 +1,7 @@
 #include "Region.h"
 
+#include "Printing.h"
+
 namespace approx::verifier {
 
 std::vector<Option> withRegionOptions(std::vector<Option> options) {
@@ -65,6 +67,17 @@ void writePrecision(Writer &out, int32_t precision) {
 
 void writeIndex(Writer &out, std::string_view field, int64_t index) {
   out.write(",\"", field, "\":", index < 0 ? "null" : concat(index));
+}
+
+void writeLabel(Writer &out, int64_t label, bool verified) {
+  writeIndex(out, "label", label);
+  out.write(",\"verified\":", verified ? "true" : "false");
+}
+
+std::string methodNote(const approx_result &result) {
+  if (result.ending == APPROX_ENDING_DONE)
+    return result.method;
+  return concat(result.method, " (", nameOf(result.ending), ')');
 }
 
 } // namespace approx::verifier

@@ -38,4 +38,10 @@ void writePrecision(Writer &out, int32_t precision);
 /// Writes a field that is an output's index, or null if it is negative.
 void writeIndex(Writer &out, std::string_view field, int64_t index);
 
+/// Writes the fields "label" and "verified".
+void writeLabel(Writer &out, int64_t label, bool verified);
+
+/// For a table: the method that ran, and any limit that cut it short.
+std::string methodNote(const approx_result &result);
+
 } // namespace approx::verifier

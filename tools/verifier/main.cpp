@@ -11,7 +11,7 @@ namespace {
 
 ExitStatus run(int argc, char **argv) {
   const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand(),
-                                      boundsCommand()};
+                                      boundsCommand(), radiusCommand()};
   Writer out(STDOUT_FILENO, "standard output");
   Arguments arguments;
   std::string help;

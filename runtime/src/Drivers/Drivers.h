@@ -18,6 +18,7 @@ using Driver = void(approx_verifier &, const Request &, const approx_options &,
 Driver<approx_array, approx_eval_result> driveEval;
 Driver<approx_segment_request, approx_segment_result> driveSegment;
 Driver<approx_bounds_request, approx_bounds_result> driveBounds;
+Driver<approx_radius_request, approx_radius_result> driveRadius;
 
 inline const approx_program &evalProgram(const approx_verifier &verifier) {
   return verifier.program("eval", verifier.module.input_size, verifier.module.output_size);

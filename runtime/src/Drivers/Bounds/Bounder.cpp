@@ -17,14 +17,6 @@ bool isOnTrack(const Question &question) { return question.ending == APPROX_ENDI
 
 } // namespace
 
-approx_region regionAt(std::span<const double> point) {
-  static constexpr double kZero = 0;
-  approx_region region{};
-  region.center = {point.data(), APPROX_FLOAT64, 1, std::ssize(point), 0};
-  region.eps = {&kZero, APPROX_FLOAT64, 1, 1, 0};
-  return region;
-}
-
 void Bounder::bound(approx_method method, const Questions &questions) {
   const approx_ending ending = supervisor.ending();
   for (Question *question : questions) {

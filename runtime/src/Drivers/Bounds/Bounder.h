@@ -34,7 +34,4 @@ private:
   int64_t straightToF64 = 0;
 };
 
-/// The region of radius zero around a point, which must outlive it.
-approx_region regionAt(std::span<const double> point);
-
 } // namespace approx::runtime

@@ -77,6 +77,14 @@ Clip clipOf(const approx_region &region) {
   return region.clip ? Clip{region.clip[0], region.clip[1]} : Clip{-HUGE_VAL, HUGE_VAL};
 }
 
+approx_region regionAt(std::span<const double> point) {
+  static constexpr double kZero = 0;
+  approx_region region{};
+  region.center = {point.data(), APPROX_FLOAT64, 1, std::ssize(point), 0};
+  region.eps = {&kZero, APPROX_FLOAT64, 1, 1, 0};
+  return region;
+}
+
 int64_t regionQueries(const approx_region &region) {
   return isExplicitBox(region) ? pairedRows(region.lower, region.upper)
                                : pairedRows(region.center, region.eps);

@@ -17,6 +17,9 @@ Clip clipOf(const approx_region &region);
 
 inline bool isExplicitBox(const approx_region &region) { return region.lower.columns != 0; }
 
+/// The region of radius zero around a point, which must outlive it.
+approx_region regionAt(std::span<const double> point);
+
 int64_t regionQueries(const approx_region &region);
 
 /// Checks all but the values in the arrays, and returns the number of queries.

@@ -1,0 +1,26 @@
+// Looks for the nearest point at which a label loses, and confirms it.
+#pragma once
+
+#include "Drivers/Bounds/Bounder.h"
+#include "Drivers/Radius/Attack.h"
+
+#include <cmath>
+
+namespace approx::runtime {
+
+struct Counterexample {
+  std::vector<double> point;  ///< float32 values. Empty if none was found.
+  double distance = HUGE_VAL; ///< Rounded up.
+};
+
+/// An output that the label must beat.
+struct Rival {
+  int64_t output;
+  double margin; ///< By how much the label does at the centre, with no error bound.
+};
+
+/// The bounder must be able to run IBP in float64.
+Counterexample findNearest(Attack &attack, Bounder &bounder, const Arena &arena, int64_t label,
+                           std::vector<Rival> rivals, int64_t outputs);
+
+} // namespace approx::runtime
