@@ -6,7 +6,8 @@ target_link_libraries(ApproxMockModule PUBLIC ApproxModuleAbi)
 add_executable(mock-verifier MockVerifier.cpp)
 target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 
-add_executable(runtime-test ApiTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c SpansTest.cpp)
+add_executable(runtime-test
+  ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c MockBounds.cpp SpansTest.cpp)
 target_link_libraries(runtime-test
   PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
 target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.

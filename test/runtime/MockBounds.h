@@ -1,0 +1,38 @@
+// The mock network, y = (a, b, -a), with the programs that `bounds` and `radius` run.
+//
+// Each program gives the exact range, and then widens it as its behaviour says.
+#pragma once
+
+#include "MockModule.h"
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace approx::mock {
+
+/// One query to a bounds program. A test's hook may change the last three fields.
+struct Run {
+  std::string program;
+  std::vector<double> record;
+  const approx_call *call;
+  double looseness = 1; ///< Multiplies the radius.
+  double rounding = 0;  ///< Is added to it. It may be NaN.
+  int64_t progress = APPROX_FINISHED;
+
+  double option(approx_bounds_option which) const { return record[4 + which]; }
+  double radius() const { return record[2]; }
+};
+
+struct BoundsModule {
+  BoundsModule();
+
+  std::function<void(Run &)> hook;
+  std::mutex mutex;
+  std::vector<Run> runs; ///< As the hook left them.
+  Module base;
+  std::vector<approx_program> programs;
+  approx_module module;
+};
+
+} // namespace approx::mock
