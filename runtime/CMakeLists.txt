@@ -42,6 +42,7 @@ add_library(ApproxRuntime STATIC
   src/Support/Json.cpp
   src/Support/Pages.cpp
   src/Support/Rows.cpp
+  src/Support/ShortDecimal.cpp
   src/Support/Text.cpp)
 target_include_directories(ApproxRuntime PUBLIC src)
 target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})

@@ -1,10 +1,12 @@
 // The bounds and radius drivers, on the mock network: y = (a, b, -a).
 #include "MockBounds.h"
+#include "Support/ShortDecimal.h"
 #include "approx/approx.h"
 
 #include <cmath>
 #include <gmock/gmock.h>
 #include <gmpxx.h>
+#include <random>
 
 namespace approx {
 namespace {
@@ -291,6 +293,27 @@ TEST_F(Bounds, ALargeArrayIsCheckedAsItIsUsed) {
   request.effort.method = APPROX_METHOD_IBP;
   EXPECT_THAT(refusal(), HasSubstr("center: element 1 of query 3 is NaN"));
   EXPECT_LE(results.size(), 3);
+}
+
+TEST(ShortDecimal, WidensALittleAndReadsBack) {
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
+  std::uniform_real_distribution<double> fraction(-1, 1);
+  for (int trial = 0; trial < 20'000; ++trial) {
+    const double round = std::pow(trial % 4 == 0 ? 10 : 2, trial % 41 - 15);
+    const double value = round * (trial % 2 == 0 ? 1 + 1e-8 * fraction(random) : fraction(random));
+    const double down = runtime::shortenedDown(value);
+    const double up = runtime::shortenedUp(value);
+    ASSERT_TRUE(down <= value && value <= up && up - down <= 3e-7 * std::abs(value)) << value;
+    for (const double number : {down, value, up, -round}) {
+      std::string text;
+      runtime::appendDecimal(text, number);
+      ASSERT_EQ(std::stod(text), number) << text;
+    }
+  }
+  std::string text;
+  for (const double number : {-0.00125, 0.0, 12.0, runtime::shortenedUp(M_PI)})
+    runtime::appendDecimal(text += ' ', number);
+  EXPECT_EQ(text, " -0.00125 0 12 3.1415927");
 }
 
 struct Found : approx_radius_result {

@@ -14,12 +14,13 @@ void writeJson(Writer &out, const std::string &text);
 
 template <typename Items, typename WriteItem>
 void writeJsonList(Writer &out, const Items &items, const WriteItem &writeItem) {
-  const char *separator = "";
+  bool isFirst = true;
   out.write('[');
   for (const auto &item : items) {
-    out.write(separator);
+    if (!isFirst)
+      out.write(',');
     writeItem(item);
-    separator = ",";
+    isFirst = false;
   }
   out.write(']');
 }

@@ -1,6 +1,8 @@
 // Spelling numbers, shapes and sizes in messages and results.
 #pragma once
 
+#include "Support/ShortDecimal.h"
+
 #include <charconv>
 #include <cstdint>
 #include <string>
@@ -10,12 +12,14 @@
 
 namespace approx::runtime {
 
-/// Appends text, or the shortest decimal that reads back as the same number.
+/// Appends text, or a short decimal that reads back as the same number.
 template <typename Part>
 void appendPart(std::string &text, const Part &part) {
-  if constexpr (std::is_arithmetic_v<Part> && !std::is_same_v<Part, char>) {
+  if constexpr (std::is_same_v<Part, double>) {
+    appendDecimal(text, part);
+  } else if constexpr (std::is_arithmetic_v<Part> && !std::is_same_v<Part, char>) {
     char digits[32];
-    text.append(digits, std::to_chars(digits, digits + sizeof digits, part).ptr);
+    text.append(digits, std::to_chars(digits, digits + sizeof digits, part).ptr - digits);
   } else {
     text += part;
   }

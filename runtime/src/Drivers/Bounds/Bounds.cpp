@@ -62,6 +62,11 @@ public:
       for (auto &[query, question] : hand.finished)
         questions.push_back(&question);
       bounder.bound(job.plan.method, questions);
+      for (Question *question : questions)
+        if (question->ran.precision == APPROX_PRECISION_F32) {
+          std::ranges::transform(question->lower, question->lower.begin(), shortenedDown);
+          std::ranges::transform(question->upper, question->upper.begin(), shortenedUp);
+        }
     }
   }
 
