@@ -39,10 +39,7 @@ void readTarget(const Arguments &arguments, Inputs &inputs, BoundsReport &report
 
 void printJson(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
   beginRecord(out, result.common);
-  out.write(",\"lower\":");
-  writeJsonList(out, std::span(result.lower, result.count));
-  out.write(",\"upper\":");
-  writeJsonList(out, std::span(result.upper, result.count));
+  writeBounds(out, result.lower, result.upper, result.count);
   if (report.hasLabel())
     writeLabel(out, result.label, result.verified);
   writePrecision(out, result.precision);

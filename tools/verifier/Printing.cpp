@@ -53,6 +53,13 @@ void endRecord(Writer &out, const approx_result &result) {
             result.device, "\"}\n");
 }
 
+void writeBounds(Writer &out, const double *lower, const double *upper, int64_t count) {
+  out.write(",\"lower\":");
+  writeJsonList(out, std::span(lower, count));
+  out.write(",\"upper\":");
+  writeJsonList(out, std::span(upper, count));
+}
+
 void endTotals(Session &session, const Endings &endings, std::span<const std::string> names) {
   Writer &out = session.out;
   if (session.arguments.has("--names")) {

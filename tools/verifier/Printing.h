@@ -34,6 +34,9 @@ void writeJsonList(Writer &out, const Items &items) {
 void beginRecord(Writer &out, const approx_result &result);
 void endRecord(Writer &out, const approx_result &result);
 
+/// Writes the fields "lower" and "upper".
+void writeBounds(Writer &out, const double *lower, const double *upper, int64_t count);
+
 /// Counts how queries ended.
 class Endings {
 public:

@@ -24,10 +24,7 @@ void printSegmentJson(Session &session, const SegmentReport &report,
                       const approx_segment_result &result) {
   Writer &out = session.out;
   beginRecord(out, result.common);
-  out.write(",\"lower\":");
-  writeJsonList(out, std::span(result.lower, result.events));
-  out.write(",\"upper\":");
-  writeJsonList(out, std::span(result.upper, result.events));
+  writeBounds(out, result.lower, result.upper, result.events);
   if (report.hasAttributes())
     writeMean(out, result.mean_lower, result.mean_upper);
   out.write(",\"holds\":", jsonOf(result.all.holds), ",\"violations\":");

@@ -15,6 +15,13 @@ Questions those(Questions questions, const Test &test) {
 
 bool isOnTrack(const Question &question) { return question.ending == APPROX_ENDING_DONE; }
 
+/// Whether a limit left some of its rows without a bound.
+bool isLeftOpen(const Question &question) {
+  return !isOnTrack(question) &&
+         (std::ranges::count(question.lower, -HUGE_VAL) > 0 ||
+          (!question.onlyLower && std::ranges::count(question.upper, HUGE_VAL) > 0));
+}
+
 } // namespace
 
 void Bounder::bound(approx_method method, const Questions &questions) {
@@ -43,7 +50,7 @@ void Bounder::bound(approx_method method, const Questions &questions) {
     for (size_t i = 0; i < ran.size(); ++i)
       questions[i]->ran = ran[i].method != 0 ? ran[i] : questions[i]->ran;
   }
-  runner.runLastResort(those(questions, [](const Question &q) { return q.ran.method == 0; }));
+  runner.runLastResort(those(questions, isLeftOpen));
 }
 
 void Bounder::runChoosingPrecision(approx_method method, const Questions &questions) {
@@ -62,8 +69,8 @@ void Bounder::runChoosingPrecision(approx_method method, const Questions &questi
     rounding = measureRounding(method, *questions.front());
   const Questions coarse = those(questions, [&](const Question &question) {
     const double width = question.meanWidth();
-    return isOnTrack(question) &&
-           !(std::isfinite(width) && width >= kRoundingsPerWidth * *rounding);
+    const bool isSharp = std::isfinite(width) && width >= kRoundingsPerWidth * *rounding;
+    return isOnTrack(question) && !isSharp;
   });
   for (Question *question : coarse)
     question->precision = APPROX_PRECISION_F64;

@@ -55,7 +55,7 @@ public:
   void work() {
     while (job.list.exchange(hand)) {
       if (centers)
-        evaluateCenters();
+        evaluateCenters(*centers);
       for (int64_t i = 0; i < hand.queries; ++i)
         hand.finished.emplace_back(hand.firstQuery + i, pose(i));
       Questions questions;
@@ -71,11 +71,11 @@ public:
   }
 
 private:
-  void evaluateCenters() {
-    centers->reset(hand.queries);
+  void evaluateCenters(Batch &batch) const {
+    batch.reset(hand.queries);
     for (int64_t i = 0; i < hand.queries; ++i)
-      writeCenter(job.request.region, hand.firstQuery + i, centers->arguments(i));
-    job.supervisor.runBatch(lane, *centers);
+      writeCenter(job.request.region, hand.firstQuery + i, batch.arguments(i));
+    job.supervisor.runBatch(lane, batch);
   }
 
   Question pose(int64_t indexInHand) const {

@@ -94,7 +94,7 @@ int64_t checkRegionLayout(const approx_region &region, int64_t inputs) {
   if (region.norm < APPROX_NORM_INF || region.norm > APPROX_NORM_2)
     throw badInput(region.norm, " is not an approx_norm");
   const Clip clip = clipOf(region);
-  if (!(clip.low <= clip.high && clip.low < HUGE_VAL && clip.high > -HUGE_VAL))
+  if (!(clip.low <= clip.high) || clip.low == HUGE_VAL || clip.high == -HUGE_VAL)
     throw badInput("clip: no number lies from ", clip.low, " to ", clip.high,
                    ". Give the least value of an input, then the most");
   if (isExplicitBox(region)) {

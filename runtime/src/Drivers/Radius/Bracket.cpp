@@ -11,7 +11,7 @@ std::optional<double> Bracket::next() const {
   const size_t count = samples.size();
   const bool isStuck = count > 3 && !(samples.back().width < samples[count - 4].width / 2);
   double radius = count == 0 || isStuck ? NAN : interpolated();
-  if (!(radius > 0 && radius < HUGE_VAL))
+  if (!std::isnormal(radius))
     radius = bisected();
   // A radius nearer than this to either end would not shorten the search.
   const double least = proved * (1 + 0.9 * tolerance);

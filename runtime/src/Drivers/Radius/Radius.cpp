@@ -50,7 +50,7 @@ int64_t checkRequest(const approx_radius_request &request, const approx_module &
         valueAt(request.labels, 0, 0) == static_cast<double>(request.choice))
       throw badInput("target: is the label itself. Name another output");
   }
-  if (!(request.tolerance >= 0 && request.tolerance <= 1))
+  if (!(request.tolerance >= 0) || request.tolerance > 1)
     throw badInput("tolerance: is ", request.tolerance, ", and must be from 0 to 1");
   return queries;
 }
