@@ -10,9 +10,9 @@ namespace {
 
 /// Many rivals get a few steps, and the most promising get the rest.
 constexpr size_t kFirstRivals = 12;
-constexpr int kFirstSteps = 4;
-constexpr size_t kLastRivals = 3;
-constexpr int kSteps = 32;
+constexpr int kFirstSteps = 12;
+constexpr size_t kLastRivals = 4;
+constexpr int kSteps = 48;
 
 /// Follows the boundary at which one rival overtakes the label, towards the centre.
 struct Chase : Climber {
@@ -24,8 +24,9 @@ struct Chase : Climber {
   std::pair<double, double> promise() const { return {bestReach, value / rival.margin}; }
 
   void step(const Arena &arena, int index, std::minstd_rand &random) {
-    constexpr double kOvershoot = 1.03;
-    constexpr double kStepDecay = 0.88;
+    constexpr double kOvershoot = 1.1;
+    constexpr double kGain = 0.4;
+    constexpr double kStepDecay = 0.93;
     constexpr double kFirstBlindRadius = 0x1p-10;
     const double distance = arena.distanceTo(point);
     const double reach = distance * rival.margin / (rival.margin - value);
@@ -44,8 +45,12 @@ struct Chase : Climber {
       gap = std::clamp(gap, -distance / 2, distance);
     else if (gap <= 0) // A tie at the centre.
       gap = kFirstBlindRadius;
-    const double radius = kOvershoot * (distance + gap);
-    descend(arena, radius * std::pow(kStepDecay, index) + std::max(gap, 0.0), radius);
+    // Once the rival has won somewhere, only nearer points are of use.
+    const double length = std::pow(kStepDecay, index);
+    double radius = kOvershoot * (distance + gap);
+    if (!best.empty())
+      radius = std::min(radius, arena.distanceTo(best) * (1 - kGain * length));
+    descend(arena, radius * length + (best.empty() ? std::max(gap, 0.0) : 0), radius);
   }
 };
 
