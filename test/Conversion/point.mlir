@@ -1,0 +1,34 @@
+// RUN: approx-opt %s --approx-to-kernel | FileCheck %s --implicit-check-not=approx. --implicit-check-not=kernel.rows
+
+!point = !approx.point<1x2xf64>
+#dense = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
+#order = dense<[1, 0]> : tensor<2xi32>
+
+// Each op is one kernel with one plane. ReLU's is marked sparse.
+// CHECK-LABEL: @layer
+// CHECK-NEXT:    %[[X:.+]] = kernel.map
+// CHECK-NEXT:      kernel.read 0 {order = dense<[1, 0]>
+// CHECK:         %[[Y:.+]] = kernel.contract {{.*}} planes(%[[X]]) {absolute = array<i1: false>
+// CHECK-NEXT:    ^bb0(%[[SUM:.+]]: f64):
+// CHECK-NEXT:      %[[BIAS:.+]] = kernel.lookup dense<2.500000e-01>
+// CHECK-NEXT:      arith.addf %[[SUM]], %[[BIAS]]
+// CHECK:         %[[Z:.+]] = kernel.map <1x2xf64> : () -> !kernel.plane<1x2xf64, sparse = true>
+// CHECK-NEXT:      kernel.get %[[Y]]
+// CHECK:           %[[OUTPUT:.+]] = kernel.get %[[Z]]
+// CHECK-NEXT:      kernel.write %[[OUTPUT]] at 0 {order = dense<[1, 0]>
+func.func @layer() attributes {kernel.arguments = 2, kernel.results = 2} {
+  %x = approx.point {order = #order} : !point
+  %y = approx.linear %x [#dense] {bias = dense<0.25> : tensor<1x2xf64>} : (!point) -> !point
+  %z = approx.activate <"relu"> %y : !point
+  approx.output %z {order = #order} : !point
+  return
+}
+
+// Must not fire: a leaky ReLU makes no zeros to skip.
+// CHECK-LABEL: @leaky_relu_is_not_sparse
+// CHECK-NOT:     sparse = true
+func.func @leaky_relu_is_not_sparse() attributes {kernel.arguments = 2, kernel.results = 0} {
+  %x = approx.point {order = #order} : !point
+  %y = approx.activate <"leaky_relu", [0.125]> %x : !point
+  return
+}

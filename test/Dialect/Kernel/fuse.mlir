@@ -1,0 +1,155 @@
+// RUN: approx-opt %s --kernel-fuse | FileCheck %s
+
+!plane = !kernel.plane<1x2xf64>
+!rows = !kernel.rows<1x2xf64>
+#dense = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
+#order = dense<[0, 1]> : tensor<2xi32>
+
+// CHECK-LABEL: @map_becomes_an_epilogue
+// CHECK-NEXT:    kernel.contract {{.*}} -> () {
+// CHECK-NEXT:    ^bb0(%[[SUM:.+]]: f64):
+// CHECK-NEXT:      %[[SIZE:.+]] = math.absf %[[SUM]]
+// CHECK-NEXT:      kernel.write %[[SIZE]]
+// CHECK-NOT:     kernel.map
+func.func @map_becomes_an_epilogue(%x: !plane) attributes {kernel.arguments = 0, kernel.results = 2} {
+  %y = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %value = kernel.get %y : <1x2xf64>
+    %size = math.absf %value : f64
+    kernel.write %size at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}
+
+// Must not fire: a contraction reads other neurons than its own.
+// CHECK-LABEL: @map_stays_before_a_contraction
+// CHECK-NEXT:    %[[X:.+]] = kernel.map
+// CHECK:         kernel.contract {{.*}} planes(%[[X]])
+func.func @map_stays_before_a_contraction() attributes {kernel.arguments = 2, kernel.results = 2} {
+  %x = kernel.map <1x2xf64> : () -> !plane {
+    %argument = kernel.read 0 {order = #order}
+    kernel.yield %argument : f64
+  }
+  kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> () {
+  ^bb0(%sum: f64):
+    kernel.write %sum at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}
+
+// CHECK-LABEL: @unused_kernel_is_dropped
+// CHECK-NEXT:    return
+func.func @unused_kernel_is_dropped() attributes {kernel.arguments = 1, kernel.results = 0} {
+  %x = kernel.map <1x2xf64> : () -> !plane {
+    %argument = kernel.read 0
+    kernel.yield %argument : f64
+  }
+  return
+}
+
+// Must not fire: the reader would move ahead of the kernel that changes its plane.
+// CHECK-LABEL: @reader_stays_after_a_set
+// CHECK-NEXT:    %[[X:.+]] = kernel.map
+// CHECK:         kernel.set %[[X]]
+// CHECK:         kernel.map
+// CHECK-NEXT:      kernel.get %[[X]]
+func.func @reader_stays_after_a_set() attributes {kernel.arguments = 2, kernel.results = 2} {
+  %x = kernel.map <1x2xf64> : () -> !plane {
+    %argument = kernel.read 0 {order = #order}
+    kernel.yield %argument : f64
+  }
+  kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> () {
+  ^bb0(%sum: f64):
+    kernel.set %x, %sum : <1x2xf64>
+    kernel.yield
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %value = kernel.get %x : <1x2xf64>
+    kernel.write %value at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}
+
+// CHECK-LABEL: @scans_are_joined
+// CHECK:         kernel.scan
+// CHECK-NEXT:    ^bb0(%{{.+}}: f64, %[[ENTRY:.+]]: f64):
+// CHECK-NEXT:      %[[NEGATED:.+]] = arith.negf %[[ENTRY]]
+// CHECK-NEXT:      kernel.tally 0, %[[NEGATED]]
+// CHECK-NOT:     kernel.scan
+func.func @scans_are_joined(%x: !rows) attributes {kernel.arguments = 0, kernel.results = 0} {
+  %y = kernel.map <1x2xf64> over %x : (!rows) -> !rows {
+    kernel.scan () : () -> () {
+    ^bb0(%key: f64, %entry: f64):
+      %negated = arith.negf %entry : f64
+      kernel.yield %negated : f64
+    }
+    kernel.yield
+  }
+  %z = kernel.map <1x2xf64> over %y : (!rows) -> !rows {
+    kernel.scan () : () -> () {
+    ^bb0(%key: f64, %entry: f64):
+      kernel.tally 0, %entry : f64
+      kernel.yield %entry : f64
+    }
+    kernel.yield
+  }
+  return
+}
+
+// Must not fire: a kernel's scan would miss the rows that the same kernel emits.
+// CHECK-LABEL: @scan_stays_after_an_emit
+// CHECK:         kernel.emit
+// CHECK:         kernel.map <1x2xf64> over
+// CHECK-NEXT:      kernel.scan
+func.func @scan_stays_after_an_emit() attributes {kernel.arguments = 1, kernel.results = 0} {
+  %x = kernel.map <1x2xf64> : () -> !rows {
+    %always = arith.constant true
+    %argument = kernel.read 0
+    %identity = kernel.emit %always : f64 {
+      kernel.yield %argument, %argument : f64, f64
+    }
+    kernel.yield
+  }
+  %y = kernel.map <1x2xf64> over %x : (!rows) -> !rows {
+    kernel.scan () : () -> () {
+    ^bb0(%key: f64, %entry: f64):
+      kernel.tally 0, %entry : f64
+      kernel.yield %entry : f64
+    }
+    kernel.yield
+  }
+  return
+}
+
+// Must not fire: a tally is complete only once every neuron has added to it.
+// CHECK-LABEL: @total_stays_after_a_tally
+// CHECK:         kernel.tally 0
+// CHECK:         kernel.map
+// CHECK:           kernel.total 0
+func.func @total_stays_after_a_tally(%x: !rows) attributes {kernel.arguments = 1, kernel.results = 2} {
+  %identities, %y = kernel.map <1x2xf64> over %x : (!rows) -> (!plane, !rows) {
+    kernel.scan () : () -> () {
+    ^bb0(%key: f64, %entry: f64):
+      kernel.tally 0, %entry : f64
+      kernel.yield %entry : f64
+    }
+    %argument = kernel.read 0
+    kernel.yield %argument : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %identity = kernel.get %identities : <1x2xf64>
+    %sum = kernel.total 0 of %identity : f64
+    kernel.write %sum at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}

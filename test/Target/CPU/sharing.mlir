@@ -1,0 +1,39 @@
+// RUN: approx-opt %s --kernel-to-cpu=cpu=x86-64-v3 | FileCheck %s
+
+!plane = !kernel.plane<1x2xf64>
+#first = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
+
+// CHECK-LABEL: llvm.func @run_layers
+// CHECK:         llvm.call @map_1x2(
+// CHECK:         llvm.call @[[LAYER:contract_1x2[_0-9]*]](
+// CHECK:         llvm.call @[[LAYER]](
+// Must not fire: the last layer has another body. It still shares the product.
+// CHECK-NOT:     llvm.call @[[LAYER]](
+// CHECK:         llvm.call @[[LAST:contract_1x2[_0-9]*]](
+// CHECK:       llvm.func @[[LAYER]](
+// CHECK:         llvm.call @[[PRODUCT:planes_[_a-z0-9]+]](
+// CHECK:       llvm.func @[[LAST]](
+// CHECK:         llvm.call @[[PRODUCT]](
+func.func @layers() attributes {kernel.arguments = 1, kernel.results = 2} {
+  %x = kernel.map <1x2xf64> : () -> !plane {
+    %argument = kernel.read 0
+    kernel.yield %argument : f64
+  }
+  %y = kernel.contract <1x2xf64> [#first] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  %z = kernel.contract <1x2xf64> [#first] planes(%y) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.contract <1x2xf64> [#first] planes(%z) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> () {
+  ^bb0(%sum: f64):
+    kernel.write %sum at 0 {order = dense<[0, 1]> : tensor<2xi32>}
+    kernel.yield
+  }
+  return
+}
