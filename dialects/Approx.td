@@ -35,20 +35,47 @@ def Approx_ChainType : Approx_Domain<"Chain", "chain"> {
   }];
 }
 
-def Approx_Forward : AnyTypeOf<[Approx_PointType, Approx_ChainType]>;
+def Approx_RegionType : Approx_Domain<"Region", "region"> {
+  let summary = "The inputs that a query asks about: a box, plus a ball that may have no length";
+}
+
+def Approx_BoxType : Approx_Domain<"Box", "box"> {
+  let summary = "For each neuron, a lower and an upper bound";
+  let description = [{ A bound that is not finite says nothing. }];
+}
+
+def Approx_ZonotopeType : Approx_Domain<"Zonotope", "zonotope"> {
+  let summary = "For each neuron, an affine function of noise symbols, and a radius";
+}
+
+def Approx_LinesType : Approx_Domain<"Lines", "lines"> {
+  let summary = "For each neuron, lines below and above an activation";
+}
+
+def Approx_FormType : Approx_Domain<"Form", "form"> {
+  let summary = "Rows of coefficients on a layer's neurons";
+  let description = [{
+    Each row also has a constant, which all forms of one back-substitution share. The quantity that
+    a row bounds is at most its constant plus its products with the true neurons, over all the
+    forms that are still to be substituted.
+  }];
+}
+
+def Approx_Forward
+    : AnyTypeOf<[Approx_PointType, Approx_ChainType, Approx_BoxType, Approx_ZonotopeType]>;
 
 class Approx_Op<string mnemonic, list<Trait> traits = []> : Op<Approx_Dialect, mnemonic, traits> {
   let hasVerifier = 1;
 }
 
 def Approx_PointOp : Approx_Op<"point", [Pure]> {
-  let summary = "The point that the query's arguments begin with";
+  let summary = "The point that is in the query's arguments from `offset` on";
   let description = [{
     ```mlir
     %x = approx.point {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
     ```
   }];
-  let arguments = (ins ElementsAttr:$order);
+  let arguments = (ins ElementsAttr:$order, DefaultValuedAttr<I64Attr, "0">:$offset);
   let results = (outs Approx_PointType:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
@@ -72,13 +99,15 @@ def Approx_SegmentOp : Approx_Op<"segment", [Pure]> {
 def Approx_LinearOp : Approx_Op<"linear", [Pure]> {
   let summary = "The image of abstract values under a `net.linear`";
   let description = [{
-    The result covers this op's own rounding, the terms' slack and the bias's radius.
+    The result covers this op's own rounding, the terms' slack and the bias's radius. The image of
+    a region is a box.
 
     ```mlir
     %y = approx.linear %x [#dense] : (!approx.chain<1x2xf64>) -> !approx.chain<1x8xf64>
     ```
   }];
-  let arguments = (ins Variadic<Approx_Forward>:$inputs, Net_Terms:$terms,
+  let arguments = (ins Variadic<AnyTypeOf<[Approx_Forward, Approx_RegionType]>>:$inputs,
+                       Net_Terms:$terms,
                        OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius);
   let results = (outs Approx_Forward:$result);
   let assemblyFormat = "$inputs $terms attr-dict `:` functional-type(operands, results)";
@@ -88,15 +117,18 @@ def Approx_ActivateOp : Approx_Op<"activate", [Pure, AllTypesMatch<["input", "re
   let summary = "The image of an abstract value under an activation";
   let description = [{
     Each domain derives its rule from the activation's facts. A chain gains a breakpoint
-    wherever a neuron crosses a kink.
+    wherever a neuron crosses a kink. A zonotope is relaxed `within` a box that also holds it.
 
     ```mlir
     %y = approx.activate <"relu"> %x : !approx.chain<1x8xf64>
     ```
   }];
-  let arguments = (ins Approx_Forward:$input, Net_ActivationAttr:$function);
+  let arguments = (ins Approx_Forward:$input, Optional<Approx_BoxType>:$within,
+                       Net_ActivationAttr:$function);
   let results = (outs Approx_Forward:$result);
-  let assemblyFormat = "$function $input attr-dict `:` type($input)";
+  let assemblyFormat = [{
+    $function $input (`within` $within^ `:` type($within))? attr-dict `:` type($input)
+  }];
 }
 
 def Approx_MarginsOp : Approx_Op<"margins", [Pure, AllTypesMatch<["input", "result"]>]> {
@@ -130,12 +162,28 @@ def Approx_DecideOp : Approx_Op<"decide"> {
 }
 
 def Approx_OutputOp : Approx_Op<"output"> {
-  let summary = "Write a value to the query's results";
+  let summary = "Write a point, or a box's lower and then upper bounds, to the query's results";
   let description = [{
     ```mlir
     approx.output %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
     ```
   }];
-  let arguments = (ins Approx_PointType:$input, ElementsAttr:$order);
-  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+  let arguments = (ins AnyTypeOf<[Approx_PointType, Approx_BoxType]>:$input, ElementsAttr:$order,
+                       DefaultValuedAttr<I64Attr, "0">:$offset);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
 }
+
+def Approx_PullBackOp : Approx_Op<"pull_back", [Pure, AllTypesMatch<["gradient", "at", "result"]>]> {
+  let summary = "Multiply a gradient by an activation's derivative at a point";
+  let description = [{
+    ```mlir
+    %dx = approx.pull_back <"relu"> %dy at %x : !approx.point<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_PointType:$gradient, Approx_PointType:$at,
+                       Net_ActivationAttr:$function);
+  let results = (outs Approx_PointType:$result);
+  let assemblyFormat = "$function $gradient `at` $at attr-dict `:` qualified(type($result))";
+}
+
+include "ApproxBounds.td"

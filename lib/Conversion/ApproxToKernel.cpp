@@ -10,41 +10,97 @@ using namespace mlir;
 namespace approx {
 namespace {
 
-/// The rules that every forward domain has.
-struct ForwardRules {
-  decltype(point::linear) *linear;
-  decltype(point::activate) *activate;
-};
+class Lowering {
+public:
+  Lowering(func::FuncOp program, net::Transposes &transposes)
+      : builder(program.getLoc(), program.getContext()),
+        context{lowered, transposes, mostTallied(program)} {}
 
-ForwardRules rulesFor(Type domain) {
-  if (isa<abstract::PointType>(domain))
-    return {point::linear, point::activate};
-  return {chain::linear, chain::activate};
-}
+  void lower(Operation *op) {
+    builder.setLoc(op->getLoc());
+    builder.setInsertionPoint(op);
+    inputs.clear();
+    for (const Value operand : op->getOperands())
+      inputs.push_back(lowered.at(operand));
+    if (op->getNumResults() == 0)
+      return lowerSink(op);
+    const Buffers result = lowerValue(op);
+    lowered[op->getResult(0)] = result;
+  }
 
-Buffers lower(Operation *op, ArrayRef<Buffers> inputs) {
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
-  return TypeSwitch<Operation *, Buffers>(op)
-      .Case([&](abstract::PointOp seed) { return point::seed(builder, seed); })
-      .Case([&](abstract::SegmentOp seed) { return chain::seed(builder, seed); })
-      .Case([&](abstract::LinearOp linear) {
-        return rulesFor(linear.getType()).linear(builder, linear, inputs);
-      })
-      .Case([&](abstract::ActivateOp activate) {
-        return rulesFor(activate.getType())
-            .activate(builder, *activations().find(activate.getFunction()), inputs[0]);
-      })
-      .Case(
-          [&](abstract::MarginsOp margins) { return chain::margins(builder, margins, inputs[0]); })
-      .Case([&](abstract::DecideOp decide) {
-        chain::decide(builder, decide, inputs[0]);
-        return Buffers();
-      })
-      .Case([&](abstract::OutputOp output) {
-        point::output(builder, output, inputs[0]);
-        return Buffers();
+private:
+  /// Each step tallies one number for each neuron, and so does loading the rows.
+  static int64_t mostTallied(func::FuncOp program) {
+    int64_t most = 0;
+    for (Operation &op : program.getOps()) {
+      int64_t count = 0;
+      op.walk([&](Operation *step) {
+        count +=
+            step->getNumOperands() ? abstract::gridOf(step->getOperands().back()).neurons() : 0;
       });
-}
+      most = std::max(most, count);
+    }
+    return most;
+  }
+
+  Buffers linear(abstract::LinearOp op) {
+    using Rule = decltype(&point::linear);
+    const Rule rule = TypeSwitch<Type, Rule>(op.getType())
+                          .Case([](abstract::PointType) { return point::linear; })
+                          .Case([](abstract::ChainType) { return chain::linear; })
+                          .Case([](abstract::BoxType) { return box::linear; })
+                          .Case([](abstract::ZonotopeType) { return zonotope::linear; });
+    return rule(builder, op, inputs);
+  }
+
+  Buffers activate(abstract::ActivateOp op) {
+    const std::unique_ptr<Activation> function = activations().find(op.getFunction());
+    return TypeSwitch<Type, Buffers>(op.getType())
+        .Case([&](abstract::PointType) { return point::activate(builder, *function, inputs[0]); })
+        .Case([&](abstract::ChainType) { return chain::activate(builder, *function, inputs[0]); })
+        .Case([&](abstract::BoxType) { return box::activate(builder, *function, inputs[0]); })
+        .Case([&](abstract::ZonotopeType) {
+          return zonotope::activate(builder, *function, inputs[0], inputs[1]);
+        });
+  }
+
+  Buffers lowerValue(Operation *any) {
+    return TypeSwitch<Operation *, Buffers>(any)
+        .Case([&](abstract::PointOp op) { return point::seed(builder, op); })
+        .Case([&](abstract::SegmentOp op) { return chain::seed(builder, op); })
+        .Case([&](abstract::RegionOp op) { return box::region(builder, op); })
+        .Case([&](abstract::SymbolsOp) { return zonotope::symbols(builder, inputs[0]); })
+        .Case([&](abstract::LinearOp op) { return linear(op); })
+        .Case([&](abstract::ActivateOp op) { return activate(op); })
+        .Case([&](abstract::PullBackOp op) {
+          return point::pullBack(builder, *activations().find(op.getFunction()), inputs[0],
+                                 inputs[1]);
+        })
+        .Case([&](abstract::MarginsOp op) { return chain::margins(builder, op, inputs[0]); })
+        .Case([&](abstract::HullOp op) {
+          return inputs[0].rows ? zonotope::hull(builder, lowered[op.getInput()])
+                                : box::hullOfRegion(builder, inputs[0]);
+        })
+        .Case([&](abstract::MeetOp) { return box::meet(builder, inputs[0], inputs[1]); })
+        .Case([&](abstract::RelaxOp op) { return backward::relax(builder, op, context); })
+        .Case([&](abstract::OffsetOp op) { return backward::offset(builder, op, inputs); })
+        .Case([&](abstract::TightenOp op) { return backward::tighten(builder, op, context); });
+  }
+
+  void lowerSink(Operation *any) {
+    TypeSwitch<Operation *>(any)
+        .Case([&](abstract::DecideOp op) { chain::decide(builder, op, inputs[0]); })
+        .Case([&](abstract::OutputOp op) {
+          output(builder, inputs[0], op.getOrder(), op.getOffset());
+        })
+        .Case([&](abstract::BoundOp op) { backward::bound(builder, op, context); });
+  }
+
+  Builder builder;
+  DenseMap<Value, Buffers> lowered;
+  backward::Context context;
+  SmallVector<Buffers> inputs;
+};
 
 struct ApproxToKernelPass : PassWrapper<ApproxToKernelPass, OperationPass<func::FuncOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ApproxToKernelPass)
@@ -66,18 +122,16 @@ struct ApproxToKernelPass : PassWrapper<ApproxToKernelPass, OperationPass<func::
       getOperation().emitError("a program has no operands and no results");
       return signalPassFailure();
     }
-    DenseMap<Value, Buffers> lowered;
-    for (Operation *op : ops) {
-      SmallVector<Buffers> inputs;
-      for (const Value operand : op->getOperands())
-        inputs.push_back(lowered.at(operand));
-      const Buffers result = lower(op, inputs);
-      if (op->getNumResults() > 0)
-        lowered[op->getResult(0)] = result;
-    }
+    if (ops.empty())
+      return;
+    Lowering lowering(getOperation(), transposes);
+    for (Operation *op : ops)
+      lowering.lower(op);
     for (Operation *op : llvm::reverse(ops))
       op->erase();
   }
+
+  net::Transposes transposes;
 };
 
 } // namespace

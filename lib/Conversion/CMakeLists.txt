@@ -1,1 +1,3 @@
-approx_add_library(ApproxConversion ApproxToKernel.cpp Interpret.cpp Network.cpp LINK ApproxDomains)
+approx_add_library(ApproxConversion
+  ApproxToKernel.cpp BoundsPrograms.cpp ForwardPrograms.cpp Interpret.cpp Network.cpp
+  LINK ApproxDomains)

@@ -4,18 +4,16 @@
 
 #include <llvm/Support/JSON.h>
 
-#include <numeric>
-
 using namespace mlir;
 namespace json = llvm::json;
 
 namespace approx {
 namespace {
 
-ElementsAttr unchangedOrder(Value value) {
-  std::vector<int32_t> order(net::shapeOf(value).neurons());
-  std::iota(order.begin(), order.end(), 0);
-  return makeTable(value.getContext(), {std::ssize(order)}, order);
+Attribute termOf(OpOperand &use) {
+  if (auto linear = dyn_cast<net::LinearOp>(use.getOwner()))
+    return linear.getTerms()[use.getOperandNumber()];
+  return net::TermAttr::identity(use.get().getContext(), net::shapeOf(use.get()));
 }
 
 /// Names in a model file can be any bytes, and JSON holds only UTF-8.
@@ -41,8 +39,9 @@ FailureOr<Network> Network::of(func::FuncOp function) {
   network.function = function;
   network.input = function.getArgument(0);
   network.output = function.front().getTerminator()->getOperand(0);
-  network.inputOrder = unchangedOrder(network.input);
-  network.outputOrder = unchangedOrder(network.output);
+  network.inputOrder = unchangedOrder(function.getContext(), net::shapeOf(network.input).neurons());
+  network.outputOrder =
+      unchangedOrder(function.getContext(), net::shapeOf(network.output).neurons());
   for (Operation &op : function.front().without_terminator()) {
     auto reorder = dyn_cast<net::ReorderOp>(op);
     if (isa<net::LinearOp, net::ActivationOp>(op)) {
@@ -59,6 +58,43 @@ FailureOr<Network> Network::of(func::FuncOp function) {
     }
   }
   return network;
+}
+
+Value Network::walkBack(Value from, Value seed, const Flow &flow) const {
+  struct Arrivals {
+    SmallVector<Value> values;
+    SmallVector<OpOperand *> uses;
+  };
+  DenseMap<Value, Arrivals> arrivals;
+  const auto gather = [&](Value value) -> Value {
+    if (value == from)
+      return seed;
+    const Arrivals here = arrivals.lookup(value);
+    if (here.values.empty())
+      return nullptr;
+    if (here.values.size() == 1 && isa<net::ActivationOp>(here.uses[0]->getOwner()))
+      return here.values[0];
+    return flow.sum(value, here.values,
+                    llvm::map_to_vector(here.uses, [](OpOperand *use) { return termOf(*use); }));
+  };
+  for (Operation *layer : llvm::reverse(layers)) {
+    const Value outer = gather(layer->getResult(0));
+    if (const Value inner = outer ? flow.enter(layer, outer) : nullptr)
+      for (OpOperand &use : layer->getOpOperands()) {
+        arrivals[use.get()].values.push_back(inner);
+        arrivals[use.get()].uses.push_back(&use);
+      }
+  }
+  return gather(input);
+}
+
+SmallVector<Attribute> Network::readersOf(Value value) const {
+  SmallVector<Attribute> terms;
+  if (!value.hasOneUse() || !isa<net::ActivationOp>(*value.user_begin()))
+    for (OpOperand &use : value.getUses())
+      if (isa<net::LinearOp, net::ActivationOp>(use.getOwner()))
+        terms.push_back(termOf(use));
+  return terms;
 }
 
 std::string Network::describe() const {

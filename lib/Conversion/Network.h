@@ -17,7 +17,26 @@ struct Network {
   mlir::ElementsAttr outputOrder;
   llvm::SmallVector<mlir::Operation *> layers;
 
+  std::shared_ptr<net::Transposes> transposes = std::make_shared<net::Transposes>();
+
   static mlir::FailureOr<Network> of(mlir::func::FuncOp function);
+
+  /// How something that flows against the layers, such as a gradient, is carried along.
+  struct Flow {
+    /// Sums what reaches `value` from its readers, each through the transpose of its term.
+    llvm::function_ref<mlir::Value(mlir::Value value, mlir::ValueRange,
+                                   llvm::ArrayRef<mlir::Attribute> terms)>
+        sum;
+    /// Takes it from a layer's result into the layer. Null ends that path.
+    llvm::function_ref<mlir::Value(mlir::Operation *layer, mlir::Value)> enter;
+  };
+
+  /// Carries `seed` from the value `from` back, and returns what reaches the input, if anything.
+  mlir::Value walkBack(mlir::Value from, mlir::Value seed, const Flow &flow) const;
+
+  /// The terms by which layers read `value`, an activation's being the identity. None if one
+  /// activation is its only reader, since then nothing is summed.
+  llvm::SmallVector<mlir::Attribute> readersOf(mlir::Value value) const;
 
   int64_t inputSize() const { return inputOrder.getNumElements(); }
   int64_t outputSize() const { return outputOrder.getNumElements(); }

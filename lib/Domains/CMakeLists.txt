@@ -1,2 +1,4 @@
-approx_add_library(ApproxDomains ChainActivate.cpp ChainDecide.cpp ChainLinear.cpp Point.cpp
+approx_add_library(ApproxDomains
+  Bounds.cpp Box.cpp ChainActivate.cpp ChainDecide.cpp ChainLinear.cpp Output.cpp Point.cpp
+  Steps.cpp Tighten.cpp Tune.cpp Zonotope.cpp
   LINK ApproxAbstract ApproxKernel ApproxModuleAbi)

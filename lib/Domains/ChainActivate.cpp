@@ -38,10 +38,42 @@ Expr radiusAfter(const Pieces &pieces, Expr radius, const Walk &walk, Expr peak)
   return select(reach < pieces.front().upTo, 0, widened);
 }
 
+/// A curved activation is replaced by a band around it over all that the neuron reaches. The band
+/// narrows with the square of the stretch's length, so the runtime's splitting converges quickly.
+Buffers throughBand(Builder &builder, const Activation &activation, const Buffers &input) {
+  return kernel::map(builder, {kernel::gridOf(input.planes[0]), input.rows}, [&](Body &body) {
+    const Neuron x = Neuron::of(body, input);
+    Walk walk(x);
+    Interval stops{x.value, x.value};
+    llvm::SmallVector<Expr *> state = walk.state();
+    state.append({&stops.lower, &stops.upper});
+    walkToEnd(body, input, state, [&](Body::Row row) {
+      walk = walk.after(row);
+      stops = {min(walk.value, stops.lower), max(walk.value, stops.upper)};
+      return row.entry;
+    });
+    const Expr doubt = (x.radius + (3 * kUnitRoundoff) * walk.effort) * kInflate;
+    const Band band =
+        bandAround(activation, {roundedDown(stops.lower - doubt), roundedUp(stops.upper + doubt)});
+    if (input.rows)
+      body.scan({}, [&](Body::Row row) { return band.slope * row.entry; });
+    const Expr middle = 0.5 * band.offset.lower + 0.5 * band.offset.upper;
+    const Expr half = most(band.offset.upper - middle, middle - band.offset.lower);
+    const Expr magnitude = abs(band.slope) * x.magnitude + abs(middle);
+    const Expr radius =
+        abs(band.slope) * x.radius + half + (2 * kUnitRoundoff) * magnitude + kUnderflow;
+    return Neuron{band.slope * x.value + middle, band.slope * x.slope, radius * kInflate,
+                  magnitude * kInflate}
+        .planes();
+  });
+}
+
 } // namespace
 
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
   const Pieces pieces = activation.pieces();
+  if (!isPiecewiseLinear(pieces))
+    return throughBand(builder, activation, input);
   const auto throughPieceAt = [&](Expr x, Expr slope) {
     return onPiece(pieces, x, [&](const Piece &piece) { return scaled(piece.slope, slope); });
   };

@@ -17,10 +17,8 @@ struct Offset {
 /// With x within r of its chain, the computed product is within |W| (r + share * magnitude) of
 /// the true one. The bracket is a plane of its own, so the bound costs one product with |W|.
 Buffers withRoundingError(Builder &builder, const Buffers &input, double share) {
-  const Buffers widened = kernel::map(
-      builder,
-      {.grid = kernel::gridOf(input.planes[0]), .sparse = kernel::isSparse(input.planes[0])},
-      [&](Body &body) {
+  const Buffers widened =
+      kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
         const Neuron x = Neuron::of(body, input);
         return Exprs{x.radius + share * x.magnitude};
       });

@@ -6,7 +6,7 @@ namespace approx::point {
 Buffers seed(Builder &builder, abstract::PointOp op) {
   const Grid grid = op.getType().getGrid();
   return kernel::map(builder, {grid}, [&](Body &body) {
-    return Exprs{body.read(0, op.getOrder()).to(grid.element)};
+    return Exprs{body.read(op.getOffset(), op.getOrder()).to(grid.element)};
   });
 }
 
@@ -23,20 +23,20 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
 }
 
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
-  const Pieces pieces = activation.pieces();
-  return kernel::map(builder,
-                     {.grid = kernel::gridOf(input.planes[0]), .sparse = makesZeros(pieces)},
-                     [&](Body &body) {
-                       const Expr x = body.get(input.planes[0]);
-                       return Exprs{select(differs(x, x), x, valueAt(pieces, x))};
-                     });
+
+  return kernel::map(
+      builder, {.grid = kernel::gridOf(input.planes[0]), .sparse = makesZeros(activation.pieces())},
+      [&](Body &body) { return Exprs{evaluate(activation, body.get(input.planes[0]))}; });
 }
 
-void output(Builder &builder, abstract::OutputOp op, const Buffers &input) {
-  kernel::map(builder, {abstract::gridOf(op.getInput())}, [&](Body &body) {
-    body.write(body.get(input.planes[0]), 0, op.getOrder());
-    return Exprs();
-  });
+Buffers pullBack(Builder &builder, const Activation &activation, const Buffers &gradient,
+                 const Buffers &at) {
+  return kernel::map(
+      builder, {.grid = kernel::gridOf(at.planes[0]), .sparse = makesZeros(activation.pieces())},
+      [&](Body &body) {
+        const Expr x = body.get(at.planes[0]);
+        return Exprs{body.get(gradient.planes[0]) * bandAround(activation, {x, x}).slope};
+      });
 }
 
 } // namespace approx::point

@@ -1,6 +1,8 @@
 #include "approx/Support/Table.h"
 
+#include <llvm/Support/xxhash.h>
 #include <mlir/IR/AsmState.h>
+#include <mlir/IR/BuiltinDialect.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/DialectResourceBlobManager.h>
 
@@ -16,11 +18,19 @@ ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> value
   auto type = RankedTensorType::get(shape, element);
   if (values.size() <= kLargestInline)
     return DenseElementsAttr::get(type, values);
-  // MLIR makes a name unique by trying each suffix in turn, so equal names cost quadratic time.
-  const size_t sample =
-      llvm::hash_combine_range(reinterpret_cast<const char *>(values.data()),
-                               reinterpret_cast<const char *>(values.data() + kLargestInline));
-  return DenseResourceElementsAttr::get(type, "table_" + llvm::utohexstr(sample & 0xffffff),
+  // Named by content, so that equal tables are one attribute, and are stored once.
+  const ArrayRef<char> bytes(reinterpret_cast<const char *>(values.data()),
+                             values.size() * sizeof(Number));
+  const std::string name =
+      "table_" + llvm::utohexstr(llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())));
+  MLIRContext *context = element.getContext();
+  auto *known =
+      DenseResourceElementsHandle::getManagerInterface(context).getBlobManager().lookup(name);
+  if (known && known->getBlob() && known->getBlob()->getData() == bytes &&
+      known->getBlob()->getDataAlignment() >= alignof(Number))
+    return DenseResourceElementsAttr::get(
+        type, DenseResourceElementsHandle(known, context->getLoadedDialect<BuiltinDialect>()));
+  return DenseResourceElementsAttr::get(type, name,
                                         HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
 }
 
@@ -45,6 +55,10 @@ ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef
   if (!llvm::equal(narrow, values))
     return makeTable(context, shape, values);
   return store<float>(shape, Float32Type::get(context), narrow);
+}
+
+ElementsAttr unchangedOrder(MLIRContext *context, int64_t size) {
+  return makeTable(context, {size}, llvm::to_vector(llvm::seq(static_cast<int32_t>(size))));
 }
 
 ElementsAttr inverseOrder(ElementsAttr order) {

@@ -1,7 +1,7 @@
 // The abstract transformers: for each `approx` op, the kernels that compute it in a domain.
 #pragma once
 
-#include "approx/Activations/Activation.h"
+#include "approx/Activations/Relaxation.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Builders.h"
 
@@ -16,8 +16,12 @@ namespace point {
 Buffers seed(Builder &builder, abstract::PointOp op);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
-void output(Builder &builder, abstract::OutputOp op, const Buffers &input);
+Buffers pullBack(Builder &builder, const Activation &activation, const Buffers &gradient,
+                 const Buffers &at);
 } // namespace point
+
+/// Writes each plane in turn to the query's results.
+void output(Builder &builder, const Buffers &value, mlir::ElementsAttr order, int64_t offset);
 
 /// Four planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
 namespace chain {
@@ -27,5 +31,40 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
 } // namespace chain
+
+/// Two planes: the lower and the upper bounds. A region is lowered as its box.
+namespace box {
+Buffers region(Builder &builder, abstract::RegionOp op);
+Buffers hullOfRegion(Builder &builder, const Buffers &region);
+Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
+Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
+Buffers meet(Builder &builder, const Buffers &first, const Buffers &second);
+} // namespace box
+
+/// Three planes (see lib/Domains/Zonotope.cpp), and a row of coefficients for each symbol.
+namespace zonotope {
+Buffers symbols(Builder &builder, const Buffers &region);
+Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
+/// Gives `input` the copy of its rows that the scan leaves, so that the next scan can fuse too.
+Buffers hull(Builder &builder, Buffers &input);
+Buffers activate(Builder &builder, const Activation &activation, const Buffers &input,
+                 const Buffers &within);
+} // namespace zonotope
+
+/// Back-substitution. A form is rows alone, and a row's constant is in its tallies.
+namespace backward {
+/// What the steps need from outside their region.
+struct Context {
+  const llvm::DenseMap<mlir::Value, Buffers> &lowered;
+  net::Transposes &transposes;
+  /// No back-substitution of this program adds more numbers to a row's tally.
+  int64_t mostTallied;
+};
+
+Buffers relax(Builder &builder, abstract::RelaxOp op, const Context &context);
+Buffers offset(Builder &builder, abstract::OffsetOp op, llvm::ArrayRef<Buffers> inputs);
+Buffers tighten(Builder &builder, abstract::TightenOp op, const Context &context);
+void bound(Builder &builder, abstract::BoundOp op, const Context &context);
+} // namespace backward
 
 } // namespace approx

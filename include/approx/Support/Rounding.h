@@ -21,8 +21,8 @@ inline double roundedUp(double rounded) { return std::nextafter(rounded, kInfini
 
 /// A sum of products, none of which passes through more than `depth` roundings, is off by at
 /// most this share of the sum of their magnitudes, apart from underflow.
-inline double sumError(int64_t depth) {
-  const double share = static_cast<double>(depth) * kUnitRoundoff;
+inline double sumError(int64_t depth, double unit = kUnitRoundoff) {
+  const double share = static_cast<double>(depth) * unit;
   return roundedUp(share / (1 - share));
 }
 

@@ -19,6 +19,9 @@ mlir::ElementsAttr makeTable(mlir::MLIRContext *context, llvm::ArrayRef<int64_t>
 mlir::ElementsAttr makeWeights(mlir::MLIRContext *context, llvm::ArrayRef<int64_t> shape,
                                llvm::ArrayRef<double> values);
 
+/// 0, 1, 2, ...
+mlir::ElementsAttr unchangedOrder(mlir::MLIRContext *context, int64_t size);
+
 /// The permutation that undoes `order`.
 mlir::ElementsAttr inverseOrder(mlir::ElementsAttr order);
 

@@ -20,6 +20,44 @@ LogicalResult verifyOrderOf(Operation *op, ElementsAttr order, Value value) {
   return net::verifyOrder(op, order, gridOf(value).neurons());
 }
 
+LogicalResult verifyFunction(Operation *op, net::ActivationAttr function) {
+  if (!activations().find(function))
+    return op->emitOpError() << "names no activation with these parameters: " << function;
+  return success();
+}
+
+LogicalResult verifyOneGrid(Operation *op) {
+  if (!llvm::all_equal(
+          llvm::map_to_vector(llvm::concat<Value>(op->getOperands(), op->getResults()), gridOf)))
+    return op->emitOpError("must have all its values on one grid");
+  return success();
+}
+
+template <typename Op>
+LogicalResult verifyAffine(Op op) {
+  const Grid result = gridOf(op.getResult());
+  SmallVector<Shape> inputs;
+  for (const Value input : op.getInputs()) {
+    if (gridOf(input).element != result.element)
+      return op.emitOpError("must have inputs of its result's precision");
+    inputs.push_back(gridOf(input));
+  }
+  return success(
+      succeeded(net::verifyTerms(op, op.getTerms(), inputs, result)) &&
+      succeeded(net::verifyNeuronTable(op, "bias", op.getBiasAttr(), result)) &&
+      succeeded(net::verifyNeuronTable(op, "bias_radius", op.getBiasRadiusAttr(), result)));
+}
+
+LogicalResult verifySteps(Operation *op) {
+  Block &steps = op->getRegion(0).front();
+  const Type form = FormType::get(op->getContext(), gridOf(op->getOperand(0)));
+  if (!llvm::equal(steps.getArgumentTypes(), TypeRange(form)) || steps.getArgument(0).use_empty())
+    return op->emitOpError() << "must have steps that use one " << form;
+  if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, ConcretizeOp>))
+    return op->emitOpError("may hold only steps of a back-substitution");
+  return verifyOneGrid(op);
+}
+
 } // namespace
 
 void ApproxDialect::initialize() {
@@ -53,23 +91,56 @@ LogicalResult SegmentOp::verify() {
 }
 
 LogicalResult LinearOp::verify() {
-  const Grid result = gridOf(getResult());
-  SmallVector<Shape> inputs;
-  for (const Value input : getInputs()) {
-    if (input.getType().getTypeID() != getType().getTypeID() ||
-        gridOf(input).element != result.element)
-      return emitOpError("must have inputs of its result's domain and precision");
-    inputs.push_back(gridOf(input));
-  }
-  return success(
-      succeeded(net::verifyTerms(*this, getTerms(), inputs, result)) &&
-      succeeded(net::verifyNeuronTable(*this, "bias", getBiasAttr(), result)) &&
-      succeeded(net::verifyNeuronTable(*this, "bias_radius", getBiasRadiusAttr(), result)));
+  const auto domains =
+      llvm::map_to_vector(getOperandTypes(), [](Type type) { return type.getTypeID(); });
+  const bool isFromRegion =
+      isa<BoxType>(getType()) && llvm::is_contained(domains, RegionType::getTypeID());
+  if (!llvm::all_equal(domains) ||
+      (!isFromRegion && !llvm::is_contained(domains, getType().getTypeID())))
+    return emitOpError("must have inputs of its result's domain");
+  return verifyAffine(*this);
 }
 
 LogicalResult ActivateOp::verify() {
-  if (!activations().find(getFunction()))
-    return emitOpError() << "names no activation with these parameters: " << getFunction();
+  if (isa<ZonotopeType>(getType()) != static_cast<bool>(getWithin()))
+    return emitOpError("takes a box to stay within for a zonotope, and only then");
+  return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
+LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction()); }
+LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
+LogicalResult HullOp::verify() { return verifyOneGrid(*this); }
+LogicalResult MeetOp::verify() { return verifyOneGrid(*this); }
+LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
+LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }
+LogicalResult OffsetOp::verify() { return verifyAffine(*this); }
+
+LogicalResult RegionOp::verify() {
+  if (!(*this)->getParentOp()->getAttrOfType<IntegerAttr>(kOptions))
+    return emitOpError() << "must be in a function with " << kOptions;
+  return verifyOrderOf(*this, getOrder(), getResult());
+}
+
+LogicalResult RelaxOp::verify() {
+  return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
+LogicalResult TightenOp::verify() {
+  return failed(verifySteps(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
+LogicalResult BoundOp::verify() {
+  return failed(verifySteps(*this)) ? failure() : verifyOrderOf(*this, getOrder(), getInput());
+}
+
+LogicalResult BacksubstituteOp::verify() {
+  if (getForms().empty() || getForms().size() != getTerms().size() ||
+      gridOf(getOnto()) != gridOf(getResult()))
+    return emitOpError("needs one term for each form, and a box on its result's grid");
+  for (auto [form, term] : llvm::zip(getForms(), getTerms()))
+    if (failed(net::verifyTerms(*this, ArrayAttr::get(getContext(), term), gridOf(getOnto()),
+                                gridOf(form))))
+      return failure();
   return success();
 }
 

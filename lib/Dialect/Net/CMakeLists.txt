@@ -1,2 +1,2 @@
-approx_add_library(ApproxNet Net.cpp LINK ApproxSupport)
+approx_add_library(ApproxNet Net.cpp Transposes.cpp LINK ApproxSupport)
 add_subdirectory(Transforms)

@@ -118,8 +118,9 @@ private:
 
   Expr readTally(kernel::TotalOp op) {
     const auto totalOf = [&](Expr of) {
-      return fold(state.keys.tally(op.getColumn(), of).load(KeyTable::kTallyLanes), 1,
-                  op.getLargest());
+      const Expr folded = fold(state.keys.tally(op.getColumn(), of).load(KeyTable::kTallyLanes), 1,
+                               op.getLargest());
+      return Expr(k.builder, vector::ExtractOp::create(k.builder, folded.value(), 0));
     };
     if (!op.getIdentity())
       return broadcast(totalOf(identity), lanes);

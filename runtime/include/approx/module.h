@@ -15,6 +15,8 @@ extern "C" {
  *
  * "eval"     arguments: x[N].  results: y[M], computed in float64 with no error bound.
  *
+ * "gradient" arguments: x[N], c[M].  results: y[M], the gradient of c . y at x [N]; likewise.
+ *
  * "segment"  arguments: from[N], to[N], threshold[M], begin, end, pivot.
  *   Analyses x(s) = from + (begin + s * (end - begin)) * (to - from) for real s in [0, 1], where
  *   0 <= begin <= end <= 1. Margin j is y[j] - threshold[j] - y[pivot], or y[j] - threshold[j]

@@ -60,6 +60,9 @@ struct MapSpec {
   bool sparse = false;
   /// In place of `over`: start from zeros, listed as these rows are.
   mlir::Value like = {};
+
+  /// For planes as large and as sparse as this one.
+  static MapSpec as(mlir::Value plane) { return {gridOf(plane), {}, isSparse(plane)}; }
 };
 
 /// `body` returns this neuron's number in each plane of the result.

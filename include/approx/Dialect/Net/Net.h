@@ -40,6 +40,16 @@ mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
 /// `edges` may be in any order.
 TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double slack = 0);
 
+/// Remembers each term's transpose, which takes a pass over its weights to make.
+class Transposes {
+public:
+  TermAttr of(TermAttr term);
+  mlir::ArrayAttr of(llvm::ArrayRef<mlir::Attribute> terms);
+
+private:
+  llvm::DenseMap<TermAttr, TermAttr> known;
+};
+
 // Checks that the later dialects share, since their ops carry the same attributes.
 mlir::LogicalResult verifyTerms(mlir::Operation *op, mlir::ArrayAttr terms,
                                 llvm::ArrayRef<Shape> inputs, Shape result);

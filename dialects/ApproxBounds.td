@@ -1,0 +1,167 @@
+// The ops of the `approx` dialect that bound a network over a region. They read the options of
+// `approx_bounds_option` from where the function's `approx.options` says.
+
+class Approx_TypedOp<string mnemonic, string operands, list<Trait> traits = [Pure]>
+    : Approx_Op<mnemonic, traits> {
+  let assemblyFormat = operands # " attr-dict `:` functional-type(operands, results)";
+}
+
+def Approx_RegionOp : Approx_TypedOp<"region", ""> {
+  let summary = "The region that the query's arguments describe, rounded outward";
+  let description = [{
+    ```mlir
+    %x = approx.region {order = dense<[0, 1]> : tensor<2xi32>} : () -> !approx.region<1x2xf32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order);
+  let results = (outs Approx_RegionType:$result);
+}
+
+def Approx_SymbolsOp : Approx_TypedOp<"symbols", "$input"> {
+  let summary = "A region as a zonotope, with a symbol for each input that varies";
+  let description = [{
+    ```mlir
+    %z = approx.symbols %x : (!approx.region<1x2xf32>) -> !approx.zonotope<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Approx_RegionType:$input);
+  let results = (outs Approx_ZonotopeType:$result);
+}
+
+def Approx_HullOp : Approx_TypedOp<"hull", "$input"> {
+  let summary = "A box around a region or a zonotope";
+  let description = [{
+    ```mlir
+    %b = approx.hull %z : (!approx.zonotope<1x2xf32>) -> !approx.box<1x2xf32>
+    ```
+  }];
+  let arguments = (ins AnyTypeOf<[Approx_RegionType, Approx_ZonotopeType]>:$input);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_MeetOp : Approx_TypedOp<"meet", "$first `,` $second"> {
+  let summary = "The tighter of two boxes, bound by bound";
+  let description = [{
+    ```mlir
+    %c = approx.meet %a, %b : (!approx.box<1x2xf32>, !approx.box<1x2xf32>) -> !approx.box<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$first, Approx_BoxType:$second);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_RelaxOp : Approx_TypedOp<"relax", "$function $over"> {
+  let summary = "Lines that enclose an activation over a box";
+  let description = [{
+    Their intercepts allow for the rounding of `approx.substitute`, and of a sum of `depth`
+    roundings that its result then enters.
+
+    ```mlir
+    %lines = approx.relax <"relu"> %b {depth = 0} : (!approx.box<1x8xf32>) -> !approx.lines<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$over, Net_ActivationAttr:$function, I64Attr:$depth);
+  let results = (outs Approx_LinesType:$result);
+}
+
+def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
+  let summary = "What back-substitution leaves of a linear layer: its bias, and an error";
+  let description = [{
+    A row times the layer's true result exceeds the row's computed product with the matrices, in
+    sums of at most `depth` roundings, by no more than the row times some point of this box.
+
+    ```mlir
+    %offset = approx.offset %b [#dense] {depth = 9} : (!approx.box<1x2xf32>) -> !approx.box<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Approx_BoxType>:$inputs, Net_Terms:$terms,
+                       OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius,
+                       I64Attr:$depth);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_TightenOp : Approx_Op<"tighten", [NoTerminator, SingleBlock]> {
+  let summary = "Bound by back-substitution the neurons at which an activation is unstable";
+  let description = [{
+    `steps` takes a form with two rows for each such neuron, +1 and -1, and must use it up.
+    The layer's own `offset` is added afterwards. With `tuned`, each row gets slopes of its own,
+    which are improved along a gradient that comes from running `steps` in reverse.
+
+    ```mlir
+    %tight = approx.tighten <"relu"> %b, %offset
+        : (!approx.box<1x8xf32>, !approx.box<1x8xf32>) -> !approx.box<1x8xf32> {
+    ^bb0(%form: !approx.form<1x8xf32>):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$input, Approx_BoxType:$offset, Net_ActivationAttr:$function,
+                       UnitAttr:$tuned);
+  let results = (outs Approx_BoxType:$result);
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = [{
+    $function $input `,` $offset attr-dict `:` functional-type(operands, results) $steps
+  }];
+}
+
+def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock]> {
+  let summary = "Bound the outputs, or the query's objective, and write the results";
+  let description = [{
+    As `approx.tighten`, but the rows are the objective's, or with none two for every neuron.
+
+    ```mlir
+    approx.bound %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {
+    ^bb0(%form: !approx.form<1x2xf32>):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$input, ElementsAttr:$order, UnitAttr:$tuned);
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input)) $steps";
+}
+
+class Approx_StepOp<string mnemonic, string operands>
+    : Approx_TypedOp<mnemonic, operands, [ParentOneOf<["TightenOp", "BoundOp"]>]> {
+  let results = (outs Approx_FormType:$result);
+}
+
+def Approx_BacksubstituteOp : Approx_StepOp<"backsubstitute", "$forms $terms `onto` $onto"> {
+  let summary = "Carry forms through linear terms to the layer that they all read, and sum them";
+  let description = [{
+    `terms` are the network's, from the layer in `onto` to each form's layer. The `approx.offset`
+    of those layers, made with this `depth` or more, answers for the rounding.
+
+    ```mlir
+    %earlier = approx.backsubstitute %form [#dense] onto %b {depth = 9}
+        : (!approx.form<1x8xf32>, !approx.box<1x2xf32>) -> !approx.form<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Approx_FormType>:$forms, Approx_BoxType:$onto, Net_Terms:$terms,
+                       I64Attr:$depth);
+}
+
+def Approx_SubstituteOp : Approx_StepOp<"substitute", "$form `by` $lines"> {
+  let summary = "Carry a form through an activation: each coefficient's sign picks a line";
+  let description = [{
+    ```mlir
+    %before = approx.substitute %form by %lines
+        : (!approx.form<1x8xf32>, !approx.lines<1x8xf32>) -> !approx.form<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Approx_FormType:$form, Approx_LinesType:$lines);
+}
+
+def Approx_ConcretizeOp : Approx_StepOp<"concretize", "$form `over` $over"> {
+  let summary = "Add to each row's constant its largest product with a point of a box or region";
+  let description = [{
+    That includes this op's own rounding; overflow gives no bound. The result has the same
+    coefficients, and goes on where the box was only a layer's offset.
+
+    ```mlir
+    %rest = approx.concretize %form over %x
+        : (!approx.form<1x2xf32>, !approx.region<1x2xf32>) -> !approx.form<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Approx_FormType:$form, AnyTypeOf<[Approx_BoxType, Approx_RegionType]>:$over);
+}

@@ -1,0 +1,43 @@
+#include "Bounds.h"
+
+#include <mlir/Dialect/Func/IR/FuncOps.h>
+
+using namespace mlir;
+
+namespace approx {
+namespace {
+
+/// Up to this many products, one running sum is quicker than a sum for each edge, and its error
+/// is still a small share of a typical width.
+constexpr int64_t kLongestRunningSum = 160;
+
+} // namespace
+
+int64_t placeOf(Builder &builder, approx_bounds_option option) {
+  Region *region = builder.getInsertionBlock()->getParent();
+  return region->getParentOfType<func::FuncOp>()
+             ->getAttrOfType<IntegerAttr>(abstract::kOptions)
+             .getInt() +
+         option;
+}
+
+Expr Options::ball() const {
+  const Expr length = read(APPROX_BOUNDS_BALL);
+  return select(length > 0, roundedUp(roundedUp(length).to(element())), 0);
+}
+
+AffineError::AffineError(Grid grid, ArrayAttr terms) : rounding(grid.element) {
+  const int64_t running = kernel::runningDepth(terms);
+  depth = running <= kLongestRunningSum ? running : kernel::leastDepth(terms);
+  for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
+    inflation = std::max(inflation, 1 + rounding.ofWeights(term));
+  inflation *= rounding.covering(depth + 12);
+}
+
+Expr AffineError::operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const {
+  const double share = rounding.ofSum(roundings) + rounding.ofWeights(term);
+  // share * m may underflow, and a large weight would make that matter.
+  return select(differs(r + m, 0), r + share * m + rounding.tiny, 0);
+}
+
+} // namespace approx

@@ -1,0 +1,107 @@
+// What the domains over a region share. docs/soundness.md derives their error terms.
+#pragma once
+
+#include "approx/Domains/Domains.h"
+#include "approx/module.h"
+
+namespace approx {
+
+/// The error of arithmetic in a grid's precision.
+struct Rounding {
+  explicit Rounding(mlir::Type element)
+      : unit(element.isF32() ? 0x1p-24 : kUnitRoundoff),
+        tiny(element.isF32() ? 0x1p-100 : kUnderflow) {}
+
+  double ofSum(int64_t depth) const { return sumError(depth, unit); }
+
+  /// How far, as a share, the weights that a kernel uses can be from the real ones.
+  double ofWeights(net::TermAttr term) const {
+    const bool isNarrowed = unit > kUnitRoundoff && term.getMatrices().getElementType().isF64();
+    return term.relativeError() + (isNarrowed ? 2 * unit : 0);
+  }
+
+  /// A factor that covers `steps` roundings in computing a bound, its own among them.
+  double covering(int64_t steps) const { return 1 + ofSum(2 * steps + 4); }
+
+  double unit;
+  /// As `kUnderflow`.
+  double tiny;
+};
+
+/// Where an option is among the arguments of the program that `builder` is in.
+int64_t placeOf(Builder &builder, approx_bounds_option option);
+
+/// The query's options, in the precision of a body.
+class Options {
+public:
+  Options(Builder &builder, const Body &body) : builder(builder), body(body) {}
+
+  Expr operator[](approx_bounds_option option) const { return read(option).to(element()); }
+  /// Not below the ball's length, and 0 if there is none.
+  Expr ball() const;
+  Expr isEuclidean() const { return equals((*this)[APPROX_BOUNDS_NORM], 2); }
+  Expr read(approx_bounds_option option) const { return body.read(placeOf(builder, option)); }
+
+private:
+  mlir::Type element() const { return body.constant(0).type(); }
+
+  Builder &builder;
+  const Body &body;
+};
+
+inline Interval boundsIn(const Body &body, const Buffers &box) {
+  return {body.get(box.planes[0]), body.get(box.planes[1])};
+}
+
+inline Exprs planesOf(Interval bounds) { return {bounds.lower, bounds.upper}; }
+
+inline Expr magnitudeOf(Interval bounds) { return most(abs(bounds.lower), abs(bounds.upper)); }
+
+/// Each takes the better of two bounds, and ignores a NaN in either.
+inline Expr tighterUpper(Expr a, Expr b) { return select(differs(b, b), a, min(a, b)); }
+inline Expr tighterLower(Expr a, Expr b) { return select(differs(b, b), a, max(a, b)); }
+
+struct Centred {
+  Expr centre;
+  /// It may be short by one rounding.
+  Expr radius;
+
+  static Centred of(Interval bounds) {
+    const Expr centre = 0.5 * bounds.lower + 0.5 * bounds.upper;
+    return {centre, max(bounds.upper - centre, centre - bounds.lower)};
+  }
+
+  /// Covers the rounding of the ends too, and of the one sum that gave the centre.
+  Interval ends(Rounding rounding) const {
+    const Expr reach = (radius + (2 * rounding.unit) * abs(centre)) * rounding.covering(2);
+    return {centre - reach, centre + reach};
+  }
+};
+
+/// The rounding of a linear layer, which is the same for boxes and zonotopes: with x within r of
+/// what was multiplied, whose size is at most m, the product is within |W| (r + share * m).
+class AffineError {
+public:
+  AffineError(Grid grid, mlir::ArrayAttr terms);
+
+  /// The bracket for one term, in sums of `roundings`. It is 0 only if r and m are.
+  Expr operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const;
+  Expr operand(net::TermAttr term, Expr r, Expr m) const { return operand(term, r, m, depth); }
+
+  /// The bias, with the radius of the whole layer given the brackets' product with |W|.
+  template <typename Op>
+  Centred bias(const Body &body, Op op, Expr product) const {
+    const Expr value = body.lookup(op.getBiasAttr());
+    const Expr own =
+        body.lookup(op.getBiasRadiusAttr()) + rounding.unit * abs(value) + rounding.tiny;
+    return {value, (product + own) * inflation};
+  }
+
+  Rounding rounding;
+  int64_t depth;
+
+private:
+  double inflation = 1;
+};
+
+} // namespace approx

@@ -1,0 +1,223 @@
+// The rules of back-substitution: Fast-Lin and CROWN.
+#include "Steps.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+using namespace mlir;
+
+namespace approx::backward {
+namespace {
+
+/// The share of its size by which a product can be off, once it has been tallied.
+double tallyError(Rounding rounding, const Context &context) {
+  return rounding.ofSum(12) + sumError(context.mostTallied);
+}
+
+/// Coefficients that underflow are off by an amount that does not shrink with them.
+Expr underflowCost(Rounding rounding, Interval bounds) {
+  return rounding.tiny * (1 + magnitudeOf(bounds));
+}
+
+Line either(Expr condition, Line ifTrue, Line ifFalse) {
+  return {select(condition, ifTrue.slope, ifFalse.slope),
+          select(condition, ifTrue.intercept, ifFalse.intercept)};
+}
+
+Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
+                     const Context &context) {
+  const Grid grid = abstract::gridOf(op);
+  kernel::ContractSpec spec{grid,
+                            context.transposes.of(op.getTerms().getValue()),
+                            {},
+                            {},
+                            static_cast<int64_t>(op.getDepth())};
+  for (const Value form : op.getForms())
+    spec.inputs.push_back({{}, forms.at(form)});
+  return kernel::contract(builder, spec,
+                          [&](Body &body, const Exprs &) {
+                            const Expr cost =
+                                underflowCost(Rounding(grid.element),
+                                              boundsIn(body, context.lowered.at(op.getOnto())));
+                            body.scan({}, [&](Body::Row row) {
+                              body.tally(kConstant, cost);
+                              return row.entry;
+                            });
+                            return Exprs();
+                          })
+      .rows;
+}
+
+Value substitute(Builder &builder, Value form, const Buffers &relaxation, const Tuning &tuning) {
+  const kernel::MapSpec spec{kernel::gridOf(form), form, kernel::isSparse(relaxation.planes[0])};
+  return kernel::map(builder, spec,
+                     [&](Body &body) {
+                       const Lines lines = Lines::of(body, relaxation);
+                       body.scan({}, [&](Body::Row row) {
+                         if (tuning.blend)
+                           body.poke(tuning.coefficient, row.entry);
+                         const Line line = tuning.blend
+                                               ? lines.tuned(row.entry, body.peek(tuning.blend))
+                                               : lines.usual(row.entry);
+                         body.tally(kConstant, row.entry * line.intercept + lines.floor);
+                         return row.entry * line.slope;
+                       });
+                       return Exprs();
+                     })
+      .rows;
+}
+
+Value concretize(Builder &builder, Value form, const Buffers &box, const Context &context,
+                 bool withBall) {
+  const Grid grid = kernel::gridOf(form);
+  const Rounding rounding(grid.element);
+  return kernel::map(builder, {grid, form, kernel::isSparse(form)},
+                     [&](Body &body) {
+                       const Interval given = boundsIn(body, box);
+                       const Expr pad = (tallyError(rounding, context) + rounding.ofSum(4)) *
+                                            magnitudeOf(given) +
+                                        rounding.tiny;
+                       const Interval over{given.lower - pad, given.upper + pad};
+                       const Options options(builder, body);
+                       const Expr hasBall = options.ball() > 0;
+                       const Expr isEuclidean = options.isEuclidean();
+                       body.scan({}, [&](Body::Row row) {
+                         body.tally(kConstant,
+                                    row.entry * select(row.entry > 0, over.upper, over.lower));
+                         if (withBall) {
+                           body.tally(kSquares, row.entry * row.entry + rounding.tiny,
+                                      hasBall & isEuclidean);
+                           body.tally(kLargest, abs(row.entry), hasBall & !isEuclidean);
+                         }
+                         return row.entry;
+                       });
+                       return Exprs();
+                     })
+      .rows;
+}
+
+} // namespace
+
+Lines Lines::of(const Body &body, const Buffers &lines) {
+  const Exprs p = body.get(lines.planes);
+  return {{p[0], p[1]}, {p[2], p[3]}, {p[4], p[5]}, {p[6], p[7]}, p[8]};
+}
+
+Exprs Lines::planes() const {
+  Exprs planes;
+  for (const Line line : {above, below, aboveShift, belowShift})
+    planes.append({line.slope, line.intercept});
+  planes.push_back(floor);
+  return planes;
+}
+
+Line Lines::usual(Expr coefficient) const { return either(coefficient > 0, above, below); }
+Line Lines::shift(Expr coefficient) const {
+  return either(coefficient > 0, aboveShift, belowShift);
+}
+
+Line Lines::tuned(Expr coefficient, Expr blend) const {
+  const Line from = usual(coefficient);
+  const Line by = shift(coefficient);
+  return {from.slope + blend * by.slope, from.intercept + blend * by.intercept};
+}
+
+Buffers relax(Builder &builder, abstract::RelaxOp op, const Context &context) {
+  const Buffers &over = context.lowered.at(op.getOver());
+  const Grid grid = abstract::gridOf(op);
+  const Rounding rounding(grid.element);
+  const std::unique_ptr<Activation> activation = activations().find(op.getFunction());
+  return kernel::map(
+      builder, {.grid = grid, .sparse = makesZeros(activation->pieces())}, [&](Body &body) {
+        const Interval x = boundsIn(body, over);
+        const Relaxation crown = linesAround(*activation, x);
+        const Band band = bandAround(*activation, x);
+        const Expr isParallel = Options(builder, body)[APPROX_BOUNDS_PARALLEL] > 0;
+        const auto widened = [&](Side side, Expr intercept, double outward) {
+          const Line usual = either(isParallel, {band.slope, intercept}, side.usual);
+          const Line other = either(isParallel, usual, side.other);
+          // Blending rounds 6 times at most, in units of the larger line, and substituting once
+          // more.
+          const Expr error = rounding.ofSum(static_cast<int64_t>(op.getDepth()) + 8) *
+                                 (most(abs(usual.slope), abs(other.slope)) * magnitudeOf(x)) +
+                             (tallyError(rounding, context) + rounding.ofSum(8)) *
+                                 most(abs(usual.intercept), abs(other.intercept));
+          const Expr pad =
+              select(differs(usual.slope, 0) | differs(other.slope, 0) |
+                         differs(usual.intercept, 0) | differs(other.intercept, 0),
+                     error * (rounding.covering(8) + 2 * tallyError(rounding, context)) +
+                         rounding.tiny * (1 + magnitudeOf(x)),
+                     0);
+          return std::pair(Line{usual.slope, usual.intercept + scaled(outward, pad)},
+                           Line{other.slope - usual.slope, other.intercept - usual.intercept});
+        };
+        const auto [above, aboveShift] = widened(crown.above, band.offset.upper, 1);
+        const auto [below, belowShift] = widened(crown.below, band.offset.lower, -1);
+        return Lines{above, below, aboveShift, belowShift, underflowCost(rounding, x)}.planes();
+      });
+}
+
+Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs) {
+  const Grid grid = abstract::gridOf(op);
+  const AffineError error(grid, op.getTerms());
+  kernel::ContractSpec spec{grid, op.getTerms(), {}, {true}, error.depth};
+  for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs))
+    spec.inputs.push_back(
+        kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
+          return Exprs{error.operand(term, body.constant(0), magnitudeOf(boundsIn(body, input)),
+                                     static_cast<int64_t>(op.getDepth()))};
+        }));
+  return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
+    return planesOf(error.bias(body, op, sums[0]).ends(error.rounding));
+  });
+}
+
+Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
+  const Grid grid = kernel::gridOf(form);
+  const Rounding rounding(grid.element);
+  return kernel::map(builder, {grid, form},
+                     [&](Body &body) {
+                       const Interval y = boundsIn(body, box);
+                       // Once from a decimal, and once to this precision.
+                       const Expr error = rounding.ofSum(3) * magnitudeOf(y) + rounding.tiny;
+                       const Expr floor = underflowCost(rounding, y);
+                       body.scan({}, [&](Body::Row row) {
+                         body.tally(kConstant, abs(row.entry) * error + floor);
+                         return row.entry;
+                       });
+                       return Exprs();
+                     })
+      .rows;
+}
+
+Forms runSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
+               const Tunings &tunings) {
+  Forms forms{{steps.getArgument(0), seeds}};
+  for (Operation &step : steps) {
+    const Value rows =
+        TypeSwitch<Operation *, Value>(&step)
+            .Case([&](abstract::BacksubstituteOp op) {
+              return backsubstitute(builder, op, forms, context);
+            })
+            .Case([&](abstract::SubstituteOp op) {
+              return substitute(builder, forms.at(op.getForm()), context.lowered.at(op.getLines()),
+                                tunings.lookup(op));
+            })
+            .Case([&](abstract::ConcretizeOp op) {
+              return concretize(builder, forms.at(op.getForm()), context.lowered.at(op.getOver()),
+                                context, isa<abstract::RegionType>(op.getOver().getType()));
+            });
+    forms[step.getResult(0)] = rows;
+  }
+  return forms;
+}
+
+Expr boundOfRow(Builder &builder, const Body &body, Expr identity, const Context &context) {
+  const Rounding rounding(identity.type());
+  const Expr dual = sqrt(body.total(kSquares, identity)) + body.total(kLargest, identity);
+  const Expr ofBall = Options(builder, body).read(APPROX_BOUNDS_BALL) * dual *
+                      (1 + 2 * tallyError(rounding, context));
+  const Expr total = roundedUp(body.total(kConstant, identity) + (ofBall + rounding.tiny));
+  return select(identity >= 0, roundedUp(total.to(identity.type())), NAN);
+}
+
+} // namespace approx::backward

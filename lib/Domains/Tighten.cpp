@@ -1,0 +1,136 @@
+// Where back-substitutions start, and where their bounds go.
+#include "Steps.h"
+
+#include "approx/Support/Table.h"
+
+using namespace mlir;
+
+namespace approx::backward {
+namespace {
+
+/// A table with `entry(neuron)` for each neuron.
+ElementsAttr tableOf(Builder &builder, Shape shape, function_ref<double(double)> entry) {
+  std::vector<double> entries(shape.neurons());
+  for (auto [neuron, place] : llvm::enumerate(entries))
+    place = entry(static_cast<double>(neuron));
+  return makeTable(builder.getContext(), {shape.sites, shape.channels}, entries);
+}
+
+Buffers copyOf(Builder &builder, const Buffers &box) {
+  return kernel::map(builder, {kernel::gridOf(box.planes[0])},
+                     [&](Body &body) { return body.get(box.planes); });
+}
+
+/// Rows of -1 and +1 for each `wanted` neuron of this part. The planes hold their identities.
+Buffers seedsFor(Builder &builder, Grid grid, Value part, function_ref<Expr(Body &)> wanted) {
+  const auto neurons = static_cast<double>(grid.neurons());
+  const ElementsAttr shares =
+      tableOf(builder, grid, [&](double neuron) { return neuron / neurons; });
+  return kernel::map(builder, {grid}, [&](Body &body) {
+    const Expr place = body.lookup(shares) * Options(builder, body)[APPROX_BOUNDS_PARTS];
+    const Expr emits = wanted(body) & (place >= body.round(part)) & (place < body.round(part) + 1);
+    Exprs identities;
+    for (const double sign : {-1, 1})
+      identities.push_back(
+          body.emit(emits, [&] { return Body::Row{body.constant(0), body.constant(sign)}; }));
+    return identities;
+  });
+}
+
+/// Narrows `box` to what the seeds' rows have proved, plus `offset` if there is one.
+void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Buffers *offset,
+            const Context &context) {
+  kernel::map(builder, {kernel::gridOf(seeds.rows)}, [&](Body &body) {
+    Interval found{-boundOfRow(builder, body, body.get(seeds.planes[0]), context),
+                   boundOfRow(builder, body, body.get(seeds.planes[1]), context)};
+    if (offset) {
+      const Interval rest = boundsIn(body, *offset);
+      found = {roundedDown(found.lower + rest.lower), roundedUp(found.upper + rest.upper)};
+    }
+    const Interval known = boundsIn(body, box);
+    body.set(box.planes[0], tighterLower(found.lower, known.lower));
+    body.set(box.planes[1], tighterUpper(found.upper, known.upper));
+    return Exprs();
+  });
+}
+
+/// Runs the steps from `start()`, once or as often as tuning takes, and then `collect`.
+void prove(Builder &builder, Block &steps, bool tuned, const Context &context,
+           function_ref<Value()> start, function_ref<void()> collect) {
+  const auto pass = [&](const Tunings &tunings) {
+    kernel::ZeroTalliesOp::create(builder);
+    Forms forms = runSteps(builder, steps, start(), context, tunings);
+    collect();
+    return forms;
+  };
+  const Forms first = pass(Tunings());
+  if (tuned)
+    tune(builder, steps, first, context, pass);
+}
+
+/// The rows of both, with every one listed. No row is in both, so nothing rounds.
+Value joined(Builder &builder, Value first, Value second) {
+  const Grid grid = kernel::gridOf(first);
+  const Attribute identity = net::TermAttr::identity(builder.getContext(), grid);
+  const ArrayAttr terms = builder.getArrayAttr({identity, identity});
+  return kernel::contract(builder,
+                          {grid, terms, {{{}, first}, {{}, second}}, {}, kernel::leastDepth(terms)},
+                          [](Body &, const Exprs &) { return Exprs(); })
+      .rows;
+}
+
+} // namespace
+
+Buffers tighten(Builder &builder, abstract::TightenOp op, const Context &context) {
+  const Buffers &input = context.lowered.at(op.getInput());
+  const Buffers box = copyOf(builder, input);
+  const std::unique_ptr<Activation> activation = activations().find(op.getFunction());
+  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
+    kernel::ClearOp::create(builder);
+    const Buffers seeds = seedsFor(builder, abstract::gridOf(op), part, [&](Body &body) {
+      return isUnstable(*activation, boundsIn(body, box));
+    });
+    prove(
+        builder, *op.getBody(), op.getTuned(), context, [&] { return seeds.rows; },
+        [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
+  });
+  return box;
+}
+
+void bound(Builder &builder, abstract::BoundOp op, const Context &context) {
+  MLIRContext *mlir = builder.getContext();
+  const Grid grid = abstract::gridOf(op.getInput());
+  const Grid objective{{1, abstract::mostObjectiveRows(grid.neurons())}, grid.element};
+  const Buffers &input = context.lowered.at(op.getInput());
+  const Buffers box = copyOf(builder, input);
+  const Buffers best =
+      kernel::map(builder, {objective}, [](Body &body) { return Exprs{body.constant(kInfinity)}; });
+
+  const auto collectObjective = [&](Body &body) {
+    const Expr row = body.lookup(tableOf(builder, objective, [](double index) { return index; }));
+    const Expr identity = select(row < Options(builder, body)[APPROX_BOUNDS_ROWS], row, -1);
+    body.set(best.planes[0],
+             tighterUpper(boundOfRow(builder, body, identity, context), body.get(best.planes[0])));
+    return Exprs();
+  };
+  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
+    kernel::ClearOp::create(builder);
+    const Value loaded =
+        kernel::LoadOp::create(builder, kernel::RowsType::get(mlir, grid, false),
+                               placeOf(builder, APPROX_BOUNDS_ROWS), op.getOrder());
+    const Buffers seeds = seedsFor(builder, grid, part, [&](Body &body) {
+      return equals(Options(builder, body)[APPROX_BOUNDS_ROWS], 0);
+    });
+    prove(
+        builder, *op.getBody(), op.getTuned(), context,
+        [&] { return chargeForLoading(builder, joined(builder, loaded, seeds.rows), input); },
+        [&] {
+          narrow(builder, box, seeds, nullptr, context);
+          kernel::map(builder, {objective}, collectObjective);
+        });
+  });
+  output(builder, box, op.getOrder(), 0);
+  output(builder, best, unchangedOrder(mlir, objective.channels), 2 * grid.neurons());
+}
+
+} // namespace approx::backward
