@@ -12,6 +12,8 @@ from functools import partial
 from pathlib import Path
 
 import mutants
+import radii
+import regions
 import segments
 from functions import PIECEWISE_LINEAR
 from generate import random_network
@@ -38,6 +40,14 @@ def segment_case(index, product, rng):
     return f"{name}, {options}: {checked} probabilities"
 
 
+def radius_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR)
+    if network.outputs == 1:
+        network.dense([[1.0, -1.0]])
+    options, verifier = build(product, network, index, "radius")
+    return f"{name}, {options}: {radii.check(product, verifier, network, index, rng)}"
+
+
 def numbered(case):
     return lambda count: {str(index): partial(case, index) for index in range(count)}
 
@@ -45,6 +55,8 @@ def numbered(case):
 #: From the number of networks to the cases by name. A case raises an error or returns a summary.
 SUITES = {
     "segment": numbered(segment_case),
+    "radius": lambda count: numbered(radius_case)(-(-count // 4)),
+    "regions": lambda _: {"commands": regions.check},
     "mutants": lambda _: mutants.CASES,
 }
 
