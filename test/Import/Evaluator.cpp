@@ -6,6 +6,8 @@
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 
+#include <numbers>
+
 namespace approx::test {
 namespace {
 
@@ -38,14 +40,47 @@ Neurons run(net::LinearOp op, const Values &values) {
   return output;
 }
 
+/// Written from ONNX's formulas, and not taken from the activation table.
+double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
+  const double first = given.empty() ? 0 : given.front();
+  const double last = given.empty() ? 0 : given.back();
+  const double elu = x < 0 ? first * std::expm1(x) : x;
+  const double cubic = std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x);
+  const std::pair<llvm::StringRef, double> values[] = {
+      {"abs", std::abs(x)},
+      {"clip", std::min(std::max(x, first), last)},
+      {"cos", std::cos(x)},
+      {"elu", elu},
+      {"erf", std::erf(x)},
+      {"exp", std::exp(x)},
+      {"gelu", x / 2 * std::erfc(-x / std::numbers::sqrt2)},
+      {"gelu_tanh", x / 2 * (1 + std::tanh(cubic))},
+      {"hardswish", x * std::clamp(x / 6 + 0.5, 0.0, 1.0)},
+      {"leaky_relu", x < 0 ? first * x : x},
+      {"log", std::log(x)},
+      {"pow", std::pow(x, first)},
+      {"reciprocal", 1 / x},
+      {"relu", x < 0 ? 0 : x},
+      {"selu", last * elu},
+      {"sigmoid", 1 / (1 + std::exp(-x))},
+      {"silu", x / (1 + std::exp(-x))},
+      {"sin", std::sin(x)},
+      {"softplus", std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)))},
+      {"sqrt", std::sqrt(x)},
+      {"square", x * x},
+      {"tanh", std::tanh(x)},
+  };
+  for (const auto &[known, value] : values)
+    if (known == name)
+      return value;
+  llvm::report_fatal_error("the test evaluator lacks the activation " + name);
+}
+
 Neurons run(net::ActivationOp op, const Values &values) {
-  const llvm::StringRef name = op.getFunction().getFunction();
-  if (name != "relu" && name != "leaky_relu")
-    llvm::report_fatal_error("the test evaluator lacks the activation " + name);
-  const double slope = name == "relu" ? 0 : op.getFunction().parameters().at(0);
+  const std::vector<double> parameters = op.getFunction().parameters();
   Neurons output = values.at(op.getInput());
   for (double &neuron : output)
-    neuron = neuron < 0 ? slope * neuron : neuron;
+    neuron = activate(op.getFunction().getFunction(), parameters, neuron);
   return output;
 }
 

@@ -24,6 +24,8 @@ std::vector<Operator> activationOperators() {
   return {
       activation("LeakyRelu", "leaky_relu", {{"alpha", 0.01F}}),
       activation("Relu", "relu"),
+      activation("Sigmoid", "sigmoid"),
+      activation("Tanh", "tanh"),
   };
 }
 
