@@ -12,6 +12,10 @@ add_library(ApproxRuntime STATIC
   src/Verifier.cpp
   src/Devices/Budget.cpp
   src/Devices/Cpu.cpp
+  src/Devices/Cuda/Card.cpp
+  src/Devices/Cuda/Compiler.cpp
+  src/Devices/Cuda/Cuda.cpp
+  src/Devices/Cuda/Driver.cpp
   src/Devices/Device.cpp
   src/Drivers/Eval.cpp
   src/Drivers/Supervisor.cpp

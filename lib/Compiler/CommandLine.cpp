@@ -42,7 +42,10 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("-o", options.output,
                  "Where to write (default: ./MODEL-verify, or standard output)");
   addChoice<Emit>(app, "--emit", options.emit,
-                  {{"verifier", Emit::Verifier}, {"mlir", Emit::Mlir}, {"llvm", Emit::Llvm}},
+                  {{"verifier", Emit::Verifier},
+                   {"mlir", Emit::Mlir},
+                   {"llvm", Emit::Llvm},
+                   {"cuda", Emit::Cuda}},
                   "What to write (default: verifier)");
   addChoice<Stage>(app, "--stage", options.stage,
                    {{"import", Stage::Import},

@@ -100,6 +100,10 @@ ExitStatus compile(const CompileOptions &options) {
     return kBadInput;
   if (options.emit == Emit::Mlir)
     return write(options, llvm::to_string(*module));
+  if (options.emit == Emit::Cuda) {
+    const std::optional<std::string> source = cudaSource(*module, *machine);
+    return source ? write(options, *source) : kBadInput;
+  }
 
   llvm::LLVMContext llvmContext;
   const std::unique_ptr<llvm::Module> code = buildModule(*module, *machine, llvmContext);

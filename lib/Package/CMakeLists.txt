@@ -19,4 +19,4 @@ add_custom_command(OUTPUT Runner.o
   DEPENDS ApproxRunner ${CMAKE_CURRENT_BINARY_DIR}/Runner.s)
 
 approx_add_library(ApproxPackage Link.cpp Module.cpp ${CMAKE_CURRENT_BINARY_DIR}/Runner.o
-  LINK ApproxAbstract ApproxTargetCPU lldELF lldCommon)
+  LINK ApproxAbstract ApproxTargetCPU ApproxTargetCUDA lldELF lldCommon)

@@ -2,6 +2,7 @@
 #include "approx/Package/Package.h"
 
 #include "approx/Dialect/Approx/Approx.h"
+#include "approx/Target/CUDA/CUDA.h"
 #include "approx/module.h"
 
 #include <llvm/IR/Constants.h>
@@ -41,7 +42,33 @@ private:
   LLVMContext &context;
 };
 
+std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                      ConstantPool &constants) {
+  return cuda::lower(kernels, [&](Grid grid) { return machine.stride(grid); }, constants);
+}
+
+Constant *describe(const Globals &g, const cuda::Code &code) {
+  SmallVector<Constant *> kernels;
+  for (const auto &[name, source] : code.functions)
+    kernels.push_back(g.record({g.text(name), g.text(source)}));
+  SmallVector<Constant *> programs;
+  for (const auto &[name, leastWorkspace, steps] : code.programs) {
+    const ArrayRef bytes(reinterpret_cast<const char *>(steps.data()),
+                         steps.size() * sizeof(approx_cuda_step));
+    programs.push_back(
+        g.record({g.number(leastWorkspace), g.bytes(bytes), g.number(std::ssize(steps))}));
+  }
+  return g.address(g.record(
+      {g.text(code.prelude), g.address(g.record(kernels)), g.address(g.record(programs))}));
+}
+
 } // namespace
+
+std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine) {
+  ConstantPool constants;
+  const std::optional<cuda::Code> code = lowerToCuda(kernels, machine, constants);
+  return code ? std::optional(code->text()) : std::nullopt;
+}
 
 std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
                                     LLVMContext &context) {
@@ -55,8 +82,8 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
   ConstantPool constants;
   mlir::OwningOpRef<mlir::ModuleOp> code = mlir::ModuleOp::create(kernels.getLoc());
   const auto programs = cpu::lower(kernels, machine, constants, *code);
-  std::unique_ptr<Module> module =
-      failed(programs) ? nullptr : cpu::toLlvm(*code, machine, context);
+  const auto cudaCode = failed(programs) ? std::nullopt : lowerToCuda(kernels, machine, constants);
+  std::unique_ptr<Module> module = cudaCode ? cpu::toLlvm(*code, machine, context) : nullptr;
   if (!module)
     return nullptr;
 
@@ -71,7 +98,7 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
       {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
        g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
        g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
-       g.number(std::ssize(records))}));
+       g.number(std::ssize(records)), describe(g, *cudaCode)}));
   exported->setName("approx_compiled_module");
   exported->setLinkage(GlobalValue::ExternalLinkage);
   return module;

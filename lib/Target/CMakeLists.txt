@@ -5,3 +5,4 @@ approx_add_library(ApproxTargetCPU
   CPU/Body.cpp CPU/CodeGen.cpp CPU/Entry.cpp CPU/Kernel.cpp CPU/Keys.cpp CPU/Lists.cpp CPU/Loop.cpp
   CPU/Machine.cpp CPU/Pass.cpp CPU/Products.cpp CPU/Workspace.cpp
   LINK ApproxTargetCommon)
+add_subdirectory(CUDA)

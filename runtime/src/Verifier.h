@@ -6,6 +6,10 @@
 
 #include <string_view>
 
+namespace approx::runtime::cuda {
+class Card;
+}
+
 struct approx_verifier {
   explicit approx_verifier(const approx_module &module);
 
@@ -17,4 +21,6 @@ struct approx_verifier {
 
   const approx_module &module;
   approx::runtime::WorkspacePool workspaces;
+  std::mutex cardMutex;
+  std::shared_ptr<approx::runtime::cuda::Card> card; ///< Null until a call uses one.
 };

@@ -91,7 +91,8 @@ Module::Module()
              &behaviour,
              sizeof behaviour,
              programs,
-             2} {
+             2,
+             nullptr} {
 }
 
 bool waitForStop(const approx_call &call) {

@@ -5,7 +5,7 @@
 
 namespace approx {
 
-enum class Emit { Verifier, Mlir, Llvm };
+enum class Emit { Verifier, Mlir, Llvm, Cuda };
 
 /// The dialects, in the order that a model goes through them.
 enum class Stage { Import, Net, Approx, Kernel };

@@ -10,6 +10,9 @@ namespace approx {
 std::unique_ptr<llvm::Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
                                           llvm::LLVMContext &context);
 
+/// The CUDA C++ that such a module holds. Nothing after a diagnostic.
+std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine);
+
 /// The bytes of an executable that joins a module's object file to the runtime and its command
 /// line. No compiler or linker need be installed.
 llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkVerifier(llvm::StringRef object);

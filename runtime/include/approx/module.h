@@ -102,6 +102,51 @@ typedef struct approx_program {
   int64_t batch;          /* It is fastest on a multiple of this many queries. */
 } approx_program;
 
+/* The one parameter of every CUDA kernel. Addresses are the device's. */
+typedef struct approx_cuda_launch {
+  uint64_t constants;
+  uint64_t table;                                /* The step's. */
+  uint64_t arguments, results, events, outcomes; /* As in approx_call. */
+  uint64_t workspace;                            /* [queries][workspace_size], with any contents. */
+  int64_t queries, argument_stride, result_stride, event_capacity;
+  int64_t workspace_size; /* A multiple of 64, and at least the program's `least_workspace`. */
+  int64_t rounds[4];      /* For each repeat around the step, outermost first, the rounds done. */
+} approx_cuda_launch;
+
+#define APPROX_CUDA_REPEAT (-1)
+
+/* A launch on a grid of (blocks, y, z), or a repeat. */
+typedef struct approx_cuda_step {
+  int64_t kernel; /* An index in the module's kernels, or APPROX_CUDA_REPEAT. */
+  int64_t blocks;
+  int64_t threads;
+  int64_t queries; /* How many each z serves. */
+  int64_t shares;  /* If not 0, any number of blocks along y share the work. Otherwise y is 1. */
+  int64_t table;   /* An offset in the constants. */
+  /* A repeat runs the next `length` steps as often as the first query's argument at `count` says.
+   */
+  int64_t count;
+  int64_t length;
+} approx_cuda_step;
+
+typedef struct approx_cuda_program {
+  int64_t least_workspace; /* For each query. */
+  const approx_cuda_step *steps;
+  int64_t step_count;
+} approx_cuda_program;
+
+typedef struct approx_cuda_kernel {
+  const char *name;
+  const char *source;
+} approx_cuda_kernel;
+
+/* CUDA C++. The prelude, followed by any of the kernels, compiles with no header. */
+typedef struct approx_cuda_module {
+  const char *prelude;
+  const approx_cuda_kernel *kernels;
+  const approx_cuda_program *programs; /* One for each of the module's, in the same order. */
+} approx_cuda_module;
+
 typedef struct approx_module {
   int64_t version;
   /* JSON: {"models": [FILE], "inputs": [{"name", "shape"}], "outputs": [{"name", "shape"}],
@@ -115,6 +160,7 @@ typedef struct approx_module {
   int64_t constants_size;
   const approx_program *programs;
   int64_t program_count;
+  const approx_cuda_module *cuda; /* May be null. */
 } approx_module;
 
 /* The one symbol that compiled code exports. */
@@ -124,7 +170,8 @@ extern const approx_module approx_compiled_module;
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
 static_assert(sizeof(approx_call) == 88 && sizeof(approx_program) == 72);
-static_assert(sizeof(approx_module) == 72);
+static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
+static_assert(sizeof(approx_module) == 80);
 #endif
 
 #endif

@@ -13,6 +13,7 @@ struct Needs {
   int64_t bytesPerQuery = 0;                    ///< The driver's own, for a query in progress.
   int64_t mostLanes = 1;                        ///< More would have nothing to do.
   int64_t extraArguments = 0;                   ///< The most that a query passes to any program.
+  double work = 0;                              ///< A guess at the whole job's multiply-adds.
 
   void add(const approx_program &program) {
     if (std::ranges::find(programs, &program) == programs.end())
@@ -27,6 +28,9 @@ public:
 
   virtual const char *name() const = 0;
   virtual int lanes() const = 0;
+
+  /// About how many queries must be in progress for none of it to be idle.
+  virtual int width() const { return lanes(); }
 
   /// How many queries a lane likes to be given together.
   virtual int64_t batchSize() const = 0;
@@ -47,5 +51,8 @@ std::unique_ptr<Device> openDevice(approx_verifier &verifier, const approx_optio
 
 std::unique_ptr<Device> openCpu(approx_verifier &verifier, const approx_options &options,
                                 const Needs &needs);
+
+std::unique_ptr<Device> openCuda(approx_verifier &verifier, const approx_options &options,
+                                 const Needs &needs);
 
 } // namespace approx::runtime

@@ -34,7 +34,8 @@ void driveEval(approx_verifier &verifier, const approx_array &inputs, const appr
   const approx_program &program = evalProgram(verifier);
   const Needs needs{.programs = {&program},
                     .bytesPerQuery = 128 + 16 * program.result_size,
-                    .mostLanes = inputs.rows};
+                    .mostLanes = inputs.rows,
+                    .work = static_cast<double>(inputs.rows) * static_cast<double>(program.work)};
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
   EvalList list(supervisor, inputs.rows, needs);

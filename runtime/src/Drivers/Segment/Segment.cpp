@@ -7,6 +7,9 @@
 namespace approx::runtime {
 namespace {
 
+/// A segment typically costs as much as this many that have no breakpoint.
+constexpr double kPassesPerSegment = 50;
+
 /// Returns the number of queries.
 int64_t checkRequest(const approx_segment_request &request, const approx_module &module) {
   const int64_t queries = pairedRows(request.from, request.to);
@@ -47,13 +50,15 @@ void driveSegment(approx_verifier &verifier, const approx_segment_request &reque
   Needs needs{.programs = {&program},
               .makesRows = true,
               .bytesPerQuery = 1024 + 512 * module.output_size,
-              .mostLanes = INT32_MAX};
+              .mostLanes = INT32_MAX,
+              .work = kPassesPerSegment * static_cast<double>(queries) *
+                      static_cast<double>(program.work)};
   if (eval)
     needs.programs.push_back(eval);
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
   SegmentList list(supervisor, queries, needs);
-  Splitter splitter(program, device->lanes());
+  Splitter splitter(program, device->width());
   const SegmentJob job{module, request, queries, program, eval, supervisor, list, splitter};
 
   list.run([&](int lane) { runSegmentLane(job, lane); },

@@ -1,0 +1,164 @@
+// Prints a body as the code of one thread, with a line for each op.
+#include "Kernel.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+using namespace mlir;
+
+namespace approx::cuda {
+namespace {
+
+class BodyPrinter {
+public:
+  BodyPrinter(Kernel &k, kernel::Loop loop) : k(k), loop(loop), grid(loop.grid()) {}
+
+  LogicalResult run() {
+    for (const Value result : loop.operation()->getResults())
+      k.use(result);
+    loop.body().walk([&](Operation *op) {
+      if (isa<kernel::GetOp, kernel::SetOp, kernel::PeekOp, kernel::PokeOp>(op))
+        k.use(op->getOperand(0));
+    });
+    for (const BlockArgument sum : loop.body().getArguments())
+      define(sum, text("tile.sum({0})", sum.getArgNumber()));
+    for (auto [plane, value] : llvm::zip(loop.planes(), print(loop.body())))
+      k.line("{0} = {1};", placeIn(plane), value);
+    return success(isExact);
+  }
+
+private:
+  using Names = SmallVector<std::string>;
+
+  /// Returns what the block yields.
+  Names print(Block &block) {
+    for (Operation &op : block.without_terminator())
+      print(&op);
+    return namesOf(block.getTerminator()->getOperands());
+  }
+
+  void print(Operation *op) {
+    TypeSwitch<Operation *>(op)
+        .Case([&](kernel::GetOp get) { define(get, placeIn(get.getPlane())); })
+        .Case([&](kernel::SetOp set) { assign(placeIn(set.getPlane()), set.getValue()); })
+        .Case([&](kernel::PeekOp peek) { define(peek, entryIn(peek.getRows())); })
+        .Case([&](kernel::PokeOp poke) { assign(entryIn(poke.getRows()), poke.getValue()); })
+        .Case([&](kernel::RoundOp round) { define(round, counter(round)); })
+        .Case([&](kernel::TallyOp tally) { printTally(tally); })
+        .Case([&](kernel::TotalOp total) { define(total, tallyOf(total)); })
+        .Case([&](kernel::LookupOp lookup) { define(lookup, entryOf(lookup)); })
+        .Case([&](kernel::ReadOp read) {
+          define(read, field("arguments", read.getOffset(), read.getOrderAttr()));
+        })
+        .Case([&](kernel::WriteOp write) {
+          assign(field("results", write.getOffset(), write.getOrder()), write.getValue());
+        })
+        .Case([&](kernel::ScanOp scan) { printScan(scan); })
+        .Case([&](kernel::EmitOp emit) { printEmit(emit); })
+        .Default([&](Operation *scalar) { printScalar(scalar); });
+  }
+
+  Names namesOf(ValueRange values) const {
+    return Names(llvm::map_range(values, [&](Value value) { return names.lookup(value); }));
+  }
+
+  void define(Value value, StringRef expression, StringRef qualifier = "const ") {
+    const std::string name = "v" + std::to_string(names.size());
+    names[value] = name;
+    k.line("{0}{1} {2} = {3};", qualifier, spell(value.getType()), name, expression);
+  }
+
+  void assign(StringRef place, Value value) { k.line("{0} = {1};", place, names.lookup(value)); }
+
+  std::string placeIn(Value plane) {
+    return text("{0}[neuron.at({1})]", k.use(plane), grid.channels);
+  }
+
+  std::string entryIn(Value rows) { return text("scan.in({0})", k.use(rows)); }
+
+  static std::string counter(kernel::RoundOp op) {
+    return text("launch.rounds[{0}]",
+                kernel::repeatDepth(op.getCounter().getParentBlock()->getParentOp()));
+  }
+
+  std::string entryOf(kernel::LookupOp op) {
+    const int64_t stride = k.stride(grid);
+    const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
+    return text(
+        "{0}[neuron.at({1})]",
+        k.constant(k.constants.table(op.getTable(), op.getType(), stride), spell(op.getType())),
+        isShared ? 0 : stride);
+  }
+
+  std::string field(StringRef record, uint64_t offset, ElementsAttr order) {
+    if (!order)
+      return text("query.{0}[{1}]", record, offset);
+    const int64_t stride = k.stride(grid);
+    return text("query.{0}[{1} + {2}[neuron.at({3})]]", record, offset,
+                k.order(order, grid, stride), stride);
+  }
+
+  std::string tallyOf(kernel::TotalOp op) {
+    return op.getIdentity()
+               ? text("query.total({0}, {1})", op.getColumn(), names.lookup(op.getIdentity()))
+               : text("*query.tallyOf({0}, scan.row.identity)", op.getColumn());
+  }
+
+  // Peers vote on the condition, since they would hang if only some of them tallied.
+  void printTally(kernel::TallyOp op) {
+    const Value condition = op.getCondition();
+    k.line("{0}query.tally<{1}>(neuron, {2}, scan.row.identity, {3});",
+           condition ? text("if (__any_sync(neuron.peerMask(), {0})) ", names.lookup(condition))
+                     : "",
+           op.getLargest(), op.getColumn(), names.lookup(op.getValue()));
+  }
+
+  void printScan(kernel::ScanOp op) {
+    Block &step = op.getStep().front();
+    const std::string rows = k.use(loop.rows());
+    for (auto [state, initial] : llvm::zip(op.getResults(), namesOf(op.getInitial())))
+      define(state, initial, "");
+    const Names states = namesOf(op.getResults());
+    k.line("for (Scan<decltype({0})> scan(query, {0}, neuron, span); scan.next();) {{", rows);
+    Names arguments{"scan.row.key", "scan.row.entry"};
+    arguments.append(states);
+    for (auto [argument, expression] : llvm::zip(step.getArguments(), arguments))
+      if (!argument.use_empty())
+        define(argument, expression);
+    const Names next = print(step);
+    if (op.writes())
+      k.line("{0} = {1};", entryIn(loop.rows()), next[0]);
+    for (auto [state, value] : llvm::zip(states, llvm::drop_begin(next)))
+      k.line("{0} = {1};", state, value);
+    k.line("}");
+  }
+
+  void printEmit(kernel::EmitOp op) {
+    const bool isUsed = !op.getIdentity().use_empty();
+    if (isUsed)
+      define(op.getIdentity(), "-1", "");
+    k.line("if ({0}) {{", names.lookup(op.getCondition()));
+    const Names row = print(op.getRow().front());
+    k.line("{0}query.emit(neuron, {1}, {2});", isUsed ? names.lookup(op.getIdentity()) + " = " : "",
+           row[0], row[1]);
+    k.line("}");
+  }
+
+  void printScalar(Operation *op) {
+    if (const auto expression = spellScalar(op, namesOf(op->getOperands())))
+      define(op->getResult(0), *expression);
+    else if (std::exchange(isExact, false))
+      op->emitOpError("has no exact form in CUDA, so a body cannot use it");
+  }
+
+  Kernel &k;
+  kernel::Loop loop;
+  const Grid grid;
+  DenseMap<Value, std::string> names;
+  bool isExact = true;
+};
+
+} // namespace
+
+LogicalResult printBody(Kernel &k, kernel::Loop loop) { return BodyPrinter(k, loop).run(); }
+
+} // namespace approx::cuda

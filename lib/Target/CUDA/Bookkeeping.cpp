@@ -1,0 +1,105 @@
+// The kernels without a body. Each is a few calls into Skeletons/Lists.cuh and Keys.cuh.
+#include "Kernel.h"
+
+#include "approx/Support/Table.h"
+#include "approx/Target/Common/BufferPlan.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+using namespace mlir;
+
+namespace approx::cuda {
+namespace {
+
+Blocks eachSiteOf(Value buffer) { return {kernel::gridOf(BufferPlan::ownerOf(buffer)).sites}; }
+
+void printMergePass(Kernel &k, kernel::MergeOp op, bool fills) {
+  k.beginForQuery(fills ? "fill" : "count", eachSiteOf(op));
+  for (const Value rows : op.getRows())
+    k.use(rows);
+  k.line("mergeSite<{0}>(query, {1}, [&](const Window &window) {{", fills, k.use(op));
+  for (auto [term, rows] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), op.getRows()))
+    k.line("window.mark(query, {0}, {1});", k.edges(term, eachSiteOf(op).blocks), k.use(rows));
+  k.line("});");
+}
+
+void print(Kernel &k, kernel::MergeOp op) {
+  printMergePass(k, op, false);
+  k.beginForQuery("reserve", kOneBlock);
+  const std::string result = k.use(op);
+  k.line("reserveMerged(query, {0}, {1});", result, k.liveSlots(op));
+  printMergePass(k, op, true);
+}
+
+void print(Kernel &k, kernel::RelistOp op) {
+  const auto useBoth = [&] { return std::array{k.use(op.getRows()), k.use(op)}; };
+  k.beginForQuery("reserve", kOneThread);
+  auto names = useBoth();
+  k.line("{1}.reserve(query, {2}, {0}.starts[{3}]);", names[0], names[1], k.liveSlots(op),
+         eachSiteOf(op).blocks);
+  k.beginForQuery("fill", eachSiteOf(op));
+  names = useBoth();
+  k.line("copyLists({0}, {1});", names[0], names[1]);
+}
+
+void print(Kernel &k, kernel::LoadOp op) {
+  const Grid grid = kernel::gridOf(op);
+  const std::string given = k.bind(TableEntry::Kind::ArgumentSize);
+  const std::string live = k.liveSlots(op);
+  const std::string order = k.order(op.getOrder(), grid, grid.channels);
+  k.beginForQuery("reserve", kOneThread);
+  k.line("reserveLoaded(launch, query, {0}, {1}, query.arguments[{2}], {3});", k.use(op), live,
+         op.getCount(), given);
+  k.beginForQuery("fill", eachSiteOf(op));
+  k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), given, order);
+}
+
+void print(Kernel &k, kernel::PickOp op) {
+  const Value source = op.getInputs().back();
+  const Value result = op.getBuffers().back();
+  const Grid grid = kernel::gridOf(source);
+  const std::string picked =
+      text("const Picked<{0}, {1}> picked(query.arguments[{2}], {3});", grid.sites, grid.channels,
+           op.getArgument(), k.order(inverseOrder(op.getOrder()), {grid.neurons(), 1}, 1));
+  k.beginForQuery("", kOneThread);
+  k.line("{0}", picked);
+  for (auto [plane, one] : llvm::zip(op.getInputs().drop_back(), op.getBuffers())) {
+    const std::string input = k.use(plane);
+    k.line("*{0} = picked.from({1});", k.use(one), input);
+  }
+  if (!kernel::hasListed(source))
+    return;
+  const auto useBoth = [&] { return llvm::join(std::array{k.use(source), k.use(result)}, ", "); };
+  const std::string live = k.liveSlots(result);
+  k.line("picked.reserve(query, {0}, {1});", useBoth(), live);
+  k.beginForQuery("fill", eachSiteOf(result));
+  k.line("{0}", picked);
+  k.line("picked.fill({0});", useBoth());
+}
+
+void print(Kernel &k, kernel::ReportOp op) {
+  const Grid grid = kernel::gridOf(op.getRows());
+  const std::string order = k.order(op.getOrder(), grid, grid.channels);
+  k.beginForQuery("reserve", kOneThread);
+  k.line("reserveEvents(launch, query, {0});", k.use(op.getRows()));
+  k.beginForQuery("fill", kOneBlock);
+  k.line("fillEvents(launch, query, {0}, {1});", k.use(op.getRows()), order);
+}
+
+} // namespace
+
+void printBookkeeping(Kernel &k, Operation *op) {
+  const auto call = [&](StringRef skeleton, Blocks blocks) {
+    k.beginForQuery("", blocks);
+    k.line("{0}(query);", skeleton);
+  };
+  TypeSwitch<Operation *>(op)
+      .Case<kernel::MergeOp, kernel::RelistOp, kernel::LoadOp, kernel::PickOp, kernel::ReportOp>(
+          [&](auto known) { print(k, known); })
+      .Case([&](kernel::RankOp) { call("rankRows", kOneBlock); })
+      .Case([&](kernel::ClearOp) { call("clearRows", kOneThread); })
+      .Case([&](kernel::ZeroTalliesOp) { call("zeroTallies", kOneBlock); })
+      .DefaultUnreachable("every kernel has a skeleton");
+}
+
+} // namespace approx::cuda

@@ -1,0 +1,73 @@
+#include "Kernel.h"
+
+#include "approx/Target/Common/BufferPlan.h"
+
+using namespace mlir;
+
+namespace approx::cuda {
+
+void Kernel::begin(StringRef step, Blocks blocks) {
+  parts.push_back({step.empty() ? name : name + "_" + step.str(), blocks, ""});
+  declared.clear();
+  depth = 1;
+}
+
+void Kernel::beginForQuery(StringRef step, Blocks blocks) {
+  begin(step, blocks);
+  line("const Query query(launch, blockIdx.z);");
+  line("if (!query.runs()) return;");
+}
+
+void Kernel::addLine(StringRef line) {
+  depth -= line.starts_with("}");
+  parts.back().body.append(size_t{2} * depth, ' ').append(line).push_back('\n');
+  depth += line.ends_with("{");
+}
+
+std::string Kernel::bind(TableEntry::Kind kind, int64_t value) {
+  table.push_back({kind, value});
+  return text("launch.table[{0}]", table.size() - 1);
+}
+
+std::string Kernel::bind(TableEntry::Kind kind, Value buffer) {
+  return bind(kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin());
+}
+
+std::string Kernel::constant(int64_t offset, StringRef type) {
+  return text("launch.constant<{0}>({1})", type, bind(TableEntry::Kind::Number, offset));
+}
+
+std::string Kernel::order(ElementsAttr order, Shape shape, int64_t padded) {
+  return constant(constants.order(order, shape, padded), "int");
+}
+
+std::string Kernel::edges(net::TermAttr term, int64_t sites) {
+  return "Edges{" + constant(constants.edges(term, sites), "int") + "}";
+}
+
+std::string Kernel::liveSlots(Value buffer) {
+  return text("launch.constant<i64>({0})", bind(TableEntry::Kind::LiveSlots, buffer));
+}
+
+std::string Kernel::use(Value buffer) {
+  buffer = BufferPlan::ownerOf(buffer);
+  auto [entry, isNew] = declared.try_emplace(buffer);
+  if (!isNew)
+    return entry->second;
+  const Grid grid = kernel::gridOf(buffer);
+  const bool isPlane = isa<kernel::PlaneType>(buffer.getType());
+  const std::string &variable = entry->second =
+      text("{0}{1}", isPlane ? "plane" : "rows", declared.size() - 1);
+  const std::string offset = bind(TableEntry::Kind::Offset, buffer);
+  if (isPlane) {
+    line("{0} *const {1} = query.fixed<{0}>({2});", spell(grid.element), variable, offset);
+  } else {
+    const bool isListed = kernel::hasListed(buffer);
+    line("const Rows<{0}, {1}, {2}, {3}, {4}> {5}(query, {6}{7});", spell(grid.element), grid.sites,
+         grid.channels, isListed, kernel::hasFresh(buffer), variable, offset,
+         isListed ? ", " + bind(TableEntry::Kind::Slot, buffer) : "");
+  }
+  return variable;
+}
+
+} // namespace approx::cuda

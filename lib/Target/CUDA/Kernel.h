@@ -1,0 +1,112 @@
+// Printing the functions of one kernel. They call the skeletons in Skeletons/.
+#pragma once
+
+#include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/Target/CUDA/CUDA.h"
+
+#include <llvm/Support/FormatVariadic.h>
+
+namespace approx::cuda {
+
+/// As in Skeletons/Query.cuh.
+constexpr int32_t kThreads = 128;
+constexpr int32_t kSoloThreads = 512;
+constexpr int32_t kWarp = 32;
+
+/// The fields of `approx_cuda_step` with the same names.
+struct Blocks {
+  int64_t blocks = 1;
+  int32_t threads = kThreads;
+  int64_t queries = 1;
+  bool shares = false;
+};
+
+constexpr Blocks kOneThread{.threads = 1};
+constexpr Blocks kOneBlock{.threads = kSoloThreads};
+
+/// A number in the table that a function is launched with.
+struct TableEntry {
+  enum class Kind {
+    Number,       ///< `value` itself.
+    ArgumentSize, ///< The program's.
+    // `value` is the place of a buffer in the kernel's signature.
+    Offset,
+    Slot,
+    LiveSlots,
+  };
+
+  Kind kind;
+  int64_t value;
+};
+
+template <typename... Parts>
+std::string text(const char *format, const Parts &...parts) {
+  return llvm::formatv(/*Validate=*/false, format, parts...).str();
+}
+
+/// The C++ type of a number, or nothing if bodies have no such type.
+llvm::StringRef spell(mlir::Type type);
+
+/// The functions that one kernel launches in turn, and the table that they share. Whatever depends
+/// on where buffers and constants lie is in the table, so layers of one shape give the same text.
+class Kernel {
+public:
+  struct Part {
+    std::string name;
+    Blocks blocks;
+    std::string body;
+  };
+
+  Kernel(std::string name, llvm::ArrayRef<mlir::Value> buffers, Stride stride,
+         ConstantPool &constants)
+      : stride(stride), constants(constants), name(std::move(name)), buffers(buffers) {}
+
+  /// Begins a function. `step` ends its name.
+  void begin(llvm::StringRef step, Blocks blocks);
+  /// The same, for a function whose blocks each serve one `query`, unless that has failed.
+  void beginForQuery(llvm::StringRef step, Blocks blocks);
+
+  /// Adds a line, indented to suit the braces so far. In `format`, `{{` is an opening brace.
+  template <typename... Parts>
+  void line(const char *format, const Parts &...parts) {
+    addLine(text(format, parts...));
+  }
+
+  // Each of these gives an expression.
+  std::string bind(TableEntry::Kind kind, int64_t value = 0);
+  std::string bind(TableEntry::Kind kind, mlir::Value buffer);
+  std::string constant(int64_t offset, llvm::StringRef type);
+  std::string order(mlir::ElementsAttr order, Shape shape, int64_t padded);
+  std::string edges(net::TermAttr term, int64_t sites);
+  std::string liveSlots(mlir::Value buffer);
+
+  /// Names a plane or rows. The first call in a function declares it, so make that one early.
+  std::string use(mlir::Value buffer);
+
+  Stride stride;
+  ConstantPool &constants;
+  llvm::SmallVector<Part, 0> parts;
+  llvm::SmallVector<TableEntry, 0> table;
+
+private:
+  void addLine(llvm::StringRef line);
+
+  std::string name;
+  llvm::ArrayRef<mlir::Value> buffers;
+  llvm::DenseMap<mlir::Value, std::string> declared;
+  int depth = 0;
+};
+
+/// `hasBatches` says that the program makes no rows, so that queries come by the thousand.
+mlir::LogicalResult printLoop(Kernel &k, kernel::Loop loop, bool hasBatches);
+/// Prints any kernel but a loop or a repeat.
+void printBookkeeping(Kernel &k, mlir::Operation *op);
+
+/// Prints a body, where `query` and `neuron` are declared, and `tile` if it has sums. Its scans
+/// visit the rows in `span`.
+mlir::LogicalResult printBody(Kernel &k, kernel::Loop loop);
+
+/// An `arith` or `math` op as an expression. Nothing if CUDA cannot compute it exactly.
+std::optional<std::string> spellScalar(mlir::Operation *op, llvm::ArrayRef<std::string> operands);
+
+} // namespace approx::cuda

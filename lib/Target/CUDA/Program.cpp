@@ -1,0 +1,250 @@
+// A program's launches, and the functions that all programs share.
+#include "Kernel.h"
+
+#include "approx/Target/Common/BufferPlan.h"
+#include "approx/Target/Common/Emitter.h"
+#include "approx/Target/Common/Program.h"
+
+using namespace mlir;
+
+namespace approx::cuda {
+namespace {
+
+// The prelude declares these too, and checks its structs against them.
+constexpr int64_t kFrameBytes = 256;
+constexpr int64_t kSlotBytes = 24;
+constexpr int64_t kKeyBytes = 40; ///< Of one row in the table of rows, without its tallies.
+
+static_assert(kernel::kDeepestRepeat == std::extent_v<decltype(approx_cuda_launch::rounds)>);
+
+constexpr StringLiteral kSkeletons =
+#include "Skeletons.inc"
+    ;
+
+std::string prelude() {
+  std::string source = "// Written by approx-opt. The model's kernels follow the skeletons.\n\n";
+  for (auto [name, value] : {std::pair<StringRef, int64_t>{"kFrameBytes", kFrameBytes},
+                             {"kSlotBytes", kSlotBytes},
+                             {"kKeyBytes", kKeyBytes},
+                             {"kLaunchBytes", sizeof(approx_cuda_launch)},
+                             {"kMostRows", kernel::kMostRows}})
+    source += text("constexpr long long {0} = {1};\n", name, value);
+  return source + kSkeletons.str();
+}
+
+/// The functions of all kernels so far.
+class Library {
+public:
+  /// The steps lack their table.
+  struct Launches {
+    SmallVector<approx_cuda_step, 0> steps;
+    SmallVector<TableEntry, 0> table;
+  };
+
+  Library(Code &code, Stride stride, ConstantPool &constants)
+      : stride(stride), constants(constants), code(code) {}
+
+  /// Null after a diagnostic.
+  const Launches *launchesOf(Operation *op, const KernelSignature &signature, bool hasBatches) {
+    auto [entry, isNew] = known.try_emplace({signature.words, hasBatches});
+    if (isNew) {
+      Kernel k(kernelName(op), signature.buffers, stride, constants);
+      if (!kernel::Loop(op))
+        printBookkeeping(k, op);
+      else if (failed(printLoop(k, kernel::Loop(op), hasBatches)))
+        return nullptr;
+      entry->second = keep(k);
+    }
+    return &entry->second;
+  }
+
+  Launches keep(const Kernel &k) {
+    Launches launches{{}, k.table};
+    for (const Kernel::Part &part : k.parts)
+      launches.steps.push_back({.kernel = functionFor(part),
+                                .blocks = part.blocks.blocks,
+                                .threads = part.blocks.threads,
+                                .queries = part.blocks.queries,
+                                .shares = part.blocks.shares,
+                                .table = 0,
+                                .count = 0,
+                                .length = 0});
+    return launches;
+  }
+
+  /// The offset of these numbers among the constants.
+  int64_t store(const SmallVector<int64_t> &numbers) {
+    auto [entry, isNew] = tables.try_emplace(numbers);
+    if (isNew)
+      entry->second = constants.numbers(numbers);
+    return entry->second;
+  }
+
+  Stride stride;
+  ConstantPool &constants;
+
+private:
+  /// Kernels with other weights can still come out as the same text.
+  int64_t functionFor(const Kernel::Part &part) {
+    auto [entry, isNew] = byText.try_emplace(part.name + part.body, std::ssize(code.functions));
+    if (isNew) {
+      const int64_t earlier = namesakes[part.name]++;
+      const std::string name = earlier == 0 ? part.name : text("{0}_{1}", part.name, earlier);
+      code.functions.push_back(
+          {name, text("\nextern \"C\" __global__ void __launch_bounds__({0}, 1)\n"
+                      "{1}(const Launch launch) {{\n{2}}\n",
+                      part.blocks.threads, name, part.body)});
+    }
+    return entry->second;
+  }
+
+  Code &code;
+  std::map<std::pair<SmallVector<uintptr_t, 0>, bool>, Launches> known;
+  std::map<SmallVector<int64_t>, int64_t> tables;
+  llvm::StringMap<int64_t> byText;
+  llvm::StringMap<int64_t> namesakes;
+};
+
+/// A plane is [site][channel]. Rows have two tables of starts.
+int64_t fixedBytes(Value buffer) {
+  const Grid grid = kernel::gridOf(buffer);
+  return isa<kernel::PlaneType>(buffer.getType()) ? grid.neurons() * bytesOf(grid.element)
+                                                  : 2 * (grid.sites + 1) * 4;
+}
+
+class Planner {
+public:
+  Planner(Library &library, func::FuncOp function, const ProgramFacts &facts)
+      : library(library), function(function), facts(facts), plan(function, fixedBytes),
+        fixedStart(static_cast<int64_t>(
+            llvm::alignTo(kFrameBytes + kSlotBytes * (plan.slotCount() + 1), 64))),
+        hasBatches(!kernel::holds<kernel::EmitOp, kernel::LoadOp>(function)) {}
+
+  FailureOr<Program> run() {
+    const int64_t fixedEnd = fixedStart + plan.fixedSize();
+    const auto leastKeys = static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64));
+    const std::array layout{fixedEnd, leastKeys, facts.tallies};
+    addFraming("begin", layout);
+    if (failed(addKernels(function.front())))
+      return failure();
+    addFraming("end", layout);
+    return Program{facts.name, fixedEnd + leastKeys * (kKeyBytes + 8 * facts.tallies),
+                   std::move(steps)};
+  }
+
+private:
+  void addFraming(StringRef name, ArrayRef<int64_t> layout) {
+    Kernel k(name.str(), {}, library.stride, library.constants);
+    k.begin("query", kOneThread);
+    const auto fields = llvm::map_to_vector(
+        layout, [&](int64_t field) { return k.bind(TableEntry::Kind::Number, field); });
+    k.line("{0}Query(launch, Query(launch, blockIdx.z), {{{1}});", name, llvm::join(fields, ", "));
+    add(library.keep(k), {});
+  }
+
+  LogicalResult addKernels(Block &block) {
+    for (Operation &op : block) {
+      if (op.hasTrait<OpTrait::IsTerminator>())
+        continue;
+      auto repeat = dyn_cast<kernel::RepeatOp>(op);
+      if (failed(repeat ? addRepeat(repeat) : addKernel(&op)))
+        return failure();
+    }
+    return success();
+  }
+
+  LogicalResult addRepeat(kernel::RepeatOp op) {
+    const size_t at = steps.size();
+    steps.emplace_back();
+    const LogicalResult added = addKernels(*op.getBody());
+    steps[at].kernel = APPROX_CUDA_REPEAT;
+    steps[at].count = static_cast<int64_t>(op.getCount());
+    steps[at].length = static_cast<int64_t>(steps.size() - at - 1);
+    return added;
+  }
+
+  LogicalResult addKernel(Operation *op) {
+    const KernelSignature signature(op);
+    const Library::Launches *launches = library.launchesOf(op, signature, hasBatches);
+    if (launches)
+      add(*launches, signature.buffers);
+    return success(launches != nullptr);
+  }
+
+  void add(const Library::Launches &launches, ArrayRef<Value> buffers) {
+    SmallVector<int64_t> numbers;
+    for (const TableEntry entry : launches.table)
+      numbers.push_back(resolve(entry, buffers));
+    const int64_t table = library.store(numbers);
+    for (const approx_cuda_step &step : launches.steps)
+      steps.emplace_back(step).table = table;
+  }
+
+  int64_t resolve(TableEntry entry, ArrayRef<Value> buffers) {
+    switch (entry.kind) {
+    case TableEntry::Kind::Number:
+      return entry.value;
+    case TableEntry::Kind::ArgumentSize:
+      return facts.argumentSize;
+    case TableEntry::Kind::Offset:
+      return fixedStart + plan.offset(buffers[entry.value]);
+    case TableEntry::Kind::Slot:
+      return plan.slot(buffers[entry.value]);
+    case TableEntry::Kind::LiveSlots:
+      SmallVector<int64_t> live(plan.liveSlots(buffers[entry.value]));
+      live.insert(live.begin(), std::ssize(live));
+      return library.store(live);
+    }
+    llvm_unreachable("every kind of entry is handled");
+  }
+
+  Library &library;
+  func::FuncOp function;
+  const ProgramFacts &facts;
+  const BufferPlan plan;
+  const int64_t fixedStart;
+  const bool hasBatches;
+  std::vector<approx_cuda_step> steps;
+};
+
+std::string describe(const Code &code, const Program &program) {
+  std::string name;
+  llvm::raw_string_ostream stream(name);
+  llvm::printEscapedString(program.name, stream);
+  std::string comment = text("\n// The program \"{0}\" launches:\n", name);
+  for (const approx_cuda_step &step : program.steps)
+    comment += step.kernel == APPROX_CUDA_REPEAT
+                   ? text("//   the next {0}, arguments[{1}] times\n", step.length, step.count)
+                   : text("//   {0}<<<({1}, {2}, queries / {3}), {4}>>>\n",
+                          code.functions[step.kernel].name, step.blocks,
+                          step.shares ? "shares" : "1", step.queries, step.threads);
+  return comment;
+}
+
+} // namespace
+
+std::string Code::text() const {
+  std::string file = prelude;
+  for (const Function &function : functions)
+    file += function.source;
+  for (const Program &program : programs)
+    file += describe(*this, program);
+  return file;
+}
+
+FailureOr<Code> lower(ModuleOp kernels, Stride stride, ConstantPool &constants) {
+  Code code{prelude(), {}, {}};
+  Library library(code, stride, constants);
+  for (auto function : kernels.getOps<func::FuncOp>()) {
+    const std::optional<ProgramFacts> facts = ProgramFacts::of(function);
+    if (!facts)
+      return failure();
+    std::optional<Program> program = Planner(library, function, *facts).run();
+    if (!program)
+      return failure();
+    code.programs.push_back(std::move(*program));
+  }
+  return code;
+}
+
+} // namespace approx::cuda

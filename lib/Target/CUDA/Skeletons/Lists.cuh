@@ -1,0 +1,158 @@
+// The skeletons that decide which rows a value lists. One kernel reserves a range of the arena,
+// and the next fills it, with a block for each site.
+
+/// A term's edges: for each output site where its own start, then (input site, matrix) pairs.
+struct Edges {
+  const int *table;
+
+  DEVICE Span into(int site) const { return {table[site], table[site + 1]}; }
+  DEVICE int source(int edge) const { return table[edge]; }
+  DEVICE int matrix(int edge) const { return table[edge + 1]; }
+};
+
+/// A set of rows, as a bit for each of some consecutive ranks.
+struct Window {
+  static constexpr int kRanks = 32 * 8 * kThreads;
+  u32 *bits;
+  const int *rank;
+  int first;
+
+  DEVICE void mark(const int *list, Span span) const {
+    for (int at = span.begin + threadIdx.x % kWarp; at < span.end; at += kWarp)
+      if (const u32 bit = rank[list[at]] - first; bit < kRanks)
+        atomicOr(bits + bit / 32, 1u << bit % 32);
+  }
+
+  /// Adds the rows at the other ends of this site's edges, with a warp for each edge.
+  template <class R>
+  DEVICE void mark(const Query &query, Edges edges, const R &rows) const {
+    const Span span = edges.into(blockIdx.x);
+    for (int edge = span.begin + threadIdx.x / kWarp * 2; edge < span.end;
+         edge += kThreads / kWarp * 2) {
+      if (R::kListed)
+        mark(rows.identities, rows.listedAt(edges.source(edge)));
+      if (R::kFresh)
+        mark(query.frame->bySite, rows.freshAt(edges.source(edge)));
+    }
+  }
+};
+
+/// Counts the rows that `markAll(window)` marks for this site, or once that is done, lists them.
+template <bool Fills, class R, class MarkAll>
+DEVICE void mergeSite(const Query &query, const R &result, MarkAll markAll) {
+  __shared__ u32 bits[Window::kRanks / 32];
+  const Frame &frame = *query.frame;
+  const int ranks = frame.ranked;
+  const int words = (lesser(ranks, int(Window::kRanks)) + 32 * kThreads - 1) / (32 * kThreads);
+  const int begin = threadIdx.x * words, end = begin + words;
+  int length = 0;
+  for (int first = 0; first < ranks; first += Window::kRanks) {
+    for (int word = begin; word < end; ++word)
+      bits[word] = 0;
+    __syncthreads();
+    markAll(Window{bits, frame.rank, first});
+    __syncthreads();
+    int marked = 0;
+    for (int word = begin; word < end; ++word)
+      marked += __popc(bits[word]);
+    const Prefix prefix = prefixSum(marked);
+    if (Fills) {
+      int *next = result.identities + result.starts[blockIdx.x] + length + prefix.before;
+      for (int word = begin; word < end; ++word)
+        for (u32 rest = bits[word]; rest != 0; rest &= rest - 1)
+          *next++ = frame.byRank[first + word * 32 + __ffs(int(rest)) - 1];
+    }
+    length += int(prefix.total);
+  }
+  if (!Fills && threadIdx.x == 0)
+    result.starts[blockIdx.x] = length;
+}
+
+template <class R>
+DEVICE void reserveMerged(const Query &query, const R &result, const i64 *live) {
+  const i64 count = countsToStarts(result.starts, R::kSites, 0);
+  if (threadIdx.x == 0)
+    result.reserve(query, live, count);
+}
+
+template <class R>
+DEVICE void setList(const R &result, Span span) {
+  if (threadIdx.x == 0)
+    result.starts[blockIdx.x + 1] = span.end;
+  if (threadIdx.x == 0 && blockIdx.x == 0)
+    result.starts[0] = 0;
+}
+
+template <class Source, class R>
+DEVICE void copyLists(const Source &source, const R &result) {
+  const Span span = source.listedAt(blockIdx.x);
+  setList(result, span);
+  for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads)
+    result.identities[at] = source.identities[at];
+}
+
+/// `wanted` rows, or as many as there are in the arguments from `given` on.
+template <class R>
+DEVICE void reserveLoaded(const Launch &launch, const Query &query, const R &result,
+                          const i64 *live, double wanted, i64 given) {
+  Frame &frame = *query.frame;
+  const i64 most = (launch.argumentStride - given) / (R::kSites * R::kChannels);
+  const i64 count = i64(lesser(double(most), greater(0.0, wanted)));
+  frame.keyCount = count;
+  frame.grouped = int(count);
+  frame.ranked = 0;
+  if (count > frame.keyCapacity)
+    frame.progress = kWorkspaceFull;
+  else
+    result.reserve(query, live, count * R::kSites);
+}
+
+template <class R>
+DEVICE void fillLoaded(const Query &query, const R &result, i64 given, const int *order) {
+  const int count = int(query.frame->keyCount), site = blockIdx.x;
+  setList(result, {site * count, (site + 1) * count});
+  for (int row = threadIdx.x; row < count; row += kThreads) {
+    result.identities[site * count + row] = row;
+    if (site == 0)
+      query.frame->key[row] = 0;
+  }
+  for (i64 at = threadIdx.x; at < i64(count) * R::kChannels; at += kThreads) {
+    const double *row = query.arguments + given + at / R::kChannels * R::kSites * R::kChannels;
+    result.entriesAt(site * count)[at] = row[order[site * R::kChannels + at % R::kChannels]];
+  }
+}
+
+/// The neuron that an argument names, if any.
+template <int Sites, int Channels>
+struct Picked {
+  int neuron;
+
+  DEVICE Picked(double named, const int *neurons)
+      : neuron(named >= 0 && named < Sites * Channels ? neurons[int(named)] : -1) {}
+
+  template <class T>
+  DEVICE T from(const T *plane) const {
+    return neuron < 0 ? 0 : plane[neuron];
+  }
+
+  template <class Source>
+  DEVICE Span rowsOf(const Source &source) const {
+    return neuron < 0 ? Span{0, 0} : source.listedAt(neuron / Channels);
+  }
+
+  template <class Source, class R>
+  DEVICE void reserve(const Query &query, const Source &source, const R &result,
+                      const i64 *live) const {
+    result.reserve(query, live, rowsOf(source).end - rowsOf(source).begin);
+  }
+
+  template <class Source, class R>
+  DEVICE void fill(const Source &source, const R &result) const {
+    const Span span = rowsOf(source);
+    setList(result, {0, span.end - span.begin});
+    for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads) {
+      result.identities[at - span.begin] = source.identities[at];
+      result.entries[at - span.begin] = source.entriesAt(at)[neuron % Channels];
+    }
+  }
+};

@@ -1,0 +1,65 @@
+// A GPU, and what stays on it between calls: a module's constants and its compiled programs.
+#pragma once
+
+#include "Devices/Cuda/Compiler.h"
+#include "Devices/Cuda/Driver.h"
+#include "approx/module.h"
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+
+namespace approx::runtime::cuda {
+
+/// Undoes something when it goes out of scope.
+using Cleanup = std::unique_ptr<void, std::function<void(void *)>>;
+
+/// Device memory. It must not outlive its card.
+struct Memory {
+  Address address = 0;
+  int64_t size = 0;
+  Cleanup owner;
+};
+
+struct Program {
+  int64_t leastWorkspace;
+  std::span<const approx_cuda_step> steps;
+  std::map<int64_t, Handle> kernels; ///< By `approx_cuda_step::kernel`.
+  Cleanup module;
+};
+
+class Card {
+public:
+  /// Takes the first card that CUDA_VISIBLE_DEVICES leaves.
+  explicit Card(const approx_module &module);
+
+  /// Lets this thread call the driver for as long as the result lives.
+  [[nodiscard]] Cleanup enter() const;
+
+  /// Compiles it on first use.
+  const Program &program(const approx_program &wanted);
+
+  /// Its size is 0 if the card has too little left.
+  Memory allocate(int64_t bytes) const;
+  int64_t freeMemory() const;
+  int attribute(Attribute name) const;
+  Address constants() const { return constantPool.address; }
+
+  const Driver driver;
+
+private:
+  Cleanup inContext(std::function<void()> undo) const;
+  Handle load(const std::string &source) const;
+
+  const approx_module &module;
+  int device = 0;
+  Cleanup context;
+  std::optional<Compiler> compiler;
+  Memory constantPool;
+  std::mutex mutex; ///< Guards `programs`.
+  std::map<const approx_program *, Program> programs;
+};
+
+} // namespace approx::runtime::cuda

@@ -1,0 +1,56 @@
+// Compiles generated source with the host's compiler, and keeps the result in the build folder.
+#include "Simulator.h"
+
+#include <dlfcn.h>
+#include <filesystem>
+#include <fstream>
+#include <spawn.h>
+#include <sstream>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <vector>
+
+namespace approx::simulator {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string contentsOf(const fs::path &path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+bool succeeds(std::vector<std::string> command) {
+  std::vector<char *> words(command.size() + 1);
+  for (size_t at = 0; at < command.size(); ++at)
+    words[at] = command[at].data();
+  pid_t child = 0;
+  int status = 0;
+  return posix_spawn(&child, words[0], nullptr, nullptr, words.data(), environ) == 0 &&
+         waitpid(child, &status, 0) == child && status == 0;
+}
+
+} // namespace
+
+void *compileAndLoad(const std::string &source) {
+  const fs::path builtins = fs::path(SIMULATOR_SOURCES) / "Builtins.cuh";
+  const std::string level = "-O" + std::to_string(setting("OPTIMIZE", 1));
+  const size_t hash = std::hash<std::string>()(source + level + contentsOf(builtins) +
+                                               contentsOf(builtins.parent_path() / "Machine.h"));
+  const fs::path library = fs::path(SIMULATOR_CACHE) / (std::to_string(hash) + ".so");
+  if (!fs::exists(library)) {
+    fs::create_directories(library.parent_path());
+    const std::string draft = library.string() + "." + std::to_string(getpid());
+    std::ofstream(draft + ".cu") << source;
+    if (!succeeds({SIMULATOR_COMPILER, "-std=c++17", level, "-march=native", "-ffp-contract=off",
+                   "-fPIC", "-fvisibility=hidden", "-shared", "-fuse-ld=lld", "-include", builtins,
+                   "-o", draft, "-x", "c++", draft + ".cu"}))
+      return nullptr;
+    fs::rename(draft, library);
+    fs::remove(draft + ".cu");
+  }
+  return dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+} // namespace approx::simulator
