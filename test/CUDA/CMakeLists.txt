@@ -1,1 +1,25 @@
 add_subdirectory(Simulator)
+
+set(here ${CMAKE_CURRENT_SOURCE_DIR})
+set(cases ${CMAKE_CURRENT_BINARY_DIR}/cases)
+set(simulator ${PROJECT_BINARY_DIR}/simulator)
+set(compiler $<TARGET_FILE:approx-opt>)
+
+add_test(NAME cuda-cases COMMAND ${here}/cases.py ${cases} --compiler ${compiler})
+add_test(NAME cuda-agreement COMMAND ${here}/agree.py ${cases})
+add_test(NAME cuda-device COMMAND ${here}/device.py ${cases} ${simulator} ${compiler})
+add_test(NAME cuda-soundness COMMAND ${here}/../Soundness/run.py segment
+  --compiler ${compiler} --device cuda --networks 2)
+foreach(architecture sm_80 sm_90)
+  add_test(NAME cuda-${architecture} COMMAND ${here}/nvrtc.py ${architecture}
+    ${cases}/scalars.mlir ${cases}/residual.mlir
+    --compiler ${compiler} --installed ${PROJECT_BINARY_DIR}/nvrtc)
+endforeach()
+
+set_tests_properties(cuda-cases PROPERTIES FIXTURES_SETUP cuda-cases)
+set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 PROPERTIES
+  FIXTURES_REQUIRED cuda-cases)
+set_tests_properties(cuda-agreement cuda-soundness PROPERTIES
+  ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
+# It then finds its programs compiled.
+set_tests_properties(cuda-device PROPERTIES DEPENDS cuda-agreement)

@@ -7,11 +7,7 @@ namespace {
 
 /// A thread's stack, its part of the heap, and its batches.
 int64_t laneOverhead(const Needs &needs, int64_t batchSize) {
-  int64_t perQuery = kBacklogBatches * needs.bytesPerQuery;
-  for (const approx_program *program : needs.programs)
-    perQuery += (program->argument_size + needs.extraArguments + program->result_size) *
-                int64_t{sizeof(double)};
-  return 512 * kKilobyte + batchSize * perQuery;
+  return 512 * kKilobyte + batchSize * recordBytes(needs);
 }
 
 /// Constants take up memory only once they are read. Programs may share some.
@@ -23,6 +19,14 @@ int64_t constantsRead(const approx_module &module, const Needs &needs) {
 }
 
 } // namespace
+
+int64_t recordBytes(const Needs &needs) {
+  int64_t bytes = kBacklogBatches * needs.bytesPerQuery;
+  for (const approx_program *program : needs.programs)
+    bytes += (program->argument_size + needs.extraArguments + program->result_size) *
+             int64_t{sizeof(double)};
+  return bytes;
+}
 
 int64_t leastWorkspace(const Needs &needs) {
   int64_t least = 4 * kKilobyte;

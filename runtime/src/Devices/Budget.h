@@ -22,6 +22,9 @@ struct Budget {
 Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
                   int threads, int64_t batchSize);
 
+/// What the host holds for each query of a lane's batch.
+int64_t recordBytes(const Needs &needs);
+
 /// The most that any of the programs needs for a query that makes no rows.
 int64_t leastWorkspace(const Needs &needs);
 

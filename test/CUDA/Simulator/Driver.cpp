@@ -69,6 +69,9 @@ int cuGetErrorString(int status, const char **text) {
   return kSuccess;
 }
 
+/// The real NVRTC asks any driver that it finds for the driver's own cache.
+int cuGetExportTable(const void ** /*table*/, const void * /*identity*/) { return kNotFound; }
+
 int cuDriverGetVersion(int *version) {
   *version = static_cast<int>(setting("VERSION", 13000));
   return kSuccess;

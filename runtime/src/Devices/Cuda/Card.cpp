@@ -79,8 +79,8 @@ const Program &Card::program(const approx_program &wanted) {
   if (const auto known = programs.find(&wanted); known != programs.end())
     return known->second;
   const approx_cuda_module &code = *module.cuda;
-  const approx_cuda_program &plan = code.programs[&wanted - module.programs];
-  Program program{plan.least_workspace, {plan.steps, plan.steps + plan.step_count}, {}, {}};
+  const approx_cuda_program &plan = planOf(wanted);
+  Program program{{plan.steps, plan.steps + plan.step_count}, {}, {}};
   std::string source = code.prelude;
   for (const approx_cuda_step &step : program.steps)
     if (step.kernel != APPROX_CUDA_REPEAT && program.kernels.emplace(step.kernel, nullptr).second)

@@ -24,7 +24,6 @@ struct Memory {
 };
 
 struct Program {
-  int64_t leastWorkspace;
   std::span<const approx_cuda_step> steps;
   std::map<int64_t, Handle> kernels; ///< By `approx_cuda_step::kernel`.
   Cleanup module;
@@ -37,6 +36,10 @@ public:
 
   /// Lets this thread call the driver for as long as the result lives.
   [[nodiscard]] Cleanup enter() const;
+
+  const approx_cuda_program &planOf(const approx_program &program) const {
+    return module.cuda->programs[&program - module.programs];
+  }
 
   /// Compiles it on first use.
   const Program &program(const approx_program &wanted);

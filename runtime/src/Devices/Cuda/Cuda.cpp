@@ -131,19 +131,18 @@ public:
       : card(card), multiprocessors(card.attribute(kMultiprocessors)),
         leastOnCpu(leastWorkspace(needs)) {
     const Cleanup entered = card.enter();
-    int64_t recordBytes = kBacklogBatches * needs.bytesPerQuery;
-    for (const approx_program *program : needs.programs) {
-      least = std::max(least, card.program(*program).leastWorkspace);
-      recordBytes += (program->argument_size + program->result_size) * int64_t{sizeof(double)};
-    }
+    for (const approx_program *program : needs.programs)
+      least = std::max(least, card.planOf(*program).least_workspace);
     const int64_t limit = options.memory > 0 ? options.memory : INT64_MAX;
     budget = std::min(card.freeMemory() / 10 * 9, limit - module.constants_size);
     if (needs.makesRows)
       room = std::clamp<int64_t>(mostRoom(), 0, std::max(kFirstRoom, 8 * least));
-    batch = std::clamp<int64_t>(std::min(kMostRecordBytes, limit / 4) / recordBytes, 1,
+    batch = std::clamp<int64_t>(std::min(kMostRecordBytes, limit / 4) / recordBytes(needs), 1,
                                 multiprocessors *
                                     (needs.makesRows ? kQueriesWithRows : kQueriesWithoutRows));
     planBudget(module, options, needs, 1, batch); // Throws if the host's part does not fit.
+    // Compiled now, while a failure can still send the job to the CPU. The others may never run.
+    card.program(*needs.programs.front());
   }
 
   const char *name() const override { return "cuda"; }
@@ -171,7 +170,8 @@ public:
       if (!Flight(card, program, call, each, first, count, memory.address).run())
         return;
       for (approx_outcome &outcome : std::span(call.outcomes + first, count))
-        outcome.workspace += queries.program.least_workspace - program.leastWorkspace;
+        outcome.workspace +=
+            queries.program.least_workspace - card.planOf(queries.program).least_workspace;
     }
   }
 

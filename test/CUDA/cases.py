@@ -1,0 +1,118 @@
+#!/usr/bin/python3
+"""Builds a folder of verifiers and questions for agree.py. The networks are small, and shaped so
+that every skeleton meets partial tiles, several tiles, and each kind of term."""
+
+import argparse
+import json
+import random
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "Soundness"))
+
+import edits
+import scalars
+from functions import RELU
+from generate import Builder, window_edges
+from network import Network, Shape, flat
+from product import Product, execute
+
+METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"]
+
+
+def image_network(rng):
+    b = Builder(rng, "plain", [RELU])
+    small, wide = Shape(3, 3, 9), Shape(3, 3, 35)
+    first = b.activate(b.dense(b.begin(flat(5)), small))
+    second = b.activate(b.linear(wide, (first, window_edges(small, wide, 2, 1), False)))
+    joined = b.linear(
+        small, (second, window_edges(wide, small, 3, 1), False), (first, b.same_site(first), True)
+    )
+    return b.end(b.dense(b.activate(joined), flat(4)))
+
+
+def residual_network(rng):
+    """Smaller, since every method and precision is a program that has to be compiled."""
+    b = Builder(rng, "plain", [RELU])
+    narrow, wide = Shape(2, 2, 3), Shape(2, 2, 35)
+    first = b.activate(b.linear(wide, (b.begin(narrow), window_edges(narrow, wide, 2, 1), False)))
+    joined = b.linear(
+        wide, (first, window_edges(wide, wide, 2, 1), False), (first, b.same_site(first), True)
+    )
+    return b.end(b.dense(b.activate(joined), flat(3)))
+
+
+def crowded_network(rng):
+    """Has more breakpoints than one window of a merge holds."""
+    width = 34000
+    first, bias = ([rng.gauss(0, 1) for _ in range(width)] for _ in range(2))
+    last = [[rng.gauss(0, 1 / width)] for _ in range(width)]
+    return Network(1).dense([first], [b * 300 for b in bias]).activate(RELU).dense(last)
+
+
+class Folder(Product):
+    def __init__(self, compiler, directory, options):
+        super().__init__(compiler, "", directory)
+        self.options, self.cases = options, {}
+
+    def build(self, name, module, *options):
+        source = self.write(f"{name}.mlir", str(module))
+        output = ["-o", self.directory / name]
+        execute([self.compiler, source, "--emit=verifier", *output, *self.options, *options])
+
+    def ask(self, verifier, name, tolerance, *words):
+        words = [word.name if isinstance(word, Path) else str(word) for word in words]
+        case = {"verifier": verifier, "words": words, "tolerance": tolerance}
+        self.cases[f"{verifier}-{name}"] = case
+
+    def points(self, name, rng, count, size):
+        return self.table(name, [[rng.gauss(0, 1) for _ in range(size)] for _ in range(count)])
+
+
+def add_segments(folder, rng):
+    network = image_network(rng)
+    folder.build("image", network, "--analyses=segment")
+    folder.build("unfused", network, "--analyses=segment", "--no-fuse")
+    points = ["eval", "--input", folder.points("points", rng, 70, 5)]
+    segments = ["segment", "--segments", folder.points("segments", rng, 5, 10), "--width", 1e-8]
+    folder.ask("image", "eval", 1e-12, *points)
+    folder.ask("image", "above", 2e-8, *segments, "--above", 0.1)
+    for verifier in ("image", "unfused"):
+        folder.ask(verifier, "label", 2e-8, *segments, "--label", "predicted")
+    kernels = folder.kernels(network, "--analyses=segment")
+    folder.build("edited", edits.edit(kernels, "eval", edits.replace(r"arith\.addf", "arith.subf")))
+    folder.ask("edited", "eval", 1e-12, *points)
+
+    folder.build("crowded", crowded_network(rng), "--analyses=segment")
+    folder.ask("crowded", "above", 2e-6, "segment", "--from=-1e4", "--to=1e4", "--above", 1)
+
+
+def add_bounds(folder, rng):
+    folder.build("residual", residual_network(rng))
+    region = ["bounds", "--center", folder.points("centers", rng, 3, 12), "--eps", 0.3]
+    for precision, tolerance in (("f32", 1e-3), ("f64", 1e-9)):
+        for method in METHODS:
+            words = [*region, "--method", method, "--precision", precision]
+            words += ["--steps", 2] if method == "alpha-crown" else []
+            folder.ask("residual", f"{method}-{precision}", tolerance, *words)
+            folder.ask("residual", f"{method}-{precision}-label", tolerance, *words, "--label", 1)
+            folder.ask("residual", f"{method}-{precision}-ball", tolerance, *words, "--norm", 2)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--compiler", type=Path, default="build/bin/approx-opt")
+    arguments, options = parser.parse_known_args()  # The compiler gets the rest.
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    folder = Folder(arguments.compiler, arguments.folder, options)
+    rng = random.Random(0)
+    folder.build("scalars", scalars.program())
+    folder.ask("scalars", "eval", 0, "eval", "--input", folder.table("pairs", scalars.inputs()))
+    add_segments(folder, rng)
+    add_bounds(folder, rng)
+    folder.write("cases.json", json.dumps(folder.cases, indent=1))
+
+
+if __name__ == "__main__":
+    main()
