@@ -45,7 +45,9 @@ class Body:
                 self.show(self.let(f"arith.trunci {half} : i64 to i32"), "i32")
             return
         number = self.let(f"arith.uitofp {value} : {kind} to f64")
-        self.lines.append(f"kernel.write {number} at {self.outputs} {{order = {table([0], 'i32')}}}")
+        self.lines.append(
+            f"kernel.write {number} at {self.outputs} {{order = {table([0], 'i32')}}}"
+        )
         self.outputs += 1
 
     def apply(self, op, kind, *operands, result=None):
@@ -109,7 +111,8 @@ def program():
         [
             f'module attributes {{approx.description = "{description}", '
             f"approx.input_size = 4, approx.output_size = {body.outputs}}} {{",
-            f"func.func @eval() attributes {{kernel.arguments = 4, kernel.results = {body.outputs}}} {{",
+            "func.func @eval() attributes",
+            f"{{kernel.arguments = 4, kernel.results = {body.outputs}}} {{",
             "kernel.map <1x1xf64> : () -> () {",
             *body.lines,
             "kernel.yield\n}\nreturn\n}\n}\n",

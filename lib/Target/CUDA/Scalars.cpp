@@ -107,7 +107,7 @@ std::string spellNumber(TypedAttr number) {
 }
 
 std::string keyOf(Operation *op) {
-  const std::string name = op->getName().getStringRef().str();
+  std::string name = op->getName().getStringRef().str();
   if (auto compare = dyn_cast<arith::CmpFOp>(op))
     return name + " " + stringifyEnum(compare.getPredicate()).str();
   if (auto compare = dyn_cast<arith::CmpIOp>(op))

@@ -51,8 +51,8 @@ size_t roundUp(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * u
 size_t capacity() { return setting("MEMORY", 1LL << 28); }
 
 char *checked(char *address, size_t bytes) {
-  auto block = allocations.upper_bound(address);
-  if (block == allocations.begin() || (--block, address + bytes > block->first + block->second))
+  const auto block = std::make_reverse_iterator(allocations.upper_bound(address));
+  if (block == allocations.rend() || address + bytes > block->first + block->second)
     fail("a copy reaches outside the device's allocations");
   return address;
 }

@@ -16,7 +16,7 @@ Card::Card(const approx_module &module) : module(module) {
                          " is the least. Use the device \"cpu\"");
   int version = 0;
   driver.version(&version);
-  compiler.emplace(version / 1000, architecture);
+  compiler = std::make_unique<Compiler>(version / 1000, architecture);
 
   Handle primary = nullptr;
   driver.retainContext(&primary, device);

@@ -59,7 +59,7 @@ private:
   const approx_module &module;
   int device = 0;
   Cleanup context;
-  std::optional<Compiler> compiler;
+  std::unique_ptr<Compiler> compiler;
   Memory constantPool;
   std::mutex mutex; ///< Guards `programs`.
   std::map<const approx_program *, Program> programs;
