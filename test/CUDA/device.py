@@ -143,7 +143,7 @@ class Auto(Simulated):
         self.assertEqual(self.devices("image-above"), {"cpu"})
 
     def test_a_large_job_takes_the_card_if_there_is_one(self):
-        words = [*CASES["residual-alpha-crown-f32"]["words"][:-2], "--steps", "1000000"]
+        words = [*CASES["residual-alpha-crown-f32"]["words"][:-2], "--steps", "100000"]
         CASES["long"] = {"verifier": "residual", "words": words}
         options = ["long", "--threads", "1", "--timeout", "1e-9"]
         self.assertEqual(self.devices(*options), {"cuda"})
