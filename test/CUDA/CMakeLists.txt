@@ -10,9 +10,11 @@ add_test(NAME cuda-agreement COMMAND ${here}/agree.py ${cases})
 add_test(NAME cuda-device COMMAND ${here}/device.py ${cases} ${simulator} ${compiler})
 add_test(NAME cuda-soundness COMMAND ${here}/../Soundness/run.py segment
   --compiler ${compiler} --device cuda --networks 2)
+# Compiling is slow, so one architecture gets fewer.
+set(sm_80 ${cases}/scalars.mlir ${cases}/residual.mlir)
+set(sm_90 ${sm_80} ${cases}/smooth.mlir)
 foreach(architecture sm_80 sm_90)
-  add_test(NAME cuda-${architecture} COMMAND ${here}/nvrtc.py ${architecture}
-    ${cases}/scalars.mlir ${cases}/residual.mlir
+  add_test(NAME cuda-${architecture} COMMAND ${here}/nvrtc.py ${architecture} ${${architecture}}
     --compiler ${compiler} --installed ${PROJECT_BINARY_DIR}/nvrtc)
 endforeach()
 

@@ -34,7 +34,8 @@ def records(done):
 
 
 def numbers(record):
-    return [number for field in NUMBERS for number in record.get(field) or []]
+    fields = [record[field] for field in NUMBERS if field in record]
+    return [number for field in fields for number in (field if type(field) is list else [field])]
 
 
 def is_finite(number):

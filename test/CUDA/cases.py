@@ -12,7 +12,7 @@ sys.path.append(str(Path(__file__).parents[1] / "Soundness"))
 
 import edits
 import scalars
-from functions import RELU
+from functions import RELU, Function
 from generate import Builder, window_edges
 from network import Network, Shape, flat
 from product import Product, execute
@@ -40,6 +40,12 @@ def residual_network(rng):
         wide, (first, window_edges(wide, wide, 2, 1), False), (first, b.same_site(first), True)
     )
     return b.end(b.dense(b.activate(joined), flat(3)))
+
+
+def smooth_network(rng):
+    """Its bodies are the longest, and use integers and bit patterns."""
+    b = Builder(rng, "plain", [Function("tanh", (), None, None)])
+    return b.end(b.dense(b.activate(b.dense(b.begin(flat(12)), flat(9))), flat(3)))
 
 
 def crowded_network(rng):
@@ -89,6 +95,7 @@ def add_segments(folder, rng):
 
 def add_bounds(folder, rng):
     folder.build("residual", residual_network(rng))
+    folder.build("smooth", smooth_network(rng))
     region = ["bounds", "--center", folder.points("centers", rng, 3, 12), "--eps", 0.3]
     for precision, tolerance in (("f32", 1e-3), ("f64", 1e-9)):
         for method in METHODS:
@@ -97,6 +104,8 @@ def add_bounds(folder, rng):
             folder.ask("residual", f"{method}-{precision}", tolerance, *words)
             folder.ask("residual", f"{method}-{precision}-label", tolerance, *words, "--label", 1)
             folder.ask("residual", f"{method}-{precision}-ball", tolerance, *words, "--norm", 2)
+        folder.ask("smooth", f"crown-{precision}", tolerance, *region, "--precision", precision)
+    folder.ask("residual", "radius", 1e-3, "radius", *region[1:3], "--precision", "f64")
 
 
 def main():
