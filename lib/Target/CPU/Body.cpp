@@ -123,7 +123,7 @@ private:
       return Expr(k.builder, vector::ExtractOp::create(k.builder, folded.value(), 0));
     };
     if (!op.getIdentity())
-      return broadcast(totalOf(identity), lanes);
+      return broadcast(*spill(totalOf(identity)), lanes);
     const Expr identities = mapped(op.getIdentity());
     const Pointer each = spill(identities);
     const Pointer totals = spill(zeros(k, k.f64, lanes));
