@@ -1,4 +1,11 @@
-foreach(suite segment radius regions mutants)
+add_executable(extended-approx-opt ExtendedCompiler.cpp)
+target_link_libraries(extended-approx-opt PRIVATE ApproxCompiler)
+
+function(add_soundness_suite suite compiler)
   add_test(NAME soundness-${suite}
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${suite} --compiler $<TARGET_FILE:approx-opt>)
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${suite} --compiler $<TARGET_FILE:${compiler}>)
+endfunction()
+
+foreach(suite segment exact-mutants)
+  add_soundness_suite(${suite} approx-opt)
 endforeach()

@@ -1,11 +1,12 @@
-"""Edits to dumped `kernel` IR. Each fails if it finds nothing to change."""
+"""Edits to dumped IR. Each fails if it finds nothing to change."""
 
 import re
+from functools import partial
 
 CONSTANT = re.compile(r"(?<=arith\.constant )-?\d\.\d+(?:[eE][-+]?\d+)?(?= : f(?:32|64))")
 #: Where a kernel begins, at any depth of `kernel.repeat`.
 KERNEL = re.compile(r"^(?=.*\bkernel\.(?:map|contract) )", re.MULTILINE)
-PROGRAM = re.compile(r'^  func\.func @"?([^"(]+)"?\(.*?^  }\n', re.MULTILINE | re.DOTALL)
+PROGRAM = re.compile(r'^  func\.func @"?([^"(]+)"?\(.*?^  }[^\n]*\n', re.MULTILINE | re.DOTALL)
 
 
 def keep_programs(module, names):
@@ -13,19 +14,28 @@ def keep_programs(module, names):
     return PROGRAM.sub(lambda found: found[0] if found[1] in ("eval", *names) else "", module)
 
 
-def edit(module, program, change, where=lambda kernel: True):
-    """Applies `change` to the text of the program's kernels that `where` accepts."""
-
+def edit_parts(module, program, split, change, where):
     def edit_program(found):
         if found[1] != program:
             return found[0]
-        head, *kernels = KERNEL.split(found[0])
-        return head + "".join(change(kernel) if where(kernel) else kernel for kernel in kernels)
+        head, *parts = split(found[0])
+        return head + "".join(change(part) if where(part) else part for part in parts)
 
     edited = PROGRAM.sub(edit_program, module)
     if edited == module:
         raise RuntimeError(f"the edit changes nothing in @{program}")
     return edited
+
+
+def edit_kernels(module, program, change, where):
+    """Applies `change` to the text of the program's kernels that `where` accepts."""
+    return edit_parts(module, program, KERNEL.split, change, where)
+
+
+def edit_lines(module, program, pattern, change):
+    """Applies `change` to the program's lines that match."""
+    split = partial(str.splitlines, keepends=True)
+    return edit_parts(module, program, split, change, re.compile(pattern).search)
 
 
 def scale_constants(low, high, factor):

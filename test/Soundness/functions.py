@@ -4,7 +4,11 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from gmpy2 import mpq
+import gmpy2
+from gmpy2 import mpfr, mpq
+
+# Anything below 2^emin counts as 0, which keeps the rationals short.
+gmpy2.set_context(gmpy2.context(precision=400, emin=-4000, emax=4000))
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,8 @@ class Function:
     kinks: tuple | None
     #: No slope is larger in magnitude.
     steepest: float = 1
+    #: Random networks apply this first, to stay where the function is defined and finite.
+    guard: "Function | None" = None
 
 
 def leaky_relu(alpha):
@@ -45,3 +51,55 @@ PIECEWISE_LINEAR = [
     clip(-math.inf, 0.1),
     clip(0.1, math.inf),
 ]
+
+
+def smooth(name, formula, *parameters, steepest=2, guard=None):
+    return Function(name, parameters, lambda x: mpq(formula(mpfr(x))), None, steepest, guard)
+
+
+def sigmoid(x):
+    return 1 / (1 + gmpy2.exp(-x))
+
+
+def elu(alpha, gamma):
+    return lambda x: gamma * (x if x > 0 else alpha * gmpy2.expm1(x))
+
+
+def gelu_tanh(x):
+    return x * sigmoid(gmpy2.sqrt(8 / gmpy2.const_pi()) * (x + mpq("0.044715") * x**3))
+
+
+MODERATE = clip(-3.0, 3.0)
+POSITIVE = clip(0.1, 100.0)
+
+SMOOTH = [
+    smooth("tanh", gmpy2.tanh),
+    smooth("exp", gmpy2.exp, steepest=21, guard=MODERATE),
+    smooth("gelu", lambda x: x * gmpy2.erfc(-x / gmpy2.sqrt(2)) / 2),
+    smooth("sin", gmpy2.sin),
+    smooth("sigmoid", sigmoid),
+    smooth("log", gmpy2.log, steepest=10, guard=POSITIVE),
+    smooth("elu", elu(0.7, 1), 0.7),
+    smooth("square", lambda x: x * x, steepest=6, guard=MODERATE),
+    smooth("hardswish", lambda x: x * min(max(x / 6 + 0.5, 0), 1)),
+    smooth("sqrt", gmpy2.sqrt, guard=POSITIVE),
+    smooth("softplus", lambda x: max(x, 0) + gmpy2.log1p(gmpy2.exp(-abs(x)))),
+    smooth("cos", gmpy2.cos),
+    smooth("pow", lambda x: x**3, 3.0, steepest=27, guard=MODERATE),
+    smooth("erf", gmpy2.erf),
+    smooth("silu", lambda x: x * sigmoid(x)),
+    smooth("reciprocal", lambda x: 1 / x, steepest=100, guard=POSITIVE),
+    smooth("selu", elu(-1.6, 1.05), -1.6, 1.05),
+    smooth("gelu_tanh", gelu_tanh),
+    smooth("pow", lambda x: x**-0.3, -0.3, steepest=6, guard=POSITIVE),
+]
+
+#: Those of ExtendedCompiler.cpp.
+SOFTSIGN = smooth("test_softsign", lambda x: x / (1 + abs(x)))
+ZIGZAG = Function(
+    "test_zigzag",
+    (),
+    lambda x: min(2 * x + mpq(3, 2), max(-x, x / 2 - mpq(3, 8))),
+    (mpq(-1, 2), mpq(1, 4)),
+    steepest=2,
+)

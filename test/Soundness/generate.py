@@ -52,7 +52,9 @@ class Builder:
         # ReLU is what most models use, and what makes values sparse.
         if RELU in self.functions and self.rng.random() < 0.3:
             function = RELU
-        return self.add(Activation(self.shape(value), value, function), self.scales[value])
+        for step in filter(None, (function.guard, function)):
+            value = self.add(Activation(self.shape(value), value, step), self.scales[value])
+        return value
 
     def numbers(self, sizes, scale, element="f64"):
         if sizes:
@@ -189,6 +191,19 @@ def unusual(b):
         else:
             value = b.dense(value, b.pick(flat(1), flat(9), Shape(1, 3, 2)))
     return b.end(value)
+
+
+def side_by_side(rng, functions):
+    """Each function gets three neurons, and each output sums those of one function."""
+    b = Builder(rng, "plain", [])
+    inputs, terms = b.begin(flat(2)), []
+    for output, function in enumerate(functions):
+        b.functions = [function]
+        matrix = [
+            [rng.gauss(0, 1) * (j == output) for j in range(len(functions))] for _ in range(3)
+        ]
+        terms.append(Term(b.activate(b.dense(inputs, flat(3))), [(0, 0, 0)], [matrix]))
+    return b.end(b.add(Linear(flat(len(functions)), terms), 1.0))
 
 
 TOPOLOGIES = [perceptron, classifier, decoder, residual, unusual]

@@ -1,10 +1,13 @@
 """Shows that the checks have power: they pass a program, and fail it once a rule is broken."""
 
+import re
 from functools import partial
 
+import bounds
+import curves
 import edits
 import segments
-from functions import RELU, leaky_relu
+from functions import RELU, SMOOTH, leaky_relu
 from network import Network
 from product import Unsound
 
@@ -84,13 +87,76 @@ def require_caught(check, original, mutant):
 
 def chain_case(make, change, where, product, rng):
     network = make(rng)
-    module = product.kernels(network, "--analyses=segment", "--no-fuse")
+    module = product.dump(network, "--analyses=segment", "--no-fuse")
     queries = [query for _ in range(3) for query in segments.random_segments(network, rng)]
     return require_caught(
         lambda module: segments.check(product, product.compile(module), queries, rng),
         module,
-        edits.edit(module, "segment", change, where),
+        edits.edit_kernels(module, "segment", change, where),
     )
 
 
-CASES = {f"chain-{name}": partial(chain_case, *mutant) for name, mutant in CHAIN.items()}
+def curve_case(product, rng):
+    network = ordinary(rng, SMOOTH[0])
+    module = product.dump(network, "--analyses=segment", "--stage=approx")
+    return require_caught(
+        lambda module: curves.check(product, product.compile(module), network, rng),
+        module,
+        edits.edit_lines(module, "segment", "approx.activate", edits.replace("tanh", "erf")),
+    )
+
+
+def cancelling_weights(rng, precision):
+    """The second layer subtracts neurons that share huge weights."""
+    shared = matrix(rng, 1, 3, {"f32": 1e4, "f64": 1e10}[precision])[0]
+    first = [[huge + rng.gauss(0, 1) for _ in range(9)] for huge in shared]
+    sizes = matrix(rng, 1, 8)[0]
+    second = [[((i == j) - (i == j + 1)) * sizes[j] for j in range(8)] for i in range(9)]
+    return Network(3).dense(first).dense(second)
+
+
+def without_rounding(product, module, program, op):
+    """Lowers the module, and drops the error terms from only the kernels of `op`."""
+    marked = edits.edit_lines(module, program, op, lambda line: line.rstrip() + ' loc("mutant")\n')
+    kernels = product.run_passes(marked, "--approx-to-kernel", "--mlir-print-debuginfo")
+    alias = re.search(r'(#loc\d*) = loc\("mutant"\)', kernels)[1]
+    return edits.edit_lines(kernels, program, f"{alias}\\)", edits.scale_constants(1e-300, 1e-4, 0))
+
+
+def with_wrong_slope(product, module, program, op):
+    return edits.edit_lines(module, program, op, edits.replace(r"2\.70+e\+00", "2.699"))
+
+
+#: method: (the op that answers for a linear layer's rounding, the op that relaxes an activation)
+BOUNDS = {
+    "ibp": (r"approx\.linear .*-> !approx\.box", r"approx\.activate .*!approx\.box"),
+    "zonotope": (r"approx\.linear .*-> !approx\.zonotope", r"approx\.activate .*!approx\.zonotope"),
+    "crown": (r"approx\.offset", r"approx\.relax"),
+    "alpha-crown": (r"approx\.offset", r"approx\.relax"),
+}
+
+
+def bounds_case(method, precision, breaks_relaxation, product, rng):
+    if breaks_relaxation:
+        network = leaky(rng)
+    else:
+        # Going backward, a bias is tallied with an error term of its own.
+        network = cancelling_weights(rng, precision) if "crown" in method else cancelling(rng)
+    mutate = with_wrong_slope if breaks_relaxation else without_rounding
+    program, op = f"{method}.{precision}", BOUNDS[method][breaks_relaxation]
+    module = product.dump(network, "--analyses=bounds", "--stage=approx")
+    module = edits.keep_programs(module, bounds.programs_for(method, precision))
+    questions = bounds.Questions(network, rng)
+
+    def check(module):
+        bounds.check(product, product.compile(module), questions, [method], [precision])
+
+    return require_caught(check, module, mutate(product, module, program, op))
+
+
+CHAIN_CASES = {f"chain-{name}": partial(chain_case, *mutant) for name, mutant in CHAIN.items()}
+RELAXED_CASES = {"chain-band": curve_case}
+for method in BOUNDS:
+    for precision in bounds.PRECISIONS:
+        RELAXED_CASES[f"{method}-{precision}"] = partial(bounds_case, method, precision, False)
+    RELAXED_CASES[f"{method}-relaxation"] = partial(bounds_case, method, "f64", True)

@@ -42,7 +42,17 @@ class Product:
     def table(self, name, rows):
         return self.write(f"{name}.txt", "".join(" ".join(map(repr, row)) + "\n" for row in rows))
 
-    def kernels(self, network, *options):
+    def with_tables(self, options):
+        """Replaces each list among the options by a file that holds it."""
+        return [
+            self.table(options[i - 1].strip("-"), word) if isinstance(word, list) else word
+            for i, word in enumerate(options)
+        ]
+
+    def run_passes(self, module, *options):
+        return execute([self.compiler, self.write("passes.mlir", module), *options]).stdout
+
+    def dump(self, network, *options):
         source = self.write("network.mlir", str(network))
         return execute([self.compiler, source, "--emit=mlir", *options]).stdout
 

@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from functools import cached_property
 
 from gmpy2 import mpq
 from network import Activation, Linear
@@ -44,7 +45,14 @@ class Reference:
             lambda w, slack: mpq(w) * (1 + rng.choice((-1, 1)) * mpq(slack)) if slack else mpq(w),
             lambda bias, radius: mpq(bias) + rng.choice((-1, 1)) * mpq(radius),
         )
-        self.limits = self.unrolled(lambda w, slack: (abs(w), slack), lambda *pair: pair)
+
+    @cached_property
+    def rough(self):
+        return self.unrolled(lambda w, slack: w, lambda bias, radius: bias)
+
+    @cached_property
+    def limits(self):
+        return self.unrolled(lambda w, slack: (abs(w), slack), lambda *pair: pair)
 
     def unrolled(self, weight, bias):
         shapes = self.network.shapes
@@ -80,6 +88,25 @@ class Reference:
     def at(self, point):
         return self.trace(point)[-1]
 
+    def gradient(self, trace, row):
+        """Roughly, that of `row` times the outputs at a traced point."""
+        pulls = [[0.0] * len(value) for value in trace[:-1]] + [list(row)]
+        for index, layer in reversed(list(enumerate(self.network.layers))):
+            for neuron, pull in enumerate(pulls[index + 1]):
+                if not pull:
+                    continue
+                if isinstance(layer, Linear):
+                    for source, i, weight in self.rough[index][neuron][1]:
+                        pulls[source][i] += weight * pull
+                elif isinstance(layer, Activation):
+                    x, y = trace[layer.source][neuron], trace[index + 1][neuron]
+                    step = (abs(x) or 1) * mpq(1, 2**30)
+                    slope = (layer.function.exact(x + step) - y) / step
+                    pulls[layer.source][neuron] += float(slope) * pull
+                else:
+                    pulls[layer.source][layer.order[neuron]] += pull
+        return [pull if math.isfinite(pull) else 0.0 for pull in pulls[0]]
+
     def tolerance(self, sizes, rounding):
         """For each output, an error that an analysis has no excuse to exceed.
 
@@ -94,7 +121,8 @@ class Reference:
             return size, 2 * error + rounding * size + 1e-250
 
         def activate(function, x):
-            size = function.steepest * x[0] + abs(float(function.exact(mpq(0))))
+            anchor = 1 if function.kinks is None else 0  # Not every curve is defined at 0.
+            size = function.steepest * (x[0] + anchor) + abs(float(function.exact(mpq(anchor))))
             size += sum(abs(float(kink)) for kink in function.kinks or ())
             return size, function.steepest * x[1] + rounding * size
 

@@ -11,13 +11,20 @@ import traceback
 from functools import partial
 from pathlib import Path
 
+import bounds
+import curves
+import edits
+import fusion
 import mutants
 import radii
 import regions
 import segments
-from functions import PIECEWISE_LINEAR
-from generate import random_network
+from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, ZIGZAG
+from generate import random_network, side_by_side
 from product import Product
+
+#: Compiling takes longer than checking, so activations share a network.
+ACTIVATION_GROUPS = 2
 
 BUILDS = [[], ["--no-fuse"]]
 if platform.machine() == "x86_64":
@@ -33,11 +40,54 @@ def build(product, network, index, analysis):
     return " ".join(options) or "native", verifier
 
 
-def segment_case(index, product, rng):
-    name, network = random_network(rng, index, PIECEWISE_LINEAR)
-    options, verifier = build(product, network, index, "segment")
-    checked = segments.check(product, verifier, segments.random_segments(network, rng), rng)
-    return f"{name}, {options}: {checked} probabilities"
+def check_segments(product, verifier, network, rng):
+    if network.is_piecewise_linear:
+        checked = segments.check(product, verifier, segments.random_segments(network, rng), rng)
+    else:
+        checked = curves.check(product, verifier, network, rng)
+    return f"{checked} probabilities"
+
+
+def check_bounds(product, verifier, network, rng):
+    return f"{bounds.check(product, verifier, bounds.Questions(network, rng))} bounds"
+
+
+CHECKS = {"segment": check_segments, "bounds": check_bounds}
+
+
+def check_network(name, network, index, analyses, product, rng):
+    options, verifier = build(product, network, index, ",".join(analyses))
+    checked = [CHECKS[analysis](product, verifier, network, rng) for analysis in analyses]
+    return f"{name}, {options}: {', '.join(checked)}"
+
+
+def random_case(analysis, functions, index, product, rng):
+    return check_network(*random_network(rng, index, functions), index, [analysis], product, rng)
+
+
+def bounds_case(index, product, rng):
+    """Curves take long to compile, so only every third network has them."""
+    functions = PIECEWISE_LINEAR + (SMOOTH if index % 3 == 2 else [])
+    return random_case("bounds", functions, index, product, rng)
+
+
+def activations_case(index, product, rng):
+    """The first cases build only the programs that between them use an activation's every rule."""
+    functions = (PIECEWISE_LINEAR + SMOOTH)[index % ACTIVATION_GROUPS :: ACTIVATION_GROUPS]
+    name, network = " ".join(f.name for f in functions), side_by_side(rng, functions)
+    if index >= ACTIVATION_GROUPS:
+        return check_network(name, network, index // ACTIVATION_GROUPS, CHECKS, product, rng)
+    programs = ["segment", *bounds.programs_for("crown", "f32")]
+    verifier = product.compile(edits.keep_programs(product.dump(network), programs))
+    questions = bounds.Questions(network, rng)
+    checked = bounds.check(product, verifier, questions, ["ibp", "fast-lin", "crown"], ["f32"])
+    return f"{name}: {check_segments(product, verifier, network, rng)}, {checked} bounds"
+
+
+def extension_case(index, product, rng):
+    function = (ZIGZAG, SOFTSIGN)[index % 2]
+    network = mutants.ordinary(rng, function)
+    return check_network(function.name, network, index, CHECKS, product, rng)
 
 
 def radius_case(index, product, rng):
@@ -48,16 +98,23 @@ def radius_case(index, product, rng):
     return f"{name}, {options}: {radii.check(product, verifier, network, index, rng)}"
 
 
-def numbered(case):
-    return lambda count: {str(index): partial(case, index) for index in range(count)}
+def numbered(case, default):
+    return lambda count: {str(index): partial(case, index) for index in range(count or default)}
 
 
 #: From the number of networks to the cases by name. A case raises an error or returns a summary.
 SUITES = {
-    "segment": numbered(segment_case),
-    "radius": lambda count: numbered(radius_case)(-(-count // 4)),
+    "segment": numbered(partial(random_case, "segment", PIECEWISE_LINEAR), 21),
+    "curves": numbered(partial(random_case, "segment", SMOOTH), 5),
+    "bounds": numbered(bounds_case, 5),
+    "activations": numbered(activations_case, ACTIVATION_GROUPS),
+    "extension": numbered(extension_case, 2),
+    "radius": numbered(radius_case, 7),
     "regions": lambda _: {"commands": regions.check},
-    "mutants": lambda _: mutants.CASES,
+    "fusion": numbered(fusion.case, 1),
+    "exact-mutants": lambda _: mutants.CHAIN_CASES,
+    "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
+    "overflow": lambda _: {"overflow": bounds.overflow_case},
 }
 
 
@@ -66,7 +123,7 @@ def parse_arguments():
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--compiler", type=Path, default="build/bin/approx-opt")
     parser.add_argument("--device", default="cpu", help="passed to each verifier")
-    parser.add_argument("--networks", type=int, default=28, help="how many random ones")
+    parser.add_argument("--networks", type=int, help="how many (default: a few, for CI)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", metavar="CASE", help="run the one case of this name")
     return parser.parse_args()

@@ -50,12 +50,12 @@ def near(y, level, doubt):
     return line.measure(y.above(level - mpq(doubt))) - line.measure(y.above(level + mpq(doubt)))
 
 
-def random_segments(network, rng):
+def random_ends(network, rng):
     def point(scale=1):
         return [rng.gauss(0, scale) for _ in range(network.inputs)]
 
     x, far = point(), point(1e6)
-    ends = [
+    return [
         (point(), point()),
         (point(3), point(3)),
         (x, x),
@@ -65,7 +65,10 @@ def random_segments(network, rng):
         ([0.0] * len(x), [float(round(a)) for a in point(2)]),
         (far, [b - 1.7 * a for a, b in zip(far, x, strict=True)]),
     ]
-    return [Segment(network, rng, start, end) for start, end in ends]
+
+
+def random_segments(network, rng):
+    return [Segment(network, rng, start, end) for start, end in random_ends(network, rng)]
 
 
 def check_claim(ranges, holds, violations):

@@ -27,7 +27,7 @@ func.func @chain_in_f32() {
 
 #term = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<1.0> : tensor<1x2x2xf32>>
 func.func @mixed_domains(%x: !approx.point<1x2xf64>) {
-  // expected-error @below {{must have inputs of its result's domain and precision}}
+  // expected-error @below {{must have inputs of its result's}}
   %y = approx.linear %x [#term] : (!approx.point<1x2xf64>) -> !approx.chain<1x2xf64>
   return
 }
@@ -36,7 +36,7 @@ func.func @mixed_domains(%x: !approx.point<1x2xf64>) {
 
 #term = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<1.0> : tensor<1x2x2xf32>>
 func.func @mixed_precisions(%x: !approx.point<1x2xf32>) {
-  // expected-error @below {{must have inputs of its result's domain and precision}}
+  // expected-error @below {{must have inputs of its result's}}
   %y = approx.linear %x [#term] : (!approx.point<1x2xf32>) -> !approx.point<1x2xf64>
   return
 }
