@@ -2,6 +2,7 @@
 
 import array
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -16,7 +17,16 @@ def ask(*words, table=None):
     return [record for record in map(json.loads, lines) if "query" in record]
 
 
-records = ask("segment", "--segments", path, "--label", "predicted")
+question = ["segment", "--segments", path, "--label", "predicted", "--threads", "1"]
+records = ask(*question)
+
+# With barely enough memory the segments are cut finer, and the answers stay.
+refusal = subprocess.run([verifier, *question, "--memory", "1M"], capture_output=True, text=True)
+least = int(re.search(r"needs at least (\d+)M", refusal.stderr)[1])
+for cramped, record in zip(ask(*question, "--memory", f"{least + 1}M"), records, strict=True):
+    assert cramped["runs"] > record["runs"] and cramped["ending"] == "done", cramped
+    assert cramped["lower"] <= record["upper"] and record["lower"] <= cramped["upper"], cramped
+
 header, _, data = Path(path).read_bytes().partition(b"\n")
 assert b"'<f4'" in header
 numbers = array.array("f", data)
