@@ -6,6 +6,8 @@ function(add_soundness_suite suite compiler)
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py ${suite} --compiler $<TARGET_FILE:${compiler}>)
 endfunction()
 
-foreach(suite segment exact-mutants)
+foreach(suite segment curves bounds activations radius regions overflow fusion exact-mutants
+    relaxed-mutants)
   add_soundness_suite(${suite} approx-opt)
 endforeach()
+add_soundness_suite(extension extended-approx-opt)

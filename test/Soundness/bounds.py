@@ -6,10 +6,10 @@ import math
 from functions import RELU
 from gmpy2 import mpq
 from line import between
+from neighbourhoods import random_regions
 from network import Network
 from product import Imprecise, Unsound
 from reference import Reference, real
-from neighbourhoods import random_regions
 
 METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown", "auto"]
 PRECISIONS = ["f32", "f64"]
