@@ -16,6 +16,11 @@ def Net_Dialect : Dialect {
     every domain, and all are `net.linear` or `net.reorder`.
   }];
   let useDefaultAttributePrinterParser = 1;
+  let extraClassDeclaration = [{
+    /// What has been worked out from terms so far.
+    struct Memo;
+    std::shared_ptr<Memo> memo;
+  }];
 }
 
 def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
@@ -47,6 +52,11 @@ def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
     int64_t outputChannels() const { return getMatrices().getShapedType().getShape().back(); }
     double relativeError() const { return getSlack() ? getSlack().getValueAsDouble() : 0; }
     std::vector<Edge> edgeList() const;
+
+    // These two are worked out once for each term.
+    TermAttr transposed() const;
+    /// How many edges lead into each output site, up to the last that has any.
+    ::llvm::ArrayRef<int32_t> fanIn() const;
   }];
 }
 

@@ -40,6 +40,8 @@ OwningOpRef<ModuleOp> read(MLIRContext &context, const CompileOptions &options) 
 LogicalResult lower(ModuleOp module, const CompileOptions &options) {
   const Stage last = options.emit == Emit::Mlir ? options.stage : Stage::Kernel;
   PassManager passes(module.getContext());
+  // Checking every edge of every kernel after every pass would take longer than compiling.
+  passes.enableVerifier(options.emit == Emit::Mlir);
   if (last >= Stage::Net && module.lookupSymbol("network"))
     net::buildPreparePipeline(passes);
   if (last >= Stage::Approx)
@@ -58,6 +60,27 @@ LogicalResult lower(ModuleOp module, const CompileOptions &options) {
 ExitStatus write(const CompileOptions &options, StringRef contents) {
   llvm::Error error = writeFile(options.output, contents, options.emit == Emit::Verifier);
   return error ? complain(kMachineFailed, llvm::toString(std::move(error))) : kSuccess;
+}
+
+ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+  if (options.emit == Emit::Mlir)
+    return write(options, llvm::to_string(module));
+  if (options.emit == Emit::Cuda) {
+    const std::optional<std::string> source = cudaSource(module, machine);
+    return source ? write(options, *source) : kBadInput;
+  }
+  if (options.emit == Emit::Llvm) {
+    llvm::LLVMContext context;
+    const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
+    return code ? write(options, llvm::to_string(*code)) : kBadInput;
+  }
+  const std::vector<Object> objects = buildObjects(module, machine);
+  if (objects.empty())
+    return kBadInput;
+  auto verifier = linkVerifier(objects);
+  if (!verifier)
+    return complain(kMachineFailed, llvm::toString(verifier.takeError()));
+  return write(options, (*verifier)->getBuffer());
 }
 
 } // namespace
@@ -92,32 +115,16 @@ ExitStatus compile(const CompileOptions &options) {
 
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  MLIRContext context(registry);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
-  OwningOpRef<ModuleOp> module = read(context, options);
-  if (!module || failed(lower(*module, options)))
-    return kBadInput;
-  if (options.emit == Emit::Mlir)
-    return write(options, llvm::to_string(*module));
-  if (options.emit == Emit::Cuda) {
-    const std::optional<std::string> source = cudaSource(*module, *machine);
-    return source ? write(options, *source) : kBadInput;
+  try {
+    const OwningOpRef<ModuleOp> module = read(context, options);
+    return module && succeeded(lower(*module, options)) ? emit(*module, *machine, options)
+                                                        : kBadInput;
+  } catch (const std::bad_alloc &) {
+    return complain(kMachineFailed, "out of memory. Try fewer --analyses, or a machine with more");
   }
-
-  llvm::LLVMContext llvmContext;
-  const std::unique_ptr<llvm::Module> code = buildModule(*module, *machine, llvmContext);
-  if (!code)
-    return kBadInput;
-  module = nullptr;
-  if (options.emit == Emit::Llvm)
-    return write(options, llvm::to_string(*code));
-
-  const SmallVector<char, 0> object = cpu::toObject(*code, *machine);
-  auto verifier = linkVerifier({object.data(), object.size()});
-  if (!verifier)
-    return complain(kMachineFailed, llvm::toString(verifier.takeError()));
-  return write(options, (*verifier)->getBuffer());
 }
 
 } // namespace approx

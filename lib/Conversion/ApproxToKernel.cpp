@@ -12,9 +12,8 @@ namespace {
 
 class Lowering {
 public:
-  Lowering(func::FuncOp program, net::Transposes &transposes)
-      : builder(program.getLoc(), program.getContext()),
-        context{lowered, transposes, mostTallied(program)} {}
+  explicit Lowering(func::FuncOp program)
+      : builder(program.getLoc(), program.getContext()), context{lowered, mostTallied(program)} {}
 
   void lower(Operation *op) {
     builder.setLoc(op->getLoc());
@@ -124,14 +123,12 @@ struct ApproxToKernelPass : PassWrapper<ApproxToKernelPass, OperationPass<func::
     }
     if (ops.empty())
       return;
-    Lowering lowering(getOperation(), transposes);
+    Lowering lowering(getOperation());
     for (Operation *op : ops)
       lowering.lower(op);
     for (Operation *op : llvm::reverse(ops))
       op->erase();
   }
-
-  net::Transposes transposes;
 };
 
 } // namespace

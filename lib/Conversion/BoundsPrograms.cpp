@@ -30,7 +30,7 @@ Depths backwardDepths(const Network &network) {
   for (Operation *layer : network.layers)
     for (const Value value : layer->getOperands())
       if (const SmallVector<Attribute> terms = network.readersOf(value); !terms.empty())
-        depths[value] = kernel::leastDepth(network.transposes->of(terms));
+        depths[value] = kernel::leastDepth(net::transposed(terms));
   return depths;
 }
 

@@ -72,7 +72,7 @@ void addGradient(const Network &network) {
       network.output, seed,
       {.sum = [&](Value value, ValueRange gradients, ArrayRef<Attribute> terms) -> Value {
          return abstract::LinearOp::create(builder, abstractType<PointType>(value), gradients,
-                                           network.transposes->of(terms), nullptr, nullptr);
+                                           net::transposed(terms), nullptr, nullptr);
        },
        .enter = [&](Operation *layer, Value outer) -> Value {
          auto activation = dyn_cast<net::ActivationOp>(layer);

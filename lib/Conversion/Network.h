@@ -17,8 +17,6 @@ struct Network {
   mlir::ElementsAttr outputOrder;
   llvm::SmallVector<mlir::Operation *> layers;
 
-  std::shared_ptr<net::Transposes> transposes = std::make_shared<net::Transposes>();
-
   static mlir::FailureOr<Network> of(mlir::func::FuncOp function);
 
   /// How something that flows against the layers, such as a gradient, is carried along.

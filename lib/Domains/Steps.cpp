@@ -26,11 +26,8 @@ Line either(Expr condition, Line ifTrue, Line ifFalse) {
 Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
                      const Context &context) {
   const Grid grid = abstract::gridOf(op);
-  kernel::ContractSpec spec{grid,
-                            context.transposes.of(op.getTerms().getValue()),
-                            {},
-                            {},
-                            static_cast<int64_t>(op.getDepth())};
+  kernel::ContractSpec spec{
+      grid, net::transposed(op.getTerms().getValue()), {}, {}, static_cast<int64_t>(op.getDepth())};
   for (const Value form : op.getForms())
     spec.inputs.push_back({{}, forms.at(form)});
   return kernel::contract(builder, spec,

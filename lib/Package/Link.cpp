@@ -45,23 +45,35 @@ private:
 
 } // namespace
 
-Expected<std::unique_ptr<MemoryBuffer>> linkVerifier(StringRef object) {
-  ScratchFile runner;
-  ScratchFile model;
+Expected<std::unique_ptr<MemoryBuffer>> linkVerifier(ArrayRef<Object> objects) {
   ScratchFile linked;
-  const StringRef runnerBytes(approxRunnerBegin, approxRunnerEnd - approxRunnerBegin);
-  for (auto [file, contents] : {std::pair(&runner, runnerBytes), {&model, object}, {&linked, ""}})
-    if (Error error = file->create(contents))
+  if (Error error = linked.create(""))
+    return error;
+  SmallVector<const char *> words{"ld.lld",
+                                  "-pie",
+                                  "--eh-frame-hdr",
+                                  "--gc-sections",
+                                  "--no-mmap-output-file",
+                                  "--threads=1",
+                                  "-dynamic-linker",
+                                  loadedFrom(LD_SO),
+                                  "-o",
+                                  linked.path.c_str()};
+  SmallVector<StringRef> contents{
+      StringRef(approxRunnerBegin, approxRunnerEnd - approxRunnerBegin)};
+  for (const Object &object : objects)
+    contents.emplace_back(object.data(), object.size());
+  std::vector<ScratchFile> inputs(contents.size());
+  for (auto [file, bytes] : zip(inputs, contents)) {
+    if (Error error = file.create(bytes))
       return error;
+    words.push_back(file.path.c_str());
+  }
+  words.append({"--as-needed", loadedFrom(LIBM_SO), loadedFrom(LIBC_SO), loadedFrom(LD_SO)});
 
   std::string complaints;
   raw_string_ostream stream(complaints);
-  const lld::Result result =
-      lld::lldMain({"ld.lld", "-pie", "--eh-frame-hdr", "--gc-sections", "--no-mmap-output-file",
-                    "--threads=1", "-dynamic-linker", loadedFrom(LD_SO), "-o", linked.path.c_str(),
-                    runner.path.c_str(), model.path.c_str(), "--as-needed", loadedFrom(LIBM_SO),
-                    loadedFrom(LIBC_SO), loadedFrom(LD_SO)},
-                   stream, stream, {{lld::Gnu, &lld::elf::link}});
+  const lld::Result result = lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0)
     return createStringError("cannot link the verifier: " + complaints);
   return errorOrToExpected(MemoryBuffer::getFile(linked.path, false, false));

@@ -7,6 +7,7 @@
 
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Module.h>
+#include <mlir/IR/Threading.h>
 
 using namespace llvm;
 
@@ -62,6 +63,60 @@ Constant *describe(const Globals &g, const cuda::Code &code) {
       {g.text(code.prelude), g.address(g.record(kernels)), g.address(g.record(programs))}));
 }
 
+/// What goes into a module.
+class Contents {
+public:
+  Contents(mlir::ModuleOp kernels, const cpu::Machine &machine)
+      : code(mlir::ModuleOp::create(kernels.getLoc())), kernels(kernels), machine(machine),
+        description(kernels->getAttrOfType<mlir::StringAttr>(abstract::kDescription)),
+        inputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kInputSize)),
+        outputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize)) {}
+
+  /// Fills `code`.
+  LogicalResult lower() {
+    if (!description || !inputs || !outputs)
+      return kernels.emitError("holds neither a function @network nor the programs made from one");
+    std::optional<std::vector<cpu::Program>> lowered =
+        cpu::lower(kernels, machine, constants, *code);
+    if (lowered)
+      programs = std::move(*lowered);
+    return success(lowered.has_value());
+  }
+
+  /// Adds all but the CPU's code to `module`, which declares or defines the entry points.
+  LogicalResult describeIn(Module &module) {
+    const std::optional<cuda::Code> cudaCode = lowerToCuda(kernels, machine, constants);
+    if (!cudaCode)
+      return failure();
+    const Globals g(module);
+    SmallVector<Constant *> records;
+    for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : programs)
+      records.push_back(
+          g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
+                    g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
+                    module.getFunction(entry), g.number(constantsRead), g.number(batch)}));
+    GlobalVariable *exported = g.address(g.record(
+        {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
+         g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
+         g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
+         g.number(std::ssize(records)), describe(g, *cudaCode)}));
+    exported->setName("approx_compiled_module");
+    exported->setLinkage(GlobalValue::ExternalLinkage);
+    return success();
+  }
+
+  mlir::OwningOpRef<mlir::ModuleOp> code;
+
+private:
+  mlir::ModuleOp kernels;
+  const cpu::Machine &machine;
+  mlir::StringAttr description;
+  mlir::IntegerAttr inputs;
+  mlir::IntegerAttr outputs;
+  ConstantPool constants;
+  std::vector<cpu::Program> programs;
+};
+
 } // namespace
 
 std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine) {
@@ -72,36 +127,31 @@ std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine
 
 std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
                                     LLVMContext &context) {
-  auto description = kernels->getAttrOfType<mlir::StringAttr>(abstract::kDescription);
-  auto inputs = kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kInputSize);
-  auto outputs = kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize);
-  if (!description || !inputs || !outputs) {
-    kernels.emitError("holds neither a function @network nor the programs made from one");
-    return nullptr;
-  }
-  ConstantPool constants;
-  mlir::OwningOpRef<mlir::ModuleOp> code = mlir::ModuleOp::create(kernels.getLoc());
-  const auto programs = cpu::lower(kernels, machine, constants, *code);
-  const auto cudaCode = failed(programs) ? std::nullopt : lowerToCuda(kernels, machine, constants);
-  std::unique_ptr<Module> module = cudaCode ? cpu::toLlvm(*code, machine, context) : nullptr;
-  if (!module)
-    return nullptr;
+  Contents contents(kernels, machine);
+  std::unique_ptr<Module> module =
+      failed(contents.lower()) ? nullptr : cpu::toLlvm(*contents.code, machine, context);
+  return module && succeeded(contents.describeIn(*module)) ? std::move(module) : nullptr;
+}
 
-  const Globals g(*module);
-  SmallVector<Constant *> records;
-  for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : *programs)
-    records.push_back(
-        g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
-                  g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
-                  module->getFunction(entry), g.number(constantsRead), g.number(batch)}));
-  GlobalVariable *exported = g.address(g.record(
-      {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
-       g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
-       g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
-       g.number(std::ssize(records)), describe(g, *cudaCode)}));
-  exported->setName("approx_compiled_module");
-  exported->setLinkage(GlobalValue::ExternalLinkage);
-  return module;
+std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine) {
+  constexpr int64_t kPartsPerThread = 3;
+  Contents contents(kernels, machine);
+  if (failed(contents.lower()))
+    return {};
+  const auto parts =
+      cpu::split(*contents.code, kPartsPerThread * kernels->getContext()->getNumThreads());
+  std::vector<Object> objects(parts.size());
+  const LogicalResult built =
+      mlir::failableParallelForEachN(kernels->getContext(), 0, parts.size(), [&](size_t part) {
+        LLVMContext context;
+        context.setDiscardValueNames(true);
+        const std::unique_ptr<Module> module = cpu::toLlvm(*parts[part], machine, context);
+        if (!module || (part == 0 && failed(contents.describeIn(*module))))
+          return failure();
+        objects[part] = cpu::toObject(*module, machine);
+        return success();
+      });
+  return succeeded(built) ? std::move(objects) : std::vector<Object>();
 }
 
 } // namespace approx

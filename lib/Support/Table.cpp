@@ -6,6 +6,8 @@
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/DialectResourceBlobManager.h>
 
+#include <mutex>
+
 using namespace mlir;
 
 namespace approx {
@@ -24,6 +26,8 @@ ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> value
   const std::string name =
       "table_" + llvm::utohexstr(llvm::xxh3_64bits(StringRef(bytes.data(), bytes.size())));
   MLIRContext *context = element.getContext();
+  static std::mutex betweenLookUpAndInsert;
+  const std::scoped_lock lock(betweenLookUpAndInsert);
   auto *known =
       DenseResourceElementsHandle::getManagerInterface(context).getBlobManager().lookup(name);
   if (known && known->getBlob() && known->getBlob()->getData() == bytes &&

@@ -56,7 +56,7 @@ namespace backward {
 /// What the steps need from outside their region.
 struct Context {
   const llvm::DenseMap<mlir::Value, Buffers> &lowered;
-  net::Transposes &transposes;
+
   /// No back-substitution of this program adds more numbers to a row's tally.
   int64_t mostTallied;
 };

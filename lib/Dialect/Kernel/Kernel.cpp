@@ -22,10 +22,10 @@ int64_t heaviestSite(ArrayAttr terms, function_ref<int64_t(net::TermAttr)> weigh
   std::vector<int64_t> totals(1);
   for (const net::TermAttr term : terms.getAsRange<net::TermAttr>()) {
     const int64_t each = weight(term);
-    for (const net::Edge &edge : term.edgeList()) {
-      totals.resize(std::max<size_t>(totals.size(), edge.output + 1));
-      totals[edge.output] += each;
-    }
+    const ArrayRef<int32_t> fanIn = term.fanIn();
+    totals.resize(std::max(totals.size(), fanIn.size()));
+    for (auto [total, edges] : llvm::zip(totals, fanIn))
+      total += each * edges;
   }
   return *llvm::max_element(totals);
 }

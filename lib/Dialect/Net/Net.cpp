@@ -18,6 +18,7 @@ using namespace mlir;
 namespace approx::net {
 
 void NetDialect::initialize() {
+  memo = std::make_shared<Memo>();
   addAttributes<TermAttr, GridAttr, ActivationAttr>();
   addOperations<
 #define GET_OP_LIST

@@ -4,6 +4,7 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Target/TargetMachine.h>
 #include <mlir/Conversion/ArithToLLVM/ArithToLLVM.h>
@@ -28,14 +29,24 @@ namespace {
 
 /// The kernels come vectorised and tiled, so LLVM has only to tidy them.
 constexpr StringLiteral kPipeline =
-    "function(lower-expect,sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-    "loop-mssa(loop-rotate,licm),early-cse,instcombine<no-verify-fixpoint>,simplifycfg)";
+    "function(lower-expect,sroa,early-cse,simplifycfg,loop-mssa(loop-rotate,licm),"
+    "instcombine<no-verify-fixpoint>,simplifycfg)";
 
-std::unique_ptr<llvm::TargetMachine> targetFor(const Machine &machine) {
+void setUpLlvm() {
   llvm::InitializeAllTargetInfos();
   llvm::InitializeAllTargets();
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
+  // These take a quarter of the time to generate code, and gain nothing on loops like ours.
+  for (const auto &[name, value] :
+       {std::pair("disable-lsr", "true"), {"post-RA-scheduler", "false"}})
+    if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
+      option->addOccurrence(0, name, value);
+}
+
+std::unique_ptr<llvm::TargetMachine> targetFor(const Machine &machine) {
+  static std::once_flag once;
+  std::call_once(once, setUpLlvm);
   const bool isArm = machine.instructionSet == "aarch64";
   const llvm::Triple triple(isArm ? "aarch64-linux-gnu" : "x86_64-linux-gnu");
   std::string error;
@@ -48,7 +59,7 @@ std::unique_ptr<llvm::TargetMachine> targetFor(const Machine &machine) {
 
 LogicalResult convertToLlvmDialect(ModuleOp code) {
   MLIRContext *context = code.getContext();
-  context->loadDialect<cf::ControlFlowDialect>();
+
   const LLVMTypeConverter types(context);
   RewritePatternSet patterns(context);
   populateSCFToControlFlowConversionPatterns(patterns);
@@ -80,9 +91,23 @@ void optimise(llvm::Module &module, llvm::TargetMachine &target) {
 } // namespace
 
 void registerDialects(DialectRegistry &registry) {
-  registry.insert<LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect>();
+  registry
+      .insert<cf::ControlFlowDialect, LLVM::LLVMDialect, scf::SCFDialect, vector::VectorDialect>();
   registerBuiltinDialectTranslation(registry);
   registerLLVMDialectTranslation(registry);
+}
+
+std::vector<OwningOpRef<ModuleOp>> split(ModuleOp code, int64_t count) {
+  std::vector<OwningOpRef<ModuleOp>> parts;
+  for (int64_t part = 0; part < count; ++part)
+    parts.emplace_back(ModuleOp::create(code.getLoc()));
+  for (auto [index, function] : llvm::enumerate(llvm::to_vector(code.getOps<LLVM::LLVMFuncOp>()))) {
+    function->remove();
+    for (auto [place, part] : llvm::enumerate(parts))
+      part->push_back(place == index % parts.size() ? function.getOperation()
+                                                    : function->cloneWithoutRegions());
+  }
+  return parts;
 }
 
 std::unique_ptr<llvm::Module> toLlvm(ModuleOp code, const Machine &machine,
@@ -96,9 +121,9 @@ std::unique_ptr<llvm::Module> toLlvm(ModuleOp code, const Machine &machine,
   module->setTargetTriple(target->getTargetTriple());
   module->setDataLayout(target->createDataLayout());
   for (llvm::Function &function : *module) {
-    if (function.isDeclaration())
+    if (function.isIntrinsic())
       continue;
-    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+    function.setVisibility(llvm::GlobalValue::HiddenVisibility);
     function.addFnAttr(llvm::Attribute::NoUnwind);
     function.addFnAttr("target-cpu", target->getTargetCPU());
     function.addFnAttr("tune-cpu", machine.tuning);

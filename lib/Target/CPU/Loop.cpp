@@ -106,25 +106,31 @@ private:
   }
 
   void multiplyRows(Expr site) {
-    const Pointer position = state.keys.position;
+    const KeyTable &keys = state.keys;
     if (contract && contract.getLists().getDefiningOp<kernel::RelistOp>())
       sendAllToSpareRow(site);
-    k.loop(rows.starts[site], rows.starts[site + 1], 1, [&](Expr row) {
-      (position + rows.identities[row]).store(row);
-      k.loop(stride / lanes, [&](Expr vector) {
-        (rows.entries + (row * stride + vector * lanes)).store(zeros(k, grid.element, lanes));
-      });
-    });
-    for (const Term &term : terms)
-      k.forEachEdge(term.attribute, grid.sites, site, [&](Expr source, Expr index) {
-        const Pointer matrix =
-            term.matrices +
-            index * (stride * (term.product.isDiagonal ? 1 : term.product.input.channels));
-        if (term.rows.starts)
-          multiplyListed(term, source, matrix);
-        if (term.rows.freshStarts)
-          multiplyFresh(term, source, matrix);
-      });
+    call(rowClearing(k.code, grid),
+         {rows.starts + site, rows.identities, rows.entries, keys.position});
+    for (const Term &term : terms) {
+      const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
+      const Rows &input = term.rows;
+      Product product = term.product;
+      if (input.freshStarts)
+        call(freshProduct(k.code, product),
+             {edges, edges + site, term.matrices, input.freshStarts, keys.channel, keys.entry,
+              rows.entries, keys.position});
+      product.skipsZeros = input.masks && !product.isDiagonal;
+      if (input.starts)
+        call(listedProduct(k.code, product),
+             {edges, edges + site, term.matrices, input.starts, input.identities, input.entries,
+              input.masks ? input.masks : input.entries, rows.entries, keys.position});
+    }
+  }
+
+  void call(LLVM::LLVMFuncOp function, ArrayRef<Pointer> arguments) {
+    LLVM::CallOp::create(k.builder, function, llvm::map_to_vector(arguments, [](Pointer pointer) {
+                           return pointer.address().value();
+                         }));
   }
 
   void sendAllToSpareRow(Expr site) {
@@ -134,41 +140,6 @@ private:
         forEachRow(k, term.rows, source,
                    [&](Expr row) { (state.keys.position + row).store(spare); });
       });
-  }
-
-  void multiplyListed(const Term &term, Expr source, Pointer matrix) {
-    const Rows &input = term.rows;
-    Product product = term.product;
-    product.skipsZeros = input.masks && !product.isDiagonal;
-    const Expr first = input.starts[source];
-    const Expr count = input.starts[source + 1] - first;
-    k.when(count > 0, [&] {
-      const Pointer entries = input.entries + first * input.stride;
-      const Pointer masks = input.masks ? input.masks + first * input.maskBytes : entries;
-      LLVM::CallOp::create(
-          k.builder, rowProduct(k.code, product),
-          toValues({entries.address(), (input.identities + first).address(), masks.address(), count,
-                    matrix.address(), rows.entries.address(), state.keys.position.address()}));
-    });
-  }
-
-  /// A fresh row is zero in all channels but one, so its product is one row of the matrix, scaled.
-  void multiplyFresh(const Term &term, Expr source, Pointer matrix) {
-    const KeyTable &keys = state.keys;
-    k.loop(term.rows.freshStarts[source], term.rows.freshStarts[source + 1], 1, [&](Expr row) {
-      const Expr channel = keys.channel[row];
-      const Expr entry = keys.entry[row].to(grid.element);
-      const Pointer target = rows.entries + keys.position[row] * stride;
-      if (term.product.isDiagonal)
-        return (target + channel).store(target[channel] + entry * matrix[channel].to(grid.element));
-      const Pointer weights = matrix + channel * stride;
-      k.loop(stride / lanes, [&](Expr vector) {
-        const Pointer place = target + vector * lanes;
-        place.store(multiplyAdd(broadcast(entry, lanes),
-                                (weights + vector * lanes).load(lanes).to(grid.element),
-                                place.load(lanes)));
-      });
-    });
   }
 
   Kernel &k;

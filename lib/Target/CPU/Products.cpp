@@ -12,7 +12,8 @@ namespace {
 constexpr int64_t kWordBits = 64;
 constexpr int64_t kTallestTile = 12;
 constexpr int64_t kLongestUnrolled = 4;
-int64_t knob(const char *name, int64_t value) { return getenv(name) ? atoi(getenv(name)) : value; }
+/// A panel is made wider only while its tiles can still be this tall.
+constexpr int64_t kShortestWideTile = 5;
 
 /// Given a word's index, a bit for each of its 64 input channels that may be non-zero.
 using LiveChannels = function_ref<Expr(Expr)>;
@@ -33,11 +34,21 @@ public:
 
   Pointer pointerTo(Type type) { return {addParameter(ptr), type}; }
 
+  int64_t matrixSize() const { return stride * (product.isDiagonal ? 1 : product.input.channels); }
+
+  /// Calls `body` with the first channel of each of the output's vectors.
+  void forEachVector(function_ref<void(Expr)> body) {
+    if (stride > kLongestUnrolled * lanes)
+      return loop(index(0), index(stride), lanes, body);
+    for (int64_t first = 0; first < stride; first += lanes)
+      body(index(first));
+  }
+
   /// How many inputs a tile can have when its panel has this many vectors.
   int64_t tallestTile(int64_t vectors) const {
     const int64_t width = vectors * machine.registersPerVector(product.output);
     // The weights take a panel's worth of registers, and the factor takes one.
-    return std::min(knob("TALL", kTallestTile), (machine.vectorRegisters - 1 - width) / width);
+    return std::min(kTallestTile, (machine.vectorRegisters - 1 - width) / width);
   }
 
   int64_t widestPanel(int64_t leastHeight) const {
@@ -60,11 +71,13 @@ public:
     });
   }
 
-  /// Covers `count` inputs with tiles of each height in turn. The last height is 1.
-  void forEachTile(Expr count, ArrayRef<int64_t> heights, function_ref<void(Expr, int64_t)> body) {
-    const Variable next = variable(index(0));
+  /// Covers the inputs from `begin` to `end` with tiles of each height in turn. The last height
+  /// is 1.
+  void forEachTile(Expr begin, Expr end, ArrayRef<int64_t> heights,
+                   function_ref<void(Expr, int64_t)> body) {
+    const Variable next = variable(begin);
     for (const int64_t height : heights)
-      whileLoop([&] { return *next + height <= count; },
+      whileLoop([&] { return *next + height <= end; },
                 [&] {
                   const Expr first = *next;
                   next.set(first + height);
@@ -190,19 +203,51 @@ SmallVector<int64_t> shrinkingFrom(int64_t tallest) {
   return heights;
 }
 
-// Neighbouring rows have close keys, so they tend to be zero in the same channels.
-void buildRowProduct(Schedule &s) {
-  const Pointer entries = s.pointerTo(s.element);
+/// The first three parameters of a product of rows.
+class Edges {
+public:
+  explicit Edges(Schedule &s)
+      : s(s), table(s.pointerTo(s.i32)), site(s.pointerTo(s.i32)),
+        matrices(s.pointerTo(s.product.stored)) {}
+
+  void forEach(function_ref<void(Expr source, Pointer matrix)> body) const {
+    s.loop(site[0], site[1], 2,
+           [&](Expr edge) { body(table[edge], matrices + table[edge + 1] * s.matrixSize()); });
+  }
+
+private:
+  Schedule &s;
+  Pointer table;
+  Pointer site;
+  Pointer matrices;
+};
+
+void buildRowClearing(Schedule &s) {
+  const Pointer site = s.pointerTo(s.i32);
   const Pointer identities = s.pointerTo(s.i32);
+  const Pointer result = s.pointerTo(s.element);
+  const Pointer position = s.pointerTo(s.i32);
+  s.loop(site[0], site[1], 1, [&](Expr row) {
+    (position + identities[row]).store(row);
+    s.forEachVector([&](Expr channel) {
+      (result + row * s.stride + channel).store(zeros(s, s.element, s.lanes));
+    });
+  });
+}
+
+// Neighbouring rows have close keys, so they tend to be zero in the same channels.
+void buildListedProduct(Schedule &s) {
+  const Edges edges(s);
+  const Pointer starts = s.pointerTo(s.i32);
+  const Pointer identities = s.pointerTo(s.i32);
+  const Pointer entries = s.pointerTo(s.element);
   const Pointer masks = s.pointerTo(s.i8);
-  const Expr count = s.addParameter(s.i64);
-  const Pointer matrix = s.pointerTo(s.product.stored);
   const Pointer result = s.pointerTo(s.element);
   const Pointer position = s.pointerTo(s.i32);
   const int64_t maskBytes = s.inputStride / 8;
-  const int64_t widest = s.widestPanel(knob("HIGH", 5));
+  const int64_t widest = s.widestPanel(kShortestWideTile);
   const int64_t tallest = s.product.isDiagonal ? 1 : s.tallestTile(widest);
-  s.forEachTile(count, shrinkingFrom(tallest), [&](Expr first, int64_t height) {
+  const auto multiplyTile = [&](Pointer matrix, Expr first, int64_t height) {
     SmallVector<Pointer> inputs;
     for (int64_t row = 0; row < height; ++row)
       inputs.push_back(entries + first * s.inputStride + row * s.inputStride);
@@ -220,6 +265,34 @@ void buildRowProduct(Schedule &s) {
         return result + position[(identities + first)[row]] * s.stride;
       });
     });
+  };
+  edges.forEach([&](Expr source, Pointer matrix) {
+    s.forEachTile(starts[source], starts[source + 1], shrinkingFrom(tallest),
+                  [&](Expr first, int64_t height) { multiplyTile(matrix, first, height); });
+  });
+}
+
+// A fresh row is zero in all channels but one, so its product is one row of the matrix, scaled.
+void buildFreshProduct(Schedule &s) {
+  const Edges edges(s);
+  const Pointer starts = s.pointerTo(s.i32);
+  const Pointer channels = s.pointerTo(s.i32);
+  const Pointer entries = s.pointerTo(s.f64);
+  const Pointer result = s.pointerTo(s.element);
+  const Pointer position = s.pointerTo(s.i32);
+  edges.forEach([&](Expr source, Pointer matrix) {
+    s.loop(starts[source], starts[source + 1], 1, [&](Expr row) {
+      const Expr channel = channels[row];
+      const Expr entry = entries[row].to(s.element);
+      const Pointer target = result + position[row] * s.stride;
+      if (s.product.isDiagonal)
+        return (target + channel).store(target[channel] + entry * matrix[channel].to(s.element));
+      s.forEachVector([&](Expr first) {
+        const Expr weights = (matrix + channel * s.stride + first).load(s.lanes).to(s.element);
+        (target + first)
+            .store(multiplyAdd(broadcast(entry, s.lanes), weights, (target + first).load(s.lanes)));
+      });
+    });
   });
 }
 
@@ -235,7 +308,6 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
   for (int64_t sum = 0; sum < sums; ++sum)
     planes.push_back(s.pointerTo(s.element));
   const int64_t planeSize = s.product.input.sites * s.inputStride;
-  const int64_t matrixSize = s.stride * (s.product.isDiagonal ? 1 : s.product.input.channels);
 
   const auto multiplyTile = [&](Panel panel, Expr query, int64_t count) {
     const auto total = [&](int64_t input) {
@@ -250,7 +322,7 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
       for (int64_t input = 0; input < count * sums; ++input)
         inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
       Tile tile = spec.sumsEdgesApart ? Tile(s, panel, count * sums) : running;
-      tile.multiply(matrices + edges[edge + 1] * matrixSize, inputs, spec.absolute,
+      tile.multiply(matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
                     [&](Expr word) { return s.nonZeroChannels(inputs, word); });
       if (spec.sumsEdgesApart)
         tile.store(true, total);
@@ -260,7 +332,7 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
   };
 
   const int64_t widest =
-      s.widestPanel(spec.batch == 1 ? sums + 1 : std::max<int64_t>(sums, knob("PH", 6)));
+      s.widestPanel(spec.batch == 1 ? sums + 1 : std::max<int64_t>(sums, kShortestWideTile + 1));
   int64_t together = std::clamp<int64_t>(s.tallestTile(widest) / sums, 1, spec.batch);
   while (spec.batch % together != 0)
     --together;
@@ -268,15 +340,23 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
     if (together == 1)
       return s.loop(spec.batch == 1 ? s.index(1) : queries,
                     [&](Expr query) { multiplyTile(panel, query, 1); });
-    s.forEachTile(queries, {together, 1},
+    s.forEachTile(s.index(0), queries, {together, 1},
                   [&](Expr query, int64_t count) { multiplyTile(panel, query, count); });
   });
 }
 
 } // namespace
 
-LLVM::LLVMFuncOp rowProduct(Code &code, const Product &product) {
-  return shared(code, product, "rows", buildRowProduct);
+LLVM::LLVMFuncOp rowClearing(Code &code, Grid grid) {
+  return shared(code, {grid, grid, false, grid.element, false}, "clear", buildRowClearing);
+}
+
+LLVM::LLVMFuncOp listedProduct(Code &code, const Product &product) {
+  return shared(code, product, "rows", buildListedProduct);
+}
+
+LLVM::LLVMFuncOp freshProduct(Code &code, const Product &product) {
+  return shared(code, product, "fresh", buildFreshProduct);
 }
 
 LLVM::LLVMFuncOp planeProduct(Code &code, const Product &product, const PlaneSums &sums) {

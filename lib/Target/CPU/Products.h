@@ -16,9 +16,17 @@ struct Product {
   bool skipsZeros;
 };
 
-/// Adds `count` rows times `matrix` to the rows of `result` that `position` gives for their
-/// identities: (entries, identities, masks, count, matrix, result, position).
-mlir::LLVM::LLVMFuncOp rowProduct(Code &code, const Product &product);
+// The next three work on one output site. A row's place in `result` is `position[identity]`, and
+// `site` points at the site's entry in `edges`, or in the table of starts.
+
+/// Zeroes the site's rows and sets their positions: (site, identities, result, position).
+mlir::LLVM::LLVMFuncOp rowClearing(Code &code, Grid grid);
+
+/// (edges, site, matrices, starts, identities, entries, masks, result, position)
+mlir::LLVM::LLVMFuncOp listedProduct(Code &code, const Product &product);
+
+/// (edges, site, matrices, fresh starts, channel, entry, result, position)
+mlir::LLVM::LLVMFuncOp freshProduct(Code &code, const Product &product);
 
 struct PlaneSums {
   llvm::ArrayRef<bool> absolute;

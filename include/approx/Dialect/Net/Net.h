@@ -10,6 +10,7 @@
 #include <mlir/IR/OpImplementation.h>
 #include <mlir/Interfaces/SideEffectInterfaces.h>
 
+#include <mutex>
 #include <vector>
 
 namespace approx::net {
@@ -40,14 +41,13 @@ mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
 /// `edges` may be in any order.
 TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double slack = 0);
 
-/// Remembers each term's transpose, which takes a pass over its weights to make.
-class Transposes {
-public:
-  TermAttr of(TermAttr term);
-  mlir::ArrayAttr of(llvm::ArrayRef<mlir::Attribute> terms);
+mlir::ArrayAttr transposed(llvm::ArrayRef<mlir::Attribute> terms);
 
-private:
-  llvm::DenseMap<TermAttr, TermAttr> known;
+/// Layers are used by many programs, which are lowered on several threads.
+struct NetDialect::Memo {
+  std::mutex mutex;
+  llvm::DenseMap<TermAttr, TermAttr> transposes;
+  llvm::DenseMap<mlir::Attribute, std::vector<int32_t>> fanIns;
 };
 
 // Checks that the later dialects share, since their ops carry the same attributes.

@@ -31,7 +31,10 @@ mlir::FailureOr<std::vector<Program>> lower(mlir::ModuleOp kernels, const Machin
 /// `--kernel-to-cpu`: `lower` in place, to look at. The constants are left out.
 std::unique_ptr<mlir::Pass> createKernelToCpuPass();
 
-/// Uses up what `lower` made, and gives optimised LLVM IR. Null after a diagnostic.
+/// Deals the functions of `code` out to `count` modules that can be compiled apart and linked.
+std::vector<mlir::OwningOpRef<mlir::ModuleOp>> split(mlir::ModuleOp code, int64_t count);
+
+/// Uses up what `lower` or `split` made, and gives optimised LLVM IR. Null after a diagnostic.
 std::unique_ptr<llvm::Module> toLlvm(mlir::ModuleOp code, const Machine &machine,
                                      llvm::LLVMContext &context);
 

@@ -9,7 +9,7 @@
 namespace approx::runtime {
 
 /// float32 serves where its rounding error is this many times smaller than the answer.
-constexpr double kRoundingsPerWidth = 300;
+constexpr double kRoundingsPerWidth = 128;
 
 class Bounder {
 public:
