@@ -85,8 +85,9 @@ def add_segments(folder, rng):
     folder.ask("image", "above", 2e-8, *segments, "--above", 0.1)
     for verifier in ("image", "unfused"):
         folder.ask(verifier, "label", 2e-8, *segments, "--label", "predicted")
-    kernels = folder.kernels(network, "--analyses=segment")
-    folder.build("edited", edits.edit(kernels, "eval", edits.replace(r"arith\.addf", "arith.subf")))
+    kernels = folder.dump(network, "--analyses=segment")
+    subtracting = edits.edit_lines(kernels, "eval", r"arith\.addf", edits.replace("addf", "subf"))
+    folder.build("edited", subtracting)
     folder.ask("edited", "eval", 1e-12, *points)
 
     folder.build("crowded", crowded_network(rng), "--analyses=segment")
