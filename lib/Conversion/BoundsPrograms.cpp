@@ -22,6 +22,8 @@ constexpr std::array<std::pair<Method, StringLiteral>, 5> kMethods = {
      {Method::Crown, "crown"},
      {Method::AlphaCrown, "alpha-crown"}}};
 
+constexpr int64_t kFewInputs = 16;
+
 /// For each value, how many roundings the sum of the forms that reach it can take.
 using Depths = DenseMap<Value, int64_t>;
 
@@ -62,17 +64,15 @@ public:
 
   void build() {
     region = RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder);
-    known[network.input].box = HullOp::create(builder, typeFor<BoxType>(network.input), region);
-    if (method == Method::Zonotope)
-      known[network.input].zonotope =
-          SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
-    for (Operation *layer : network.layers) {
-      builder.setLoc(layer->getLoc());
-      if (auto linear = dyn_cast<net::LinearOp>(layer))
-        addLinear(linear);
-      else
-        addActivation(cast<net::ActivationOp>(layer));
+    const Value hull = HullOp::create(builder, typeFor<BoxType>(network.input), region);
+    // With few inputs, a zonotope is cheap and shows most neurons to be stable.
+    if (method >= Method::Crown && network.inputSize() <= kFewInputs) {
+      const Method last = std::exchange(method, Method::Zonotope);
+      sweep(hull);
+      method = last;
+      earlier = std::exchange(known, DenseMap<Value, Facts>());
     }
+    sweep(hull);
     const Value outputs = known[network.output].box;
     if (method == Method::Ibp)
       OutputOp::create(builder, outputs, network.outputOrder);
@@ -103,6 +103,19 @@ private:
     return llvm::all_of(layer->getOperands(), [&](Value value) { return value == network.input; });
   }
 
+  void sweep(Value hull) {
+    known[network.input].box = hull;
+    if (method == Method::Zonotope)
+      known[network.input].zonotope = SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
+    for (Operation *layer : network.layers) {
+      builder.setLoc(layer->getLoc());
+      if (auto linear = dyn_cast<net::LinearOp>(layer))
+        addLinear(linear);
+      else
+        addActivation(cast<net::ActivationOp>(layer));
+    }
+  }
+
   void addLinear(net::LinearOp layer) {
     const Type box = typeFor<BoxType>(layer);
     const SmallVector<Value> boxes = each(&Facts::box, layer.getInputs());
@@ -114,9 +127,9 @@ private:
       facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
                                       layer.getBiasRadiusAttr(), depth);
     }
-    facts.box =
-        applyLayer(builder, layer, box,
-                   readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+    facts.box = applyLayer(builder, layer, box, readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+ if (const Value before = earlier.lookup(layer).box)
+   facts.box = MeetOp::create(builder, box, facts.box, before);
     if (method == Method::Zonotope) {
       facts.zonotope = applyLayer(builder, layer, typeFor<ZonotopeType>(layer),
                                   each(&Facts::zonotope, layer.getInputs()));
@@ -179,10 +192,12 @@ private:
   ImplicitLocOpBuilder &builder;
   const Network &network;
   const Depths &depths;
-  const Method method;
+  Method method;
   const Type element;
   Value region;
   DenseMap<Value, Facts> known;
+  /// What a sweep before this one found.
+  DenseMap<Value, Facts> earlier;
 };
 
 } // namespace

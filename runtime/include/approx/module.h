@@ -42,7 +42,8 @@ enum approx_bounds_option {
   APPROX_BOUNDS_ROWS,
   /* 1 relaxes with parallel lines (Fast-Lin, zonotopes) and 0 as CROWN does. */
   APPROX_BOUNDS_PARALLEL,
-  /* "zonotope": 1 gives each relaxed neuron a symbol; 0 keeps only the inputs' symbols. */
+  /* In "zonotope", and in the zonotope that CROWN begins with where inputs are few: 1 gives each
+   * relaxed neuron a symbol; 0 keeps only the inputs' symbols. */
   APPROX_BOUNDS_SYMBOLS,
   /* The last two are the same for all queries of a call. */
   /* Each back-substitution bounds this many shares of its neurons in turn, which divides its

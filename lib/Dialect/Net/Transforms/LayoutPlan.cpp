@@ -168,7 +168,7 @@ void LayoutPlan::blockPixelsOf(Layer &layer) {
     return link->kind == Kind::Convolution && own.shape == shape &&
            own.neurons == layer.arrangement.neurons;
   };
-  if (shape.channels > kFewChannels || llvm::none_of(layer.links, isWrittenBy) ||
+  if (shape.channels > kFewChannels || 
       llvm::all_of(layer.links, isWrittenBy) || !llvm::all_of(layer.links, convolvesThesePixels))
     return;
   PixelBlock best{shape.sites, 1, 1};

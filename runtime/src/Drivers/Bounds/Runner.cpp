@@ -3,6 +3,8 @@
 #include "Drivers/Bounds/Region.h"
 #include "Support/Error.h"
 
+#include <utility>
+
 namespace approx::runtime {
 namespace {
 
@@ -91,7 +93,8 @@ void Runner::writeRecord(const Pass &pass, const Question &question, int64_t fir
   const std::span options = record.subspan(2 * module.input_size);
   options[APPROX_BOUNDS_ROWS] = static_cast<double>(forms);
   options[APPROX_BOUNDS_PARALLEL] = isZonotope || pass.method == APPROX_METHOD_FAST_LIN;
-  options[APPROX_BOUNDS_SYMBOLS] = pass.hasSymbols;
+  options[APPROX_BOUNDS_SYMBOLS] =
+ isZonotope || pass.method == APPROX_METHOD_FORWARD ? pass.hasSymbols : firstSweepHasSymbols;
   options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts);
   options[APPROX_BOUNDS_STEPS] = pass.steps;
   for (int64_t i = 0; i < forms; ++i)
@@ -113,6 +116,9 @@ bool Runner::makeRoom(Pass &pass) {
     }
     return true;
   }
+  // With few inputs, back-substitution begins with a zonotope, which parts do not shrink.
+  if (pass.method != APPROX_METHOD_FORWARD && std::exchange(firstSweepHasSymbols, false))
+    return true;
   if (parts >= kCheapParts && device.growWorkspace(lane))
     return true;
   // If nothing helped, smaller questions should not pay for it.

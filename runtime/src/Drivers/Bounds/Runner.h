@@ -47,6 +47,7 @@ private:
   // What earlier questions needed in order to fit.
   int64_t parts = 1;
   bool zonotopesFit = true;
+  bool firstSweepHasSymbols = true;
 };
 
 } // namespace approx::runtime

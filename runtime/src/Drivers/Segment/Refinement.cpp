@@ -89,9 +89,8 @@ bool Refinement::isStuck(int64_t newRuns) {
     widthToBeat = 0.99 * total;
     runsWithoutGain = 0;
   }
-  const bool stuck = runsWithoutGain > kPatience;
   runsWithoutGain += newRuns;
-  return stuck;
+ return runsWithoutGain > kPatience && runsWithoutGain > newRuns;
 }
 
 Spans Refinement::nextRound(int64_t breakpoints) {
