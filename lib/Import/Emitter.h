@@ -32,7 +32,8 @@ public:
   Tensor apply(const Tensor &x, std::vector<net::Edge> edges, const Tensor &matrices,
                const Dims &sites, const Tensor &bias = Tensor::scalar({}));
 
-  Tensor activate(const Tensor &x, llvm::StringRef function, llvm::ArrayRef<double> parameters);
+  Tensor activate(const Tensor &x, llvm::StringRef function,
+                  llvm::ArrayRef<double> parameters = {});
 
   /// Element `i` of the result is element `indices[i]` of the sources, flattened and joined.
   Tensor pick(llvm::ArrayRef<Tensor> sources, const Dims &dims, const Indices &indices);

@@ -50,6 +50,7 @@ struct GraphInput {
     std::string symbol;
   };
   std::string name;
+  ElementType type;
   /// Absent if even the number of axes is unknown.
   std::optional<std::vector<Size>> sizes;
 };

@@ -50,7 +50,7 @@ public:
     std::vector<Tensor> outputs;
     outputs.reserve(graph.outputs.size());
     for (const std::string &name : graph.outputs)
-      outputs.push_back(take(name));
+      requireNoBorder(outputs.emplace_back(take(name)), name);
     return outputs;
   }
 

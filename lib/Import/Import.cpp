@@ -61,9 +61,11 @@ public:
   }
 
 private:
-  Attribute port(StringRef name, ArrayRef<int64_t> dims) {
-    return builder.getDictionaryAttr(
-        {{"name", builder.getStringAttr(name)}, {"shape", builder.getDenseI64ArrayAttr(dims)}});
+  Attribute port(StringRef name, ArrayRef<int64_t> dims, ArrayRef<NamedAttribute> more = {}) {
+    NamedAttrList fields(more);
+    fields.set("name", builder.getStringAttr(name));
+    fields.set("shape", builder.getDenseI64ArrayAttr(dims));
+    return fields.getDictionary(builder.getContext());
   }
 
   std::vector<Tensor> addArgument(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> inputShape) {
@@ -80,7 +82,7 @@ private:
     std::vector<Tensor> tensors;
     int64_t first = 0;
     for (const auto [input, dims] : llvm::zip(inputs, shapes)) {
-      ports.push_back(port(input.name, dims));
+      ports.push_back(port(input.name, dims, {{"type", builder.getStringAttr(input.type.name())}}));
       emitter->setLocation(input.name);
       tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first)));
       first += countOf(dims);

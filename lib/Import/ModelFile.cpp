@@ -86,12 +86,13 @@ GraphInput readInput(const onnx::ValueInfoProto &info) {
     refuse("Its input {0} is not a tensor of floats, and a verifier's inputs are real numbers.\n"
            "Export the model with a float input.",
            quote(info.name()));
+  const ElementType element = ElementType::fromCode(type.elem_type());
   if (!type.has_shape())
-    return {info.name(), std::nullopt};
+    return {info.name(), element, std::nullopt};
   std::vector<GraphInput::Size> sizes;
   for (const auto &size : type.shape().dim())
     sizes.push_back({size.dim_value(), size.dim_param()});
-  return {info.name(), sizes};
+  return {info.name(), element, sizes};
 }
 
 struct Reader {

@@ -11,16 +11,41 @@ bool Node::hasInput(size_t index) {
   return index < operands.size() && operands[index].has_value();
 }
 
-const Tensor &Node::input(size_t index) {
+Tensor &Node::operand(size_t index) {
   if (!hasInput(index))
     refuse("It lacks input number {0}.", index + 1);
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): `hasInput` checks it.
-  const Tensor &tensor = *operands[index];
-  if (tensor.isConstant() && !tensor.elements().isFinite())
-    refuse("Its input {0} holds a NaN or an infinity, so the model defines no real function.\n"
-           "Training may have diverged: check the weights, and export the model again.",
-           quote(node.inputs[index]));
+  return *operands[index];
+}
+
+void Node::refuseNotFinite(size_t index) const {
+  refuse("Its input {0} holds a NaN or an infinity, so the model defines no real function.\n"
+         "Training may have diverged: check the weights, and export the model again.",
+         quote(node.inputs[index]));
+}
+
+const Tensor &Node::inputOrInfinity(size_t index) {
+  const Tensor &tensor = operand(index);
+  requireNoBorder(tensor, node.inputs[index]);
+  if (tensor.isConstant() &&
+      llvm::any_of(tensor.elements().values(), [](double x) { return std::isnan(x); }))
+    refuseNotFinite(index);
   return tensor;
+}
+
+const Tensor &Node::input(size_t index) {
+  const Tensor &tensor = inputOrInfinity(index);
+  if (tensor.isConstant() && !tensor.elements().isFinite())
+    refuseNotFinite(index);
+  return tensor;
+}
+
+std::pair<Tensor, Border> Node::borderedInput(size_t index, int64_t leastRank) {
+  Tensor &tensor = operand(index);
+  Border border = tensor.border();
+  border.resize(tensor.rank());
+  tensor = tensor.withBorder({});
+  return {inputWithAxes(index, leastRank), border};
 }
 
 std::vector<Tensor> Node::inputs() {
@@ -62,10 +87,17 @@ int64_t Node::integer(StringRef name, int64_t fallback) {
   return has(name) ? attribute<int64_t>(name) : fallback;
 }
 
-double Node::real(StringRef name, float fallback) {
+double Node::realOrInfinity(StringRef name, float fallback) {
   const double value = has(name) ? attribute<double>(name) : fallback;
-  if (!std::isfinite(value))
-    refuse("Its attribute {0} is NaN or infinite.", quote(name));
+  if (std::isnan(value))
+    refuse("Its attribute {0} is NaN.", quote(name));
+  return value;
+}
+
+double Node::real(StringRef name, float fallback) {
+  const double value = realOrInfinity(name, fallback);
+  if (std::isinf(value))
+    refuse("Its attribute {0} is infinite.", quote(name));
   return value;
 }
 

@@ -9,8 +9,9 @@
 
 namespace approx::importer {
 
-/// Every accessor refuses what is missing, of the wrong kind, NaN or infinite. The node notes
-/// which inputs and attributes were asked for, so that none is passed over in silence.
+/// Every accessor refuses what is missing, of the wrong kind, NaN or, unless it says so, infinite.
+/// The node notes which inputs and attributes were asked for, so that none is passed over in
+/// silence.
 class Node {
 public:
   Node(const GraphNode &node, std::vector<std::optional<Tensor>> inputs, int64_t opset,
@@ -22,10 +23,14 @@ public:
 
   bool hasInput(size_t index);
   const Tensor &input(size_t index);
+  /// For a limit or a padding value, which may be infinite.
+  const Tensor &inputOrInfinity(size_t index);
   /// At least one.
   std::vector<Tensor> inputs();
   /// Refuses an input that has fewer axes, or no elements.
   const Tensor &inputWithAxes(size_t index, int64_t leastRank);
+  /// As `inputWithAxes`, and takes its border off. The border has margins for every axis.
+  std::pair<Tensor, Border> borderedInput(size_t index, int64_t leastRank);
   /// The elements of a constant input. They saturate at the ends of int64.
   Dims integerInput(size_t index);
   int64_t outputCount() const { return std::ssize(node.outputs); }
@@ -48,6 +53,7 @@ public:
   bool flag(llvm::StringRef name, bool fallback = false) { return integer(name, fallback) != 0; }
   /// ONNX's float attributes, and so their defaults, are float32.
   double real(llvm::StringRef name, float fallback);
+  double realOrInfinity(llvm::StringRef name, float fallback);
   Dims integers(llvm::StringRef name, const Dims &fallback);
   /// A list of floats, as a constant.
   Tensor floats(llvm::StringRef name);
@@ -61,6 +67,8 @@ public:
   void requireAllRead() const;
 
 private:
+  Tensor &operand(size_t index);
+  [[noreturn]] void refuseNotFinite(size_t index) const;
   const AttributeValue *find(llvm::StringRef name) const;
 
   const GraphNode &node;

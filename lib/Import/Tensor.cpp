@@ -50,6 +50,10 @@ ElementType ElementType::fromCode(int64_t code) {
   return found->second;
 }
 
+std::string ElementType::name() const {
+  return (format == APFloat::S_BFloat ? "bfloat" : "float") + std::to_string(bits);
+}
+
 Tensor Tensor::constant(ElementType type, Dims dims, Reals elements) {
   if (countOf(dims) != elements.size())
     refuse("A tensor of shape {0} holds {1} numbers.", describe(dims), elements.size());
@@ -91,6 +95,12 @@ double Tensor::stored(int64_t index) const {
   bool lost = false;
   number.convert(APFloat::EnumToSemantics(element.format), APFloat::rmNearestTiesToEven, &lost);
   return number.convertToDouble();
+}
+
+Tensor Tensor::withBorder(Border border) const {
+  Tensor tensor = *this;
+  tensor.margins = std::move(border);
+  return tensor;
 }
 
 Tensor Tensor::reshaped(Dims dims) const {
@@ -135,6 +145,13 @@ Tensor Tensor::gathered(Dims dims, const Indices &indices) const {
   for (const int32_t index : indices)
     picked.append(elements()[index]);
   return constant(element, std::move(dims), std::move(picked));
+}
+
+void requireNoBorder(const Tensor &x, llvm::StringRef name) {
+  if (!x.border().empty())
+    refuse("The value {0} is padded with minus infinity, which only MaxPool can read.\n"
+           "Pad it with a finite number.",
+           quote(name));
 }
 
 Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,

@@ -19,6 +19,8 @@ struct ElementType {
 
   /// By its number in ONNX's `TensorProto.DataType`. Refuses text and complex numbers.
   static ElementType fromCode(int64_t code);
+  /// Of a float type, as NumPy has it.
+  std::string name() const;
   bool isFloat() const { return kind == Float; }
   bool operator==(const ElementType &) const = default;
 };
@@ -27,6 +29,16 @@ constexpr ElementType kFloat32{ElementType::Float, 32, llvm::APFloat::S_IEEEsing
 constexpr ElementType kFloat64{ElementType::Float, 64};
 constexpr ElementType kInt64{ElementType::Signed, 64};
 constexpr ElementType kBool{ElementType::Boolean, 8};
+
+struct Margins {
+  int64_t before = 0;
+  int64_t after = 0;
+
+  bool operator==(const Margins &) const = default;
+};
+
+/// For each axis, how many elements of minus infinity surround a tensor. A negative number crops.
+using Border = std::vector<Margins>;
 
 /// Either a constant, or a variable: a function of the network's input. A variable's elements are
 /// the neurons of one `net` value in some order, so reshaping or transposing it emits nothing.
@@ -60,6 +72,11 @@ public:
   mlir::Value value() const { return neurons; }
   const Indices &positions() const { return *order; }
 
+  /// No neuron can be infinite, so `Pad` only notes such a border, for `MaxPool` to skip. It is no
+  /// part of `dims`, and everything else refuses a tensor that has one.
+  Tensor withBorder(Border border) const;
+  const Border &border() const { return margins; }
+
   Tensor reshaped(Dims dims) const;
   Tensor transposed(llvm::ArrayRef<int64_t> permutation) const;
   Tensor withAxisMoved(int64_t from, int64_t to) const;
@@ -71,10 +88,14 @@ private:
 
   Dims sizes;
   ElementType element;
+  Border margins;
   std::shared_ptr<const Reals> numbers;
   mlir::Value neurons;
   std::shared_ptr<const Indices> order;
 };
+
+/// `name` is what the model calls the tensor.
+void requireNoBorder(const Tensor &x, llvm::StringRef name);
 
 /// Applies `function` to each pair of elements of two constants, broadcast together.
 Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,

@@ -102,7 +102,8 @@ TEST_F(Files, InputsAndOutputsAreJoinedInOrder) {
                   {1, 2, 3}),
               ElementsAre(3, -1, -2));
   EXPECT_EQ(printed(network()->getAttr(net::kInputs)),
-            R"([{name = "a", shape = array<i64: 1, 2>}, {name = "b", shape = array<i64: 1>}])");
+            R"([{name = "a", shape = array<i64: 1, 2>, type = "float32"}, )"
+            R"({name = "b", shape = array<i64: 1>, type = "float32"}])");
   EXPECT_EQ(printed(network()->getAttr(net::kOutputs)),
             R"([{name = "q", shape = array<i64: 1>}, {name = "p", shape = array<i64: 1, 2>}])");
 }

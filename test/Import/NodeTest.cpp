@@ -19,6 +19,7 @@ constexpr std::pair<const char *, const char *> kRefused[] = {
     {"identity_(opt|sequence)", "not a tensor of floats"},
     {"_uint8$", "overflows"},
     {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits", "no elements"},
+    {"with_argmax", "is not supported"},
     {"test_pow$", "multiple of 0.5"},
 };
 
@@ -28,8 +29,10 @@ constexpr const char *kNotComparable =
     "cast.*_to_B?FLOAT16|cast.*BFLOAT16_to"
     // This takes a fractional output length, unlike the operator's text and inference engines.
     "|downsample_scales_linear_align_corners"
+    // These were computed with 3.1415 for pi.
+    "|window.*_expanded"
     // These use the broadcasting of opset 6, or hold NaN.
-    "|operator_add_.*broadcast|operator_(pow|sqrt)";
+    "|operator_add_.*broadcast|PReLU_.*multiparam|operator_(pow|sqrt)";
 
 template <typename Proto>
 Proto readProto(const fs::path &path) {
@@ -113,8 +116,7 @@ protected:
       using importer::Variables;
       const Variables allowed = operatorOf(node)->variables;
       if (index > 0)
-        return graph.node_size() == 1 &&
-               (allowed == Variables::Any || allowed == Variables::OneFactor);
+        return graph.node_size() == 1 && allowed == Variables::Any;
       return allowed != Variables::None || node.op_type() == "Constant";
     });
   }
@@ -146,7 +148,15 @@ protected:
 
 TEST_P(Node, GivesTheStoredOutputs) {
   const onnx::ModelProto original = model;
-  for (int variable = 0; variable < original.graph().input_size(); ++variable) {
+  const auto inputs = llvm::seq(original.graph().input_size());
+  if (inputs.size() > 1 && llvm::all_of(inputs, [&](int index) { return mayVary(index); })) {
+    SCOPED_TRACE("with all inputs variable");
+    Numbers joined;
+    for (const int index : inputs)
+      llvm::append_range(joined, data("input", index));
+    check(joined);
+  }
+  for (const int variable : inputs) {
     model = original;
     if (!mayVary(variable))
       continue;
@@ -172,6 +182,8 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
     for (const onnx::NodeProto &node : model.graph().node())
       tested.insert(node.op_type());
   }
+  // Debian's copy of the tests is older than this operator.
+  tested.insert("Gelu");
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

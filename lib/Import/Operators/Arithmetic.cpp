@@ -1,4 +1,5 @@
-// Operators that are linear in each element.
+// Arithmetic on each element.
+#include "Elementwise.h"
 #include "Table.h"
 
 namespace approx::importer {
@@ -10,13 +11,9 @@ Tensor subtract(Node &node) {
   return node.emit.sum({{node.input(0)}, {node.input(1), Tensor::scalar({-1})}});
 }
 
-Tensor negate(Node &node) { return node.emit.sum({{node.input(0), Tensor::scalar({-1})}}); }
+Tensor negate(Node &node) { return negated(node.emit, node.input(0)); }
 
-Tensor multiply(Node &node) {
-  const Tensor &a = node.input(0);
-  const Tensor &b = node.input(1);
-  return node.emit.sum(b.isConstant() ? Scaled{a, b} : Scaled{b, a});
-}
+Tensor multiply(Node &node) { return multiplied(node.emit, node.input(0), node.input(1)); }
 
 Real truncatedQuotient(Real a, Real b) {
   return (a - Real{b.value == 0 ? 0 : std::fmod(a.value, b.value)}) / b;
@@ -25,6 +22,8 @@ Real truncatedQuotient(Real a, Real b) {
 Tensor divide(Node &node) {
   const Tensor &a = node.input(0);
   const Tensor &b = node.input(1);
+  if (!b.isConstant())
+    return multiplied(node.emit, a, node.emit.activate(b, "reciprocal"));
   if (!a.isConstant())
     return node.emit.sum({{a, mapConstant(kFloat64, b, [](Real x) { return Real{1} / x; })}});
   return a.type().isFloat() ? combineConstants(a.type(), a, b, std::divides())
@@ -76,9 +75,9 @@ std::vector<Operator> arithmeticOperators() {
   return {
       {"Add", add, Variables::Any},
       {"BatchNormalization", batchNormalization, Variables::First, "Not in training mode"},
-      {"Div", divide, Variables::First},
+      {"Div", divide, Variables::Any},
       {"Mean", mean, Variables::Any},
-      {"Mul", multiply, Variables::OneFactor},
+      {"Mul", multiply, Variables::Any},
       {"Neg", negate, Variables::First},
       {"Sub", subtract, Variables::Any},
       {"Sum", sum, Variables::Any},

@@ -62,7 +62,7 @@ Tensor range(Node &node) {
 
 Tensor castTo(Node &node, ElementType type) {
   node.ignore({"saturate"});
-  const Tensor &x = node.input(0);
+  const Tensor &x = node.inputOrInfinity(0);
   if (x.type() == type)
     return x;
   if (type.isFloat() && type.bits >= 16)
@@ -93,26 +93,9 @@ Tensor modulo(Node &node) {
   return combineConstants(node.input(0).type(), node.input(0), node.input(1), remainder);
 }
 
-Real raise(Real base, Real exponent) {
-  constexpr int kLargestExponent = 64;
-  const double halves = 2 * std::abs(exponent.value);
-  if (exponent.error != 0 || halves != std::floor(halves) || halves > 2 * kLargestExponent)
-    refuse("Its exponent must be a multiple of 0.5, of magnitude {0} at most.", kLargestExponent);
-  Real power = static_cast<int>(halves) % 2 == 1 ? squareRoot(base) : Real{1};
-  for (int count = static_cast<int>(halves) / 2; count > 0; --count)
-    power = power * base;
-  return exponent.value < 0 ? Real{1} / power : power;
-}
-
-Tensor power(Node &node) {
-  return combineConstants(node.input(0).type(), node.input(0), node.input(1), raise);
-}
-
-Operator unary(llvm::StringRef name, Real (*function)(Real)) {
-  const auto import = [=](Node &node) {
-    return mapConstant(node.input(0).type(), node.input(0), function);
-  };
-  return {name, import, Variables::None};
+Tensor logicalNot(Node &node) {
+  return mapConstant(node.input(0).type(), node.input(0),
+                     [](Real x) { return exactly(x.value == 0); });
 }
 
 Operator rounding(llvm::StringRef name, double (*function)(double)) {
@@ -127,22 +110,6 @@ Operator predicate(llvm::StringRef name, const std::function<bool(double, double
   const auto import = [=](Node &node) {
     return combineConstants(kBool, asStored(node.input(0)), asStored(node.input(1)),
                             [&](Real a, Real b) { return exactly(holds(a.value, b.value)); });
-  };
-  return {name, import, Variables::None};
-}
-
-/// Neither a maximum nor a minimum moves further than its arguments do.
-Operator extremum(llvm::StringRef name, double (*choose)(double, double)) {
-  const auto import = [=](Node &node) {
-    const std::vector<Tensor> inputs = node.inputs();
-    Tensor result = inputs.front();
-    for (const Tensor &other : llvm::drop_begin(inputs))
-      result = combineConstants(result.type(), result, other, [&](Real a, Real b) {
-        const bool isClear = std::abs(a.value - b.value) > 2 * (a.error + b.error);
-        const double value = choose(a.value, b.value);
-        return isClear ? (value == a.value ? a : b) : Real{value, std::max(a.error, b.error)};
-      });
-    return result;
   };
   return {name, import, Variables::None};
 }
@@ -192,18 +159,12 @@ std::vector<Operator> constantOperators() {
       {"ConstantOfShape", constantOfShape, Variables::None},
       {"DequantizeLinear", dequantize, Variables::None},
       {"Mod", modulo, Variables::None},
-      {"Pow", power, Variables::None, "Exponents that are multiples of 0.5, from -64 to 64"},
+      {"Not", logicalNot, Variables::None},
       {"Range", range, Variables::None},
       {"Shape", shape, Variables::ShapeOnly},
       {"Size", size, Variables::ShapeOnly},
-      unary("Abs", [](Real x) { return x.value < 0 ? -x : x; }),
-      unary("Not", [](Real x) { return exactly(x.value == 0); }),
-      unary("Reciprocal", [](Real x) { return Real{1} / x; }),
-      unary("Sqrt", squareRoot),
       rounding("Ceil", std::ceil),
       rounding("Floor", std::floor),
-      extremum("Max", std::fmax),
-      extremum("Min", std::fmin),
       predicate("And", std::logical_and()),
       predicate("Equal", std::equal_to()),
       predicate("Greater", std::greater()),

@@ -9,6 +9,14 @@ namespace approx::importer {
 struct Filter {
   Filter(int64_t inputs, int64_t outputs) : map{inputs, countOf({outputs}), 0, {}} {}
 
+  /// Output `i` is input `positions[i]`.
+  static Filter copying(int64_t inputs, llvm::ArrayRef<int32_t> positions) {
+    Filter filter(inputs, std::ssize(positions));
+    for (const auto [output, input] : llvm::enumerate(positions))
+      filter.add(output, input, {1});
+    return filter;
+  }
+
   void add(int32_t output, int32_t input, Real weight) {
     if (weight == Real{})
       return;

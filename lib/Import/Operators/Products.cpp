@@ -1,4 +1,5 @@
 // Matrix products.
+#include "Elementwise.h"
 #include "Table.h"
 
 using llvm::ArrayRef;
@@ -30,9 +31,22 @@ std::vector<net::Edge> rowEdges(const Tensor &a, const Tensor &b, ArrayRef<int64
   return edges;
 }
 
-/// a b + bias, where `bias` and at least one factor are constant.
+/// Every product of two elements that a b sums, as [batch..., row, column, inner].
+Tensor elementProducts(Emitter &emit, const Tensor &a, const Tensor &b) {
+  const int64_t inner = a.dims().back();
+  return multiplied(emit, a.reshaped(joined(ArrayRef(a.dims()).drop_back(), {1, inner})),
+                    swapLastAxes(b).reshaped(joined(batchOf(b), {1, b.dims().back(), inner})));
+}
+
+/// a b + bias, where `bias` is constant.
 Tensor product(Emitter &emit, const Tensor &a, const Tensor &b, const Tensor &bias) {
   const Dims dims = productDims(a, b);
+  if (!a.isConstant() && !b.isConstant()) {
+    const Tensor ones = emit.broadcast(Tensor::scalar({1}), {a.dims().back(), 1});
+    return product(emit, elementProducts(emit, a, b), ones,
+                   emit.broadcast(bias, dims).reshaped(joined(dims, {1})))
+        .reshaped(dims);
+  }
   if (!b.isConstant())
     return swapLastAxes(
         product(emit, swapLastAxes(b), swapLastAxes(a), swapLastAxes(emit.broadcast(bias, dims))));
@@ -84,8 +98,8 @@ Tensor gemm(Node &node) {
 
 std::vector<Operator> productOperators() {
   return {
-      {"Gemm", gemm, Variables::OneFactor},
-      {"MatMul", matMul, Variables::OneFactor},
+      {"Gemm", gemm, Variables::Any},
+      {"MatMul", matMul, Variables::Any},
   };
 }
 

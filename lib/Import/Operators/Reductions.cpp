@@ -1,5 +1,7 @@
 // Pools and reductions.
+#include "Elementwise.h"
 #include "Filter.h"
+#include "Maxima.h"
 #include "Table.h"
 
 using llvm::ArrayRef;
@@ -25,14 +27,56 @@ Filter averagingFilter(const Window &window, bool countsPadding) {
   return filter;
 }
 
+std::vector<Window> poolWindows(Node &node, const Dims &dims) {
+  return slidingWindows(node, ArrayRef(dims).drop_front(2), node.attribute<Dims>("kernel_shape"),
+                        node.flag("ceil_mode"));
+}
+
 Tensor averagePool(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 3);
   Filters filters;
-  for (const Window &window :
-       slidingWindows(node, ArrayRef(x.dims()).drop_front(2), node.attribute<Dims>("kernel_shape"),
-                      node.flag("ceil_mode")))
+  for (const Window &window : poolWindows(node, x.dims()))
     filters.emplace(2 + filters.size(), averagingFilter(window, node.flag("count_include_pad")));
   return applyFilters(node.emit, x, filters);
+}
+
+/// The positions in each window, of an axis of `size` that starts at the window's position `start`.
+Groups windowGroups(const Window &window, int64_t start, int64_t size) {
+  Groups groups(countOf({window.steps}));
+  for (const net::Edge &edge : window.taps().edges)
+    if (edge.input >= start && edge.input < start + size)
+      groups[edge.output].push_back(edge.input - start);
+  if (llvm::any_of(groups, [](const Indices &group) { return group.empty(); }))
+    refuse("One of its windows holds only padding, so it has no maximum.");
+  return groups;
+}
+
+Tensor maxPool(Node &node) {
+  node.ignore({"storage_order"});
+  const auto [x, border] = node.borderedInput(0, 3);
+  if (border[0] != Margins() || border[1] != Margins())
+    refuse("Its input is padded with minus infinity along an axis that it does not pool.");
+  Dims padded = x.dims();
+  for (auto [size, margins] : llvm::zip(padded, border))
+    size += margins.before + margins.after;
+  std::map<int64_t, Groups> groups;
+  for (const Window &window : poolWindows(node, padded)) {
+    const int64_t axis = 2 + std::ssize(groups);
+    groups[axis] = windowGroups(window, border[axis].before, x.dims()[axis]);
+  }
+  return maximaOver(node.emit, x, groups);
+}
+
+Tensor maximumOfAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes) {
+  std::map<int64_t, Groups> groups;
+  for (const int64_t axis : axes)
+    groups[axis] = {countingUp(x.dims()[axis])};
+  return maximaOver(emit, x, groups);
+}
+
+Tensor globalMaxPool(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 2);
+  return maximumOfAxes(node.emit, x, ArrayRef<int64_t>(allAxes(x.rank())).drop_front(2));
 }
 
 /// Leaves each of `axes` with size 1.
@@ -78,6 +122,17 @@ Tensor reduceLinear(Node &node) {
   });
 }
 
+Tensor reduceMax(Node &node) {
+  return reduction(
+      node, [&](const Tensor &x, const Dims &axes) { return maximumOfAxes(node.emit, x, axes); });
+}
+
+Tensor reduceMin(Node &node) {
+  return reduction(node, [&](const Tensor &x, const Dims &axes) {
+    return negated(node.emit, maximumOfAxes(node.emit, negated(node.emit, x), axes));
+  });
+}
+
 Tensor reduceProduct(Node &node) {
   return reduction(node, [](const Tensor &x, const Dims &axes) {
     Dims dims = x.dims();
@@ -96,7 +151,11 @@ std::vector<Operator> reductionOperators() {
   return {
       {"AveragePool", averagePool, Variables::First},
       {"GlobalAveragePool", globalAveragePool, Variables::First},
+      {"GlobalMaxPool", globalMaxPool, Variables::First},
+      {"MaxPool", maxPool, Variables::First, "Without the output of indices"},
+      {"ReduceMax", reduceMax, Variables::First},
       {"ReduceMean", reduceLinear<true>, Variables::First},
+      {"ReduceMin", reduceMin, Variables::First},
       {"ReduceProd", reduceProduct, Variables::None},
       {"ReduceSum", reduceLinear<false>, Variables::First},
   };

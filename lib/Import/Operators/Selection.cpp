@@ -1,5 +1,7 @@
 // Operators that drop, repeat or join elements.
+#include "Elementwise.h"
 #include "Table.h"
+#include "approx/Support/Rounding.h"
 
 using llvm::ArrayRef;
 
@@ -158,16 +160,22 @@ Tensor pad(Node &node) {
   const Tensor &x = node.input(0);
   const std::string mode = node.choice("mode", {"constant", "reflect", "edge", "wrap"});
   const Dims pads = node.requiredIntegerList("pads", 1);
-  const Tensor value = node.hasInput(2) && node.input(2).count() > 0
-                           ? node.input(2).reshaped({})
-                           : Tensor::scalar({node.real("value", 0)});
+  const Tensor value = node.hasInput(2) && node.inputOrInfinity(2).count() > 0
+                           ? node.inputOrInfinity(2).reshaped({})
+                           : Tensor::scalar({node.realOrInfinity("value", 0)});
   const Dims axes =
       node.hasInput(3) ? resolveAxes(node.integerInput(3), x.rank()) : allAxes(x.rank());
   if (pads.size() != 2 * axes.size())
     refuse("Its pads {0} do not fit the shape {1}.", describe(pads), describe(x.dims()));
   std::map<int64_t, Indices> positions;
-  for (const auto [index, axis] : llvm::enumerate(axes))
-    positions[axis] = paddedPositions(mode, x.dims()[axis], pads[index], pads[axes.size() + index]);
+  Border border(x.rank());
+  for (const auto [index, axis] : llvm::enumerate(axes)) {
+    border[axis] = {pads[index], pads[axes.size() + index]};
+    positions[axis] =
+        paddedPositions(mode, x.dims()[axis], border[axis].before, border[axis].after);
+  }
+  if (mode == "constant" && uniformValue(value) == -kInfinity)
+    return x.withBorder(border);
   return select(node.emit, x, positions, value);
 }
 
@@ -220,7 +228,7 @@ std::vector<Operator> selectionOperators() {
       {"Concat", concat, Variables::Any},
       {"Expand", expand, Variables::First},
       {"Gather", gather, Variables::First},
-      {"Pad", pad, Variables::First},
+      {"Pad", pad, Variables::First, "With minus infinity only directly before MaxPool"},
       {"Slice", slice, Variables::First},
       {"Split", split, Variables::First},
       {"Tile", tile, Variables::First},

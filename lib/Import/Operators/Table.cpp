@@ -8,7 +8,8 @@ const std::map<llvm::StringRef, Operator> &operators() {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
          {activationOperators, arithmeticOperators, constantOperators, convolutionOperators,
-          productOperators, reductionOperators, resizeOperators, selectionOperators, viewOperators})
+          extremumOperators, productOperators, reductionOperators, resizeOperators,
+          selectionOperators, softmaxOperators, viewOperators})
       for (const Operator &op : list())
         byName.emplace(op.name, op);
     return byName;
@@ -34,8 +35,6 @@ llvm::StringRef describe(Variables variables) {
     return "any";
   case Variables::First:
     return "the first";
-  case Variables::OneFactor:
-    return "one factor";
   case Variables::None:
     return "none";
   }
@@ -53,10 +52,6 @@ std::optional<std::string> whyUnsupported(const GraphNode &node, const Operator 
                                           llvm::ArrayRef<bool> varies) {
   if (!op)
     return whyAbsent(node);
-  if (op->variables == Variables::OneFactor && varies.size() >= 2 && varies[0] && varies[1])
-    return llvm::formatv("Both {0} and {1} depend on the model's input,\n"
-                         "and a product of two variables is not supported.",
-                         quote(node.inputs[0]), quote(node.inputs[1]));
   if (op->variables != Variables::First && op->variables != Variables::None)
     return std::nullopt;
   for (size_t index = op->variables == Variables::First ? 1 : 0; index < varies.size(); ++index)

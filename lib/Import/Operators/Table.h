@@ -10,8 +10,6 @@ namespace approx::importer {
 enum class Variables {
   Any,
   First,
-  /// Any but both of the first two, which are multiplied.
-  OneFactor,
   /// Any, since only the shape is read.
   ShapeOnly,
   None,
@@ -35,10 +33,12 @@ std::vector<Operator> activationOperators();
 std::vector<Operator> arithmeticOperators();
 std::vector<Operator> constantOperators();
 std::vector<Operator> convolutionOperators();
+std::vector<Operator> extremumOperators();
 std::vector<Operator> productOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> resizeOperators();
 std::vector<Operator> selectionOperators();
+std::vector<Operator> softmaxOperators();
 std::vector<Operator> viewOperators();
 
 /// Null if there is none.

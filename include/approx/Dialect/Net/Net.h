@@ -30,7 +30,8 @@ struct Edge {
 namespace approx::net {
 
 /// Attributes of a network's function that say what users call its parts. `kModels` is an array
-/// of file names. The others are arrays of `{name = "x", shape = array<i64: 1, 3>}`.
+/// of file names. The others are arrays of `{name = "x", shape = array<i64: 1, 3>}`. An input
+/// also has the element type that the model declares, as in `type = "float32"`.
 constexpr llvm::StringLiteral kModels = "net.models";
 constexpr llvm::StringLiteral kInputs = "net.inputs";
 constexpr llvm::StringLiteral kOutputs = "net.outputs";

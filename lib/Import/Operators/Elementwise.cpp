@@ -1,0 +1,154 @@
+#include "Elementwise.h"
+
+#include "Refusal.h"
+#include "approx/Support/Rounding.h"
+#include "approx/Support/Table.h"
+
+namespace approx::importer {
+namespace {
+
+/// Neither a maximum nor a minimum moves further than its arguments do.
+Tensor chooseConstants(const Tensor &a, const Tensor &b, double (*choose)(double, double)) {
+  return combineConstants(a.type(), a, b, [&](Real x, Real y) {
+    const bool isClear = std::abs(x.value - y.value) > 2 * (x.error + y.error);
+    const double value = choose(x.value, y.value);
+    return isClear ? (value == x.value ? x : y) : Real{value, std::max(x.error, y.error)};
+  });
+}
+
+/// max(a, b) = a + relu(b - a) for `sign` 1, and min(a, b) = a - relu(a - b) for -1.
+Tensor extremum(Emitter &emit, const Tensor &a, const Tensor &b, double sign) {
+  if (a.isConstant() && b.isConstant())
+    return sign > 0 ? chooseConstants(a, b, std::fmax) : chooseConstants(a, b, std::fmin);
+  // Intervals lose nothing when the operand that occurs twice is the constant.
+  if (b.isConstant())
+    return extremum(emit, b, a, sign);
+  if (const std::optional<double> limit = uniformValue(a))
+    return emit.broadcast(sign > 0 ? clipped(emit, b, *limit, kInfinity)
+                                   : clipped(emit, b, -kInfinity, *limit),
+                          broadcastDims(a.dims(), b.dims()));
+  const Tensor lead = emit.sum({{b, Tensor::scalar({sign})}, {a, Tensor::scalar({-sign})}});
+  return emit.sum({{a}, {emit.activate(lead, "relu"), Tensor::scalar({sign})}});
+}
+
+bool isSame(const Tensor &a, const Tensor &b) {
+  return a.value() == b.value() && a.dims() == b.dims() && a.positions() == b.positions();
+}
+
+struct Line {
+  double slope;
+  double intercept;
+};
+
+/// The one value in a table. An absent table is zero.
+std::optional<double> soleEntry(mlir::ElementsAttr table) {
+  const std::vector<double> values = table ? Table(table).toVector<double>() : std::vector{0.0};
+  return llvm::all_equal(values) ? std::optional(values.front()) : std::nullopt;
+}
+
+bool keepsSites(net::TermAttr term, int64_t sites) {
+  return llvm::equal(term.edgeList(), llvm::seq(sites), [](net::Edge edge, int64_t site) {
+    return edge.output == site && edge.input == site;
+  });
+}
+
+/// Present if `y` is visibly `slope * x + intercept`, with no rounding in either number.
+std::optional<Line> lineFrom(const Tensor &x, const Tensor &y) {
+  if (isSame(x, y))
+    return Line{1, 0};
+  auto op = y.value().getDefiningOp<net::LinearOp>();
+  if (!op || op.getInputs().size() != 1 || op.getBiasRadius() ||
+      op.getType() != x.value().getType() ||
+      !isSame(x, Tensor::variable(op.getInputs().front(), y.dims(), y.positions())))
+    return std::nullopt;
+  const auto term = mlir::cast<net::TermAttr>(op.getTerms()[0]);
+  if (!term.isDiagonal() || term.getSlack() || !keepsSites(term, net::shapeOf(op).sites))
+    return std::nullopt;
+  const std::optional<double> slope = soleEntry(term.getMatrices());
+  const std::optional<double> intercept = soleEntry(op.getBiasAttr());
+  return slope && intercept && *slope != 0 ? std::optional(Line{*slope, *intercept}) : std::nullopt;
+}
+
+Tensor scaledBy(Emitter &emit, const Tensor &x, Real factor) {
+  return factor == Real{1} ? x : emit.sum({{x, Tensor::scalar(factor)}});
+}
+
+/// x sigmoid(s x) = silu(s x) / s
+std::optional<Tensor> asSilu(Emitter &emit, const Tensor &x, const Tensor &gate) {
+  const std::optional<Tensor> argument = argumentOf(gate, "sigmoid");
+  const std::optional<Line> line = argument ? lineFrom(x, *argument) : std::nullopt;
+  if (!argument || !line || line->intercept != 0)
+    return std::nullopt;
+  return scaledBy(emit, emit.activate(*argument, "silu"), Real{1} / Real{line->slope});
+}
+
+/// x clip(s x + h / 2, 0, h) = hardswish(t x) h / t, where t = 6 s / h. So this is exact even for
+/// the float32 nearest to 1 / 6, which exporters store.
+std::optional<Tensor> asHardSwish(Emitter &emit, const Tensor &x, const Tensor &gate) {
+  const std::optional<Tensor> argument = argumentOf(gate, "clip");
+  const std::optional<Line> line = argument ? lineFrom(x, *argument) : std::nullopt;
+  if (!line || line->intercept <= 0)
+    return std::nullopt;
+  const Real height = Real{2} * Real{line->intercept};
+  if (gate.value().getDefiningOp<net::ActivationOp>().getFunction().parameters() !=
+      std::vector{0.0, height.value})
+    return std::nullopt;
+  const Real stretch = Real{6} * Real{line->slope} / height;
+  return scaledBy(emit, emit.activate(scaledBy(emit, x, stretch), "hardswish"), height / stretch);
+}
+
+} // namespace
+
+std::optional<double> uniformValue(const Tensor &x) {
+  if (!x.isConstant() || x.count() == 0 || !x.elements().isExact() ||
+      !llvm::all_equal(x.elements().values()))
+    return std::nullopt;
+  return x.elements()[0].value;
+}
+
+std::optional<Tensor> argumentOf(const Tensor &x, llvm::StringRef function) {
+  auto op = x.isConstant() ? nullptr : x.value().getDefiningOp<net::ActivationOp>();
+  if (!op || op.getFunction().getFunction() != function)
+    return std::nullopt;
+  return Tensor::variable(op.getInput(), x.dims(), x.positions());
+}
+
+Tensor negated(Emitter &emit, const Tensor &x) { return scaledBy(emit, x, {-1}); }
+
+Tensor clipped(Emitter &emit, const Tensor &x, double low, double high) {
+  if (std::min(low, high) == kInfinity || high == -kInfinity)
+    refuse("Its result is infinite, so the model defines no real function. Check its limits.");
+  if (low == -kInfinity && high == kInfinity)
+    return x;
+  if (x.isConstant())
+    return minimum(emit, maximum(emit, x, Tensor::scalar({std::min(low, high)})),
+                   Tensor::scalar({high}));
+  return low == 0 && high == kInfinity ? emit.activate(x, "relu")
+                                       : emit.activate(x, "clip", {low, high});
+}
+
+Tensor maximum(Emitter &emit, const Tensor &a, const Tensor &b) { return extremum(emit, a, b, 1); }
+
+Tensor minimum(Emitter &emit, const Tensor &a, const Tensor &b) { return extremum(emit, a, b, -1); }
+
+Tensor multiplied(Emitter &emit, const Tensor &a, const Tensor &b) {
+  if (a.isConstant() || b.isConstant())
+    return emit.sum(b.isConstant() ? Scaled{a, b} : Scaled{b, a});
+  if (isSame(a, b))
+    return emit.activate(a, "square");
+  for (const auto match : {asSilu, asHardSwish})
+    for (const auto &[x, gate] : {std::tie(a, b), std::tie(b, a)})
+      if (const std::optional<Tensor> gated = match(emit, x, gate))
+        return *gated;
+  // a b = ((a + b)^2 - (a - b)^2) / 4
+  const Dims dims = broadcastDims(a.dims(), b.dims());
+  const Tensor left = emit.broadcast(a, dims);
+  const Tensor right = emit.broadcast(b, dims);
+  const auto quarterSquare = [&](double sign) {
+    return Scaled{emit.activate(emit.sum({{left}, {right, Tensor::scalar({sign})}}), "square"),
+                  Tensor::scalar({sign / 4})};
+  };
+  return emit.sum({quarterSquare(1), quarterSquare(-1)});
+}
+
+} // namespace approx::importer
