@@ -106,7 +106,8 @@ private:
   void sweep(Value hull) {
     known[network.input].box = hull;
     if (method == Method::Zonotope)
-      known[network.input].zonotope = SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
+      known[network.input].zonotope =
+          SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
     for (Operation *layer : network.layers) {
       builder.setLoc(layer->getLoc());
       if (auto linear = dyn_cast<net::LinearOp>(layer))
@@ -127,9 +128,11 @@ private:
       facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
                                       layer.getBiasRadiusAttr(), depth);
     }
-    facts.box = applyLayer(builder, layer, box, readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
- if (const Value before = earlier.lookup(layer).box)
-   facts.box = MeetOp::create(builder, box, facts.box, before);
+    facts.box =
+        applyLayer(builder, layer, box,
+                   readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+    if (const Value before = earlier.lookup(layer).box)
+      facts.box = MeetOp::create(builder, box, facts.box, before);
     if (method == Method::Zonotope) {
       facts.zonotope = applyLayer(builder, layer, typeFor<ZonotopeType>(layer),
                                   each(&Facts::zonotope, layer.getInputs()));

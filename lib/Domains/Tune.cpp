@@ -14,12 +14,11 @@ using namespace mlir;
 namespace approx::backward {
 namespace {
 
-double knob(const char *name, double value) { return getenv(name) ? atof(getenv(name)) : value; }
 // Steps follow AdaMax: a running mean of the gradient, over a fading maximum of its size.
-#define kFirstStep knob("A_STEP", 1.0)
-#define kSlowing knob("A_SLOW", 0.1)
-#define kMemory knob("A_MEM", 0.5)
-#define kFading knob("A_FADE", 0.9)
+constexpr double kFirstStep = 1;
+constexpr double kSlowing = 0.1;
+constexpr double kMemory = 0.5;
+constexpr double kFading = 0.9;
 
 /// The last form that is made from `form` on the same layer, and so has the same lists.
 Value lastOnLayer(Value form) {

@@ -33,7 +33,23 @@ extern "C" {
  *   The region is the box center +- radius, cut to [low, high] if `ball` is 0, and otherwise plus
  *   any vector of that length in the norm. Every argument may be a decimal rounded to nearest.
  *   With an objective, `lower` and `upper` are true but not tightened. The ".f32" programs are
- *   missing if a weight is out of float32's range. */
+ *   missing if a weight is out of float32's range.
+ *
+ * "slopes"   arguments: as for "crown", with no objective.  results: slopes[S].
+ *   Bounds the derivative of each activation neuron over the region, which may be infinite. At a
+ *   kink they cover both sides. The runtime hands them on unread. With PARTS 0, the activations'
+ *   inputs are bounded as by "ibp".
+ *
+ * "cotangent", "tangent", "cotangent-head", "tangent-head"
+ *   Each is "crown.f64" for a network that multiplies its input by a Jacobian: any that the slopes
+ *   allow. They follow the options, before the objective. PARTS 0 gives Fast-Lip; otherwise
+ *   PARALLEL 1 gives RecurJac, and 0 linear relaxations.
+ *   A network's head ends after its first activation, in K neurons. If some path from input to
+ *   output passes that by, or none follows it, there is no head: K is N and two programs are
+ * missing. "cotangent"       c[M] -> c J [N]. One more result, the last, bounds the sum of |c J|.
+ *     "tangent"         v[K] -> (the Jacobian of all after the head) v [M]
+ *     "tangent-head"    v[N] -> (the head's Jacobian) v [K].  Both are as "ibp.f64" is, and take
+ *     "cotangent-head"  c[K] -> c (the head's Jacobian) [N].  no objective. */
 enum approx_bounds_option {
   APPROX_BOUNDS_LOW,
   APPROX_BOUNDS_HIGH,

@@ -96,7 +96,7 @@ std::vector<PixelBlock> pixelBlocks(int64_t pixels) {
     blocks.push_back({pixels, 1, 2});
   for (int64_t imageWidth = 2; imageWidth < pixels; imageWidth += 2)
     if (pixels % (2 * imageWidth) == 0)
-      blocks.push_back({imageWidth, 2, 2});
+      blocks.insert(blocks.end(), {{imageWidth, 2, 2}, {imageWidth, 2, 2, pixels / imageWidth}});
   return blocks;
 }
 

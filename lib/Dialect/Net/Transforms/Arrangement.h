@@ -39,9 +39,14 @@ struct PixelBlock {
   int64_t imageWidth;
   int64_t height;
   int64_t width;
+  /// If not 0, blocks begin one pixel up and to the left, and wrap around an image of so many rows.
+  /// They then line up with the windows of a padded convolution of stride 2.
+  int64_t wrapHeight = 0;
 
   int64_t blockOf(int64_t pixel) const {
-    return pixel / imageWidth / height * (imageWidth / width) + pixel % imageWidth / width;
+    const int64_t row = wrapHeight ? (pixel / imageWidth + 1) % wrapHeight : pixel / imageWidth;
+    const int64_t column = (pixel + (wrapHeight ? 1 : 0)) % imageWidth;
+    return row / height * (imageWidth / width) + column / width;
   }
 };
 

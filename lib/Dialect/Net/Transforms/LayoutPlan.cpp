@@ -152,9 +152,10 @@ int64_t LayoutPlan::costWith(const Layer &layer, PixelBlock block) {
                          isInput ? block.blockOf(edge.input) : edge.input);
     llvm::sort(pairs);
     const bool isDiagonal = link->term.isDiagonal() && channels == link->term.inputChannels();
+    const int64_t other = isInput ? link->term.outputChannels() : link->term.inputChannels();
+    // Rows cross a term in both directions.
     cost += (llvm::unique(pairs) - pairs.begin()) *
-            edgeCost(isInput ? channels : link->term.inputChannels(),
-                     isInput ? link->term.outputChannels() : channels, isDiagonal);
+            (edgeCost(channels, other, isDiagonal) + edgeCost(other, channels, isDiagonal));
   }
   return cost;
 }
@@ -168,8 +169,8 @@ void LayoutPlan::blockPixelsOf(Layer &layer) {
     return link->kind == Kind::Convolution && own.shape == shape &&
            own.neurons == layer.arrangement.neurons;
   };
-  if (shape.channels > kFewChannels || 
-      llvm::all_of(layer.links, isWrittenBy) || !llvm::all_of(layer.links, convolvesThesePixels))
+  if (shape.channels > kFewChannels || llvm::all_of(layer.links, isWrittenBy) ||
+      !llvm::all_of(layer.links, convolvesThesePixels))
     return;
   PixelBlock best{shape.sites, 1, 1};
   int64_t leastCost = costWith(layer, best);

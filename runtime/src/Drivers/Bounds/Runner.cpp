@@ -94,7 +94,7 @@ void Runner::writeRecord(const Pass &pass, const Question &question, int64_t fir
   options[APPROX_BOUNDS_ROWS] = static_cast<double>(forms);
   options[APPROX_BOUNDS_PARALLEL] = isZonotope || pass.method == APPROX_METHOD_FAST_LIN;
   options[APPROX_BOUNDS_SYMBOLS] =
- isZonotope || pass.method == APPROX_METHOD_FORWARD ? pass.hasSymbols : firstSweepHasSymbols;
+      isZonotope || pass.method == APPROX_METHOD_FORWARD ? pass.hasSymbols : firstSweepHasSymbols;
   options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts);
   options[APPROX_BOUNDS_STEPS] = pass.steps;
   for (int64_t i = 0; i < forms; ++i)

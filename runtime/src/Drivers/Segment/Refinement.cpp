@@ -90,7 +90,7 @@ bool Refinement::isStuck(int64_t newRuns) {
     runsWithoutGain = 0;
   }
   runsWithoutGain += newRuns;
- return runsWithoutGain > kPatience && runsWithoutGain > newRuns;
+  return runsWithoutGain > kPatience && runsWithoutGain > newRuns;
 }
 
 Spans Refinement::nextRound(int64_t breakpoints) {

@@ -1,0 +1,85 @@
+/* Bounds on the outputs over a box or a ball. */
+#ifndef APPROX_BOUNDS_H
+#define APPROX_BOUNDS_H
+
+#include "approx/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum approx_norm { APPROX_NORM_INF = 0, APPROX_NORM_1 = 1, APPROX_NORM_2 = 2 };
+
+/* The inputs within `eps` of `center` or, if `lower` has columns, from `lower` to `upper`. */
+typedef struct approx_region {
+  approx_array center; /* [queries][input_size] */
+  approx_array eps;    /* [queries][1], or [queries][input_size] with APPROX_NORM_INF */
+  approx_array lower;  /* [queries][input_size] */
+  approx_array upper;
+  int32_t norm; /* An approx_norm. */
+  /* Null, or the least and the most that any input may be. Bounds over an l1 or l2 ball are no
+   * tighter for it. */
+  const double *clip;
+} approx_region;
+
+enum approx_method {
+  APPROX_METHOD_AUTO = 0,
+  APPROX_METHOD_IBP = 1,
+  APPROX_METHOD_ZONOTOPE = 2,
+  APPROX_METHOD_FORWARD = 3,
+  APPROX_METHOD_FAST_LIN = 4,
+  APPROX_METHOD_CROWN = 5,
+  APPROX_METHOD_ALPHA_CROWN = 6
+};
+
+enum approx_precision {
+  APPROX_PRECISION_AUTO = 0, /* float32, unless its rounding is a notable share of the answer. */
+  APPROX_PRECISION_F32 = 1,
+  APPROX_PRECISION_F64 = 2
+};
+
+/* How to bound. Zero is the default for every field, and every choice is sound. */
+typedef struct approx_effort {
+  int32_t method;    /* An approx_method. */
+  int32_t precision; /* An approx_precision. */
+  int32_t steps;     /* How often alpha-CROWN improves its slopes. Default: 20. */
+} approx_effort;
+
+enum approx_bounds_target {
+  APPROX_TARGET_OUTPUTS = 0,
+  APPROX_TARGET_OBJECTIVE = 1, /* Each row of `objective` times the outputs. */
+  APPROX_TARGET_LABEL = 2,     /* The margins y[label] - y[j], for each other j in order. */
+  APPROX_TARGET_PREDICTED = 3  /* The same, for the label of the largest output at the centre. */
+};
+
+typedef struct approx_bounds_request {
+  approx_region region;
+  int32_t target;         /* An approx_bounds_target. It says which arrays below are read. */
+  approx_array objective; /* [rows][output_size], the same for all queries. */
+  approx_array labels;    /* [queries][1] */
+  approx_effort effort;
+} approx_bounds_request;
+
+typedef struct approx_bounds_result {
+  approx_result common; /* Its method is the last that finished, or "none". */
+  int64_t count;
+  const double *lower; /* [count]. Infinite where there is no bound, and never NaN. */
+  const double *upper;
+  int64_t label;     /* The label that was used, or -1. */
+  int32_t verified;  /* Whether there is a label, and every margin is proved positive. */
+  int32_t precision; /* The approx_precision of that method, or 0 with "none". */
+} approx_bounds_result;
+
+typedef int (*approx_bounds_callback)(void *context, const approx_bounds_result *result);
+
+/* With APPROX_METHOD_IBP, the rows of a large region are checked as their turn comes. So some
+ * results may be delivered before APPROX_BAD_INPUT is returned. */
+approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_request *request,
+                            const approx_options *options, approx_bounds_callback callback,
+                            void *context, approx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,91 @@
+/* What all analyses share, and evaluation. */
+#ifndef APPROX_CORE_H
+#define APPROX_CORE_H
+
+#include "approx/module.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum approx_status {
+  APPROX_OK = 0,      /* The analysis ran, whatever it found. */
+  APPROX_ABORTED = 1, /* A result callback returned non-zero. */
+  APPROX_BAD_INPUT = 2,
+  APPROX_MACHINE_FAILURE = 3, /* No such device, no memory, a processor that is too old. */
+  APPROX_INTERNAL_ERROR = 4   /* The module broke its contract. */
+} approx_status;
+
+/* Each function that can fail takes one of these, or null. */
+typedef struct approx_error {
+  char message[512];
+} approx_error;
+
+typedef struct approx_verifier approx_verifier;
+
+/* The module must outlive the verifier. */
+approx_status approx_create(const approx_module *module, approx_verifier **verifier,
+                            approx_error *error);
+void approx_destroy(approx_verifier *verifier);
+
+enum approx_type { APPROX_FLOAT64 = 0, APPROX_FLOAT32 = 1 };
+
+/* Finite numbers, one row a query. An array of one row serves every query. */
+typedef struct approx_array {
+  const void *data;
+  int32_t type; /* An approx_type. */
+  int64_t rows;
+  int64_t columns;
+  int64_t stride; /* Elements from one row to the next, or 0 for `columns`. */
+} approx_array;
+
+enum approx_device { APPROX_DEVICE_AUTO = 0, APPROX_DEVICE_CPU = 1, APPROX_DEVICE_CUDA = 2 };
+
+/* Zero is the default for every field, and a null pointer gives all the defaults. */
+typedef struct approx_options {
+  int32_t device;      /* An approx_device. */
+  int32_t threads;     /* Default: one for each processor that this process may use. */
+  int64_t memory;      /* Bounds the module's constants, this call's memory and `memory_held`. */
+  int64_t memory_held; /* Bytes of `memory` that the caller uses. */
+  double timeout;      /* Seconds. */
+  /* Another thread or a signal handler sets it to non-zero to get the answers so far. */
+  const volatile int32_t *cancel;
+  /* Called every few milliseconds. Returning non-zero is like setting `cancel`. */
+  int (*progress)(void *context, int64_t delivered, int64_t queries);
+  void *progress_context;
+} approx_options;
+
+/* Why work on a query ended. Its answer is sound in every case. */
+typedef enum approx_ending {
+  APPROX_ENDING_DONE = 0,
+  APPROX_ENDING_STALLED = 1, /* Wider than asked, and more work would not narrow it. */
+  APPROX_ENDING_TIMEOUT = 2,
+  APPROX_ENDING_CANCELLED = 3,
+  APPROX_ENDING_MEMORY = 4
+} approx_ending;
+
+/* Every query gets one result, in order, which is valid until the callback returns. */
+typedef struct approx_result {
+  int64_t query;
+  approx_ending ending;
+  const char *method;
+  const char *device;
+} approx_result;
+
+typedef struct approx_eval_result {
+  approx_result common;
+  const double *output; /* [output_size], or null unless the ending is APPROX_ENDING_DONE. */
+} approx_eval_result;
+
+typedef int (*approx_eval_callback)(void *context, const approx_eval_result *result);
+
+/* The network's outputs in float64, with no error bound. */
+approx_status approx_eval(approx_verifier *verifier, const approx_array *inputs,
+                          const approx_options *options, approx_eval_callback callback,
+                          void *context, approx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

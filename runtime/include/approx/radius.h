@@ -1,0 +1,54 @@
+/* Certified radii. */
+#ifndef APPROX_RADIUS_H
+#define APPROX_RADIUS_H
+
+#include "approx/bounds.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Which outputs the label must beat. They are ranked by their values at the centre. */
+enum approx_rival {
+  APPROX_RIVAL_ALL = 0,
+  APPROX_RIVAL_RUNNER_UP = 1,
+  APPROX_RIVAL_LEAST_LIKELY = 2,
+  APPROX_RIVAL_RANDOM = 3, /* Drawn for each query, with `choice` as the seed. */
+  APPROX_RIVAL_GIVEN = 4   /* The output `choice`. */
+};
+
+/* Asks how far an input can move from each centre before the label stops winning. */
+typedef struct approx_radius_request {
+  approx_array center; /* [queries][input_size] */
+  int32_t norm;        /* An approx_norm. */
+  const double *clip;  /* As in approx_region. Each centre must lie within it. */
+  approx_array labels; /* [queries][1]. With no columns, the largest output at the centre. */
+  int32_t rival;       /* An approx_rival. */
+  int64_t choice;
+  double tolerance; /* The search ends when a radius larger by this share fails. Default: 1e-3. */
+  approx_effort effort;
+} approx_radius_request;
+
+typedef struct approx_radius_result {
+  approx_result common; /* Its method is the one that proved `lower`. */
+  int32_t verified; /* Whether the label is proved to win at the centre. If not, `lower` is 0. */
+  double lower;     /* With `verified`, it wins at this distance and at any smaller one. */
+  double upper;     /* At least the distance of `witness`. Infinite if there is none. */
+  const double *witness; /* [input_size] float32 values at which it provably loses, or null. */
+  int64_t label;         /* -1 if the call was stopped before it was predicted. */
+  int64_t rival;         /* -1 with APPROX_RIVAL_ALL. */
+  int64_t runs;          /* Radii that were tried. */
+  int32_t precision;
+} approx_radius_result;
+
+typedef int (*approx_radius_callback)(void *context, const approx_radius_result *result);
+
+approx_status approx_radius(approx_verifier *verifier, const approx_radius_request *request,
+                            const approx_options *options, approx_radius_callback callback,
+                            void *context, approx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
