@@ -47,7 +47,11 @@ add_library(ApproxRuntime STATIC
   src/Support/Pages.cpp
   src/Support/Rows.cpp
   src/Support/ShortDecimal.cpp
-  src/Support/Text.cpp)
+  src/Support/Text.cpp
+  src/VnnLib/Declarations.cpp
+  src/VnnLib/Formula.cpp
+  src/VnnLib/Lexer.cpp
+  src/VnnLib/Parser.cpp)
 target_include_directories(ApproxRuntime PUBLIC src)
 target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})
 target_compile_options(ApproxRuntime PRIVATE -ffunction-sections -fdata-sections)

@@ -19,6 +19,16 @@ inline double addDown(double a, double b) {
 
 inline double addUp(double a, double b) { return 0 - addDown(-a, -b); }
 
+/// Exact whenever the product can be represented and is not tiny.
+inline double multiplyDown(double a, double b) {
+  constexpr double kTiny = 0x1p-900; // What a smaller product loses may underflow.
+  const double product = a * b;
+  const bool isTiny = std::abs(product) < kTiny && a != 0 && b != 0;
+  return isTiny || std::fma(a, b, -product) < 0 ? stepDown(product) : product;
+}
+
+inline double multiplyUp(double a, double b) { return 0 - multiplyDown(-a, b); }
+
 /// For a positive count. Exact whenever the quotient can be represented.
 inline double divideDown(double sum, int64_t count) {
   const auto divisor = static_cast<double>(count);
