@@ -7,5 +7,6 @@
 #include "approx/core.h"
 #include "approx/radius.h"
 #include "approx/segment.h"
+#include "approx/verify.h"
 
 #endif

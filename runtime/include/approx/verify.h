@@ -1,0 +1,47 @@
+/* Deciding VNN-LIB properties. */
+#ifndef APPROX_VERIFY_H
+#define APPROX_VERIFY_H
+
+#include "approx/core.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Asks whether any input satisfies a property's assertions. It is one query. */
+typedef struct approx_verify_request {
+  const char *path; /* A file of VNN-LIB 1.0 or 2.0, which may be gzip. Give this or `text`. */
+  const char *text;
+  const char *network; /* Null, or the name that a property of version 2.0 must give its network. */
+  int32_t no_attack;   /* Follow no gradients. The search may still come upon a witness. */
+} approx_verify_request;
+
+enum approx_verdict {
+  APPROX_VERDICT_UNKNOWN = 0, /* The result's ending says why. */
+  APPROX_VERDICT_SAT = 1,
+  APPROX_VERDICT_UNSAT = 2,
+  APPROX_VERDICT_TIMEOUT = 3
+};
+
+typedef struct approx_verify_result {
+  approx_result common; /* Its method is the one that settled the verdict, or the last that ran. */
+  int32_t verdict;      /* An approx_verdict. */
+  /* These three are null unless it is APPROX_VERDICT_SAT. */
+  const double *witness;  /* [input_size] values of the model's input type. */
+  const double *output;   /* [output_size]: the outputs there, to float64's accuracy. */
+  const char *assignment; /* Both as text, in the format of the property's version. */
+  int64_t cases;          /* Of the property, once its disjunctions are multiplied out. */
+  int64_t boxes;          /* How many were bounded. */
+} approx_verify_result;
+
+typedef int (*approx_verify_callback)(void *context, const approx_verify_result *result);
+
+approx_status approx_verify(approx_verifier *verifier, const approx_verify_request *request,
+                            const approx_options *options, approx_verify_callback callback,
+                            void *context, approx_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
