@@ -43,6 +43,8 @@ add_library(ApproxRuntime STATIC
   src/Formats/Npy.cpp
   src/Formats/Table.cpp
   src/Formats/Writer.cpp
+  src/Report/Page.cpp
+  src/Report/Plot.cpp
   src/Support/Json.cpp
   src/Support/Pages.cpp
   src/Support/Rows.cpp

@@ -11,6 +11,7 @@ add_library(ApproxVerifierMain OBJECT
   Printing.cpp
   Radius.cpp
   Region.cpp
+  ReportFile.cpp
   Segment.cpp
   SegmentJson.cpp
   SegmentTable.cpp

@@ -1,0 +1,28 @@
+// The option --report FILE.html.
+#pragma once
+
+#include "Session.h"
+
+namespace approx::verifier {
+
+class ReportFile {
+public:
+  static Option option();
+
+  /// Fails at once if the file cannot be made. `names` must outlive it.
+  ReportFile(const Arguments &arguments, const std::vector<std::string> &names);
+
+  /// For a request of the C API. Null without --report.
+  const approx_report *request() const { return file ? &report : nullptr; }
+
+  /// After the analysis: writes the page, whole or not at all.
+  void commit();
+
+private:
+  std::optional<OutputFile> file;
+  std::vector<const char *> pointers;
+  std::string page;
+  approx_report report{};
+};
+
+} // namespace approx::verifier
