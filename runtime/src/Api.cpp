@@ -44,6 +44,9 @@ approx_options checked(const approx_options *given) {
     throw badInput("cannot use ", options.threads, " threads: the most is ", kMostThreads);
   if (options.memory < 0 || options.memory_held < 0 || !(options.timeout >= 0))
     throw badInput("limits on memory and time must be positive, or 0 for none");
+  if (options.shards < 0 || options.shard < 0 || options.shard >= std::max(options.shards, 1))
+    throw badInput("shard: there is no shard ", options.shard, " of ", options.shards,
+                   ". They are counted from 0");
   return options;
 }
 
@@ -63,10 +66,14 @@ approx_status analyse(Driver<Request, Result> &driver, approx_verifier *verifier
 
 } // namespace
 
-approx_status approx_create(const approx_module *module, approx_verifier **verifier,
-                            approx_error *error) {
+approx_status approx_create_for_abi(int32_t abi_version, const approx_module *module,
+                                    approx_verifier **verifier, approx_error *error) {
   return guarded(error, [&] {
     required(verifier, "the place for the verifier") = nullptr;
+    if (abi_version != APPROX_ABI_VERSION)
+      throw badInput("the program was compiled for version ", abi_version,
+                     " of Approx's ABI, and this library has version ", APPROX_ABI_VERSION,
+                     ". Compile the program again with the library's own header");
     *verifier = new approx_verifier(required(module, "the module"));
   });
 }

@@ -8,6 +8,9 @@
 extern "C" {
 #endif
 
+/* Changes with the layout of any struct in these headers. */
+#define APPROX_ABI_VERSION 1
+
 typedef enum approx_status {
   APPROX_OK = 0,      /* The analysis ran, whatever it found. */
   APPROX_ABORTED = 1, /* A result callback returned non-zero. */
@@ -23,9 +26,16 @@ typedef struct approx_error {
 
 typedef struct approx_verifier approx_verifier;
 
+/* Refuses a caller that was compiled with another APPROX_ABI_VERSION. Use approx_create. */
+approx_status approx_create_for_abi(int32_t abi_version, const approx_module *module,
+                                    approx_verifier **verifier, approx_error *error);
+
 /* The module must outlive the verifier. */
-approx_status approx_create(const approx_module *module, approx_verifier **verifier,
-                            approx_error *error);
+static inline approx_status approx_create(const approx_module *module, approx_verifier **verifier,
+                                          approx_error *error) {
+  return approx_create_for_abi(APPROX_ABI_VERSION, module, verifier, error);
+}
+
 void approx_destroy(approx_verifier *verifier);
 
 enum approx_type { APPROX_FLOAT64 = 0, APPROX_FLOAT32 = 1 };
@@ -53,6 +63,10 @@ typedef struct approx_options {
   /* Called every few milliseconds. Returning non-zero is like setting `cancel`. */
   int (*progress)(void *context, int64_t delivered, int64_t queries);
   void *progress_context;
+  /* Cuts the queries into `shards` runs of nearly equal length, and answers only run `shard`,
+   * counted from 0. Results keep their `query`. */
+  int32_t shard;
+  int32_t shards;
 } approx_options;
 
 /* Why work on a query ended. Its answer is sound in every case. */

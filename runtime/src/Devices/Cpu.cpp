@@ -29,13 +29,16 @@ public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), batch(batchSizeFor(needs)),
         hugePages(leastWorkspace(needs) > 512 * kKilobyte) {
-    const int threads = options.threads > 0 ? options.threads : usableProcessors();
+    const int threads = options.threads > 0    ? options.threads
+                        : needs.mostLanes <= 1 ? 1
+                                               : usableProcessors();
     budget = planBudget(verifier.module, options, needs,
                         std::clamp<int64_t>(needs.mostLanes, 1, threads), batch);
-    workspaces = verifier.workspaces.take(budget.lanes, budget.workspace, hugePages);
+    const bool keepsOthers = budget.lanes == 1 && options.memory == 0;
+    workspaces = verifier.workspaces.take(budget.lanes, budget.workspace, hugePages, keepsOthers);
   }
 
-  ~Cpu() override { verifier.workspaces.giveBack(workspaces); }
+  ~Cpu() override { verifier.workspaces.giveBack(workspaces, budget.workspace); }
 
   const char *name() const override { return "cpu"; }
   int lanes() const override { return budget.lanes; }

@@ -3,6 +3,7 @@
 
 #include "Support/Pages.h"
 
+#include <algorithm>
 #include <mutex>
 #include <vector>
 
@@ -10,26 +11,37 @@ namespace approx::runtime {
 
 class WorkspacePool {
 public:
-  /// Frees whatever else the pool holds, which would count against the caller's memory limit.
-  std::vector<Pages> take(int count, int64_t size, bool huge) {
-    std::vector<Pages> taken;
+  WorkspacePool() { idle.reserve(kMostIdle); }
+
+  /// What else the pool holds serves other threads and analyses. Without `keepsOthers` it is
+  /// freed, since it would count against the caller's memory limit.
+  std::vector<Pages> take(int count, int64_t size, bool huge, bool keepsOthers) {
+    std::vector<Pages> taken(count);
     {
       const std::scoped_lock lock(mutex);
-      taken.swap(idle);
+      auto next = taken.begin();
+      for (auto kept = idle.rbegin(); kept != idle.rend() && next != taken.end(); ++kept)
+        if (sizeOf(*kept) == size)
+          *next++ = std::move(*kept);
+      std::erase_if(idle, [&](const Pages &workspace) { return !workspace || !keepsOthers; });
     }
-    taken.resize(count);
     for (Pages &workspace : taken)
-      if (sizeOf(workspace) != size)
+      if (!workspace)
         workspace = reservePages(size, huge);
     return taken;
   }
 
-  void giveBack(std::vector<Pages> &workspaces) noexcept {
+  /// Keeps those that still have the size that they were taken with.
+  void giveBack(std::vector<Pages> &workspaces, int64_t size) noexcept {
     const std::scoped_lock lock(mutex);
-    idle.swap(workspaces);
+    for (Pages &workspace : workspaces)
+      if (sizeOf(workspace) == size && idle.size() < kMostIdle)
+        idle.push_back(std::move(workspace));
   }
 
 private:
+  static constexpr size_t kMostIdle = 512;
+
   std::mutex mutex;
   std::vector<Pages> idle;
 };

@@ -38,7 +38,7 @@ void driveEval(approx_verifier &verifier, const approx_array &inputs, const appr
                     .work = static_cast<double>(inputs.rows) * static_cast<double>(program.work)};
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
-  EvalList list(supervisor, inputs.rows, needs);
+  EvalList list(supervisor, shardOf(options, inputs.rows), needs);
 
   const auto work = [&](int lane) {
     Batch batch(program);

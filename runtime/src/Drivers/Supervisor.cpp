@@ -2,7 +2,6 @@
 
 #include "Support/Error.h"
 
-#include <cfenv>
 #include <thread>
 
 namespace approx::runtime {
@@ -18,6 +17,9 @@ Supervisor::Supervisor(const approx_options &options, Device &device)
 
 void Supervisor::run(const Job &job) {
   checkLimits();
+  const bool isWatched = options.timeout > 0 || options.cancel || options.progress;
+  if (job.attends && device.lanes() == 1 && (job.isBrief || !isWatched))
+    return runInline(job);
   working = device.lanes();
   {
     std::vector<std::jthread> threads;
@@ -61,18 +63,49 @@ void Supervisor::watch(const Job &job) {
       woken = false;
       last = working == 0;
     }
-    checkLimits();
-    const int64_t delivered = job.deliver();
-    if (options.progress && options.progress(options.progress_context, delivered, job.queries) != 0)
-      stopWith(APPROX_ENDING_CANCELLED);
+    nextProgress = began;
+    report(job);
   }
+}
+
+void Supervisor::runInline(const Job &job) {
+  const auto leave = [](Supervisor *self) {
+    self->inlined = nullptr;
+    std::fesetenv(&self->callersEnvironment);
+  };
+  std::fegetenv(&callersEnvironment);
+  const std::unique_ptr<Supervisor, decltype(leave)> entered(this, leave);
+  std::fesetenv(FE_DFL_ENV);
+  inlined = &job;
+  nextProgress = Clock::now() + kTick;
+  job.work(0);
+  nextProgress = began;
+  attend();
+}
+
+void Supervisor::attend() {
+  // Callbacks get the caller's floating-point environment, and programs never see what they set.
+  std::fesetenv(&callersEnvironment);
+  report(*inlined);
+  std::fegetenv(&callersEnvironment);
+  std::fesetenv(FE_DFL_ENV);
+}
+
+void Supervisor::report(const Job &job) {
+  checkLimits();
+  const int64_t delivered = job.deliver();
+  if (!options.progress || Clock::now() < nextProgress)
+    return;
+  nextProgress = Clock::now() + kTick;
+  if (options.progress(options.progress_context, delivered, job.queries) != 0)
+    stopWith(APPROX_ENDING_CANCELLED);
 }
 
 void Supervisor::checkLimits() {
   if (options.cancel && __atomic_load_n(options.cancel, __ATOMIC_RELAXED) != 0)
     stopWith(APPROX_ENDING_CANCELLED);
-  const std::chrono::duration<double> elapsed = Clock::now() - began;
-  if (options.timeout > 0 && elapsed.count() >= options.timeout)
+  using Seconds = std::chrono::duration<double>;
+  if (options.timeout > 0 && Clock::now() - began >= Seconds(options.timeout))
     stopWith(APPROX_ENDING_TIMEOUT);
 }
 
@@ -92,6 +125,10 @@ void Supervisor::fail(const Job &job) {
 }
 
 void Supervisor::runBatch(int lane, Batch &batch) {
+  if (isInline() && options.progress && Clock::now() >= nextProgress)
+    attend();
+  else if (isInline())
+    checkLimits();
   if (batch.size() == 0 || ending() != APPROX_ENDING_DONE)
     return;
   device.run(lane, batch, &stop);

@@ -1,9 +1,11 @@
 // Runs a thread for each lane while the calling thread watches the clock and makes callbacks.
+// Starting a thread takes longer than a small query, so a lone lane may use the calling thread.
 #pragma once
 
 #include "Devices/Device.h"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -18,6 +20,10 @@ public:
     std::function<void(int lane)> work; ///< On each lane's thread, once.
     std::function<int64_t()> deliver;   ///< On this thread, often. Returns the total delivered.
     std::function<void()> close;        ///< After a failure, makes every `work` return.
+    /// Whether `work` calls `attend` whenever it has results, and so may run on this thread.
+    bool attends = false;
+    /// Whether each batch is so short that limits need only be checked between them.
+    bool isBrief = false;
   };
 
   /// The timeout counts from here.
@@ -35,6 +41,10 @@ public:
   /// Asks for a delivery now, because results take up all their room.
   void wake();
 
+  /// Whether the lane runs on the calling thread. If so, nothing is delivered but by `attend`.
+  bool isInline() const { return inlined != nullptr; }
+  void attend();
+
   Device &device;
 
 private:
@@ -42,12 +52,17 @@ private:
 
   void workOn(int lane, const Job &job);
   void watch(const Job &job);
+  void runInline(const Job &job);
+  void report(const Job &job);
   void checkLimits();
   void stopWith(approx_ending reason);
   void fail(const Job &job);
 
   const approx_options &options;
   Clock::time_point began = Clock::now();
+  const Job *inlined = nullptr;
+  std::fenv_t callersEnvironment{};
+  Clock::time_point nextProgress = began;
   /// An approx_ending. Programs poll it, so it has a cache line to itself.
   alignas(64) mutable int32_t stop = APPROX_ENDING_DONE;
   alignas(64) std::mutex mutex;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Devices/Budget.h"
+#include "Drivers/Shard.h"
 #include "Drivers/Supervisor.h"
 
 #include <deque>
@@ -24,15 +25,20 @@ public:
   };
 
   Worklist(Supervisor &supervisor, int64_t queries, const Needs &needs)
-      : supervisor(supervisor), total(queries), lanes(supervisor.device.lanes()),
-        batchSize(supervisor.device.batchSize()),
-        backlog(kBacklogBytes / needs.bytesPerQuery + kBacklogBatches * lanes * batchSize) {}
+      : Worklist(supervisor, Shard{0, queries}, needs) {}
+
+  /// Only the shard's queries are begun.
+  Worklist(Supervisor &supervisor, Shard shard, const Needs &needs)
+      : supervisor(supervisor), first(shard.first), total(shard.end),
+        lanes(supervisor.device.lanes()), batchSize(supervisor.device.batchSize()),
+        backlog(kBacklogBytes / needs.bytesPerQuery + kBacklogBatches * lanes * batchSize),
+        isBrief(needs.work > 0 && needs.work < kBriefWork) {}
 
   /// Each lane's `work` calls `exchange` until that returns false.
   void run(std::function<void(int lane)> work,
            const std::function<void(int64_t query, Result &)> &deliver) {
-    supervisor.run(
-        {total, std::move(work), [&] { return deliverReady(deliver); }, [&] { close(); }});
+    supervisor.run({total - first, std::move(work), [&] { return deliverReady(deliver) - first; },
+                    [&] { close(); }, true, isBrief});
   }
 
   /// Takes what the lane hands back, and waits for more to give it. False when there is no more.
@@ -44,6 +50,11 @@ public:
     finished += std::ssize(hand.finished);
     hand.finished.clear();
     push(hand.followUps);
+    if (supervisor.isInline() && finished < total && !waiting.empty() && waiting.front()) {
+      lock.unlock();
+      supervisor.attend();
+      lock.lock();
+    }
     while (!closed && finished < total && pending.empty() && beginnable() == 0) {
       if (begun < total && waiting.front())
         supervisor.wake();
@@ -69,6 +80,9 @@ public:
   }
 
 private:
+  /// Multiply-adds that take a few milliseconds.
+  static constexpr double kBriefWork = 1e8;
+
   int64_t beginnable() const { return std::min(total - begun, backlog - std::ssize(waiting)); }
 
   void push(std::vector<Task> &tasks) {
@@ -113,18 +127,20 @@ private:
   }
 
   Supervisor &supervisor;
-  const int64_t total;
+  const int64_t first;
+  const int64_t total; ///< One past the last query.
   const int64_t lanes;
   const int64_t batchSize;
   const int64_t backlog; ///< The most queries that may be begun and not yet collected.
+  const bool isBrief;
 
   std::mutex mutex;
   std::condition_variable changed;
   std::vector<Task> pending;
   std::deque<std::optional<Result>> waiting; ///< For the queries from `collected` to `begun`.
-  int64_t collected = 0;
-  int64_t begun = 0;
-  int64_t finished = 0;
+  int64_t collected = first;
+  int64_t begun = first;
+  int64_t finished = first;
   bool closed = false;
 };
 

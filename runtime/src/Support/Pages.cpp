@@ -36,7 +36,10 @@ Pages mapFile(int descriptor, int64_t size) {
   return {mapped == MAP_FAILED ? nullptr : static_cast<char *>(mapped), Unmap{size}};
 }
 
-int64_t physicalMemory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
+int64_t physicalMemory() {
+  static const int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  return bytes;
+}
 
 int64_t residentMemory() {
   if (FILE *file = std::fopen("/proc/self/statm", "re")) {

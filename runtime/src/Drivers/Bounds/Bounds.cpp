@@ -139,7 +139,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
     needs.add(*eval);
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
-  BoundsList list(supervisor, queries, needs);
+  BoundsList list(supervisor, shardOf(options, queries), needs);
   const BoundsJob job{request, plan, eval, checksFirst, supervisor, list};
   list.run([&](int lane) { BoundsLane(job, lane).work(); },
            [&](int64_t, const Question &question) { deliver(resultOf(question, *device)); });
