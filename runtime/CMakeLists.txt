@@ -25,6 +25,7 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Bounds/Question.cpp
   src/Drivers/Bounds/Region.cpp
   src/Drivers/Bounds/Runner.cpp
+  src/Drivers/Bounds/Target.cpp
   src/Drivers/Radius/Attack.cpp
   src/Drivers/Radius/Bracket.cpp
   src/Drivers/Radius/Nearest.cpp

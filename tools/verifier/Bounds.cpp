@@ -21,22 +21,6 @@ struct BoundsReport {
   bool hasLabel() const { return request.target >= APPROX_TARGET_LABEL; }
 };
 
-void readTarget(const Arguments &arguments, Inputs &inputs, BoundsReport &report) {
-  approx_bounds_request &request = report.request;
-  if (arguments.has("--objective")) {
-    arguments.oneOf({"--objective", "--label"});
-    request.target = APPROX_TARGET_OBJECTIVE;
-    request.objective = inputs.objective("--objective");
-  } else if (!predictsLabel(arguments)) {
-    request.target = APPROX_TARGET_LABEL;
-    request.labels = inputs.labels("--label", report.queries);
-  } else if (arguments.has("--label")) {
-    request.target = APPROX_TARGET_PREDICTED;
-  }
-  if (arguments.has("--require") && !report.hasLabel())
-    throw badInput("--require needs a claim to prove. Give --label");
-}
-
 void printJson(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
   beginRecord(out, result.common);
   writeBounds(out, result.lower, result.upper, result.count);
@@ -51,14 +35,6 @@ void closeJson(Session &session, const BoundsReport &report) {
   if (report.hasLabel())
     session.out.write(",\"verified\":", report.verified);
   endTotals(session, report.endings, report.names);
-}
-
-std::string rowName(const BoundsReport &report, const approx_bounds_result &result, int64_t row) {
-  if (report.request.target == APPROX_TARGET_OUTPUTS)
-    return report.names[row];
-  if (result.label < 0)
-    return concat(report.hasLabel() ? "margin " : "row ", row);
-  return concat(report.names[result.label], " - ", report.names[row + (row >= result.label)]);
 }
 
 void printTable(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
@@ -82,7 +58,7 @@ void printTable(Writer &out, const BoundsReport &report, const approx_bounds_res
   const int64_t least = std::min_element(result.lower, result.lower + result.count) - result.lower;
   for (int64_t row = 0; row < result.count; ++row)
     if (!showsLeast || row == least)
-      line(concat(common.query), rowName(report, result, row),
+      line(concat(common.query), rowName(report.request.target, report.names, result.label, row),
            decimal(result.lower[row], 7, Rounding::Down, true),
            decimal(result.upper[row], 7, Rounding::Up, true), std::exchange(note, ""));
 }
@@ -104,7 +80,9 @@ ExitStatus runBounds(Session &session) {
   report.request.effort = reader.effort();
   report.request.region = reader.region();
   report.queries = regionQueries(report.request.region);
-  readTarget(session.arguments, inputs, report);
+  reader.readTarget(report.request, report.queries);
+  if (session.arguments.has("--require") && !report.hasLabel())
+    throw badInput("--require needs a claim to prove. Give --label");
   report.names = inputs.outputNames();
 
   session.analyse(approx_bounds, report.request, [&](const approx_bounds_result &result) {

@@ -51,6 +51,27 @@ approx_effort RegionReader::effort() const {
           static_cast<int32_t>(arguments.wholeNumber("--steps", 1, 100'000).value_or(0))};
 }
 
+int32_t RegionReader::target(approx_array &objective, approx_array &labels, int64_t queries) {
+  if (arguments.has("--objective")) {
+    arguments.oneOf({"--objective", "--label"});
+    objective = inputs.objective("--objective");
+    return APPROX_TARGET_OBJECTIVE;
+  }
+  if (predictsLabel(arguments))
+    return arguments.has("--label") ? APPROX_TARGET_PREDICTED : APPROX_TARGET_OUTPUTS;
+  labels = inputs.labels("--label", queries);
+  return APPROX_TARGET_LABEL;
+}
+
+std::string rowName(int32_t target, std::span<const std::string> names, int64_t label,
+                    int64_t row) {
+  if (target == APPROX_TARGET_OUTPUTS)
+    return names[row];
+  if (label < 0)
+    return concat(target == APPROX_TARGET_OBJECTIVE ? "row " : "margin ", row);
+  return concat(names[label], " - ", names[row + (row >= label)]);
+}
+
 bool predictsLabel(const Arguments &arguments) {
   return !arguments.has("--label") || lowercase(arguments.text("--label")) == "predicted";
 }

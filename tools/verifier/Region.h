@@ -1,9 +1,10 @@
-// The options and the fields that `bounds` and `radius` share.
+// The options and the fields that the subcommands about regions share.
 #pragma once
 
 #include "Inputs.h"
 
 #include <array>
+#include <span>
 
 namespace approx::verifier {
 
@@ -20,7 +21,15 @@ public:
   const double *clip();
   approx_effort effort() const;
 
+  /// Fills in a request's target, objective and labels.
+  template <typename Request>
+  void readTarget(Request &request, int64_t queries) {
+    request.target = target(request.objective, request.labels, queries);
+  }
+
 private:
+  int32_t target(approx_array &objective, approx_array &labels, int64_t queries);
+
   const Arguments &arguments;
   Inputs &inputs;
   std::array<double, 2> ends{};
@@ -28,6 +37,9 @@ private:
 
 /// Whether --label is missing, or says `predicted`.
 bool predictsLabel(const Arguments &arguments);
+
+/// An output's name, "row 2" of an objective, or a margin such as "y[0] - y[1]".
+std::string rowName(int32_t target, std::span<const std::string> names, int64_t label, int64_t row);
 
 /// Like "l2".
 const char *normName(int32_t norm);

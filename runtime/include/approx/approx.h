@@ -5,6 +5,7 @@
 
 #include "approx/bounds.h"
 #include "approx/core.h"
+#include "approx/jacobian.h"
 #include "approx/radius.h"
 #include "approx/segment.h"
 #include "approx/verify.h"

@@ -29,7 +29,13 @@ enum approx_method {
   APPROX_METHOD_FORWARD = 3,
   APPROX_METHOD_FAST_LIN = 4,
   APPROX_METHOD_CROWN = 5,
-  APPROX_METHOD_ALPHA_CROWN = 6
+  APPROX_METHOD_ALPHA_CROWN = 6,
+  /* These bound derivatives, for approx_jacobian, approx_lipschitz and approx_radius. */
+  APPROX_METHOD_FAST_LIP = 7,
+  APPROX_METHOD_RECURJAC = 8,
+  APPROX_METHOD_RECURJAC_F0 = 9,
+  APPROX_METHOD_RECURJAC_F1 = 10,
+  APPROX_METHOD_LINEAR = 11
 };
 
 enum approx_precision {

@@ -26,7 +26,12 @@ typedef struct approx_radius_request {
   int32_t rival;       /* An approx_rival. */
   int64_t choice;
   double tolerance; /* The search ends when a radius larger by this share fails. Default: 1e-3. */
+  /* A method that bounds derivatives integrates the Lipschitz constant, over at most `steps` radii.
+   * Default: 32. */
   approx_effort effort;
+  /* If not 0, asks instead how far the gradient of y[label] - y[rival], or with APPROX_RIVAL_ALL of
+   * y[label], is nowhere zero. `verified` and `lower` are then about that, with no witness. */
+  int32_t stationary;
 } approx_radius_request;
 
 typedef struct approx_radius_result {

@@ -19,17 +19,12 @@ constexpr MethodNames kMethods[] = {{"none", ""},
                                     {"forward", "zonotope"},
                                     {"fast-lin", "crown"},
                                     {"crown", "crown"},
-                                    {"alpha-crown", "alpha-crown"}};
-
-int64_t formsAllowed(const approx_module &module) {
-  return std::max<int64_t>(2 * module.output_size, 32);
-}
-
-/// Forms are dense, so a model with many outputs gets fewer than its programs allow.
-int64_t formsThatFit(const approx_module &module) {
-  constexpr int64_t kMostCoefficients = 1 << 20;
-  return std::clamp<int64_t>(kMostCoefficients / module.output_size, 1, formsAllowed(module));
-}
+                                    {"alpha-crown", "alpha-crown"},
+                                    {"fast-lip", "cotangent"},
+                                    {"recurjac", "cotangent"},
+                                    {"recurjac-f0", "tangent"},
+                                    {"recurjac-f1", "tangent"},
+                                    {"linear", "cotangent"}};
 
 /// Going forward costs a pass for each input that varies, and going back two for each unstable
 /// neuron. Back-substitution is tighter, so it is kept until it is far dearer.
@@ -55,7 +50,7 @@ std::vector<int> stepsOfRuns(int asked, bool hasTimeout) {
 
 void checkEffort(const approx_effort &effort) {
   if (effort.method < APPROX_METHOD_AUTO || effort.method > APPROX_METHOD_ALPHA_CROWN)
-    throw badInput(effort.method, " is not an approx_method");
+    throw badInput(effort.method, " is not an approx_method that bounds outputs");
   if (effort.precision < APPROX_PRECISION_AUTO || effort.precision > APPROX_PRECISION_F64)
     throw badInput(effort.precision, " is not an approx_precision");
   if (effort.steps < 0 || (effort.steps > 0 && effort.method != APPROX_METHOD_ALPHA_CROWN))
@@ -66,11 +61,18 @@ void checkEffort(const approx_effort &effort) {
 
 const char *methodName(int32_t method) { return kMethods[method].shown; }
 
+int64_t formsAllowed(int64_t outputs) { return std::max<int64_t>(2 * outputs, 32); }
+
+int64_t formsThatFit(int64_t outputs) {
+  constexpr int64_t kMostCoefficients = 1 << 20;
+  return std::clamp<int64_t>(kMostCoefficients / outputs, 1, formsAllowed(outputs));
+}
+
 Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
            const approx_options &options, const approx_region &region, int64_t queries,
            int64_t forms)
     : verifier(verifier), queries(queries),
-      formsPerRun(std::min(forms, formsThatFit(verifier.module))),
+      formsPerRun(std::min(forms, formsThatFit(verifier.module.output_size))),
       alsoIbp(asked.method == APPROX_METHOD_AUTO && forms > 0) {
   checkEffort(asked);
   method = asked.method == APPROX_METHOD_AUTO ? cheapestMethod(verifier.module, region, queries)
@@ -92,7 +94,8 @@ const approx_program &Plan::program(approx_method run, approx_precision in) cons
       run == APPROX_METHOD_IBP && !isPlainIbp ? "ibp-objective" : kMethods[run].program;
   return verifier.program(concat(stem, in == APPROX_PRECISION_F32 ? ".f32" : ".f64"),
                           2 * module.input_size + APPROX_BOUNDS_OPTIONS,
-                          2 * module.output_size + (isPlainIbp ? 0 : formsAllowed(module)));
+                          2 * module.output_size +
+                              (isPlainIbp ? 0 : formsAllowed(module.output_size)));
 }
 
 Needs Plan::needs() const {

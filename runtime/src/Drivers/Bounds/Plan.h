@@ -8,6 +8,12 @@ namespace approx::runtime {
 /// "none" for APPROX_METHOD_AUTO, which never runs as itself.
 const char *methodName(int32_t method);
 
+/// How many forms a program with that many outputs has room for.
+int64_t formsAllowed(int64_t outputs);
+
+/// Forms are dense, so with many outputs a run takes fewer than are allowed.
+int64_t formsThatFit(int64_t outputs);
+
 struct Plan {
   /// `forms` is the most that a question will have. Throws if a program was not compiled.
   Plan(const approx_verifier &verifier, const approx_effort &asked, const approx_options &options,

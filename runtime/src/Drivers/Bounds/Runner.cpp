@@ -3,14 +3,8 @@
 #include "Drivers/Bounds/Region.h"
 #include "Support/Error.h"
 
-#include <utility>
-
 namespace approx::runtime {
 namespace {
-
-/// Up to here more parts cost little, and keep the workspace small.
-constexpr int64_t kCheapParts = 64;
-constexpr int64_t kMostParts = 1 << 14;
 
 /// Beyond this, a method without symbols is faster than one that keeps them all.
 constexpr int64_t kMostBytesOfSymbols = 1024 * kMegabyte;
@@ -93,9 +87,10 @@ void Runner::writeRecord(const Pass &pass, const Question &question, int64_t fir
   const std::span options = record.subspan(2 * module.input_size);
   options[APPROX_BOUNDS_ROWS] = static_cast<double>(forms);
   options[APPROX_BOUNDS_PARALLEL] = isZonotope || pass.method == APPROX_METHOD_FAST_LIN;
-  options[APPROX_BOUNDS_SYMBOLS] =
-      isZonotope || pass.method == APPROX_METHOD_FORWARD ? pass.hasSymbols : firstSweepHasSymbols;
-  options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts);
+  options[APPROX_BOUNDS_SYMBOLS] = isZonotope || pass.method == APPROX_METHOD_FORWARD
+                                       ? pass.hasSymbols
+                                       : parts.firstSweepHasSymbols;
+  options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts.count);
   options[APPROX_BOUNDS_STEPS] = pass.steps;
   for (int64_t i = 0; i < forms; ++i)
     question.writeForm(first + i, options.subspan(APPROX_BOUNDS_OPTIONS + i * module.output_size,
@@ -116,15 +111,7 @@ bool Runner::makeRoom(Pass &pass) {
     }
     return true;
   }
-  // With few inputs, back-substitution begins with a zonotope, which parts do not shrink.
-  if (pass.method != APPROX_METHOD_FORWARD && std::exchange(firstSweepHasSymbols, false))
-    return true;
-  if (parts >= kCheapParts && device.growWorkspace(lane))
-    return true;
-  // If nothing helped, smaller questions should not pay for it.
-  const bool canSplit = parts < kMostParts;
-  parts = canSplit ? 2 * parts : kCheapParts;
-  return canSplit;
+  return parts.makeRoom(device, lane, pass.method != APPROX_METHOD_FORWARD);
 }
 
 Batch &Runner::batchFor(const Pass &pass) {

@@ -1,6 +1,7 @@
 // Runs one method on one lane, and finds a way to fit it in memory.
 #pragma once
 
+#include "Drivers/Bounds/Parts.h"
 #include "Drivers/Bounds/Plan.h"
 #include "Drivers/Bounds/Question.h"
 #include "Drivers/Supervisor.h"
@@ -45,9 +46,8 @@ private:
   std::map<std::pair<approx_method, approx_precision>, Batch *> chosen;
   std::map<const approx_program *, Batch> batches;
   // What earlier questions needed in order to fit.
-  int64_t parts = 1;
+  Parts parts;
   bool zonotopesFit = true;
-  bool firstSweepHasSymbols = true;
 };
 
 } // namespace approx::runtime

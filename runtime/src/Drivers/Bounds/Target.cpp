@@ -1,0 +1,58 @@
+#include "Drivers/Bounds/Target.h"
+
+#include "Drivers/Bounds/Region.h"
+#include "Drivers/Drivers.h"
+#include "Support/Error.h"
+#include "Support/Rows.h"
+
+#include <optional>
+
+namespace approx::runtime {
+
+void Target::check(const approx_verifier &verifier, int64_t queries) {
+  if (usesLabel()) {
+    checkMargins(kind == APPROX_TARGET_LABEL ? &labels : nullptr, queries, outputs);
+  } else if (kind == APPROX_TARGET_OBJECTIVE) {
+    checkRows(objective, outputs, "objective");
+    if (objective.rows == 0)
+      throw badInput("objective: has no rows. Give at least one");
+  } else if (kind != APPROX_TARGET_OUTPUTS) {
+    throw badInput(kind, " is not an approx_bounds_target");
+  }
+  if (kind == APPROX_TARGET_PREDICTED)
+    eval = &evalProgram(verifier);
+}
+
+int64_t Target::rows() const {
+  if (usesLabel())
+    return outputs - 1;
+  return kind == APPROX_TARGET_OBJECTIVE ? objective.rows : 0;
+}
+
+std::vector<Question> Target::pose(const approx_region &region, int64_t first, int64_t count,
+                                   Supervisor &supervisor, int lane) const {
+  std::optional<Batch> centers;
+  if (eval) {
+    centers.emplace(*eval).reset(count);
+    for (int64_t i = 0; i < count; ++i)
+      writeCenter(region, first + i, centers->arguments(i));
+    supervisor.runBatch(lane, *centers);
+  }
+  std::vector<Question> questions(count);
+  for (int64_t i = 0; i < count; ++i) {
+    Question &question = questions[i];
+    question.region = &region;
+    question.query = first + i;
+    if (kind == APPROX_TARGET_OBJECTIVE) {
+      question.objective = &objective;
+      question.rows = rivalsOf(-1, objective.rows);
+    } else if (usesLabel()) {
+      question.label = centers ? predictedLabel(*centers, i)
+                               : static_cast<int64_t>(valueAt(labels, question.query, 0));
+      question.rows = rivalsOf(std::max<int64_t>(question.label, 0), outputs);
+    }
+  }
+  return questions;
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,38 @@
+// What a request is about: the outputs, an objective's rows, or a label's margins.
+#pragma once
+
+#include "Drivers/Bounds/Question.h"
+#include "Drivers/Supervisor.h"
+
+namespace approx::runtime {
+
+class Target {
+public:
+  /// Throws unless the request's fields suit the model and that many queries.
+  template <typename Request>
+  Target(const approx_verifier &verifier, const Request &request, int64_t queries)
+      : kind(request.target), objective(request.objective), labels(request.labels),
+        outputs(verifier.module.output_size) {
+    check(verifier, queries);
+  }
+
+  /// How many rows a question has, or 0 for the outputs.
+  int64_t rows() const;
+
+  /// The questions for `count` of a region's queries, from `first` on.
+  std::vector<Question> pose(const approx_region &region, int64_t first, int64_t count,
+                             Supervisor &supervisor, int lane) const;
+
+  const approx_program *eval = nullptr; ///< Null unless labels are predicted.
+
+private:
+  void check(const approx_verifier &verifier, int64_t queries);
+  bool usesLabel() const { return kind == APPROX_TARGET_LABEL || kind == APPROX_TARGET_PREDICTED; }
+
+  int32_t kind;
+  const approx_array &objective;
+  const approx_array &labels;
+  int64_t outputs;
+};
+
+} // namespace approx::runtime
