@@ -50,17 +50,58 @@ def Approx_MeetOp : Approx_TypedOp<"meet", "$first `,` $second"> {
   let results = (outs Approx_BoxType:$result);
 }
 
-def Approx_RelaxOp : Approx_TypedOp<"relax", "$function $over"> {
-  let summary = "Lines that enclose an activation over a box";
+def Approx_SlopesOp : Approx_TypedOp<"slopes", "$function $over"> {
+  let summary = "A box around an activation's derivative over a box";
+  let description = [{
+    At a kink it holds both one-sided derivatives, even if the kink is at an end.
+
+    ```mlir
+    %d = approx.slopes <"tanh"> %b : (!approx.box<1x8xf64>) -> !approx.box<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$over, Net_ActivationAttr:$function);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_FactorsOp : Approx_TypedOp<"factors", ""> {
+  let summary = "The box whose lower and then upper bounds are in the arguments from `offset` on";
+  let description = [{
+    They are taken as exact, and in row-major order. `sparse` is a hint that many are zero.
+
+    ```mlir
+    %d = approx.factors {offset = 25} : () -> !approx.box<1x8xf64>
+    ```
+  }];
+  let arguments = (ins I64Attr:$offset, UnitAttr:$sparse);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_ScaleOp : Approx_TypedOp<"scale", "$input `by` $factors"> {
+  let summary = "A box around the products of two boxes, neuron by neuron";
+  let description = [{
+    Where the factor is zero the result is too, whatever is known of the input.
+
+    ```mlir
+    %h = approx.scale %g by %d : (!approx.box<1x8xf64>, !approx.box<1x8xf64>) -> !approx.box<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$input, Approx_BoxType:$factors);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_RelaxOp : Approx_TypedOp<"relax", "(`for` $function^)? $over (`by` $factors^)?"> {
+  let summary = "Lines that enclose an activation, or a product with some factors, over a box";
   let description = [{
     Their intercepts allow for the rounding of `approx.substitute`, and of a sum of `depth`
     roundings that its result then enters.
 
     ```mlir
-    %lines = approx.relax <"relu"> %b {depth = 0} : (!approx.box<1x8xf32>) -> !approx.lines<1x8xf32>
+    %lines = approx.relax for <"relu"> %b {depth = 0}
+        : (!approx.box<1x8xf32>) -> !approx.lines<1x8xf32>
     ```
   }];
-  let arguments = (ins Approx_BoxType:$over, Net_ActivationAttr:$function, I64Attr:$depth);
+  let arguments = (ins Approx_BoxType:$over, Optional<Approx_BoxType>:$factors,
+                       OptionalAttr<Net_ActivationAttr>:$function, I64Attr:$depth);
   let results = (outs Approx_LinesType:$result);
 }
 
@@ -81,42 +122,47 @@ def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
 }
 
 def Approx_TightenOp : Approx_Op<"tighten", [NoTerminator, SingleBlock]> {
-  let summary = "Bound by back-substitution the neurons at which an activation is unstable";
+  let summary = "Bound by back-substitution the neurons at which the next layer is unstable";
   let description = [{
+    That layer is an activation or a product with `factors`. With neither, all neurons are bounded.
     `steps` takes a form with two rows for each such neuron, +1 and -1, and must use it up.
     The layer's own `offset` is added afterwards. With `tuned`, each row gets slopes of its own,
     which are improved along a gradient that comes from running `steps` in reverse.
 
     ```mlir
-    %tight = approx.tighten <"relu"> %b, %offset
+    %tight = approx.tighten for <"relu"> %b, %offset
         : (!approx.box<1x8xf32>, !approx.box<1x8xf32>) -> !approx.box<1x8xf32> {
     ^bb0(%form: !approx.form<1x8xf32>):
       ...
     }
     ```
   }];
-  let arguments = (ins Approx_BoxType:$input, Approx_BoxType:$offset, Net_ActivationAttr:$function,
-                       UnitAttr:$tuned);
+  let arguments = (ins Approx_BoxType:$input, Approx_BoxType:$offset,
+                       Optional<Approx_BoxType>:$factors,
+                       OptionalAttr<Net_ActivationAttr>:$function, UnitAttr:$tuned);
   let results = (outs Approx_BoxType:$result);
   let regions = (region SizedRegion<1>:$steps);
   let assemblyFormat = [{
-    $function $input `,` $offset attr-dict `:` functional-type(operands, results) $steps
+    (`for` $function^)? $input `,` $offset (`by` $factors^)? attr-dict `:`
+    functional-type(operands, results) $steps
   }];
 }
 
-def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock]> {
+def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock,
+                                         AllTypesMatch<["input", "result"]>]> {
   let summary = "Bound the outputs, or the query's objective, and write the results";
   let description = [{
     As `approx.tighten`, but the rows are the objective's, or with none two for every neuron.
 
     ```mlir
-    approx.bound %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {
+    %tight = approx.bound %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {
     ^bb0(%form: !approx.form<1x2xf32>):
       ...
     }
     ```
   }];
   let arguments = (ins Approx_BoxType:$input, ElementsAttr:$order, UnitAttr:$tuned);
+  let results = (outs Approx_BoxType:$result);
   let regions = (region SizedRegion<1>:$steps);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input)) $steps";
 }

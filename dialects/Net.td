@@ -37,6 +37,22 @@ def Net_ActivationOp : Net_Op<"activation", [AllTypesMatch<["input", "result"]>]
   let assemblyFormat = "$function $input attr-dict `:` type($input)";
 }
 
+def Net_ScaleOp : Net_Op<"scale", [AllTypesMatch<["input", "result"]>]> {
+  let summary = "Multiply each neuron by some slope of an activation";
+  let description = [{
+    `--net-differentiate` puts one for each activation. The slopes are not known while compiling:
+    a query gives all the lower bounds on them and then all the upper ones, from `place` on among
+    its slopes. `sparse` is a hint that many are zero.
+
+    ```mlir
+    %dx = net.scale %dy {place = 256, sparse} : tensor<16x8xf64>
+    ```
+  }];
+  let arguments = (ins Net_Value:$input, I64Attr:$place, UnitAttr:$sparse);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "$input attr-dict `:` type($input)";
+}
+
 def Net_ReorderOp : Net_Op<"reorder"> {
   let summary = "Arrange the same neurons as other sites and channels";
   let description = [{

@@ -94,8 +94,8 @@ void registerDialects(DialectRegistry &registry) {
 void registerPasses() {
   net::registerPasses();
   registerPass([] { return createInterpretPass(); });
-  for (auto *create : {createApproxToKernelPass, kernel::createFusePass, kernel::createListRowsPass,
-                       cpu::createKernelToCpuPass})
+  for (auto *create : {createDifferentiatePass, createApproxToKernelPass, kernel::createFusePass,
+                       kernel::createListRowsPass, cpu::createKernelToCpuPass})
     registerPass(create);
   registerCSEPass();
 }

@@ -39,7 +39,8 @@ private:
       });
       most = std::max(most, count);
     }
-    return most;
+    // A round number, so that programs with the same steps get the same kernels.
+    return most ? int64_t{1} << llvm::alignTo(llvm::Log2_64_Ceil(most), 4) : 0;
   }
 
   Buffers linear(abstract::LinearOp op) {
@@ -57,10 +58,19 @@ private:
     return TypeSwitch<Type, Buffers>(op.getType())
         .Case([&](abstract::PointType) { return point::activate(builder, *function, inputs[0]); })
         .Case([&](abstract::ChainType) { return chain::activate(builder, *function, inputs[0]); })
-        .Case([&](abstract::BoxType) { return box::activate(builder, *function, inputs[0]); })
+        .Case([&](abstract::BoxType) {
+          return box::apply(builder, *Neuronwise::activation(op.getFunction()), inputs[0]);
+        })
         .Case([&](abstract::ZonotopeType) {
           return zonotope::activate(builder, *function, inputs[0], inputs[1]);
         });
+  }
+
+  template <typename Op>
+  std::unique_ptr<Neuronwise> layerOf(Op op) const {
+    if (op.getFactors())
+      return Neuronwise::product(lowered.at(op.getFactors()));
+    return op.getFunction() ? Neuronwise::activation(op.getFunctionAttr()) : nullptr;
   }
 
   Buffers lowerValue(Operation *any) {
@@ -81,9 +91,21 @@ private:
                                 : box::hullOfRegion(builder, inputs[0]);
         })
         .Case([&](abstract::MeetOp) { return box::meet(builder, inputs[0], inputs[1]); })
-        .Case([&](abstract::RelaxOp op) { return backward::relax(builder, op, context); })
+        .Case([&](abstract::SlopesOp op) {
+          return box::slopes(builder, *activations().find(op.getFunction()), inputs[0]);
+        })
+        .Case([&](abstract::FactorsOp op) { return box::factors(builder, op); })
+        .Case([&](abstract::ScaleOp) {
+          return box::apply(builder, *Neuronwise::product(inputs[1]), inputs[0]);
+        })
+        .Case([&](abstract::RelaxOp op) {
+          return backward::relax(builder, op, *layerOf(op), context);
+        })
         .Case([&](abstract::OffsetOp op) { return backward::offset(builder, op, inputs); })
-        .Case([&](abstract::TightenOp op) { return backward::tighten(builder, op, context); });
+        .Case([&](abstract::TightenOp op) {
+          return backward::tighten(builder, op, layerOf(op).get(), context);
+        })
+        .Case([&](abstract::BoundOp op) { return backward::bound(builder, op, context); });
   }
 
   void lowerSink(Operation *any) {
@@ -91,8 +113,7 @@ private:
         .Case([&](abstract::DecideOp op) { chain::decide(builder, op, inputs[0]); })
         .Case([&](abstract::OutputOp op) {
           output(builder, inputs[0], op.getOrder(), op.getOffset());
-        })
-        .Case([&](abstract::BoundOp op) { backward::bound(builder, op, context); });
+        });
   }
 
   Builder builder;

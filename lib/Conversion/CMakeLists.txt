@@ -1,3 +1,4 @@
 approx_add_library(ApproxConversion
-  ApproxToKernel.cpp BoundsPrograms.cpp ForwardPrograms.cpp Interpret.cpp Network.cpp
+  ApproxToKernel.cpp BoundsPrograms.cpp Differentiate.cpp ForwardPrograms.cpp Interpret.cpp
+  JacobianPrograms.cpp Network.cpp Sweep.cpp
   LINK ApproxDomains)

@@ -1,9 +1,11 @@
 // Abstract interpretation at compile time.
+#include "Derivatives.h"
 #include "Programs.h"
 
 #include "approx/Conversion/Passes.h"
 
-#include <set>
+#include <llvm/ADT/SetVector.h>
+#include <mlir/Pass/PassManager.h>
 
 using namespace mlir;
 
@@ -16,11 +18,12 @@ struct Analysis {
 };
 
 /// Each analysis finds predicted labels with eval.
-std::array<Analysis, 4> allAnalyses() {
-  return {{{"eval", {addEval}},
-           {"segment", {addEval, addSegment}},
-           {"bounds", {addEval, addBounds}},
-           {"radius", {addEval, addBounds, addGradient}}}};
+SmallVector<Analysis> allAnalyses() {
+  return {{"eval", {addEval}},
+          {"segment", {addEval, addSegment}},
+          {"bounds", {addEval, addBounds}},
+          {"jacobian", {addEval, addGradient, addJacobian}},
+          {"radius", {addEval, addBounds, addGradient, addJacobian}}};
 }
 
 struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
@@ -45,12 +48,23 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     if (!laidOut)
       return signalPassFailure();
     const Network &network = *laidOut;
-    std::set<void (*)(const Network &)> added;
+    if (network.summary || llvm::any_of(network.layers, llvm::IsaPred<net::ScaleOp>)) {
+      function.emitError("is a derivative, and only a network can be analysed");
+      return signalPassFailure();
+    }
+    llvm::SetVector<void (*)(const Network &)> wanted;
     for (const Analysis &analysis : allAnalyses())
       if (analyses.empty() || llvm::is_contained(analyses, analysis.name))
-        for (auto *add : analysis.programs)
-          if (added.insert(add).second)
-            add(network);
+        wanted.insert_range(analysis.programs);
+    OpPassManager differentiation(ModuleOp::getOperationName());
+    differentiation.addPass(createDifferentiatePass());
+    if (wanted.contains(addJacobian) && failed(runPipeline(differentiation, getOperation())))
+      return signalPassFailure();
+    for (auto *add : wanted)
+      add(network);
+    for (const StringRef name : kDerivatives)
+      if (func::FuncOp derivative = findDerivative(network, name))
+        derivative.erase();
     OpBuilder builder(&getContext());
     getOperation()->setAttr(abstract::kDescription, builder.getStringAttr(network.describe()));
     getOperation()->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network.inputSize()));

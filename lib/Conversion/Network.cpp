@@ -10,6 +10,8 @@ namespace json = llvm::json;
 namespace approx {
 namespace {
 
+bool isNeuronwise(Operation *layer) { return isa<net::ActivationOp, net::ScaleOp>(layer); }
+
 Attribute termOf(OpOperand &use) {
   if (auto linear = dyn_cast<net::LinearOp>(use.getOwner()))
     return linear.getTerms()[use.getOperandNumber()];
@@ -33,18 +35,21 @@ json::Array describeTensors(ArrayAttr tensors, StringRef fallback, int64_t size)
 } // namespace
 
 FailureOr<Network> Network::of(func::FuncOp function) {
-  if (function.getNumArguments() != 1 || function.getNumResults() != 1 || function.isExternal())
+  if (function.getNumArguments() != 1 || !llvm::is_contained({1, 2}, function.getNumResults()) ||
+      function.isExternal())
     return function.emitError("a network takes one value and returns one");
   Network network;
   network.function = function;
   network.input = function.getArgument(0);
   network.output = function.front().getTerminator()->getOperand(0);
+  if (function.getNumResults() == 2)
+    network.summary = function.front().getTerminator()->getOperand(1);
   network.inputOrder = unchangedOrder(function.getContext(), net::shapeOf(network.input).neurons());
   network.outputOrder =
       unchangedOrder(function.getContext(), net::shapeOf(network.output).neurons());
   for (Operation &op : function.front().without_terminator()) {
     auto reorder = dyn_cast<net::ReorderOp>(op);
-    if (isa<net::LinearOp, net::ActivationOp>(op)) {
+    if (isa<net::LinearOp>(op) || isNeuronwise(&op)) {
       network.layers.push_back(&op);
     } else if (reorder && reorder.getInput() == function.getArgument(0) &&
                reorder.getInput().hasOneUse()) {
@@ -72,7 +77,7 @@ Value Network::walkBack(Value from, Value seed, const Flow &flow) const {
     const Arrivals here = arrivals.lookup(value);
     if (here.values.empty())
       return nullptr;
-    if (here.values.size() == 1 && isa<net::ActivationOp>(here.uses[0]->getOwner()))
+    if (here.values.size() == 1 && isNeuronwise(here.uses[0]->getOwner()))
       return here.values[0];
     return flow.sum(value, here.values,
                     llvm::map_to_vector(here.uses, [](OpOperand *use) { return termOf(*use); }));
@@ -90,9 +95,9 @@ Value Network::walkBack(Value from, Value seed, const Flow &flow) const {
 
 SmallVector<Attribute> Network::readersOf(Value value) const {
   SmallVector<Attribute> terms;
-  if (!value.hasOneUse() || !isa<net::ActivationOp>(*value.user_begin()))
+  if (!value.hasOneUse() || !isNeuronwise(*value.user_begin()))
     for (OpOperand &use : value.getUses())
-      if (isa<net::LinearOp, net::ActivationOp>(use.getOwner()))
+      if (isa<net::LinearOp>(use.getOwner()) || isNeuronwise(use.getOwner()))
         terms.push_back(termOf(use));
   return terms;
 }

@@ -16,6 +16,8 @@ struct Network {
   mlir::ElementsAttr inputOrder;
   mlir::ElementsAttr outputOrder;
   llvm::SmallVector<mlir::Operation *> layers;
+  /// A derivative may return a second value, which its last layers make from `output`.
+  mlir::Value summary;
 
   static mlir::FailureOr<Network> of(mlir::func::FuncOp function);
 
@@ -32,8 +34,8 @@ struct Network {
   /// Carries `seed` from the value `from` back, and returns what reaches the input, if anything.
   mlir::Value walkBack(mlir::Value from, mlir::Value seed, const Flow &flow) const;
 
-  /// The terms by which layers read `value`, an activation's being the identity. None if one
-  /// activation is its only reader, since then nothing is summed.
+  /// The terms by which layers read `value`, an activation's or a scale's being the identity. None
+  /// if one such layer is its only reader, since then nothing is summed.
   llvm::SmallVector<mlir::Attribute> readersOf(mlir::Value value) const;
 
   int64_t inputSize() const { return inputOrder.getNumElements(); }

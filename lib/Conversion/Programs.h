@@ -25,5 +25,7 @@ void addEval(const Network &network);
 void addGradient(const Network &network);
 void addSegment(const Network &network);
 void addBounds(const Network &network);
+/// Needs `--net-differentiate` to have run.
+void addJacobian(const Network &network);
 
 } // namespace approx

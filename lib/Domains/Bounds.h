@@ -61,6 +61,11 @@ inline Expr magnitudeOf(Interval bounds) { return most(abs(bounds.lower), abs(bo
 inline Expr tighterUpper(Expr a, Expr b) { return select(differs(b, b), a, min(a, b)); }
 inline Expr tighterLower(Expr a, Expr b) { return select(differs(b, b), a, max(a, b)); }
 
+inline Line either(Expr condition, Line ifTrue, Line ifFalse) {
+  return {select(condition, ifTrue.slope, ifFalse.slope),
+          select(condition, ifTrue.intercept, ifFalse.intercept)};
+}
+
 struct Centred {
   Expr centre;
   /// It may be short by one rounding.

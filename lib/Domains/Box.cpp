@@ -98,11 +98,24 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   });
 }
 
-Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
-  const kernel::MapSpec spec{.grid = kernel::gridOf(input.planes[0]),
-                             .sparse = makesZeros(activation.pieces())};
-  return kernel::map(builder, spec, [&](Body &body) {
-    return planesOf(imageOf(activation, boundsIn(body, input)));
+Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input) {
+  return kernel::map(
+      builder, {.grid = kernel::gridOf(input.planes[0]), .sparse = layer.makesZeros()},
+      [&](Body &body) { return planesOf(layer.imageOf(body, boundsIn(body, input))); });
+}
+
+Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input) {
+  return kernel::map(builder, {kernel::gridOf(input.planes[0])}, [&](Body &body) {
+    return planesOf(slopesOf(activation, boundsIn(body, input)));
+  });
+}
+
+Buffers factors(Builder &builder, abstract::FactorsOp op) {
+  const Grid grid = op.getType().getGrid();
+  const ElementsAttr order = unchangedOrder(op.getContext(), grid.neurons());
+  const auto offset = static_cast<int64_t>(op.getOffset());
+  return kernel::map(builder, {.grid = grid, .sparse = op.getSparse()}, [&](Body &body) {
+    return Exprs{body.read(offset, order), body.read(offset + grid.neurons(), order)};
   });
 }
 

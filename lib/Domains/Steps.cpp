@@ -18,11 +18,6 @@ Expr underflowCost(Rounding rounding, Interval bounds) {
   return rounding.tiny * (1 + magnitudeOf(bounds));
 }
 
-Line either(Expr condition, Line ifTrue, Line ifFalse) {
-  return {select(condition, ifTrue.slope, ifFalse.slope),
-          select(condition, ifTrue.intercept, ifFalse.intercept)};
-}
-
 Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
                      const Context &context) {
   const Grid grid = abstract::gridOf(op);
@@ -118,39 +113,35 @@ Line Lines::tuned(Expr coefficient, Expr blend) const {
   return {from.slope + blend * by.slope, from.intercept + blend * by.intercept};
 }
 
-Buffers relax(Builder &builder, abstract::RelaxOp op, const Context &context) {
+Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
+              const Context &context) {
   const Buffers &over = context.lowered.at(op.getOver());
   const Grid grid = abstract::gridOf(op);
   const Rounding rounding(grid.element);
-  const std::unique_ptr<Activation> activation = activations().find(op.getFunction());
-  return kernel::map(
-      builder, {.grid = grid, .sparse = makesZeros(activation->pieces())}, [&](Body &body) {
-        const Interval x = boundsIn(body, over);
-        const Relaxation crown = linesAround(*activation, x);
-        const Band band = bandAround(*activation, x);
-        const Expr isParallel = Options(builder, body)[APPROX_BOUNDS_PARALLEL] > 0;
-        const auto widened = [&](Side side, Expr intercept, double outward) {
-          const Line usual = either(isParallel, {band.slope, intercept}, side.usual);
-          const Line other = either(isParallel, usual, side.other);
-          // Blending rounds 6 times at most, in units of the larger line, and substituting once
-          // more.
-          const Expr error = rounding.ofSum(static_cast<int64_t>(op.getDepth()) + 8) *
-                                 (most(abs(usual.slope), abs(other.slope)) * magnitudeOf(x)) +
-                             (tallyError(rounding, context) + rounding.ofSum(8)) *
-                                 most(abs(usual.intercept), abs(other.intercept));
-          const Expr pad =
-              select(differs(usual.slope, 0) | differs(other.slope, 0) |
-                         differs(usual.intercept, 0) | differs(other.intercept, 0),
-                     error * (rounding.covering(8) + 2 * tallyError(rounding, context)) +
-                         rounding.tiny * (1 + magnitudeOf(x)),
-                     0);
-          return std::pair(Line{usual.slope, usual.intercept + scaled(outward, pad)},
-                           Line{other.slope - usual.slope, other.intercept - usual.intercept});
-        };
-        const auto [above, aboveShift] = widened(crown.above, band.offset.upper, 1);
-        const auto [below, belowShift] = widened(crown.below, band.offset.lower, -1);
-        return Lines{above, below, aboveShift, belowShift, underflowCost(rounding, x)}.planes();
-      });
+  return kernel::map(builder, {.grid = grid, .sparse = layer.makesZeros()}, [&](Body &body) {
+    const Interval x = boundsIn(body, over);
+    const Relaxation lines =
+        layer.linesAround(body, x, Options(builder, body)[APPROX_BOUNDS_PARALLEL] > 0);
+    const auto widened = [&](Side side, double outward) {
+      const auto [usual, other] = side;
+      // Blending rounds 6 times at most, in units of the larger line, and substituting once
+      // more.
+      const Expr error = rounding.ofSum(static_cast<int64_t>(op.getDepth()) + 8) *
+                             (most(abs(usual.slope), abs(other.slope)) * magnitudeOf(x)) +
+                         (tallyError(rounding, context) + rounding.ofSum(8)) *
+                             most(abs(usual.intercept), abs(other.intercept));
+      const Expr pad = select(differs(usual.slope, 0) | differs(other.slope, 0) |
+                                  differs(usual.intercept, 0) | differs(other.intercept, 0),
+                              error * (rounding.covering(8) + 2 * tallyError(rounding, context)) +
+                                  rounding.tiny * (1 + magnitudeOf(x)),
+                              0);
+      return std::pair(Line{usual.slope, usual.intercept + scaled(outward, pad)},
+                       Line{other.slope - usual.slope, other.intercept - usual.intercept});
+    };
+    const auto [above, aboveShift] = widened(lines.above, 1);
+    const auto [below, belowShift] = widened(lines.below, -1);
+    return Lines{above, below, aboveShift, belowShift, underflowCost(rounding, x)}.planes();
+  });
 }
 
 Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs) {

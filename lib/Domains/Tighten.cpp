@@ -81,14 +81,15 @@ Value joined(Builder &builder, Value first, Value second) {
 
 } // namespace
 
-Buffers tighten(Builder &builder, abstract::TightenOp op, const Context &context) {
+Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,
+                const Context &context) {
   const Buffers &input = context.lowered.at(op.getInput());
   const Buffers box = copyOf(builder, input);
-  const std::unique_ptr<Activation> activation = activations().find(op.getFunction());
   kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
     kernel::ClearOp::create(builder);
     const Buffers seeds = seedsFor(builder, abstract::gridOf(op), part, [&](Body &body) {
-      return isUnstable(*activation, boundsIn(body, box));
+      return next ? next->isUnstable(body, boundsIn(body, box))
+                  : Expr::integer(builder, builder.getI1Type(), 1);
     });
     prove(
         builder, *op.getBody(), op.getTuned(), context, [&] { return seeds.rows; },
@@ -97,7 +98,7 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Context &context
   return box;
 }
 
-void bound(Builder &builder, abstract::BoundOp op, const Context &context) {
+Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   MLIRContext *mlir = builder.getContext();
   const Grid grid = abstract::gridOf(op.getInput());
   const Grid objective{{1, abstract::mostObjectiveRows(grid.neurons())}, grid.element};
@@ -131,6 +132,7 @@ void bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   });
   output(builder, box, op.getOrder(), 0);
   output(builder, best, unchangedOrder(mlir, objective.channels), 2 * grid.neurons());
+  return box;
 }
 
 } // namespace approx::backward

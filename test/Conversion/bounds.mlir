@@ -30,16 +30,19 @@
 // KERNEL:         kernel.contract {{.*}} rows(
 // KERNEL:         kernel.emit
 
-// The first layer's box is exact, so only the second is tightened.
+// With so few inputs a zonotope goes first. The first layer's box is exact, so only the second
+// is tightened.
 // CHECK-LABEL: @crown.f32()
 // CHECK-NOT:     approx.tighten
-// CHECK:         %[[LINES:.+]] = approx.relax <"relu">
-// CHECK:         %[[TIGHT:.+]] = approx.tighten <"abs">
+// CHECK:         approx.activate <"abs"> {{.*}} within
+// CHECK:         approx.meet
+// CHECK:         %[[LINES:.+]] = approx.relax for <"relu">
+// CHECK:         %[[TIGHT:.+]] = approx.tighten for <"abs">
 // CHECK-NOT:       tuned
 // CHECK:           %[[FORM:.+]] = approx.backsubstitute
 // CHECK-NEXT:      approx.substitute %[[FORM]] by %[[LINES]]
 // CHECK:           approx.concretize %{{.+}} over %{{.+}} : (!approx.form<1x2xf32>, !approx.region<1x2xf32>)
-// CHECK:         approx.relax <"abs"> %[[TIGHT]]
+// CHECK:         approx.relax for <"abs"> %[[TIGHT]]
 // CHECK:         approx.bound
 
 // Back-substitution contracts with the transposes, and keeps no slopes.
@@ -51,7 +54,7 @@
 // KERNEL:         return
 
 // CHECK-LABEL: @"alpha-crown.f32"()
-// CHECK:         approx.tighten <"abs"> {{.*}}tuned
+// CHECK:         approx.tighten for <"abs"> {{.*}}tuned
 // CHECK:         approx.bound {{.*}}tuned
 
 // KERNEL-LABEL: @"alpha-crown.f32"()

@@ -22,6 +22,9 @@ struct Line {
 /// Contains f(x) for every real x of the interval. Exact where f is 0 or the identity.
 Interval imageOf(const Activation &f, Interval x);
 
+/// Contains every one-sided derivative of f at every real x of the interval.
+Interval slopesOf(const Activation &f, Interval x);
+
 /// f(x) - slope * x lies in `offset` throughout the interval.
 struct Band {
   Expr slope;

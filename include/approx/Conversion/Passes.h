@@ -9,6 +9,9 @@ namespace approx {
 /// The names that `createInterpretPass` takes.
 llvm::SmallVector<std::string> analysisNames();
 
+/// `--net-differentiate`: adds the networks that multiply by a laid-out `@network`'s Jacobian.
+std::unique_ptr<mlir::Pass> createDifferentiatePass();
+
 /// `--net-interpret`: replaces a laid-out `@network` by one function in the `approx` dialect for
 /// each program of the given analyses (by default, all).
 std::unique_ptr<mlir::Pass> createInterpretPass(llvm::ArrayRef<std::string> analyses = {});

@@ -32,12 +32,29 @@ Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
 } // namespace chain
 
+/// A layer that acts on each neuron alone, as boxes and back-substitution see it.
+class Neuronwise {
+public:
+  static std::unique_ptr<Neuronwise> activation(net::ActivationAttr function);
+  /// Multiplies each neuron by any number in its bounds.
+  static std::unique_ptr<Neuronwise> product(const Buffers &factors);
+  virtual ~Neuronwise() = default;
+
+  // These are as the functions of the same names are for an activation.
+  virtual bool makesZeros() const = 0;
+  virtual Interval imageOf(const Body &body, Interval x) const = 0;
+  virtual Relaxation linesAround(const Body &body, Interval x, Expr isParallel) const = 0;
+  virtual Expr isUnstable(const Body &body, Interval x) const = 0;
+};
+
 /// Two planes: the lower and the upper bounds. A region is lowered as its box.
 namespace box {
 Buffers region(Builder &builder, abstract::RegionOp op);
 Buffers hullOfRegion(Builder &builder, const Buffers &region);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
-Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
+Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input);
+Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input);
+Buffers factors(Builder &builder, abstract::FactorsOp op);
 Buffers meet(Builder &builder, const Buffers &first, const Buffers &second);
 } // namespace box
 
@@ -61,10 +78,13 @@ struct Context {
   int64_t mostTallied;
 };
 
-Buffers relax(Builder &builder, abstract::RelaxOp op, const Context &context);
+Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
+              const Context &context);
 Buffers offset(Builder &builder, abstract::OffsetOp op, llvm::ArrayRef<Buffers> inputs);
-Buffers tighten(Builder &builder, abstract::TightenOp op, const Context &context);
-void bound(Builder &builder, abstract::BoundOp op, const Context &context);
+/// With no `next` layer, it bounds every neuron.
+Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,
+                const Context &context);
+Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context);
 } // namespace backward
 
 } // namespace approx

@@ -26,6 +26,13 @@ LogicalResult verifyFunction(Operation *op, net::ActivationAttr function) {
   return success();
 }
 
+template <typename Op>
+LogicalResult verifyNextLayer(Op op) {
+  if (op.getFunction() && op.getFactors())
+    return op.emitOpError("takes an activation or factors, but not both");
+  return op.getFunction() ? verifyFunction(op, op.getFunctionAttr()) : success();
+}
+
 LogicalResult verifyOneGrid(Operation *op) {
   if (!llvm::all_equal(
           llvm::map_to_vector(llvm::concat<Value>(op->getOperands(), op->getResults()), gridOf)))
@@ -111,6 +118,7 @@ LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction())
 LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
 LogicalResult HullOp::verify() { return verifyOneGrid(*this); }
 LogicalResult MeetOp::verify() { return verifyOneGrid(*this); }
+LogicalResult ScaleOp::verify() { return verifyOneGrid(*this); }
 LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }
 LogicalResult OffsetOp::verify() { return verifyAffine(*this); }
@@ -121,12 +129,24 @@ LogicalResult RegionOp::verify() {
   return verifyOrderOf(*this, getOrder(), getResult());
 }
 
-LogicalResult RelaxOp::verify() {
+LogicalResult SlopesOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
 }
 
+LogicalResult FactorsOp::verify() {
+  if (!getType().getGrid().element.isF64())
+    return emitOpError("must give f64, which holds the arguments exactly");
+  return success();
+}
+
+LogicalResult RelaxOp::verify() {
+  if (!getFunction() && !getFactors())
+    return emitOpError("needs an activation or factors");
+  return failed(verifyOneGrid(*this)) ? failure() : verifyNextLayer(*this);
+}
+
 LogicalResult TightenOp::verify() {
-  return failed(verifySteps(*this)) ? failure() : verifyFunction(*this, getFunction());
+  return failed(verifySteps(*this)) ? failure() : verifyNextLayer(*this);
 }
 
 LogicalResult BoundOp::verify() {

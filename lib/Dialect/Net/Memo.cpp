@@ -29,15 +29,17 @@ NetDialect::Memo &memoOf(TermAttr term) { return *cast<NetDialect>(term.getDiale
 
 TermAttr TermAttr::transposed() const {
   const std::scoped_lock lock(memoOf(*this).mutex);
-  TermAttr &known = memoOf(*this).transposes[*this];
-  if (!known) {
-    std::vector<Edge> edges = edgeList();
-    for (Edge &edge : edges)
-      std::swap(edge.input, edge.output);
-    known = makeTerm(std::move(edges), isDiagonal() ? getMatrices() : transposeEach(getMatrices()),
-                     relativeError());
-  }
-  return known;
+  DenseMap<TermAttr, TermAttr> &transposes = memoOf(*this).transposes;
+  if (const TermAttr known = transposes.lookup(*this))
+    return known;
+  std::vector<Edge> edges = edgeList();
+  for (Edge &edge : edges)
+    std::swap(edge.input, edge.output);
+  const TermAttr made =
+      makeTerm(std::move(edges), isDiagonal() ? getMatrices() : transposeEach(getMatrices()),
+               relativeError());
+  transposes.try_emplace(made, *this);
+  return transposes[*this] = made;
 }
 
 ArrayRef<int32_t> TermAttr::fanIn() const {

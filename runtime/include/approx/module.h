@@ -46,7 +46,7 @@ extern "C" {
  *   PARALLEL 1 gives RecurJac, and 0 linear relaxations.
  *   A network's head ends after its first activation, in K neurons. If some path from input to
  *   output passes that by, or none follows it, there is no head: K is N and two programs are
- * missing. "cotangent"       c[M] -> c J [N]. One more result, the last, bounds the sum of |c J|.
+ * missing. "cotangent"       c[M] -> c J [N]. Two more results, the last, bound the sum of |c J|.
  *     "tangent"         v[K] -> (the Jacobian of all after the head) v [M]
  *     "tangent-head"    v[N] -> (the head's Jacobian) v [K].  Both are as "ibp.f64" is, and take
  *     "cotangent-head"  c[K] -> c (the head's Jacobian) [N].  no objective. */

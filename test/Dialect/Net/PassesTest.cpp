@@ -391,7 +391,7 @@ TEST(Layout, PaddingVanishesIntoAConvolution) {
       net.linear(net.scalars(net.argument()),
                  {makeTerm(edges, makeWeights(&net.context, {1, 1}, {1.0}))}, {108, 1});
   net.finish(net.convolve(net.transpose(padded, {36, 3}), 8));
-  expectSameFunction(net, kPrepare, 1e-9);
+  expectSameFunction(net, "net-prepare{block-pixels=false}", 1e-9);
   EXPECT_EQ(outlineOf(net), (Outline{{144, 9, 3, 8}}));
 }
 

@@ -1,0 +1,29 @@
+// What `--net-differentiate` makes. runtime/include/approx/module.h says what each one computes.
+#pragma once
+
+#include "Network.h"
+
+#include <llvm/ADT/MapVector.h>
+
+namespace approx {
+
+// The functions' names. Each program has its function's, without the prefix.
+constexpr llvm::StringLiteral kDerivativePrefix = "network.";
+constexpr llvm::StringLiteral kCotangent = "cotangent";
+constexpr llvm::StringLiteral kTangent = "tangent";
+constexpr llvm::StringLiteral kCotangentHead = "cotangent-head";
+constexpr llvm::StringLiteral kTangentHead = "tangent-head";
+constexpr std::array kDerivatives{kCotangent, kTangent, kCotangentHead, kTangentHead};
+
+/// Null if the module lacks it.
+mlir::func::FuncOp findDerivative(const Network &network, llvm::StringRef name);
+
+/// Where each activation's bounds are among a query's slopes.
+struct SlopeLayout {
+  explicit SlopeLayout(const Network &network);
+
+  llvm::MapVector<net::ActivationOp, int64_t> places;
+  int64_t size = 0;
+};
+
+} // namespace approx

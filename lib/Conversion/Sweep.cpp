@@ -1,0 +1,199 @@
+#include "Sweep.h"
+
+#include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/module.h"
+
+using namespace mlir;
+
+namespace approx {
+
+using namespace abstract;
+
+namespace {
+
+int64_t optionsPlace(const Network &network) { return 2 * network.inputSize(); }
+int64_t slopesPlace(const Network &network) {
+  return optionsPlace(network) + APPROX_BOUNDS_OPTIONS;
+}
+
+/// With few inputs, a zonotope is cheap and shows most neurons to be stable.
+bool gainsFromZonotope(const Network &network) {
+  constexpr int64_t kFewInputs = 16;
+  return network.inputSize() <= kFewInputs &&
+         llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp>);
+}
+
+} // namespace
+
+Depths backwardDepths(const Network &network) {
+  Depths depths;
+  for (Operation *layer : network.layers)
+    for (const Value value : layer->getOperands())
+      if (const SmallVector<Attribute> terms = network.readersOf(value); !terms.empty())
+        depths[value] = kernel::leastDepth(net::transposed(terms));
+  return depths;
+}
+
+ImplicitLocOpBuilder addRegionProgram(const Network &network, const Twine &name, int64_t slopes,
+                                      int64_t results) {
+  ImplicitLocOpBuilder builder = addProgram(network, name, slopesPlace(network) + slopes, results);
+  builder.getBlock()->getParentOp()->setAttr(kOptions,
+                                             builder.getI64IntegerAttr(optionsPlace(network)));
+  return builder;
+}
+
+int64_t boundsResults(const Network &network, Method method) {
+  const int64_t outputs = network.outputSize();
+  return 2 * outputs + (method == Method::Ibp ? 0 : mostObjectiveRows(outputs));
+}
+
+Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element)
+    : builder(builder), network(network), depths(backwardDepths(network)), method(last),
+      element(element),
+      region(RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder)) {
+  const Value hull = HullOp::create(builder, typeFor<BoxType>(network.input), region);
+  if (last >= Method::Crown && gainsFromZonotope(network)) {
+    method = Method::Zonotope;
+    start(hull);
+    method = last;
+    earlier = std::exchange(known, DenseMap<Value, Facts>());
+  }
+  start(hull);
+}
+
+void Sweep::writeOutputs() {
+  Facts &outputs = known[network.output];
+  if (method == Method::Ibp) {
+    OutputOp::create(builder, outputs.box, network.outputOrder);
+    return;
+  }
+  auto bound = BoundOp::create(builder, outputs.box.getType(), outputs.box, network.outputOrder,
+                               method == Method::AlphaCrown);
+  addSteps(bound, network.output);
+  known[network.output].box = bound;
+  known[network.output].isTight = true;
+}
+
+Value Sweep::boundSummary() {
+  addLayersUpTo(network.summary);
+  tighten(network.summary, nullptr, nullptr);
+  return boxOf(network.summary);
+}
+
+SmallVector<Value> Sweep::each(Value Facts::*fact, ValueRange values) {
+  return llvm::map_to_vector(values, [&](Value value) { return known[value].*fact; });
+}
+
+bool Sweep::readsOnlyInput(Operation *layer) const {
+  return llvm::all_of(layer->getOperands(), [&](Value value) { return value == network.input; });
+}
+
+void Sweep::start(Value hull) {
+  known[network.input].box = hull;
+  if (method == Method::Zonotope)
+    known[network.input].zonotope =
+        SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
+  addLayersUpTo(network.output);
+}
+
+void Sweep::addLayersUpTo(Value last) {
+  for (Operation *layer : network.layers) {
+    if (known.contains(last) || known.contains(layer->getResult(0)))
+      continue;
+    builder.setLoc(layer->getLoc());
+    if (auto linear = dyn_cast<net::LinearOp>(layer))
+      addLinear(linear);
+    else
+      addNeuronwise(layer);
+  }
+}
+
+void Sweep::addLinear(net::LinearOp layer) {
+  const Type box = typeFor<BoxType>(layer);
+  const SmallVector<Value> boxes = each(&Facts::box, layer.getInputs());
+  Facts facts;
+  if (method != Method::Ibp) {
+    int64_t depth = 0;
+    for (const Value input : layer.getInputs())
+      depth = std::max(depth, depths.lookup(input));
+    facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
+                                    layer.getBiasRadiusAttr(), depth);
+  }
+  facts.box = applyLayer(builder, layer, box,
+                         readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+  if (const Value before = earlier.lookup(layer).box)
+    facts.box = MeetOp::create(builder, box, facts.box, before);
+  if (method == Method::Zonotope) {
+    facts.zonotope = applyLayer(builder, layer, typeFor<ZonotopeType>(layer),
+                                each(&Facts::zonotope, layer.getInputs()));
+    facts.box =
+        MeetOp::create(builder, box, facts.box, HullOp::create(builder, box, facts.zonotope));
+  }
+  // The first linear layer is exact as a box.
+  facts.isTight = readsOnlyInput(layer);
+  known[layer] = facts;
+}
+
+void Sweep::addNeuronwise(Operation *layer) {
+  const Value input = layer->getOperand(0);
+  const Type box = typeFor<BoxType>(input);
+  net::ActivationAttr function;
+  Value factors;
+  if (auto scale = dyn_cast<net::ScaleOp>(layer))
+    factors =
+        FactorsOp::create(builder, box, slopesPlace(network) + scale.getPlace(), scale.getSparse());
+  else
+    function = cast<net::ActivationOp>(layer).getFunction();
+  tighten(input, function, factors);
+
+  const Facts before = known[input];
+  Facts facts;
+  if (before.zonotope)
+    facts.zonotope =
+        applyLayer(builder, layer, before.zonotope.getType(), {before.zonotope, before.box});
+  if (method >= Method::Zonotope)
+    facts.lines = RelaxOp::create(builder, typeFor<LinesType>(input), before.box, factors, function,
+                                  depths.lookup(input));
+  facts.box = factors ? ScaleOp::create(builder, box, before.box, factors)
+                      : applyLayer(builder, layer, box, before.box);
+  known[layer->getResult(0)] = facts;
+}
+
+void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
+  const Facts facts = known[value];
+  if (method < Method::Crown || !facts.offset || facts.isTight)
+    return;
+  auto op = TightenOp::create(builder, facts.box.getType(), facts.box, facts.offset, factors,
+                              function, method == Method::AlphaCrown);
+  addSteps(op, value);
+  known[value].box = op;
+}
+
+void Sweep::addSteps(Operation *op, Value from) {
+  const OpBuilder::InsertionGuard guard(builder);
+  const Value seed =
+      builder.createBlock(&op->getRegion(0), {}, typeFor<FormType>(from), op->getLoc())
+          ->getArgument(0);
+  const auto concretize = [&](Value form, Value over) -> Value {
+    return ConcretizeOp::create(builder, form.getType(), form, over);
+  };
+  const auto sum = [&](Value value, ValueRange forms, ArrayRef<Attribute> terms) -> Value {
+    return BacksubstituteOp::create(builder, typeFor<FormType>(value), forms, known[value].box,
+                                    builder.getArrayAttr(terms), depths.lookup(value));
+  };
+  const auto enter = [&](Operation *layer, Value form) -> Value {
+    const Value value = layer->getResult(0);
+    const Facts &facts = known[value];
+    if (method == Method::IbpObjective && (value != from || !facts.offset)) {
+      concretize(form, facts.box);
+      return nullptr;
+    }
+    if (facts.lines)
+      return SubstituteOp::create(builder, form.getType(), form, facts.lines);
+    return value == from && isa<TightenOp>(op) ? form : concretize(form, facts.offset);
+  };
+  if (const Value onInput = network.walkBack(from, seed, {sum, enter}))
+    concretize(onInput, region);
+}
+
+} // namespace approx

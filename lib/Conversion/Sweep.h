@@ -1,0 +1,71 @@
+// Carries a box through a network's layers. The methods differ in what tightens it on the way.
+#pragma once
+
+#include "Programs.h"
+
+namespace approx {
+
+enum class Method { Ibp, IbpObjective, Zonotope, Crown, AlphaCrown };
+
+/// For each value, how many roundings the sum of the forms that reach it can take.
+using Depths = llvm::DenseMap<mlir::Value, int64_t>;
+Depths backwardDepths(const Network &network);
+
+/// Adds a program that takes a region, the options and so many slopes.
+mlir::ImplicitLocOpBuilder addRegionProgram(const Network &network, const llvm::Twine &name,
+                                            int64_t slopes, int64_t results);
+
+/// How many results `Sweep::writeOutputs` writes.
+int64_t boundsResults(const Network &network, Method method);
+
+class Sweep {
+public:
+  /// Builds all that leads up to the network's output.
+  Sweep(mlir::ImplicitLocOpBuilder &builder, const Network &network, Method method,
+        mlir::Type element);
+
+  mlir::Value boxOf(mlir::Value value) const { return known.at(value).box; }
+
+  /// Bounds the outputs or the objective, and writes the results.
+  void writeOutputs();
+
+  /// After that, goes on to the network's summary and returns its box.
+  mlir::Value boundSummary();
+
+private:
+  /// What is known about one of the network's values.
+  struct Facts {
+    mlir::Value box;
+    mlir::Value zonotope;
+    mlir::Value offset; ///< Of a linear layer.
+    mlir::Value lines;  ///< Of an activation or a scale.
+    bool isTight = false;
+  };
+
+  template <typename Domain>
+  mlir::Type typeFor(mlir::Value value) const {
+    return abstractType<Domain>(value, element);
+  }
+
+  llvm::SmallVector<mlir::Value> each(mlir::Value Facts::*fact, mlir::ValueRange values);
+  bool readsOnlyInput(mlir::Operation *layer) const;
+  void start(mlir::Value hull);
+  void addLayersUpTo(mlir::Value last);
+  void addLinear(net::LinearOp layer);
+  void addNeuronwise(mlir::Operation *layer);
+  void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
+  /// Fills `op` with the steps that lead from the value `from` back to the region.
+  void addSteps(mlir::Operation *op, mlir::Value from);
+
+  mlir::ImplicitLocOpBuilder &builder;
+  const Network &network;
+  const Depths depths;
+  Method method;
+  const mlir::Type element;
+  mlir::Value region;
+  llvm::DenseMap<mlir::Value, Facts> known;
+  /// What a sweep before this one found.
+  llvm::DenseMap<mlir::Value, Facts> earlier;
+};
+
+} // namespace approx
