@@ -61,3 +61,6 @@ target_compile_options(ApproxRuntime PRIVATE -ffunction-sections -fdata-sections
 target_link_libraries(ApproxRuntime
   PUBLIC ApproxModuleAbi
   PRIVATE nlohmann_json::nlohmann_json ${APPROX_ZLIB_ARCHIVE} ${APPROX_STB_ARCHIVE})
+
+# Only for emitted libraries, where no other code sees its `operator new`.
+add_library(ApproxRecycler OBJECT src/Library/Recycler.cpp)

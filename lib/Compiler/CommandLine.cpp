@@ -3,6 +3,7 @@
 #include "approx/Conversion/Passes.h"
 
 #include <CLI/CLI.hpp>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
 
@@ -20,12 +21,35 @@ bool runsPasses(ArrayRef<char *> words) {
          !anyWord([](StringRef word) { return word.ends_with(".onnx") || word.ends_with(".gz"); });
 }
 
+std::string stemOf(StringRef path) {
+  path.consume_back(".gz");
+  return sys::path::stem(path).str();
+}
+
 std::string defaultOutput(const CompileOptions &options) {
-  if (options.emit != Emit::Verifier)
-    return "-";
-  StringRef name = sys::path::filename(options.inputs.front());
-  name.consume_back(".gz");
-  return (sys::path::stem(name) + "-verify").str();
+  const std::string model = stemOf(options.inputs.front());
+  if (options.emit == Emit::Library)
+    return "lib" + (options.name.empty() ? model : options.name) + ".so";
+  if (options.emit == Emit::Module)
+    return model + ".so";
+  return options.emit == Emit::Verifier ? model + "-verify" : "-";
+}
+
+/// The output's name, made into an identifier.
+std::string defaultName(const CompileOptions &options) {
+  StringRef stem = sys::path::filename(options.output).split('.').first;
+  if (options.emit == Emit::Library)
+    stem.consume_front("lib");
+  std::string name = stem.str();
+  std::ranges::replace_if(name, std::not_fn(isAlnum), '_');
+  return name.empty() || !isAlpha(name.front()) ? "model" + name : name;
+}
+
+std::string checkName(const std::string &name) {
+  const auto isAllowed = [](char letter) { return isAlnum(letter) || letter == '_'; };
+  return !name.empty() && isAlpha(name.front()) && all_of(name, isAllowed)
+             ? ""
+             : "must be a letter, then letters, digits and underscores";
 }
 
 template <typename Enum>
@@ -40,12 +64,18 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("models", options.inputs, "ONNX files. Several are chained, output to input")
       ->required();
   app.add_option("-o", options.output,
-                 "Where to write (default: ./MODEL-verify, or standard output)");
+                 "Where to write (default: ./MODEL-verify, ./libMODEL.so or standard output). "
+                 "A library whose name ends in .a is static");
+  app.add_option("--name", options.name,
+                 "What the symbols of a library or of CUDA source begin with (default: from -o)")
+      ->check(checkName);
   addChoice<Emit>(app, "--emit", options.emit,
                   {{"verifier", Emit::Verifier},
                    {"mlir", Emit::Mlir},
                    {"llvm", Emit::Llvm},
-                   {"cuda", Emit::Cuda}},
+                   {"cuda", Emit::Cuda},
+                   {"library", Emit::Library},
+                   {"module", Emit::Module}},
                   "What to write (default: verifier)");
   addChoice<Stage>(app, "--stage", options.stage,
                    {{"import", Stage::Import},
@@ -88,6 +118,8 @@ int runCommandLine(int argc, char **argv) {
   }
   if (options.output.empty())
     options.output = defaultOutput(options);
+  if (options.name.empty())
+    options.name = defaultName(options);
   return compile(options);
 }
 

@@ -10,6 +10,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 #include <llvm/Support/ScopedPrinter.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Pass/PassManager.h>
@@ -57,30 +58,92 @@ LogicalResult lower(ModuleOp module, const CompileOptions &options) {
   return passes.run(module);
 }
 
-ExitStatus write(const CompileOptions &options, StringRef contents) {
-  llvm::Error error = writeFile(options.output, contents, options.emit == Emit::Verifier);
+bool isStaticLibrary(const CompileOptions &options) {
+  return options.emit == Emit::Library && options.output.ends_with(".a");
+}
+
+bool isLinked(const CompileOptions &options) {
+  return llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
+}
+
+/// Empty if the output has no header.
+std::string headerPath(const CompileOptions &options) {
+  if ((options.emit != Emit::Library && options.emit != Emit::Cuda) || options.output == "-" ||
+      (fs::exists(options.output) && !fs::is_regular_file(options.output)))
+    return "";
+  SmallString<128> path = llvm::sys::path::parent_path(options.output);
+  llvm::sys::path::append(path, options.name + (options.emit == Emit::Cuda ? ".cuh" : ".h"));
+  return std::string(path);
+}
+
+ExitStatus checkOutputs(const CompileOptions &options) {
+  for (const std::string &input : options.inputs)
+    if (fs::equivalent(input, options.output))
+      return complain(kBadInput,
+                      "-o " + options.output + " would overwrite an input. Name another file");
+  const std::string header = headerPath(options);
+  if (options.emit == Emit::Library && header.empty())
+    return complain(kBadInput, "-o: a library and its header need a file, such as libmodel.so");
+  const auto existing = llvm::MemoryBuffer::getFile(header);
+  if (header == options.output ||
+      (existing && !(*existing)->getBuffer().starts_with(kHeaderBanner)))
+    return complain(kBadInput, "the header would overwrite " + header +
+                                   ". Choose another --name, or another folder with -o");
+  return kSuccess;
+}
+
+ExitStatus write(const CompileOptions &options, StringRef contents, StringRef header = "") {
+  llvm::Error error =
+      writeFile(options.output, contents, isLinked(options) && !isStaticLibrary(options));
+  if (!error && !header.empty())
+    error = writeFile(headerPath(options), header);
   return error ? complain(kMachineFailed, llvm::toString(std::move(error))) : kSuccess;
+}
+
+ExitStatus emitCuda(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+  if (headerPath(options).empty()) {
+    ConstantPool constants;
+    const std::optional<cuda::Code> code = lowerToCuda(module, machine, constants);
+    return code ? write(options, code->text()) : kBadInput;
+  }
+  const std::optional<std::string> source = cudaSource(module, machine, options.name);
+  return source ? write(options, *source, cudaHeader(module, options.name)) : kBadInput;
+}
+
+Binary link(ArrayRef<Object> objects, const CompileOptions &options) {
+  if (options.emit == Emit::Verifier)
+    return linkVerifier(objects);
+  if (options.emit == Emit::Module)
+    return linkModule(objects);
+  return isStaticLibrary(options)
+             ? linkStaticLibrary(objects)
+             : linkSharedLibrary(objects, llvm::sys::path::filename(options.output).str());
+}
+
+ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+  const bool isLibrary = options.emit == Emit::Library;
+  const std::vector<Object> objects =
+      buildObjects(module, machine, isLibrary ? options.name : kVerifierName.str());
+  if (objects.empty())
+    return kBadInput;
+  Binary binary = link(objects, options);
+  if (!binary)
+    return complain(kMachineFailed, llvm::toString(binary.takeError()));
+  return write(options, (*binary)->getBuffer(),
+               isLibrary ? libraryHeader(module, options.name) : "");
 }
 
 ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
   if (options.emit == Emit::Mlir)
     return write(options, llvm::to_string(module));
-  if (options.emit == Emit::Cuda) {
-    const std::optional<std::string> source = cudaSource(module, machine);
-    return source ? write(options, *source) : kBadInput;
-  }
+  if (options.emit == Emit::Cuda)
+    return emitCuda(module, machine, options);
   if (options.emit == Emit::Llvm) {
     llvm::LLVMContext context;
     const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
     return code ? write(options, llvm::to_string(*code)) : kBadInput;
   }
-  const std::vector<Object> objects = buildObjects(module, machine);
-  if (objects.empty())
-    return kBadInput;
-  auto verifier = linkVerifier(objects);
-  if (!verifier)
-    return complain(kMachineFailed, llvm::toString(verifier.takeError()));
-  return write(options, (*verifier)->getBuffer());
+  return emitLinked(module, machine, options);
 }
 
 } // namespace
@@ -104,14 +167,12 @@ ExitStatus compile(const CompileOptions &options) {
   llvm::Expected<cpu::Machine> machine = cpu::Machine::named(options.cpu);
   if (!machine)
     return complain(kBadInput, "--cpu: " + llvm::toString(machine.takeError()));
-  if (options.emit == Emit::Verifier && !machine->isOfThisArchitecture())
+  if (isLinked(options) && !machine->isOfThisArchitecture())
     return complain(kBadInput,
                     "--cpu: a verifier for " + machine->instructionSet +
                         " has to be built on such a machine. --emit=llvm works anywhere");
-  for (const std::string &input : options.inputs)
-    if (fs::equivalent(input, options.output))
-      return complain(kBadInput,
-                      "-o " + options.output + " would overwrite an input. Name another file");
+  if (const ExitStatus status = checkOutputs(options))
+    return status;
 
   DialectRegistry registry;
   registerDialects(registry);

@@ -1,8 +1,10 @@
 #include "approx/Package/Package.h"
 
+#include "Embedded.h"
 #include "approx/Support/File.h"
 
 #include <lld/Common/Driver.h>
+#include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -11,9 +13,6 @@
 #include <link.h>
 
 LLD_HAS_DRIVER(elf)
-
-// Runner.s holds the runtime, the command line and the C++ library as one object file.
-extern "C" const char approxRunnerBegin[], approxRunnerEnd[];
 
 using namespace llvm;
 
@@ -43,40 +42,62 @@ private:
   FileRemover remover;
 };
 
-} // namespace
+StringRef bytesOf(const Object &object) { return {object.data(), object.size()}; }
 
-Expected<std::unique_ptr<MemoryBuffer>> linkVerifier(ArrayRef<Object> objects) {
+Binary link(StringRef runtime, ArrayRef<Object> objects, ArrayRef<const char *> options) {
   ScratchFile linked;
   if (Error error = linked.create(""))
     return error;
-  SmallVector<const char *> words{"ld.lld",
-                                  "-pie",
-                                  "--eh-frame-hdr",
-                                  "--gc-sections",
-                                  "--no-mmap-output-file",
-                                  "--threads=1",
-                                  "-dynamic-linker",
-                                  loadedFrom(LD_SO),
-                                  "-o",
-                                  linked.path.c_str()};
-  SmallVector<StringRef> contents{
-      StringRef(approxRunnerBegin, approxRunnerEnd - approxRunnerBegin)};
-  for (const Object &object : objects)
-    contents.emplace_back(object.data(), object.size());
+  SmallVector<const char *> words{"ld.lld",      "--eh-frame-hdr",   "--gc-sections",
+                                  "--threads=1", "--as-needed",      "--no-mmap-output-file",
+                                  "-o",          linked.path.c_str()};
+  words.append(options.begin(), options.end());
+  SmallVector<StringRef> contents(runtime.empty() ? 0 : 1, runtime);
+  append_range(contents, map_range(objects, bytesOf));
   std::vector<ScratchFile> inputs(contents.size());
   for (auto [file, bytes] : zip(inputs, contents)) {
     if (Error error = file.create(bytes))
       return error;
     words.push_back(file.path.c_str());
   }
-  words.append({"--as-needed", loadedFrom(LIBM_SO), loadedFrom(LIBC_SO), loadedFrom(LD_SO)});
+  words.append({loadedFrom(LIBM_SO), loadedFrom(LIBC_SO), loadedFrom(LD_SO)});
 
   std::string complaints;
   raw_string_ostream stream(complaints);
   const lld::Result result = lld::lldMain(words, stream, stream, {{lld::Gnu, &lld::elf::link}});
   if (result.retCode != 0)
-    return createStringError("cannot link the verifier: " + complaints);
+    return createStringError("cannot link: " + complaints);
   return errorOrToExpected(MemoryBuffer::getFile(linked.path, false, false));
+}
+
+} // namespace
+
+Binary linkVerifier(ArrayRef<Object> objects) {
+  return link(embedded::runner(), objects, {"-pie", "-dynamic-linker", loadedFrom(LD_SO)});
+}
+
+Binary linkSharedLibrary(ArrayRef<Object> objects, const std::string &fileName) {
+  // It is never unloaded, since threads that called it run its code when they end.
+  return link(embedded::libraryRuntime(), objects,
+              {"-shared", "-soname", fileName.c_str(), "-Bsymbolic", "--no-undefined", "-z",
+               "nodelete", loadedFrom(LIBGCC_S_SO)});
+}
+
+Binary linkModule(ArrayRef<Object> objects) {
+  return link("", objects, {"-shared", "-Bsymbolic", "--no-undefined"});
+}
+
+Binary linkStaticLibrary(ArrayRef<Object> objects) {
+  // The runtime is a member of its own, so a program with two models takes it from the first.
+  std::vector<NewArchiveMember> members;
+  members.emplace_back(MemoryBufferRef(embedded::libraryRuntime(), "approx-runtime.o"));
+  BumpPtrAllocator memory;
+  StringSaver names(memory);
+  for (auto [index, object] : enumerate(objects))
+    members.emplace_back(
+        MemoryBufferRef(bytesOf(object), names.save("part" + Twine(index) + ".o")));
+  return writeArchiveToBuffer(members, SymtabWritingMode::NormalSymtab, object::Archive::K_GNU,
+                              /*Deterministic=*/true, /*Thin=*/false);
 }
 
 } // namespace approx

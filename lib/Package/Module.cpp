@@ -2,7 +2,6 @@
 #include "approx/Package/Package.h"
 
 #include "approx/Dialect/Approx/Approx.h"
-#include "approx/Target/CUDA/CUDA.h"
 #include "approx/module.h"
 
 #include <llvm/IR/Constants.h>
@@ -43,11 +42,6 @@ private:
   LLVMContext &context;
 };
 
-std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                      ConstantPool &constants) {
-  return cuda::lower(kernels, [&](Grid grid) { return machine.stride(grid); }, constants);
-}
-
 Constant *describe(const Globals &g, const cuda::Code &code) {
   SmallVector<Constant *> kernels;
   for (const auto &[name, source] : code.functions)
@@ -74,8 +68,8 @@ public:
 
   /// Fills `code`.
   LogicalResult lower() {
-    if (!description || !inputs || !outputs)
-      return kernels.emitError("holds neither a function @network nor the programs made from one");
+    if (!isDescribed(kernels))
+      return failure();
     std::optional<std::vector<cpu::Program>> lowered =
         cpu::lower(kernels, machine, constants, *code);
     if (lowered)
@@ -84,7 +78,7 @@ public:
   }
 
   /// Adds all but the CPU's code to `module`, which declares or defines the entry points.
-  LogicalResult describeIn(Module &module) {
+  LogicalResult describeIn(Module &module, StringRef name) {
     const std::optional<cuda::Code> cudaCode = lowerToCuda(kernels, machine, constants);
     if (!cudaCode)
       return failure();
@@ -100,7 +94,7 @@ public:
          g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
          g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
          g.number(std::ssize(records)), describe(g, *cudaCode)}));
-    exported->setName("approx_compiled_module");
+    exported->setName(name + "_module");
     exported->setLinkage(GlobalValue::ExternalLinkage);
     return success();
   }
@@ -119,10 +113,18 @@ private:
 
 } // namespace
 
-std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine) {
-  ConstantPool constants;
-  const std::optional<cuda::Code> code = lowerToCuda(kernels, machine, constants);
-  return code ? std::optional(code->text()) : std::nullopt;
+bool isDescribed(mlir::ModuleOp kernels) {
+  if (kernels->hasAttrOfType<mlir::StringAttr>(abstract::kDescription) &&
+      kernels->hasAttrOfType<mlir::IntegerAttr>(abstract::kInputSize) &&
+      kernels->hasAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize))
+    return true;
+  kernels.emitError("holds neither a function @network nor the programs made from one");
+  return false;
+}
+
+std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                      ConstantPool &constants) {
+  return cuda::lower(kernels, [&](Grid grid) { return machine.stride(grid); }, constants);
 }
 
 std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
@@ -130,10 +132,12 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
   Contents contents(kernels, machine);
   std::unique_ptr<Module> module =
       failed(contents.lower()) ? nullptr : cpu::toLlvm(*contents.code, machine, context);
-  return module && succeeded(contents.describeIn(*module)) ? std::move(module) : nullptr;
+  return module && succeeded(contents.describeIn(*module, kVerifierName)) ? std::move(module)
+                                                                          : nullptr;
 }
 
-std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine) {
+std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                 StringRef name) {
   constexpr int64_t kPartsPerThread = 3;
   Contents contents(kernels, machine);
   if (failed(contents.lower()))
@@ -146,8 +150,11 @@ std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &mac
         LLVMContext context;
         context.setDiscardValueNames(true);
         const std::unique_ptr<Module> module = cpu::toLlvm(*parts[part], machine, context);
-        if (!module || (part == 0 && failed(contents.describeIn(*module))))
+        if (!module || (part == 0 && failed(contents.describeIn(*module, name))))
           return failure();
+        for (Function &function : *module)
+          if (function.hasHiddenVisibility())
+            function.setName(name + "." + function.getName());
         objects[part] = cpu::toObject(*module, machine);
         return success();
       });

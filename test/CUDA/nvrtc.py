@@ -44,7 +44,8 @@ def main():
     arguments = parser.parse_args()
     nvrtc = load(arguments.installed)
     for model in arguments.models:
-        source = subprocess.check_output([arguments.compiler, model, "--emit=cuda"])
+        emit = [arguments.compiler, model, "--emit=cuda"]
+        source = model.read_bytes() if model.suffix == ".cu" else subprocess.check_output(emit)
         began = time.monotonic()
         log = compile_log(nvrtc, source, arguments.architecture)
         spills = re.findall(r"properties for (\w+)\n.* (\d+) bytes spill stores", log)

@@ -29,14 +29,6 @@ std::vector<std::string> readNames(const std::string &path, Allowance allowance)
 
 } // namespace
 
-Shape itemShape(const std::vector<Tensor> &tensors, int64_t size) {
-  if (tensors.size() != 1 || tensors.front().shape.empty() ||
-      elementCount(tensors.front().shape) != size)
-    return {size};
-  const Shape &shape = tensors.front().shape;
-  return {shape.begin() + (shape.size() > 1 && shape.front() == 1), shape.end()};
-}
-
 Array &Inputs::read(const std::string &option, const Shape &imageShape) {
   return arrays.emplace_back(citing(session.arguments, option, [&] {
     return readArray(session.arguments.text(option), imageShape, session.allowance());
@@ -80,13 +72,7 @@ std::pair<approx_array, approx_array> Inputs::pairs(const std::string &option) {
   const int64_t size = session.module.input_size;
   Shape shape = itemShape(session.description.inputs, size);
   shape.insert(shape.begin(), 2);
-  approx_array starts = rowsOf(option, read(option, shape), {shape, {2, size}, {2 * size}});
-  starts.columns = size;
-  starts.stride = 2 * size;
-  approx_array ends = starts;
-  ends.data = static_cast<const char *>(starts.data) +
-              size * (starts.type == APPROX_FLOAT32 ? sizeof(float) : sizeof(double));
-  return {starts, ends};
+  return splitPairs(rowsOf(option, read(option, shape), {shape, {2, size}, {2 * size}}));
 }
 
 approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool oneForAll) {

@@ -1,7 +1,7 @@
 // Reads the arrays that options name, and checks them against the model.
 #pragma once
 
-#include "Formats/Array.h"
+#include "Formats/Items.h"
 #include "Session.h"
 
 namespace approx::verifier {
@@ -42,8 +42,5 @@ private:
   const Session &session;
   std::vector<Array> arrays;
 };
-
-/// The shape of one query's inputs or outputs: a single tensor's without its batch axis, or flat.
-Shape itemShape(const std::vector<Tensor> &tensors, int64_t size);
 
 } // namespace approx::verifier

@@ -5,7 +5,7 @@
 
 namespace approx {
 
-enum class Emit { Verifier, Mlir, Llvm, Cuda };
+enum class Emit { Verifier, Mlir, Llvm, Cuda, Library, Module };
 
 /// The dialects, in the order that a model goes through them.
 enum class Stage { Import, Net, Approx, Kernel };
@@ -13,8 +13,10 @@ enum class Stage { Import, Net, Approx, Kernel };
 struct CompileOptions {
   /// ONNX models to chain, or one `.mlir` file from any stage.
   std::vector<std::string> inputs;
-  /// "-" is standard output.
+  /// "-" is standard output. A library is static if this ends in ".a".
   std::string output;
+  /// An identifier, with which the symbols of a library or of CUDA source begin.
+  std::string name;
   Emit emit = Emit::Verifier;
   /// Where `Emit::Mlir` stops.
   Stage stage = Stage::Kernel;

@@ -1,9 +1,13 @@
-// From kernels to something that runs.
+// From kernels to something that runs, or that another program builds in.
 #pragma once
 
 #include "approx/Target/CPU/CPU.h"
+#include "approx/Target/CUDA/CUDA.h"
 
 namespace approx {
+
+/// Whether `kernels` says what network it was made from. If not, it gives a diagnostic.
+bool isDescribed(mlir::ModuleOp kernels);
 
 /// The code and constants of `kernels`, and the `approx_compiled_module` that describes them.
 /// Null after a diagnostic.
@@ -12,14 +16,37 @@ std::unique_ptr<llvm::Module> buildModule(mlir::ModuleOp kernels, const cpu::Mac
 
 using Object = llvm::SmallVector<char, 0>;
 
+/// What a verifier's command line calls its module.
+constexpr llvm::StringLiteral kVerifierName = "approx_compiled";
+
 /// The same as object files, made on all of the context's threads. None after a diagnostic.
-std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine);
+/// The module is `NAME_module`, and no symbol can clash with those of a module of another name.
+std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                 llvm::StringRef name);
 
 /// The CUDA C++ that such a module holds. Nothing after a diagnostic.
-std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine);
+std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                      ConstantPool &constants);
 
-/// The bytes of an executable that joins a module's object files to the runtime and its command
-/// line. No compiler or linker need be installed.
-llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>> linkVerifier(llvm::ArrayRef<Object> objects);
+/// Those kernels, the constants, and the entry points `NAME_cuda`. Nothing after a diagnostic.
+std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                      llvm::StringRef name);
+
+/// How each header begins.
+constexpr llvm::StringLiteral kHeaderBanner = "/* Written by approx-opt, which may replace it. */";
+
+/// Each includes only standard headers.
+std::string libraryHeader(mlir::ModuleOp kernels, llvm::StringRef name);
+std::string cudaHeader(mlir::ModuleOp kernels, llvm::StringRef name);
+
+using Binary = llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>;
+
+/// These join a module's object files to the runtime. No compiler or linker need be installed.
+Binary linkVerifier(llvm::ArrayRef<Object> objects);
+Binary linkSharedLibrary(llvm::ArrayRef<Object> objects, const std::string &fileName);
+Binary linkStaticLibrary(llvm::ArrayRef<Object> objects);
+
+/// A shared object with no runtime, for a program that has one to load and unload.
+Binary linkModule(llvm::ArrayRef<Object> objects);
 
 } // namespace approx

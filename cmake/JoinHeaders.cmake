@@ -1,0 +1,22 @@
+# Writes OUTPUT: the header ROOT, with each project header that it includes put in its place once.
+# Usage: cmake -DFOLDER=runtime/include -DROOT=approx/approx.h -DOUTPUT=FILE -P JoinHeaders.cmake
+
+set(text "#include \"${ROOT}\"\n")
+set(joined "")
+while(text MATCHES "#include \"(approx/[a-z_]+\\.h)\"\n")
+  set(line "${CMAKE_MATCH_0}")
+  set(header "${CMAKE_MATCH_1}")
+  set(contents "")
+  list(FIND joined ${header} place)
+  if(place EQUAL -1)
+    file(READ ${FOLDER}/${header} contents)
+    list(APPEND joined ${header})
+  endif()
+  string(FIND "${text}" "${line}" begin)
+  string(LENGTH "${line}" length)
+  math(EXPR end "${begin} + ${length}")
+  string(SUBSTRING "${text}" 0 ${begin} before)
+  string(SUBSTRING "${text}" ${end} -1 after)
+  set(text "${before}${contents}${after}")
+endwhile()
+file(WRITE ${OUTPUT} "${text}")

@@ -1,0 +1,148 @@
+// The headers and the CUDA source that other programs compile. A user's text reaches them only as
+// `name`, which is an identifier.
+#include "approx/Package/Package.h"
+
+#include "Embedded.h"
+#include "approx/Dialect/Approx/Approx.h"
+#include "approx/Target/Common/Program.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/FormatVariadic.h>
+
+using namespace llvm;
+
+namespace approx {
+namespace {
+
+/// Templates spell the model's name so.
+constexpr StringLiteral kPlaceholder = "MODEL";
+
+std::string named(StringRef text, StringRef name) {
+  SmallVector<StringRef> pieces;
+  text.split(pieces, kPlaceholder);
+  return join(pieces, name);
+}
+
+int64_t sizeNamed(mlir::ModuleOp kernels, StringRef attribute) {
+  return kernels->getAttrOfType<mlir::IntegerAttr>(attribute).getInt();
+}
+
+/// The header's last part can be included beside another model's.
+std::string header(mlir::ModuleOp kernels, StringRef name, StringRef api, StringRef kind,
+                   StringRef declaration) {
+  constexpr StringLiteral kLayout = R"({0}
+{1}
+#ifndef APPROX_{2}_OF_{3}
+#define APPROX_{2}_OF_{3}
+
+#ifndef {3}_INPUTS
+#define {3}_INPUTS {4}
+#define {3}_OUTPUTS {5}
+#endif
+
+#ifdef __cplusplus
+extern "C" {6};
+#else
+extern {6};
+#endif
+
+#endif
+)";
+  return formatv(kLayout.data(), kHeaderBanner, api, kind, name.upper(),
+                 sizeNamed(kernels, abstract::kInputSize),
+                 sizeNamed(kernels, abstract::kOutputSize), declaration);
+}
+
+/// A string literal compiles far faster than a list of numbers.
+void printBytes(raw_ostream &out, ArrayRef<char> bytes) {
+  constexpr size_t kBytesPerLine = 256;
+  out << "\"";
+  for (auto [index, byte] : enumerate(bytes)) {
+    const auto bits = static_cast<unsigned char>(byte);
+    out << (index > 0 && index % kBytesPerLine == 0 ? "\"\n\"\\" : "\\");
+    if (bits >= 64)
+      out << char('0' + bits / 64);
+    if (bits >= 8)
+      out << char('0' + bits / 8 % 8);
+    out << char('0' + bits % 8);
+  }
+  out << "\"";
+}
+
+void printKernelTable(raw_ostream &out, const cuda::Code &code, StringRef name) {
+  out << "const Kernel kKernels[] = {\n";
+  for (const cuda::Function &function : code.functions)
+    out << "    APPROX_KERNEL(" << name << '_' << function.name << "),\n";
+  out << "};\n";
+}
+
+void printPrograms(raw_ostream &out, const cuda::Code &code, mlir::ModuleOp kernels) {
+  for (auto [index, program] : enumerate(code.programs)) {
+    out << "const approx_cuda_step kSteps" << index << "[] = {\n";
+    for (const approx_cuda_step &step : program.steps)
+      out << formatv("    {{{0}, {1}, {2}, {3}, {4}, {5}, {6}, {7}},\n", step.kernel, step.blocks,
+                     step.threads, step.queries, step.shares, step.table, step.count, step.length);
+    out << "};\n";
+  }
+  out << "const Program kPrograms[] = {\n";
+  for (auto [index, program, function] :
+       enumerate(code.programs, kernels.getOps<mlir::func::FuncOp>())) {
+    const ProgramFacts facts = ProgramFacts::of(function).value_or(ProgramFacts());
+    out << "    {\"";
+    out.write_escaped(program.name);
+    out << formatv("\", {0}, {1}, {{{2}, kSteps{3}, {4}}},\n", facts.argumentSize, facts.resultSize,
+                   program.leastWorkspace, index, program.steps.size());
+  }
+  out << "};\n";
+}
+
+} // namespace
+
+std::string libraryHeader(mlir::ModuleOp kernels, StringRef name) {
+  return header(kernels, name, embedded::apiHeader(), "LIBRARY",
+                ("const approx_module " + name + "_module").str());
+}
+
+std::string cudaHeader(mlir::ModuleOp kernels, StringRef name) {
+  return header(kernels, name, embedded::cudaHeader(), "CUDA",
+                ("const approx_cuda_model " + name + "_cuda").str());
+}
+
+std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                      StringRef name) {
+  if (!isDescribed(kernels))
+    return std::nullopt;
+  ConstantPool constants;
+  const std::optional<cuda::Code> code = lowerToCuda(kernels, machine, constants);
+  if (!code)
+    return std::nullopt;
+  std::string source;
+  raw_string_ostream out(source);
+  out << "// Written by approx-opt. nvcc builds all of this file. NVRTC builds only its kernels, "
+         "and\n"
+         "// a C++ compiler only the rest.\n\n"
+      << "#ifndef __CUDACC_RTC__\n#include \"" << name << ".cuh\"\n#endif\n\nnamespace " << name
+      << "_kernels {\n"
+      << formatv("constexpr long long kInputs = {0}, kOutputs = {1};\n",
+                 sizeNamed(kernels, abstract::kInputSize),
+                 sizeNamed(kernels, abstract::kOutputSize))
+      << "#ifdef __CUDACC__\n"
+      << code->prelude;
+  for (const cuda::Function &function : code->functions) {
+    const auto [before, after] = StringRef(function.source).split(function.name + "(");
+    out << before << name << '_' << function.name << '(' << after;
+  }
+  out << "#endif\n\n" << named(embedded::cudaRecords(), name) << "\n#ifndef __CUDACC_RTC__\n";
+
+  const std::string entries = named(embedded::cudaEntries(), name);
+  const auto [types, functions] = StringRef(entries).split("// TABLES\n");
+  out << types;
+  printKernelTable(out, *code, name);
+  printPrograms(out, *code, kernels);
+  out << "const char kConstants[] =\n";
+  printBytes(out, constants.bytes());
+  out << ";\n" << functions << "#endif\n} // namespace " << name << "_kernels\n";
+  return source;
+}
+
+} // namespace approx
