@@ -126,7 +126,8 @@ enum Output {
   kOtherBelow = 7,
   kAbove = 9,
   kOtherAbove = 11,
-  kUnstable = 13
+  kUnstable = 13,
+  kSlopes = 14
 };
 
 Exprs everything(const Activation &f, Interval x) {
@@ -137,6 +138,8 @@ Exprs everything(const Activation &f, Interval x) {
   for (const Line &line : {below.usual, below.other, above.usual, above.other})
     all.append({line.slope, line.intercept});
   all.push_back(select(isUnstable(f, x), x.lower.like(1), 0));
+  const Interval slopes = slopesOf(f, x);
+  all.append({slopes.lower, slopes.upper});
   return all;
 }
 
@@ -385,6 +388,40 @@ TEST_P(Relaxations, ShrinkToRoundingOnTinyIntervals) {
   }
 }
 
+TEST_P(Relaxations, SlopesHoldEachOneSidedDerivative) {
+  for (const Result &result : relax(*f, width, hardRanges(width))) {
+    if (!(std::abs(result.lower) + std::abs(result.upper) < 50))
+      continue;
+    const double least = result.outputs[kSlopes];
+    const double most = result.outputs[kSlopes + 1];
+    for (const double x : samples(result.lower, result.upper, 4))
+      for (const double step : {-0x1p-100, 0x1p-100}) {
+        const double slope = ((tested.exact(Real(x) + step) - tested.exact(x)) / step).nearest();
+        // Close to 0 a step may pass a kink, and at the domain's end no step is short enough.
+        if (!std::isfinite(slope + tested.exact(Real(x) - step).nearest()) ||
+            (x != 0 && std::abs(x) < 1e-9))
+          continue;
+        EXPECT_FALSE(slope < least - 1e-24 || slope > most + 1e-24)
+            << slope << " at " << x << " is not in [" << least << ", " << most << "]";
+      }
+  }
+}
+
+TEST_P(Relaxations, SlopesAreTight) {
+  for (const Result &result : relax(*f, width, moderateRanges(12))) {
+    std::vector<double> slopes;
+    for (const double x : samples(result.lower, result.upper, 64))
+      for (const double step : {-0x1p-60, 0x1p-60})
+        slopes.push_back(((tested.exact(Real(x) + step) - tested.exact(x)) / step).nearest());
+    if (!std::ranges::all_of(slopes, [](double slope) { return std::abs(slope) < 1e6; }))
+      continue;
+    const auto [least, most] = std::ranges::minmax(slopes);
+    const double slack = 0.01 * (most - least) + 1e4 * roundoff * std::max({1.0, -least, most});
+    EXPECT_NEAR(result.outputs[kSlopes], least, slack) << result.lower << ", " << result.upper;
+    EXPECT_NEAR(result.outputs[kSlopes + 1], most, slack) << result.lower << ", " << result.upper;
+  }
+}
+
 TEST_P(Relaxations, EvaluateIsClose) {
   Column x{NAN};
   for (const auto &[lower, upper] : moderateRanges(100))
@@ -440,8 +477,10 @@ TEST(Activations, AMissingErrorTermIsCaught) {
 
 TEST(Activations, ReluIsExactWhereStableAndElseTakesCrownsSlopes) {
   const auto results = relax(*named("relu"), 32, {{-2, 0}, {0, 3}, {-1, 3}, {-1, 1}, {NAN, -1}});
-  EXPECT_EQ(results[0].outputs, std::vector<double>(14, 0));
-  EXPECT_EQ(results[1].outputs, (std::vector<double>{0, 3, 1, 0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 0}));
+  EXPECT_EQ(results[0].outputs,
+            (std::vector<double>{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1}));
+  EXPECT_EQ(results[1].outputs,
+            (std::vector<double>{0, 3, 1, 0, 0, 1, 0, 1, 0, 1, 0, 1, 0, 0, 0, 1}));
   const auto below = [&](int row) {
     return llvm::ArrayRef(results[row].outputs).slice(kBelow, 4).vec();
   };
@@ -457,6 +496,15 @@ TEST(Activations, SigmoidStaysInItsRangeWhenNothingIsKnown) {
   for (const Claim &claim : claimsOf(result)) {
     EXPECT_EQ(claim.slope, 0);
     EXPECT_NEAR(claim.intercept, claim.sign > 0 ? 1 : 0, 1e-6);
+  }
+}
+
+TEST(Activations, BoundedSlopesAreFoundWhenNothingIsKnown) {
+  for (const char *name : {"relu", "sigmoid", "tanh", "erf", "softplus", "silu", "gelu",
+                           "gelu_tanh", "hardswish", "sin"}) {
+    const Result result = relax(*named(name), 64, {{NAN, NAN}})[0];
+    EXPECT_GE(result.outputs[kSlopes], -1.001) << name;
+    EXPECT_LE(result.outputs[kSlopes + 1], 1.501) << name;
   }
 }
 
