@@ -14,10 +14,9 @@ namespace {
 class VectorBody {
 public:
   VectorBody(Kernel &k, kernel::Loop loop, const RowState &state, Expr site, Expr query,
-             Expr vector)
+             Expr channel)
       : k(k), loop(loop), state(state), grid(loop.grid()), lanes(k.machine.lanes(grid)),
-        stride(k.machine.stride(grid)), site(site), query(query), vector(vector),
-        channel(vector * lanes) {}
+        stride(state.stride), site(site), query(query), channel(channel) {}
 
   void run() {
     Exprs sums;
@@ -71,7 +70,7 @@ private:
   }
 
   Pointer placeIn(Value plane) {
-    return k.plane(plane) + ((query * k.number(grid.sites) + site) * stride + channel);
+    return k.plane(plane) + ((query * state.sites + site) * stride + channel);
   }
 
   Pointer entriesIn(Value rows) { return state.others.at(rows).entries + (row * stride + channel); }
@@ -97,14 +96,7 @@ private:
 
   Exprs addToTally(kernel::TallyOp op) {
     const auto add = [&] {
-      Expr numbers = mapped(op.getValue());
-      if (grid.channels != stride) {
-        Exprs places;
-        for (int64_t lane = 0; lane < lanes; ++lane)
-          places.push_back(Expr::integer(k.builder, k.i32, lane));
-        numbers = select(fromLanes(places) < broadcast((grid.channels - channel).to(k.i32), lanes),
-                         numbers, 0);
-      }
+      Expr numbers = select(isReal(), mapped(op.getValue()), 0);
       numbers = fold(numbers, KeyTable::kTallyLanes, op.getLargest()).to(k.f64);
       const Pointer tally = state.keys.tally(op.getColumn(), identity);
       tally.store(combine(numbers, tally.load(lanesOf(numbers)), op.getLargest()));
@@ -127,15 +119,21 @@ private:
     const Expr identities = mapped(op.getIdentity());
     const Pointer each = spill(identities);
     const Pointer totals = spill(zeros(k, k.f64, lanes));
-    forEachBit(k, bitsOf(identities >= 0) & realLanes(),
+    forEachBit(k, bitsOf((identities >= 0) & isReal()),
                [&](Expr lane) { (totals + lane).store(totalOf(each[lane].to(k.i64))); });
     return totals.load(lanes);
   }
 
-  Expr realLanes() { return realChannels(grid.channels, lanes, vector) & ((1 << lanes) - 1); }
+  /// For each lane, whether it is a channel and not padding.
+  Expr isReal() {
+    Exprs places;
+    for (int64_t lane = 0; lane < lanes; ++lane)
+      places.push_back(Expr::integer(k.builder, k.i32, lane));
+    return fromLanes(places) < broadcast((state.channels - channel).to(k.i32), lanes);
+  }
 
   Pointer orderOfLanes(ElementsAttr order) {
-    return k.constant(k.code.constants.order(order, grid, stride), k.i32) +
+    return k.constant(k.code.constants.order(order, grid, k.machine.stride(grid)), k.i32) +
            (site * stride + channel);
   }
 
@@ -147,10 +145,10 @@ private:
   }
 
   Expr lookUp(kernel::LookupOp op) {
-    const Pointer table =
-        k.constant(k.code.constants.table(op.getTable(), op.getType(), stride), op.getType());
+    const Pointer table = k.constant(
+        k.code.constants.table(op.getTable(), op.getType(), k.machine.stride(grid)), op.getType());
     const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
-    return (table + (isShared ? channel : site * stride + channel)).load(lanes);
+    return (table + (site * k.number(isShared ? 0 : k.machine.stride(grid)) + channel)).load(lanes);
   }
 
   Expr readArgument(kernel::ReadOp op) {
@@ -170,7 +168,8 @@ private:
                            (query * *k.field(Field::ResultStride) + op.getOffset());
     const Pointer order = orderOfLanes(op.getOrder());
     const Pointer numbers = spill(mapped(op.getValue()));
-    forEachBit(k, realLanes(), [&](Expr lane) { (record + order[lane]).store(numbers[lane]); });
+    k.loop(min(state.channels - channel, lanes),
+           [&](Expr lane) { (record + order[lane]).store(numbers[lane]); });
     return {};
   }
 
@@ -196,7 +195,8 @@ private:
         return;
       entries.store(next[0]);
       if (rows.masks)
-        ((rows.masks + row * rows.maskBytes).as(k.builder.getIntegerType(lanes)) + vector)
+        (rows.masks + ((row * stride + channel) >> 3))
+            .as(k.builder.getIntegerType(lanes))
             .store(bitsOf(differs(next[0], 0)));
     });
     return current();
@@ -204,9 +204,7 @@ private:
 
   Exprs emitRows(kernel::EmitOp op) {
     const KeyTable &keys = state.keys;
-    Expr emitting = bitsOf(mapped(op.getCondition()));
-    if (grid.channels != stride)
-      emitting = emitting & realLanes();
+    const Expr emitting = bitsOf(mapped(op.getCondition()) & isReal());
     const Pointer identities = spill(zeros(k, grid.element, lanes) - 1);
     k.when(seldom(differs(emitting, 0)), [&] {
       const Exprs fresh = copy(op.getRow().front(), {});
@@ -230,10 +228,9 @@ private:
   const RowState &state;
   const Grid grid;
   const int64_t lanes;
-  const int64_t stride;
+  const Expr stride;
   const Expr site;
   const Expr query;
-  const Expr vector;
   const Expr channel;
   /// The row that a scan is at: its place, and its identity.
   Expr row;
@@ -244,8 +241,8 @@ private:
 } // namespace
 
 void emitBody(Kernel &k, kernel::Loop loop, const RowState &state, Expr site, Expr query,
-              Expr vector) {
-  VectorBody(k, loop, state, site, query, vector).run();
+              Expr channel) {
+  VectorBody(k, loop, state, site, query, channel).run();
 }
 
 } // namespace approx::cpu

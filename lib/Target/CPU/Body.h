@@ -6,6 +6,9 @@ namespace approx::cpu {
 
 /// What a body shares with the rest of its kernel.
 struct RowState {
+  Expr sites;
+  Expr channels;
+  Expr stride;
   KeyTable keys;
   Variable keyCount;
   /// The kernel's own rows, and those that it peeks at or pokes.
@@ -13,8 +16,8 @@ struct RowState {
   llvm::DenseMap<mlir::Value, Rows> others;
 };
 
-/// Runs the body of `loop` on one vector of a site's channels.
+/// Runs the body of `loop` on the vector of a site's channels that begins at `channel`.
 void emitBody(Kernel &k, kernel::Loop loop, const RowState &state, Expr site, Expr query,
-              Expr vector);
+              Expr channel);
 
 } // namespace approx::cpu

@@ -25,6 +25,7 @@ public:
   struct Function {
     LLVM::LLVMFuncOp op;
     SmallVector<Binding> bindings;
+    SmallVector<LLVM::LLVMFuncOp> callees;
   };
 
   explicit Library(Code &code) : code(code) {}
@@ -48,13 +49,13 @@ public:
           .Case([&](kernel::ReportOp report) { emitReport(k, report); })
           .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
     });
-    return entry->second = {share(k.function()), k.bindings};
+    return entry->second = {share(k.function()), k.bindings, k.callees};
   }
 
   Code &code;
 
 private:
-  /// Kernels with other weights or other numbers of sites can still come out as the same code.
+  /// Kernels with other weights or other sizes can still come out as the same code.
   LLVM::LLVMFuncOp share(LLVM::LLVMFuncOp fresh) {
     llvm::hash_code shape(0);
     fresh.walk([&](Operation *op) { shape = llvm::hash_combine(shape, op->getName()); });
@@ -172,7 +173,10 @@ private:
     for (const Binding binding : function.bindings)
       table.push_back(resolve(binding, signature.buffers));
     const Pointer bindings = pool + use(constants.numbers(table));
-    LLVM::CallOp::create(builder, function.op, toValues({workspace.address(), bindings.address()}));
+    SmallVector<Value> arguments = toValues({workspace.address(), bindings.address()});
+    for (const LLVM::LLVMFuncOp callee : function.callees)
+      arguments.push_back(LLVM::AddressOfOp::create(builder, callee));
+    LLVM::CallOp::create(builder, function.op, arguments);
   }
 
   int64_t use(int64_t constant) { return *constantsRead.insert(constant).first; }

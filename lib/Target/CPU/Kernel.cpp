@@ -26,7 +26,10 @@ void Kernel::ifRunning(function_ref<void()> body) {
 
 // A binding is loaded at the function's start, so that any branch can use it.
 Expr Kernel::bound(Binding binding) {
-  const auto place = llvm::find(bindings, binding) - bindings.begin();
+  // Numbers that happen to be equal here may differ in another layer.
+  const auto place = binding.kind == Binding::Kind::Number
+                         ? std::ssize(bindings)
+                         : llvm::find(bindings, binding) - bindings.begin();
   if (place == std::ssize(bindings)) {
     const OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(&function().front());
@@ -53,6 +56,13 @@ Pointer Kernel::fixed(Value buffer, Type element) {
 }
 
 Pointer Kernel::plane(Value buffer) { return fixed(buffer, kernel::gridOf(buffer).element); }
+
+void Kernel::call(LLVM::LLVMFuncOp product, ArrayRef<Expr> arguments) {
+  callees.push_back(product);
+  SmallVector<Value> operands{addParameter(ptr).value()};
+  operands.append(toValues(arguments));
+  LLVM::CallOp::create(builder, product.getFunctionType(), operands);
+}
 
 KeyTable Kernel::keys() {
   KeyTable keys;
@@ -100,7 +110,7 @@ Rows Kernel::rows(Value buffer) {
   const Pointer entries = rows.identities.as(i8) + alignUp(count * 4, 64);
   rows.entries = entries.as(grid.element);
   if (rows.maskBytes != 0)
-    rows.masks = entries + (count + 1) * rows.entryBytes;
+    rows.masks = entries + (count + 1) * number(rows.entryBytes);
   return rows;
 }
 

@@ -32,8 +32,8 @@ struct Binding {
   bool operator==(const Binding &) const = default;
 };
 
-/// The function takes the frame and a table, which holds whatever depends on where buffers and
-/// constants lie. So layers of one shape give equal functions, which are then shared.
+/// The function takes the frame, a table that holds the sizes and where buffers and constants lie,
+/// and the products that it calls. So layers of any size give equal functions, which are shared.
 class Kernel : public Emitter {
 public:
   Kernel(Code &code, mlir::Operation *op, llvm::ArrayRef<mlir::Value> buffers, int64_t batch);
@@ -49,6 +49,7 @@ public:
   Pointer arguments() const { return {*field(Field::Arguments), f64}; }
   Pointer sums(mlir::Type element) const { return (frame.as(i8) + kFrameBytes).as(element); }
   Pointer plane(mlir::Value buffer);
+  void call(mlir::LLVM::LLVMFuncOp product, llvm::ArrayRef<Expr> arguments);
   KeyTable keys();
 
   /// Where the tables of `buffer` are. That is known before it has a range of the arena.
@@ -73,6 +74,7 @@ public:
   const Machine &machine;
   const int64_t batch;
   llvm::SmallVector<Binding> bindings;
+  llvm::SmallVector<mlir::LLVM::LLVMFuncOp> callees;
 
 private:
   Expr bound(Binding binding);

@@ -91,7 +91,7 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
       k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);
   const auto fill = [&] {
     const Pointer starts = k.tables(op.getRows()).starts;
-    k.loop(grid.sites + 1, [&](Expr site) { (starts + site).store(site * count); });
+    k.loop(k.number(grid.sites + 1), [&](Expr site) { (starts + site).store(site * count); });
     const Rows rows = k.rows(op.getRows());
     k.loop(count, [&](Expr row) {
       (keys.key + row).store(most.like(0));

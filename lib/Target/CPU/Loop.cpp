@@ -27,8 +27,13 @@ public:
   Sites(Kernel &k, kernel::Loop loop)
       : k(k), loop(loop), contract(dyn_cast<kernel::ContractOp>(loop.operation())),
         grid(loop.grid()), lanes(k.machine.lanes(grid)), stride(k.machine.stride(grid)),
-        state{k.keys(), k.variable(*k.field(Field::KeyCount)),
-              loop.rows() ? k.rows(loop.rows()) : Rows(), DenseMap<Value, Rows>()},
+        state{k.number(grid.sites),
+              k.number(grid.channels),
+              k.number(stride),
+              k.keys(),
+              k.variable(*k.field(Field::KeyCount)),
+              loop.rows() ? k.rows(loop.rows()) : Rows(),
+              DenseMap<Value, Rows>()},
         rows(state.rows) {
     loop.operation()->walk([&](Operation *op) {
       if (isa<kernel::PeekOp, kernel::PokeOp>(op))
@@ -44,7 +49,7 @@ public:
     const bool onlyScans =
         rows.starts && loop.planes().empty() &&
         !kernel::holds<kernel::EmitOp, kernel::SetOp, kernel::WriteOp>(loop.operation());
-    k.loop(k.number(grid.sites), [&](Expr site) {
+    k.loop(state.sites, [&](Expr site) {
       if (contract && !contract.getAbsolute().empty())
         multiplyPlanes(site);
       if (rows.starts)
@@ -59,7 +64,7 @@ public:
         runBody(site);
     });
     if (rows.freshStarts) {
-      (rows.freshStarts + k.number(grid.sites)).store(*state.keyCount);
+      (rows.freshStarts + state.sites).store(*state.keyCount);
       k.field(Field::KeyCount).store(*state.keyCount);
       k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
     }
@@ -82,7 +87,8 @@ private:
 
   void runBody(Expr site) {
     k.loop(k.queries(), [&](Expr query) {
-      k.loop(stride / lanes, [&](Expr vector) { emitBody(k, loop, state, site, query, vector); });
+      k.loop(k.index(0), state.stride, lanes,
+             [&](Expr channel) { emitBody(k, loop, state, site, query, channel); });
     });
   }
 
@@ -100,7 +106,7 @@ private:
                       k.sums(k.i8).address(), k.queries()};
       for (const Value plane : term.planes)
         arguments.push_back(k.plane(plane).address());
-      LLVM::CallOp::create(k.builder, planeProduct(k.code, product, sums), toValues(arguments));
+      k.call(planeProduct(k.code, product, sums), arguments);
       sums.addsToEarlier = true;
     }
   }
@@ -128,13 +134,12 @@ private:
   }
 
   void call(LLVM::LLVMFuncOp function, ArrayRef<Pointer> arguments) {
-    LLVM::CallOp::create(k.builder, function, llvm::map_to_vector(arguments, [](Pointer pointer) {
-                           return pointer.address().value();
-                         }));
+    k.call(function,
+           llvm::map_to_vector(arguments, [](Pointer pointer) { return pointer.address(); }));
   }
 
   void sendAllToSpareRow(Expr site) {
-    const Expr spare = rows.starts[k.number(grid.sites)];
+    const Expr spare = rows.starts[state.sites];
     for (const Term &term : terms)
       k.forEachEdge(term.attribute, grid.sites, site, [&](Expr source, Expr) {
         forEachRow(k, term.rows, source,

@@ -5,15 +5,13 @@
 
 // CHECK-LABEL: llvm.func @run_layers
 // CHECK:         llvm.call @map_1x2(
-// CHECK:         llvm.call @[[LAYER:contract_1x2[_0-9]*]](
+// CHECK:         llvm.mlir.addressof @[[PRODUCT:planes_[_a-z0-9]+]]
+// CHECK-NEXT:    llvm.call @[[LAYER:contract_1x2[_0-9]*]](
 // CHECK:         llvm.call @[[LAYER]](
 // Must not fire: the last layer has another body. It still shares the product.
 // CHECK-NOT:     llvm.call @[[LAYER]](
-// CHECK:         llvm.call @[[LAST:contract_1x2[_0-9]*]](
-// CHECK:       llvm.func @[[LAYER]](
-// CHECK:         llvm.call @[[PRODUCT:planes_[_a-z0-9]+]](
-// CHECK:       llvm.func @[[LAST]](
-// CHECK:         llvm.call @[[PRODUCT]](
+// CHECK:         llvm.mlir.addressof @[[PRODUCT]]
+// CHECK-NEXT:    llvm.call @contract_1x2_{{[0-9]+}}(
 func.func @layers() attributes {kernel.arguments = 1, kernel.results = 2} {
   %x = kernel.map <1x2xf64> : () -> !plane {
     %argument = kernel.read 0
