@@ -134,8 +134,12 @@ ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const Compil
 }
 
 ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
-  if (options.emit == Emit::Mlir)
-    return write(options, llvm::to_string(module));
+  if (options.emit == Emit::Mlir) {
+    std::string text;
+    llvm::raw_string_ostream stream(text);
+    module.print(stream); // `<<` would leave out the resources, which hold the weights.
+    return write(options, text);
+  }
   if (options.emit == Emit::Cuda)
     return emitCuda(module, machine, options);
   if (options.emit == Emit::Llvm) {
