@@ -47,6 +47,7 @@ add_library(ApproxRuntime STATIC
   src/Report/Page.cpp
   src/Report/Plot.cpp
   src/Support/Json.cpp
+  src/Support/Memory.cpp
   src/Support/Pages.cpp
   src/Support/Rows.cpp
   src/Support/ShortDecimal.cpp

@@ -5,7 +5,11 @@
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
+#include <llvm/Support/Signals.h>
 #include <mlir/Tools/mlir-opt/MlirOptMain.h>
+
+#include <csignal>
+#include <mutex>
 
 using namespace llvm;
 
@@ -98,6 +102,29 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.footer("With a .mlir file and no --emit, runs passes as mlir-opt does: approx-opt - --help");
 }
 
+/// LLVM cannot unwind, and any thread may fail, so this ends the process. It must not allocate.
+[[noreturn]] void giveUp(const char *reason) {
+  static std::mutex onlyOnce;
+  onlyOnce.lock();
+  std::fprintf(stderr, "approx-opt: error: %s\n", reason);
+  sys::RunInterruptHandlers(); // Removes unfinished files.
+  std::_Exit(kMachineFailed);
+}
+
+[[noreturn]] void outOfMemory() {
+  giveUp("out of memory. Try fewer --analyses, or allow the process more");
+}
+
+void reportMachineFailures() {
+  // A closed pipe or a limit on a file's size is then a failed write.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::set_new_handler(outOfMemory);
+  install_bad_alloc_error_handler([](void *, const char *, bool) { outOfMemory(); });
+  // Among these is a thread that cannot start.
+  install_fatal_error_handler([](void *, const char *reason, bool) { giveUp(reason); });
+}
+
 } // namespace
 
 int runCommandLine(int argc, char **argv) {
@@ -120,6 +147,7 @@ int runCommandLine(int argc, char **argv) {
     options.output = defaultOutput(options);
   if (options.name.empty())
     options.name = defaultName(options);
+  reportMachineFailures();
   return compile(options);
 }
 

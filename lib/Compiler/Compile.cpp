@@ -183,13 +183,9 @@ ExitStatus compile(const CompileOptions &options) {
   MLIRContext context(registry);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
-  try {
-    const OwningOpRef<ModuleOp> module = read(context, options);
-    return module && succeeded(lower(*module, options)) ? emit(*module, *machine, options)
-                                                        : kBadInput;
-  } catch (const std::bad_alloc &) {
-    return complain(kMachineFailed, "out of memory. Try fewer --analyses, or a machine with more");
-  }
+  const OwningOpRef<ModuleOp> module = read(context, options);
+  return module && succeeded(lower(*module, options)) ? emit(*module, *machine, options)
+                                                      : kBadInput;
 }
 
 } // namespace approx

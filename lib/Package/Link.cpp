@@ -7,6 +7,7 @@
 #include <llvm/Object/ArchiveWriter.h>
 #include <llvm/Support/FileUtilities.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Signals.h>
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -33,6 +34,7 @@ public:
       return createStringError(error,
                                "cannot make a temporary file (see TMPDIR): " + error.message());
     remover.setFile(path);
+    sys::RemoveFileOnSignal(path);
     return writeFile(path, contents);
   }
 

@@ -39,7 +39,8 @@ Error writeFile(StringRef path, StringRef contents, bool executable) {
   // A device or a pipe must not be replaced by a file.
   const bool inPlace = path == "-" || (fs::exists(path) && !fs::is_regular_file(path));
   if (Error error = inPlace ? writeInPlace(path, contents) : replace(path, contents, executable))
-    return createStringError("cannot write " + path + ": " + toString(std::move(error)));
+    return createStringError("cannot write " + (path == "-" ? "standard output" : path) + ": " +
+                             toString(std::move(error)));
   return Error::success();
 }
 

@@ -7,7 +7,8 @@ add_executable(mock-verifier MockVerifier.cpp)
 target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 
 add_executable(runtime-test
-  ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c MockBounds.cpp SpansTest.cpp)
+  ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c
+  MemoryTest.cpp MockBounds.cpp SpansTest.cpp)
 target_link_libraries(runtime-test
   PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
 target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.
@@ -15,6 +16,13 @@ target_compile_definitions(runtime-test PRIVATE MOCK_VERIFIER="$<TARGET_FILE:moc
 add_dependencies(runtime-test mock-verifier)
 add_test(NAME runtime COMMAND runtime-test)
 set_tests_properties(runtime PROPERTIES TIMEOUT 300) # A deadlock fails instead of hanging.
+
+set(APPROX_SANITIZE "" CACHE STRING "Instruments the runtime and its tests, as -fsanitize does")
+if(APPROX_SANITIZE)
+  set(sanitizers -fsanitize=${APPROX_SANITIZE} -fno-sanitize-recover=all)
+  target_compile_options(ApproxModuleAbi INTERFACE ${sanitizers})
+  target_link_options(ApproxModuleAbi INTERFACE ${sanitizers})
+endif()
 
 option(APPROX_FUZZ "Build fuzz-npy, fuzz-table and fuzz-list, and instrument the runtime" OFF)
 if(APPROX_FUZZ)

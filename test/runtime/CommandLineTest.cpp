@@ -93,6 +93,32 @@ TEST_F(CommandLine, FullDiskAndClosedPipeExitWith3) {
   close(ends[1]);
 }
 
+TEST_F(CommandLine, FailedFileCostsNoPrintedResult) {
+  scratch.write("x.npy", mock::npyOf({2000, 2}, std::vector<double>(4000)));
+  // The file's first write comes with the result that takes it past 32K.
+  EXPECT_EQ(run("eval --input x.npy --output /dev/full --json"), 3);
+  EXPECT_THAT(out, AllOf(HasSubstr(R"({"query":1358,)"), testing::EndsWith("}\n")));
+}
+
+TEST_F(CommandLine, AKilledWriterLeavesOnlyTheOldFile) {
+  scratch.write("x.npy", mock::npyOf({50000, 2}, std::vector<double>(100000)));
+  scratch.write("y.npy", "old");
+  // Nobody reads the rest of its table, so it waits with part of the file written.
+  EXPECT_EQ(shell(R"(mkfifo table; "$V" eval --input x.npy --output y.npy >table &
+                     { head -n 9000 >/dev/null; kill -KILL $!; wait $!; } <table
+                     echo $?; cat y.npy*)"),
+            0);
+  EXPECT_EQ(out, "137\nold");
+}
+
+TEST_F(CommandLine, WorkIsCutToFitTheCapsOfUlimit) {
+  for (const char *cap : {"-v", "-d"})
+    EXPECT_EQ(shell(concat("ulimit ", cap, " 100000; MOCK=hungry \"$V\" ", segment,
+                           "--above -9 --require --threads 2")),
+              0)
+        << err;
+}
+
 TEST_F(CommandLine, SegmentsAndAttributesComeFromFiles) {
   scratch.write("s.npy", mock::npyOf({2, 2, 2}, {1, 1, 2, 2, 1, 0, 2, 0}));
   scratch.write("a.csv", "1,1,0\n1,1,1\n");

@@ -1,6 +1,6 @@
 #include "Session.h"
 
-#include "Support/Pages.h"
+#include "Support/Memory.h"
 
 #include <csignal>
 #include <cstdio>
@@ -87,7 +87,7 @@ Allowance Session::allowance() const {
   // how much it needs in all.
   if (limits.memory > 0)
     return {limits.memory, std::min(residentMemory(), limits.memory - 4 * kMegabyte)};
-  return {physicalMemory(), 0};
+  return {usableMemory(), 0};
 }
 
 approx_options Session::beginAnalysis() {
@@ -110,10 +110,8 @@ void Session::endAnalysis(approx_status status, const approx_error &error) {
   hideProgress();
   if (failure)
     std::rethrow_exception(failure);
-  if (status != APPROX_OK) {
-    out.flush();
+  if (status != APPROX_OK)
     throw Error(status, citingOption(arguments, error.message));
-  }
 }
 
 int Session::attempt(const std::function<void()> &action) {

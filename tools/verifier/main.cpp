@@ -9,10 +9,9 @@ using namespace approx::verifier;
 
 namespace {
 
-ExitStatus run(int argc, char **argv) {
+ExitStatus run(int argc, char **argv, Writer &out) {
   const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand(),
                                       boundsCommand(), radiusCommand()};
-  Writer out(STDOUT_FILENO, "standard output");
   Arguments arguments;
   std::string help;
   ExitStatus status = kRan;
@@ -25,7 +24,9 @@ ExitStatus run(int argc, char **argv) {
   return status;
 }
 
-ExitStatus complain(const char *message, ExitStatus status) {
+/// Results that were finished before the failure still come out, unless that is what failed.
+ExitStatus complain(Writer &out, const char *message, ExitStatus status) {
+  out.tryFlush();
   std::fprintf(stderr, "error: %s\n", message);
   return status;
 }
@@ -36,13 +37,15 @@ int main(int argc, char **argv) {
   // A closed pipe or a file-size limit is then a failed write, which is reported and tidied up.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  Writer out(STDOUT_FILENO, "standard output");
   try {
-    return run(argc, argv);
+    return run(argc, argv, out);
   } catch (const Error &error) {
-    return complain(error.what(), error.status == APPROX_BAD_INPUT ? kBadInput : kMachineFailure);
+    return complain(out, error.what(),
+                    error.status == APPROX_BAD_INPUT ? kBadInput : kMachineFailure);
   } catch (const std::bad_alloc &) {
-    return complain("out of memory", kMachineFailure);
+    return complain(out, "out of memory", kMachineFailure);
   } catch (const std::exception &error) {
-    return complain(error.what(), kMachineFailure);
+    return complain(out, error.what(), kMachineFailure);
   }
 }

@@ -1,6 +1,7 @@
 #include "Devices/Budget.h"
 
 #include "Support/Error.h"
+#include "Support/Memory.h"
 
 namespace approx::runtime {
 namespace {
@@ -44,7 +45,7 @@ Budget planBudget(const approx_module &module, const approx_options &options, co
   const int64_t roomy = needs.makesRows ? 3 * least + 256 * kKilobyte : least;
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
-  const int64_t limit = options.memory > 0 ? options.memory : physicalMemory();
+  const int64_t limit = options.memory > 0 ? options.memory : usableMemory();
   const int64_t shared = options.memory_held + constantsRead(module, needs) + kBacklogBytes;
   const int64_t overhead = laneOverhead(needs, batchSize);
   if (limit < shared + overhead + cramped)

@@ -58,6 +58,7 @@ public:
     const int64_t size = std::min(2 * workspaceSize(lane), budget.largestWorkspace);
     if (size <= workspaceSize(lane))
       return false;
+    workspaces[lane].reset(); // Both together could pass a cap on address space.
     workspaces[lane] = reservePages(size, hugePages);
     return true;
   }

@@ -12,11 +12,31 @@
 #include <utility>
 
 namespace approx::runtime {
+namespace {
+
+constexpr const char *kOpenFiles = "/proc/self/fd/";
+
+/// A file beside `path` that goes when the process does, however that ends. Fails on file systems
+/// that have none, such as NFS, and where it could not be given a name later.
+int openNameless(const std::string &path, mode_t mode) {
+  const std::string folder = path.substr(0, path.rfind('/') + 1) + '.';
+  return access(kOpenFiles, X_OK) == 0
+             ? open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+             : -1;
+}
+
+} // namespace
 
 void Writer::fail() const { throw machineFailure("cannot write ", name, ": ", systemReason()); }
 
 void Writer::flush() {
-  for (std::string_view rest = buffer; !rest.empty();) {
+  if (!tryFlush())
+    fail();
+}
+
+bool Writer::tryFlush() noexcept {
+  std::string_view rest = buffer;
+  while (!rest.empty()) {
     const ssize_t written = ::write(descriptor, rest.data(), rest.size());
     if (written >= 0) {
       rest.remove_prefix(written);
@@ -24,10 +44,11 @@ void Writer::flush() {
       pollfd writable{descriptor, POLLOUT, 0};
       poll(&writable, 1, -1);
     } else if (errno != EINTR) {
-      fail();
+      break;
     }
   }
   buffer.clear();
+  return rest.empty();
 }
 
 OutputFile::OutputFile(const std::string &path) : Writer(-1, printable(path)), target(path) {
@@ -40,8 +61,11 @@ OutputFile::OutputFile(const std::string &path) : Writer(-1, printable(path)), t
     if (char resolved[PATH_MAX]; realpath(path.c_str(), resolved))
       target = resolved;
     temporary = concat(target, ".part", arc4random());
-    descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                      exists ? old.st_mode & 0777 : 0666);
+    const mode_t mode = exists ? old.st_mode & 0777 : 0666;
+    descriptor = openNameless(target, mode);
+    isNameless = descriptor >= 0;
+    if (!isNameless)
+      descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
   if (descriptor < 0)
     fail();
@@ -58,7 +82,13 @@ void OutputFile::commit() {
   flush();
   if (temporary.empty())
     return;
-  if (fsync(descriptor) != 0 || close(std::exchange(descriptor, -1)) != 0 ||
+  if (fsync(descriptor) != 0)
+    fail();
+  // A link cannot replace a file, so it takes the temporary name first.
+  if (isNameless && linkat(AT_FDCWD, concat(kOpenFiles, descriptor).c_str(), AT_FDCWD,
+                           temporary.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail();
+  if (close(std::exchange(descriptor, -1)) != 0 ||
       std::rename(temporary.c_str(), target.c_str()) != 0)
     fail();
   temporary.clear();

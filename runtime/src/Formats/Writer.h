@@ -17,6 +17,8 @@ public:
   }
 
   void flush();
+  /// Leaves the reason in errno, and drops what it could not write.
+  bool tryFlush() noexcept;
   bool isFlushed() const { return buffer.empty(); }
 
 protected:
@@ -42,6 +44,7 @@ public:
 private:
   std::string target;
   std::string temporary; ///< Empty when writing to a device or a pipe, which cannot be replaced.
+  bool isNameless = false;
 };
 
 } // namespace approx::runtime

@@ -2,10 +2,7 @@
 
 #include "Support/Error.h"
 
-#include <cstdio>
-#include <cstdlib>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 namespace approx::runtime {
@@ -34,26 +31,6 @@ Pages reservePages(int64_t size, bool huge) {
 Pages mapFile(int descriptor, int64_t size) {
   void *mapped = mmap(nullptr, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, descriptor, 0);
   return {mapped == MAP_FAILED ? nullptr : static_cast<char *>(mapped), Unmap{size}};
-}
-
-int64_t physicalMemory() {
-  static const int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  return bytes;
-}
-
-int64_t residentMemory() {
-  if (FILE *file = std::fopen("/proc/self/statm", "re")) {
-    char line[128] = {};
-    const bool read = std::fgets(line, sizeof line, file) != nullptr;
-    std::fclose(file);
-    char *second = nullptr;
-    if (read && std::strtoll(line, &second, 10) > 0)
-      return std::strtoll(second, nullptr, 10) * sysconf(_SC_PAGESIZE);
-  }
-  // The peak is a safe stand-in, though it includes what a parent held before exec.
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * kKilobyte;
 }
 
 } // namespace approx::runtime

@@ -22,9 +22,4 @@ Pages reservePages(int64_t size, bool huge);
 /// Null if the file cannot be mapped, as a pipe cannot.
 Pages mapFile(int descriptor, int64_t size);
 
-int64_t physicalMemory();
-
-/// What this process has in memory now.
-int64_t residentMemory();
-
 } // namespace approx::runtime
