@@ -3,11 +3,12 @@ find_package(ONNX CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 
 approx_add_library(ApproxImport
-  Emitter.cpp Functions.cpp GraphImport.cpp Import.cpp Indices.cpp Inputs.cpp ModelFile.cpp
-  Node.cpp Real.cpp Refusal.cpp Tensor.cpp TensorData.cpp
-  Operators/Activations.cpp Operators/Arithmetic.cpp Operators/Constants.cpp
-  Operators/Convolution.cpp Operators/Elementwise.cpp Operators/Extrema.cpp Operators/Filter.cpp
-  Operators/Maxima.cpp Operators/Products.cpp Operators/Reductions.cpp Operators/Resize.cpp
+  Elementary.cpp Emitter.cpp Functions.cpp GraphImport.cpp Idioms.cpp Import.cpp Indices.cpp
+  Inputs.cpp ModelFile.cpp Node.cpp Real.cpp Refusal.cpp Tensor.cpp TensorData.cpp
+  Operators/Activations.cpp Operators/Arithmetic.cpp Operators/Classical.cpp
+  Operators/Constants.cpp Operators/Convolution.cpp Operators/Elementwise.cpp
+  Operators/Extrema.cpp Operators/Filter.cpp Operators/Gates.cpp Operators/Maxima.cpp
+  Operators/Normalization.cpp Operators/Products.cpp Operators/Reductions.cpp Operators/Resize.cpp
   Operators/Selection.cpp Operators/Softmax.cpp Operators/Table.cpp Operators/Views.cpp
   Operators/Window.cpp
   LINK ApproxNet ApproxSupport onnx_proto ZLIB::ZLIB)

@@ -1,5 +1,6 @@
 #include "Emitter.h"
 
+#include "Elementary.h"
 #include "Refusal.h"
 #include "approx/Support/Table.h"
 
@@ -143,11 +144,28 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
 }
 
 Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {
+  if (const RealFunction fold = x.isConstant() ? foldingOf(function) : nullptr)
+    return mapConstant(x.type(), x, fold);
+  if (x.isConstant() && function == "pow")
+    return combineConstants(x.type(), x, Tensor::scalar({parameters.front()}), raised);
   const Tensor variable = asVariable(x);
   const Value result = net::ActivationOp::create(
       builder, location, variable.value().getType(), variable.value(),
       net::ActivationAttr::get(builder.getContext(), function, parameters));
   return Tensor::variable(result, x.dims(), variable.positions());
+}
+
+void Emitter::noteLogits(const Tensor &scores, const Tensor &logits) {
+  if (!scores.isConstant())
+    logitsByNeuron.insert(
+        {scores.value(), logits.gathered({logits.count()}, inverse(scores.positions()))});
+}
+
+std::optional<Tensor> Emitter::logitsOf(const Tensor &scores) const {
+  const auto found = logitsByNeuron.find(scores.value());
+  if (found == logitsByNeuron.end())
+    return std::nullopt;
+  return found->second.gathered(scores.dims(), scores.positions());
 }
 
 Tensor Emitter::pick(ArrayRef<Tensor> sources, const Dims &dims, const Indices &indices) {

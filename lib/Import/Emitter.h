@@ -35,6 +35,11 @@ public:
   Tensor activate(const Tensor &x, llvm::StringRef function,
                   llvm::ArrayRef<double> parameters = {});
 
+  /// Notes that any two of `scores` compare as the same two of `logits` do.
+  void noteLogits(const Tensor &scores, const Tensor &logits);
+  /// Follows any reshaping or transposing of the scores since then.
+  std::optional<Tensor> logitsOf(const Tensor &scores) const;
+
   /// Element `i` of the result is element `indices[i]` of the sources, flattened and joined.
   Tensor pick(llvm::ArrayRef<Tensor> sources, const Dims &dims, const Indices &indices);
   Tensor broadcast(const Tensor &x, const Dims &dims);
@@ -62,6 +67,7 @@ private:
   mlir::Value input;
   mlir::OpBuilder builder;
   mlir::Location location;
+  llvm::DenseMap<mlir::Value, Tensor> logitsByNeuron;
 };
 
 } // namespace approx::importer

@@ -68,6 +68,13 @@ struct Graph {
 /// Reads a model, gzipped or not. Calls of its own functions are replaced by their bodies.
 Graph readGraph(const std::string &path);
 
+/// Holds the operators that `replaceIdioms` makes.
+constexpr llvm::StringLiteral kIdiomDomain = "approx";
+
+/// Drops a classifier's predicted label from the outputs if it has others, and makes one node of
+/// PyTorch's softplus.
+void replaceIdioms(Graph &graph);
+
 std::vector<GraphNode> inlineFunctions(llvm::ArrayRef<GraphNode> nodes,
                                        llvm::ArrayRef<Function> functions);
 

@@ -132,9 +132,9 @@ private:
     const Outputs outputs = op.import(view);
     view.requireAllRead();
     for (const auto [name, tensor] : llvm::zip(node.outputs, outputs.tensors))
-      if (isGiven(name)) {
+      if (isGiven(name) && tensor) {
         lookUp(name).tensor = tensor;
-        lookUp(name).varies = !tensor.isConstant();
+        lookUp(name).varies = !tensor->isConstant();
       }
   }
 

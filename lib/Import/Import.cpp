@@ -7,6 +7,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
+#include <mlir/IR/IRMapping.h>
 
 using namespace mlir;
 
@@ -46,6 +47,9 @@ public:
     emitter->setLocation(outputNames.front());
     const Value result =
         emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
+    const std::optional<Tensor> logits =
+        outputs.size() == 1 ? emitter->logitsOf(outputs.front()) : std::nullopt;
+    const Value ranked = logits ? emitter->arrange(*logits, total) : Value();
     func::ReturnOp::create(builder, result.getLoc(), result);
     function.setType(
         builder.getFunctionType(function.front().getArgumentTypes(), result.getType()));
@@ -53,14 +57,26 @@ public:
     function->setAttr(net::kModels,
                       builder.getStrArrayAttr(llvm::map_to_vector(
                           paths, [](StringRef path) { return llvm::sys::path::filename(path); })));
+    if (ranked)
+      addLogits(ranked);
     // A model may compute a value only to ask for its shape.
-    for (Operation &op : llvm::make_early_inc_range(llvm::reverse(function.front())))
-      if (op.use_empty() && !isa<func::ReturnOp>(op))
-        op.erase();
+    for (auto each : module->getOps<func::FuncOp>())
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(each.front())))
+        if (op.use_empty() && !isa<func::ReturnOp>(op))
+          op.erase();
     return std::move(module);
   }
 
 private:
+  /// A copy of the network that returns this value.
+  void addLogits(Value logits) {
+    IRMapping copies;
+    func::FuncOp copy = function.clone(copies);
+    copy.setName("logits");
+    copy.front().getTerminator()->setOperand(0, copies.lookup(logits));
+    module->push_back(copy);
+  }
+
   Attribute port(StringRef name, ArrayRef<int64_t> dims, ArrayRef<NamedAttribute> more = {}) {
     NamedAttrList fields(more);
     fields.set("name", builder.getStringAttr(name));
@@ -158,6 +174,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<
     for (const std::string &path : paths) {
       begun = paths.take_front(begun.size() + 1);
       Graph graph = readGraph(path);
+      replaceIdioms(graph);
       if (begun.size() == paths.size() && !options.output.empty())
         cutAt(graph, options.output);
       network.add(graph, options.inputShape);

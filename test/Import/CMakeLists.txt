@@ -5,9 +5,10 @@ find_package(ZLIB REQUIRED)
 find_path(ONNX_TEST_DATA node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data REQUIRED)
 
 add_executable(import-test
-  Evaluator.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp OperatorsTest.cpp
-  RefusalsTest.cpp RoundingTest.cpp)
-target_link_libraries(import-test PRIVATE ApproxImport onnx GTest::gmock GTest::gtest_main gmpxx gmp)
+  Evaluator.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
+  OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp)
+target_link_libraries(import-test
+  PRIVATE ApproxImport ApproxNetTransforms onnx GTest::gmock GTest::gtest_main gmpxx gmp)
 target_include_directories(import-test PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)
 target_compile_definitions(import-test PRIVATE ONNX_TEST_DATA="${ONNX_TEST_DATA}"
   OPERATORS_PAGE="${PROJECT_SOURCE_DIR}/docs/operators.md")

@@ -20,7 +20,6 @@ constexpr std::pair<const char *, const char *> kRefused[] = {
     {"_uint8$", "overflows"},
     {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits", "no elements"},
     {"with_argmax", "is not supported"},
-    {"test_pow$", "multiple of 0.5"},
 };
 
 /// Tests whose stored outputs are not those of the real-valued function.
@@ -81,6 +80,9 @@ protected:
   void SetUp() override {
     model = readProto<onnx::ModelProto>(path() / "model.onnx");
     upgrade(model);
+    // Its other outputs are statistics for training.
+    if (model.graph().node(0).op_type() == "LayerNormalization")
+      model.mutable_graph()->mutable_output()->DeleteSubrange(1, 2);
   }
 
   static fs::path path() { return fs::path(ONNX_TEST_DATA) / GetParam(); }
@@ -182,8 +184,9 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
     for (const onnx::NodeProto &node : model.graph().node())
       tested.insert(node.op_type());
   }
-  // Debian's copy of the tests is older than this operator.
-  tested.insert("Gelu");
+  // Debian's copy of the tests has none for these, so other files here test them.
+  tested.insert(
+      {"Gelu", "Mish", "LinearClassifier", "LinearRegressor", "Normalizer", "Scaler", "ZipMap"});
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

@@ -100,6 +100,12 @@ TEST_F(Nonlinear, GatesBecomeOneActivationOnlyWhereThatIsExact) {
        [](double x) { return std::clamp(0.16666667F * x + 0.5, 0.0, 1.0); }},
       {"s = Add(x, three)  g = Clip(s, zero, six)", "hardswish:4",
        [](double x) { return std::clamp(x + 3, 0.0, 6.0); }},
+      {"s = Add(x, three)  c = Clip(s, zero, six)  g = Div(c, six)", "hardswish:4",
+       [](double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }},
+      {"s = Div(x, three)  e = Erf(s)  a = Add(e, one)  g = Mul(a, six)", "gelu:4",
+       [](double x) { return 6 * (1 + std::erf(x / 3)); }},
+      {"e = Erf(x)  g = Add(e, three)", "erf:4 square:4 square:4",
+       [](double x) { return 3 + std::erf(x); }},
       {"g = HardSigmoid<alpha = 0.25, beta = 0.75>(x)", "clip:4 square:4 square:4",
        [](double x) { return std::clamp(x / 4 + 0.75, 0.0, 1.0); }},
   };
@@ -109,7 +115,7 @@ TEST_F(Nonlinear, GatesBecomeOneActivationOnlyWhereThatIsExact) {
     for (double &x : expected)
       x *= value(x);
     EXPECT_THAT(run(std::string(R"((float[2,2] x) => (float y) <float zero = {0},
-        float three = {3}, float six = {6}> {)") +
+        float one = {1}, float three = {3}, float six = {6}> {)") +
                         gate + " y = Mul(g, x) }",
                     input),
                 near(expected))

@@ -17,7 +17,8 @@ struct ImportOptions {
   std::string output;
 };
 
-/// Chains the models, output to input, into one function `@network`. An error's message is
+/// Chains the models, output to input, into one function `@network`. If that ends in one softmax
+/// over all its outputs, `@logits` is the same without it. An error's message is
 /// complete and ready to print: it names the file, the node, the cause and the way out.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> importOnnx(mlir::MLIRContext &context,
                                                              llvm::ArrayRef<std::string> paths,

@@ -1,5 +1,8 @@
-// Operators that are one entry of the activation table.
+// Operators that are one entry of the activation table, or a few.
+#include "Elementary.h"
+#include "Elementwise.h"
 #include "Table.h"
+#include "approx/Support/Rounding.h"
 
 namespace approx::importer {
 namespace {
@@ -18,29 +21,76 @@ Operator activation(llvm::StringRef op, llvm::StringRef function,
   return {op, import, Variables::First};
 }
 
-/// For operators with which models also compute shapes and weights, which must stay constants.
-Operator folding(llvm::StringRef op, llvm::StringRef function, Real (*onConstant)(Real)) {
-  const auto import = [=](Node &node) {
-    const Tensor &x = node.input(0);
-    return x.isConstant() ? mapConstant(x.type(), x, onConstant) : node.emit.activate(x, function);
-  };
-  return {op, import, Variables::First};
-}
-
 Tensor gelu(Node &node) {
   const bool usesTanh = node.choice("approximate", {"none", "tanh"}) == "tanh";
   return node.emit.activate(node.input(0), usesTanh ? "gelu_tanh" : "gelu");
 }
 
-Real raise(Real base, Real exponent) {
-  constexpr int kLargestExponent = 64;
-  const double halves = 2 * std::abs(exponent.value);
-  if (exponent.error != 0 || halves != std::floor(halves) || halves > 2 * kLargestExponent)
-    refuse("Its exponent must be a multiple of 0.5, of magnitude {0} at most.", kLargestExponent);
-  Real power = static_cast<int>(halves) % 2 == 1 ? squareRoot(base) : Real{1};
-  for (int count = static_cast<int>(halves) / 2; count > 0; --count)
-    power = power * base;
-  return exponent.value < 0 ? Real{1} / power : power;
+/// alpha elu(x / alpha)
+Tensor celu(Node &node) {
+  const Real alpha{node.real("alpha", 1)};
+  if (alpha.value <= 0)
+    refuse("Its alpha is not positive, which is not supported.");
+  const Tensor scaled = scaledBy(node.emit, node.input(0), Real{1} / alpha);
+  return scaledBy(node.emit, node.emit.activate(scaled, "elu", 1.0), alpha);
+}
+
+Tensor mish(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  return multiplied(emit, x, emit.activate(emit.activate(x, "softplus"), "tanh"));
+}
+
+/// x / (1 + |x|) = 1 / (1 + relu(-x)) - 1 / (1 + relu(x)), whose two parts both rise with x.
+Tensor softsign(Node &node) {
+  Emitter &emit = node.emit;
+  const auto part = [&](double sign) {
+    const Tensor positive = emit.activate(scaledBy(emit, node.input(0), {sign}), "relu");
+    return Scaled{emit.activate(emit.sum({{positive}, {Tensor::scalar({1})}}), "reciprocal"),
+                  Tensor::scalar({-sign})};
+  };
+  return emit.sum({part(1), part(-1)});
+}
+
+/// A probability can underflow where its logarithm is harmless, so that is taken directly.
+Tensor log(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  std::optional<Tensor> result = argumentOf(x, "exp");
+  if (const std::optional<Tensor> odds = argumentOf(x, "sigmoid"))
+    result = negated(emit, emit.activate(negated(emit, *odds), "softplus"));
+  if (!result)
+    return emit.activate(x, "log");
+  if (const std::optional<Tensor> logits = emit.logitsOf(x))
+    emit.noteLogits(*result, *logits);
+  return *result;
+}
+
+/// PyTorch's softplus is its argument z itself where z > threshold. There the two differ by less
+/// than e = exp(-threshold), in value and in slope. A weight of 0 +- e on relu(z - threshold + 1)
+/// covers that, and costs nothing where z is smaller. Slack is relative, so it is (2 e +- e) - 2 e.
+Tensor thresholdSoftplus(Node &node) {
+  Emitter &emit = node.emit;
+  const auto number = [&](size_t index) {
+    return node.hasInput(index) ? uniformValue(node.input(index).reshaped({})) : 1;
+  };
+  constexpr double kLeastThreshold = 16;
+  constexpr double kFarThreshold = 64;
+  const std::optional<double> threshold = number(1);
+  const std::optional<double> beta = number(2);
+  if (!threshold || !beta || beta != number(3) || *threshold < kLeastThreshold)
+    refuse("It jumps where a softplus meets its threshold, which is supported from {0} on.\n"
+           "Export it with the default threshold.",
+           static_cast<int>(kLeastThreshold));
+  const Tensor z = scaledBy(emit, node.input(0), {*beta});
+  const Real most = exponential({-std::min(*threshold, kFarThreshold)});
+  const double gap = roundedUp(most.value + most.error);
+  const Tensor start = Tensor::scalar(Real{1} - Real{*threshold});
+  const Tensor beyond = emit.activate(emit.sum({{z}, {start}}), "relu");
+  const Tensor y = emit.sum({{emit.activate(z, "softplus")},
+                             {beyond, Tensor::scalar({2 * gap, gap})},
+                             {beyond, Tensor::scalar({-2 * gap})}});
+  return scaledBy(emit, y, Real{1} / Real{*beta});
 }
 
 /// Applies one activation for each distinct exponent. Both have the same shape.
@@ -68,7 +118,7 @@ Tensor power(Node &node) {
   const Tensor &base = node.input(0);
   const Tensor &exponent = node.input(1);
   if (base.isConstant())
-    return combineConstants(base.type(), base, exponent, raise);
+    return combineConstants(base.type(), base, exponent, raised);
   if (!exponent.elements().isExact() || exponent.count() == 0)
     refuse("Its exponent is empty, or is computed with rounding. Store it as a constant.");
   const Dims dims = broadcastDims(base.dims(), exponent.dims());
@@ -79,24 +129,28 @@ Tensor power(Node &node) {
 
 std::vector<Operator> activationOperators() {
   return {
+      {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
+      {"Celu", celu, Variables::First},
       {"Gelu", gelu, Variables::First},
-      {"Pow", power, Variables::First, "A constant base only to multiples of 0.5, from -64 to 64"},
+      {"Log", log, Variables::First},
+      {"Mish", mish, Variables::First},
+      {"Softsign", softsign, Variables::First},
+      {"Pow", power, Variables::First},
+      activation("Abs", "abs"),
       activation("Cos", "cos"),
       activation("Elu", "elu", {{"alpha", 1.0F}}),
       activation("Erf", "erf"),
       activation("Exp", "exp"),
       activation("HardSwish", "hardswish"),
       activation("LeakyRelu", "leaky_relu", {{"alpha", 0.01F}}),
-      activation("Log", "log"),
+      activation("Reciprocal", "reciprocal"),
       activation("Relu", "relu"),
       activation("Selu", "selu", {{"alpha", 1.67326319F}, {"gamma", 1.05070102F}}),
       activation("Sigmoid", "sigmoid"),
       activation("Sin", "sin"),
       activation("Softplus", "softplus"),
+      activation("Sqrt", "sqrt"),
       activation("Tanh", "tanh"),
-      folding("Abs", "abs", [](Real x) { return x.value < 0 ? -x : x; }),
-      folding("Reciprocal", "reciprocal", [](Real x) { return Real{1} / x; }),
-      folding("Sqrt", "sqrt", squareRoot),
   };
 }
 

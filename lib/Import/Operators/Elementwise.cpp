@@ -1,8 +1,8 @@
 #include "Elementwise.h"
 
+#include "Gates.h"
 #include "Refusal.h"
 #include "approx/Support/Rounding.h"
-#include "approx/Support/Table.h"
 
 namespace approx::importer {
 namespace {
@@ -31,72 +31,6 @@ Tensor extremum(Emitter &emit, const Tensor &a, const Tensor &b, double sign) {
   return emit.sum({{a}, {emit.activate(lead, "relu"), Tensor::scalar({sign})}});
 }
 
-bool isSame(const Tensor &a, const Tensor &b) {
-  return a.value() == b.value() && a.dims() == b.dims() && a.positions() == b.positions();
-}
-
-struct Line {
-  double slope;
-  double intercept;
-};
-
-/// The one value in a table. An absent table is zero.
-std::optional<double> soleEntry(mlir::ElementsAttr table) {
-  const std::vector<double> values = table ? Table(table).toVector<double>() : std::vector{0.0};
-  return llvm::all_equal(values) ? std::optional(values.front()) : std::nullopt;
-}
-
-bool keepsSites(net::TermAttr term, int64_t sites) {
-  return llvm::equal(term.edgeList(), llvm::seq(sites), [](net::Edge edge, int64_t site) {
-    return edge.output == site && edge.input == site;
-  });
-}
-
-/// Present if `y` is visibly `slope * x + intercept`, with no rounding in either number.
-std::optional<Line> lineFrom(const Tensor &x, const Tensor &y) {
-  if (isSame(x, y))
-    return Line{1, 0};
-  auto op = y.value().getDefiningOp<net::LinearOp>();
-  if (!op || op.getInputs().size() != 1 || op.getBiasRadius() ||
-      op.getType() != x.value().getType() ||
-      !isSame(x, Tensor::variable(op.getInputs().front(), y.dims(), y.positions())))
-    return std::nullopt;
-  const auto term = mlir::cast<net::TermAttr>(op.getTerms()[0]);
-  if (!term.isDiagonal() || term.getSlack() || !keepsSites(term, net::shapeOf(op).sites))
-    return std::nullopt;
-  const std::optional<double> slope = soleEntry(term.getMatrices());
-  const std::optional<double> intercept = soleEntry(op.getBiasAttr());
-  return slope && intercept && *slope != 0 ? std::optional(Line{*slope, *intercept}) : std::nullopt;
-}
-
-Tensor scaledBy(Emitter &emit, const Tensor &x, Real factor) {
-  return factor == Real{1} ? x : emit.sum({{x, Tensor::scalar(factor)}});
-}
-
-/// x sigmoid(s x) = silu(s x) / s
-std::optional<Tensor> asSilu(Emitter &emit, const Tensor &x, const Tensor &gate) {
-  const std::optional<Tensor> argument = argumentOf(gate, "sigmoid");
-  const std::optional<Line> line = argument ? lineFrom(x, *argument) : std::nullopt;
-  if (!argument || !line || line->intercept != 0)
-    return std::nullopt;
-  return scaledBy(emit, emit.activate(*argument, "silu"), Real{1} / Real{line->slope});
-}
-
-/// x clip(s x + h / 2, 0, h) = hardswish(t x) h / t, where t = 6 s / h. So this is exact even for
-/// the float32 nearest to 1 / 6, which exporters store.
-std::optional<Tensor> asHardSwish(Emitter &emit, const Tensor &x, const Tensor &gate) {
-  const std::optional<Tensor> argument = argumentOf(gate, "clip");
-  const std::optional<Line> line = argument ? lineFrom(x, *argument) : std::nullopt;
-  if (!line || line->intercept <= 0)
-    return std::nullopt;
-  const Real height = Real{2} * Real{line->intercept};
-  if (gate.value().getDefiningOp<net::ActivationOp>().getFunction().parameters() !=
-      std::vector{0.0, height.value})
-    return std::nullopt;
-  const Real stretch = Real{6} * Real{line->slope} / height;
-  return scaledBy(emit, emit.activate(scaledBy(emit, x, stretch), "hardswish"), height / stretch);
-}
-
 } // namespace
 
 std::optional<double> uniformValue(const Tensor &x) {
@@ -111,6 +45,14 @@ std::optional<Tensor> argumentOf(const Tensor &x, llvm::StringRef function) {
   if (!op || op.getFunction().getFunction() != function)
     return std::nullopt;
   return Tensor::variable(op.getInput(), x.dims(), x.positions());
+}
+
+bool isSame(const Tensor &a, const Tensor &b) {
+  return a.value() == b.value() && a.dims() == b.dims() && a.positions() == b.positions();
+}
+
+Tensor scaledBy(Emitter &emit, const Tensor &x, Real factor) {
+  return factor == Real{1} ? x : emit.sum({{x, Tensor::scalar(factor)}});
 }
 
 Tensor negated(Emitter &emit, const Tensor &x) { return scaledBy(emit, x, {-1}); }
@@ -136,10 +78,9 @@ Tensor multiplied(Emitter &emit, const Tensor &a, const Tensor &b) {
     return emit.sum(b.isConstant() ? Scaled{a, b} : Scaled{b, a});
   if (isSame(a, b))
     return emit.activate(a, "square");
-  for (const auto match : {asSilu, asHardSwish})
-    for (const auto &[x, gate] : {std::tie(a, b), std::tie(b, a)})
-      if (const std::optional<Tensor> gated = match(emit, x, gate))
-        return *gated;
+  for (const auto &[x, gate] : {std::tie(a, b), std::tie(b, a)})
+    if (const std::optional<Tensor> gated = asGatedActivation(emit, x, gate))
+      return *gated;
   // a b = ((a + b)^2 - (a - b)^2) / 4
   const Dims dims = broadcastDims(a.dims(), b.dims());
   const Tensor left = emit.broadcast(a, dims);

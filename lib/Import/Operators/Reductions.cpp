@@ -1,4 +1,6 @@
 // Pools and reductions.
+#include "Reductions.h"
+
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Maxima.h"
@@ -79,21 +81,6 @@ Tensor globalMaxPool(Node &node) {
   return maximumOfAxes(node.emit, x, ArrayRef<int64_t>(allAxes(x.rank())).drop_front(2));
 }
 
-/// Leaves each of `axes` with size 1.
-Tensor reduceAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes, bool averages) {
-  if (averages && !x.type().isFloat())
-    refuse("A mean of integers is not supported. Cast them to floats first.");
-  Filters filters;
-  for (const int64_t axis : axes) {
-    const int64_t size = x.dims()[axis];
-    const Real weight = averages ? Real{1} / exactly(size) : Real{1};
-    Filter &filter = filters.try_emplace(axis, size, 1).first->second;
-    for (int32_t input = 0; input < size; ++input)
-      filter.add(0, input, weight);
-  }
-  return applyFilters(emit, x, filters);
-}
-
 Tensor globalAveragePool(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 2);
   return reduceAxes(node.emit, x, ArrayRef<int64_t>(allAxes(x.rank())).drop_front(2), true);
@@ -104,9 +91,7 @@ Tensor reduction(Node &node, llvm::function_ref<Tensor(const Tensor &, const Dim
   const Tensor &x = node.inputWithAxes(0, 0);
   const bool keeps = node.flag("keepdims", true);
   Dims axes = resolveAxes(node.integerList("axes", 1).value_or(Dims()), x.rank());
-  if (node.flag("noop_with_empty_axes") && axes.empty())
-    return x;
-  if (axes.empty())
+  if (!node.flag("noop_with_empty_axes") && axes.empty())
     axes = allAxes(x.rank());
   Dims dims;
   for (int64_t axis = 0; axis < x.rank(); ++axis)
@@ -120,6 +105,14 @@ Tensor reduceLinear(Node &node) {
   return reduction(node, [&](const Tensor &x, const Dims &axes) {
     return reduceAxes(node.emit, x, axes, Averages);
   });
+}
+
+Tensor reduceL2(Node &node) {
+  Emitter &emit = node.emit;
+  const auto reduce = [&](const Tensor &x, const Dims &axes) {
+    return emit.activate(reduceAxes(emit, emit.activate(x, "square"), axes, false), "sqrt");
+  };
+  return reduction(node, reduce);
 }
 
 Tensor reduceMax(Node &node) {
@@ -147,12 +140,27 @@ Tensor reduceProduct(Node &node) {
 
 } // namespace
 
+Tensor reduceAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes, bool averages) {
+  if (averages && !x.type().isFloat())
+    refuse("A mean of integers is not supported. Cast them to floats first.");
+  Filters filters;
+  for (const int64_t axis : axes) {
+    const int64_t size = x.dims()[axis];
+    const Real weight = averages ? Real{1} / exactly(size) : Real{1};
+    Filter &filter = filters.try_emplace(axis, size, 1).first->second;
+    for (int32_t input = 0; input < size; ++input)
+      filter.add(0, input, weight);
+  }
+  return applyFilters(emit, x, filters);
+}
+
 std::vector<Operator> reductionOperators() {
   return {
       {"AveragePool", averagePool, Variables::First},
       {"GlobalAveragePool", globalAveragePool, Variables::First},
       {"GlobalMaxPool", globalMaxPool, Variables::First},
       {"MaxPool", maxPool, Variables::First, "Without the output of indices"},
+      {"ReduceL2", reduceL2, Variables::First},
       {"ReduceMax", reduceMax, Variables::First},
       {"ReduceMean", reduceLinear<true>, Variables::First},
       {"ReduceMin", reduceMin, Variables::First},

@@ -2,6 +2,8 @@
 // the log-sum-exps a and b, the first is chosen with the log-probability -softplus(b - a), and
 // together they have the log-sum-exp a + softplus(b - a). A class's log-probability is the sum of
 // those on its path, so no large numbers cancel in it and no exponential overflows.
+#include "Softmax.h"
+
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Table.h"
@@ -58,19 +60,35 @@ Tensor probabilities(Emitter &emit, const Tensor &logits) {
   return emit.activate(clipped(emit, logProbabilities(emit, logits), -kInfinity, 0), "exp");
 }
 
+using Scores = Tensor (*)(Emitter &, const Tensor &);
+
+/// `x` has `before` rows of `classes` slices.
+Tensor scoresOf(Emitter &emit, Scores function, const Tensor &x, int64_t before, int64_t classes) {
+  const Tensor scores =
+      function(emit, x.reshaped({before, classes, x.count() / before / classes, 1}))
+          .reshaped(x.dims());
+  if (classes == x.count())
+    emit.noteLogits(scores, x);
+  return scores;
+}
+
 /// Before opset 13, all axes from `axis` on count as one.
-template <Tensor (*Function)(Emitter &, const Tensor &)>
+template <Scores Function>
 Tensor alongClasses(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 1);
   const bool flattens = node.opset < 13;
   const int64_t axis = resolveAxis(node.integer("axis", flattens ? 1 : -1), x.rank());
   const int64_t before = countOf(llvm::ArrayRef(x.dims()).take_front(axis));
   const int64_t classes = flattens ? x.count() / before : x.dims()[axis];
-  return Function(node.emit, x.reshaped({before, classes, x.count() / before / classes, 1}))
-      .reshaped(x.dims());
+  return scoresOf(node.emit, Function, x, before, classes);
 }
 
 } // namespace
+
+Tensor softmax(Emitter &emit, const Tensor &logits) {
+  const int64_t classes = logits.dims().back();
+  return scoresOf(emit, probabilities, logits, logits.count() / classes, classes);
+}
 
 std::vector<Operator> softmaxOperators() {
   return {

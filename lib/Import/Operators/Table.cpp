@@ -7,9 +7,9 @@ const std::map<llvm::StringRef, Operator> &operators() {
   static const auto table = [] {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
-         {activationOperators, arithmeticOperators, constantOperators, convolutionOperators,
-          extremumOperators, productOperators, reductionOperators, resizeOperators,
-          selectionOperators, softmaxOperators, viewOperators})
+         {activationOperators, arithmeticOperators, classicalOperators, constantOperators,
+          convolutionOperators, extremumOperators, normalizationOperators, productOperators,
+          reductionOperators, resizeOperators, selectionOperators, softmaxOperators, viewOperators})
       for (const Operator &op : list())
         byName.emplace(op.name, op);
     return byName;
@@ -44,8 +44,8 @@ llvm::StringRef describe(Variables variables) {
 } // namespace
 
 const Operator *findOperator(const GraphNode &node) {
-  const auto found = operators().find(node.op);
-  return node.domain.empty() && found != operators().end() ? &found->second : nullptr;
+  const auto found = operators().find(node.domain.empty() ? node.op : node.domain + "." + node.op);
+  return found != operators().end() ? &found->second : nullptr;
 }
 
 std::optional<std::string> whyUnsupported(const GraphNode &node, const Operator *op,
@@ -65,7 +65,8 @@ std::optional<std::string> whyUnsupported(const GraphNode &node, const Operator 
 std::string operatorsAsMarkdown() {
   std::string text = "| Operator | Variable inputs | Remarks |\n|---|---|---|\n";
   for (const Operator &op : llvm::make_second_range(operators()))
-    text += llvm::formatv("| {0} | {1} | {2} |\n", op.name, describe(op.variables), op.remark);
+    if (!op.name.starts_with(kIdiomDomain))
+      text += llvm::formatv("| {0} | {1} | {2} |\n", op.name, describe(op.variables), op.remark);
   return text;
 }
 

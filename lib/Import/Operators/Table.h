@@ -17,11 +17,14 @@ enum class Variables {
 
 struct Outputs {
   Outputs(Tensor tensor) : tensors({std::move(tensor)}) {}
-  Outputs(std::vector<Tensor> tensors) : tensors(std::move(tensors)) {}
-  std::vector<Tensor> tensors;
+  Outputs(const std::vector<Tensor> &tensors) : tensors(tensors.begin(), tensors.end()) {}
+  Outputs(std::vector<std::optional<Tensor>> tensors) : tensors(std::move(tensors)) {}
+  /// One that is absent is refused if anything reads it.
+  std::vector<std::optional<Tensor>> tensors;
 };
 
 struct Operator {
+  /// Outside ONNX's own domain, `domain.Op`.
   llvm::StringRef name;
   std::function<Outputs(Node &)> import;
   Variables variables;
@@ -31,9 +34,11 @@ struct Operator {
 
 std::vector<Operator> activationOperators();
 std::vector<Operator> arithmeticOperators();
+std::vector<Operator> classicalOperators();
 std::vector<Operator> constantOperators();
 std::vector<Operator> convolutionOperators();
 std::vector<Operator> extremumOperators();
+std::vector<Operator> normalizationOperators();
 std::vector<Operator> productOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> resizeOperators();

@@ -1,0 +1,125 @@
+// What PyTorch and scikit-learn write, beyond ONNX's plain operators.
+#include "Evaluator.h"
+#include "Fixture.h"
+#include "approx/Support/Table.h"
+
+#include <mlir/IR/SymbolTable.h>
+
+namespace approx::test {
+namespace {
+
+using testing::DoubleNear;
+using testing::Pointwise;
+
+auto near(const Numbers &expected) { return Pointwise(DoubleNear(1e-12), expected); }
+
+class Exporters : public Import {
+protected:
+  /// Empty if the module has no such function. It takes the place of the network.
+  Numbers logitsAt(const Numbers &input) {
+    auto logits = module->lookupSymbol<mlir::func::FuncOp>("logits");
+    if (!logits)
+      return {};
+    network().erase();
+    logits.setName("network");
+    return evaluate(*module, input);
+  }
+};
+
+TEST_F(Exporters, AFinalSoftmaxOverAllOutputsGivesLogits) {
+  const Numbers x = {1, 2, 3, 4};
+  const std::pair<const char *, Numbers> cases[] = {
+      {"f = Flatten<axis = 0>(x)  y = Softmax(f)", x},
+      {"f = Flatten<axis = 0>(x)  y = LogSoftmax(f)", x},
+      {"f = Flatten<axis = 0>(x)  p = Softmax(f)  y = Log(p)", x},
+      {"f = Flatten<axis = 0>(x)  p = Softmax(f)  s = Shape(x)  r = Reshape(p, s)  y = "
+       "Transpose(r)",
+       {1, 3, 2, 4}},
+      // Scores of different rows do not compare as their logits do.
+      {"y = Softmax(x)", {}},
+      {"f = Flatten<axis = 0>(x)  p = Softmax(f)  y = Neg(p)", {}},
+      {"f = Flatten<axis = 0>(x)  p = Softmax(f)  y = Concat<axis = 1>(p, f)", {}},
+  };
+  for (const auto &[nodes, logits] : cases) {
+    ASSERT_EQ(load(std::string("(float[2,2] x) => (float y) {") + nodes + "}"), "");
+    EXPECT_EQ(logitsAt(x), logits) << nodes;
+  }
+}
+
+TEST_F(Exporters, ScikitLearnsClassifierGivesItsProbabilities) {
+  EXPECT_THAT(run(R"((float[1,2] x) => (int64 label, float y) <int64[2] classes = {4, 7}> {
+      s = ai.onnx.ml.Scaler<offset = [1.0, 2.0], scale = [2.0]>(x)  p = Softmax(s)
+      best = ArgMax<axis = 1>(p)  y = ai.onnx.ml.ZipMap<classlabels_int64s = [4, 7]>(p)
+      name = ai.onnx.ml.ArrayFeatureExtractor(classes, best)  label = Cast<to = 7>(name) })",
+                  {1, 2 + std::log(3.0)}),
+              near({0.1, 0.9}));
+  EXPECT_THAT(logitsAt({2, 5}), ElementsAre(2, 6));
+  EXPECT_THAT(load("(float[2] x) => (int64 y) { y = ArgMax(x) }"), HasSubstr("ArgMax"));
+}
+
+TEST_F(Exporters, ScikitLearnsLinearModels) {
+  const std::string weights = "coefficients = [1.0, 0.0, 2.0, 1.0], intercepts = [0.0, -1.0]";
+  EXPECT_THAT(run("(float[1,2] x) => (float y) { y = ai.onnx.ml.LinearRegressor<targets = 2, " +
+                      weights + ">(x) }",
+                  {3, 5}),
+              ElementsAre(3, 10));
+  const auto classifier = [&](const std::string &transform) {
+    return "(float[1,2] x) => (int64 label, float y) { label, p = ai.onnx.ml.LinearClassifier<" +
+           weights + ", post_transform = \"" + transform +
+           R"(">(x)  y = ai.onnx.ml.Normalizer<norm = "L1">(p) })";
+  };
+  const Numbers x = {0, 1 + std::log(3.0)};
+  EXPECT_THAT(run(classifier("LOGISTIC"), x), near({0.4, 0.6}));
+  EXPECT_THAT(run(classifier("SOFTMAX"), x), near({0.25, 0.75}));
+  EXPECT_THAT(logitsAt({3, 5}), ElementsAre(3, 10));
+  EXPECT_THAT(
+      run(R"((float[1,2] x) => (float y) { y = ai.onnx.ml.Normalizer<norm = "L2">(x) })", {3, -4}),
+      near({0.6, -0.8}));
+}
+
+TEST_F(Exporters, SoftplusWithAThresholdCoversItsJump) {
+  const auto graph = [](const std::string &threshold, const std::string &divisor) {
+    return "(float[2] x) => (float y) <float two = {2}, float three = {3}, float t = {" +
+           threshold + "}> { z = Mul(x, two)  s = Softplus(z)  d = Div(s, " + divisor +
+           ")  g = Greater(z, t)  y = Where(g, x, d) }";
+  };
+  EXPECT_THAT(run(graph("20", "two"), {0, 30}), near({std::log(2.0) / 2, 30}));
+  double doubt = 0;
+  for (auto op : network().getOps<net::LinearOp>())
+    for (const auto term : op.getTerms().getAsRange<net::TermAttr>())
+      doubt += term.relativeError() * std::abs(Table(term.getMatrices())[0]);
+  EXPECT_GE(doubt, std::exp(-20.0));
+  EXPECT_LE(doubt, 1.01 * std::exp(-20.0));
+  EXPECT_THAT(load(graph("1", "two")), HasSubstr("default threshold"));
+  EXPECT_THAT(load(graph("20", "three")), HasSubstr("jumps"));
+}
+
+TEST_F(Exporters, AFunctionOfAWeightIsAWeight) {
+  const std::pair<const char *, long double> cases[] = {
+      {"Exp(w)", std::exp(0.75L)},           {"Log(w)", std::log(0.75L)},
+      {"Tanh(w)", std::tanh(0.75L)},         {"Sigmoid(w)", 1 / (1 + std::exp(-0.75L))},
+      {"Pow(w, w)", std::pow(0.75L, 0.75L)}, {"Sin(zero)", 0}};
+  for (const auto &[call, truth] : cases) {
+    const net::TermAttr term = firstTerm(onlyLinear(
+        std::string("(float[1] x) => (float y) <float w = {0.75}, float zero = {0}> { f = ") +
+        call + " y = Mul(x, f) }"));
+    const double weight = Table(term.getMatrices())[0];
+    EXPECT_LE(std::abs(weight - truth), term.relativeError() * std::abs(weight)) << call;
+    EXPECT_LT(term.relativeError(), 1e-14) << call;
+  }
+}
+
+TEST_F(Exporters, TheLogarithmOfATinyProbabilityIsFinite) {
+  EXPECT_THAT(run("(float[3] x) => (float y) { p = Softmax(x)  y = Log(p) }", {0, -900, -2000}),
+              near({0, -900, -2000}));
+  EXPECT_THAT(run("(float[1] x) => (float y) { p = Sigmoid(x)  y = Log(p) }", {-900}),
+              near({-900}));
+}
+
+TEST_F(Exporters, MishFollowsItsFormula) {
+  EXPECT_THAT(run("(float[1] x) => (float y) { y = Mish(x) }", {std::log(2.0)}, 18),
+              near({0.8 * std::log(2.0)}));
+}
+
+} // namespace
+} // namespace approx::test
