@@ -170,6 +170,13 @@ TEST_F(CommandLine, BadInputNamesItsFileAndCause) {
   EXPECT_THAT(refusal(segment + "--above 0 --names nan.csv"), HasSubstr("has 2 names"));
 }
 
+TEST_F(CommandLine, OneLabelUnderAHeadingServesOnlyOneQuery) {
+  scratch.write("labels", "one\n2\n");
+  scratch.write("two", "-1,2,3,0\n-1,2,3,0\n");
+  EXPECT_THAT(refusal("segment --segments two --label labels"), HasSubstr("line 1: \"one\" could be a heading"));
+  EXPECT_EQ(run(segment + "--label labels"), 0);
+}
+
 TEST_F(CommandLine, BadOptionsAreRefused) {
   for (const char *words :
        {"", "--above 0 --label 0", "--above 0 --threshold 1", "--above nan", "--above 0 --width -1",

@@ -15,6 +15,13 @@ auto citing(const Arguments &arguments, const std::string &option, const Action 
   }
 }
 
+/// One value under a heading must not serve for several: the heading may be the first of them.
+void checkHeading(const Arguments &arguments, const std::string &option, const Array &array,
+                  int64_t wanted) {
+  if (!array.heading.empty() && wanted > 1 && elementCount(array.shape) == 1)
+    citing(arguments, option, [&] { throw headingOrRow(array); });
+}
+
 std::vector<std::string> readNames(const std::string &path, Allowance allowance) {
   const Bytes bytes = readFile(path, allowance);
   Lines lines(bytes.view, allowance);
@@ -51,6 +58,7 @@ approx_array Inputs::perInput(const std::string &option, bool oneForAll) {
   const int64_t size = session.module.input_size;
   const Shape shape = itemShape(session.description.inputs, size);
   const Array &array = read(option, shape);
+  checkHeading(session.arguments, option, array, size);
   return oneForAll && elementCount(array.shape) == 1
              ? uncheckedRowsOf(option, array, {{1}})
              : uncheckedRowsOf(option, array, {shape, {size}});
@@ -79,6 +87,7 @@ approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool 
   const int64_t size = session.module.output_size;
   const Shape shape = itemShape(session.description.outputs, size);
   const Array &array = read(option, shape);
+  checkHeading(session.arguments, option, array, size * queries);
   const approx_array rows = oneForAll && elementCount(array.shape) == 1
                                 ? rowsOf(option, array, {{1}})
                                 : rowsOf(option, array, {shape, {size}});
@@ -88,6 +97,7 @@ approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool 
 
 approx_array Inputs::labels(const std::string &option, int64_t queries) {
   Array &array = read(option, {1});
+  checkHeading(session.arguments, option, array, queries);
   array.shape = squeezed(array.shape); // A row of labels is as good as a column.
   const approx_array rows = rowsOf(option, array, {{1}});
   checkRowCount(rows, queries, session.arguments.cite(option));

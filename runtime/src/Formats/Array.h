@@ -16,6 +16,8 @@ struct Array {
   approx_type type = APPROX_FLOAT64;
   const void *data = nullptr;
   std::shared_ptr<const void> owner;
+  /// Quotes a skipped line of a table that has as many cells as a row, if there is one.
+  std::string heading;
 };
 
 /// Throws if the product is beyond any memory.
@@ -42,6 +44,9 @@ Array parseImage(std::string_view bytes, const Shape &wanted, Allowance &allowan
 
 /// Gives [rows, columns].
 Array parseTable(std::string_view bytes, Allowance &allowance);
+
+/// For a table whose `heading` would make as much sense as a row.
+Error headingOrRow(const Array &table);
 
 /// Gives [1, count], or nothing if the text is not a list of numbers.
 std::optional<Array> parseList(std::string_view text);

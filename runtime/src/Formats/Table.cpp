@@ -72,6 +72,26 @@ std::optional<double> parseCell(std::string_view cell, char decimalMark) {
   return std::nullopt;
 }
 
+/// Takes what is not ASCII for a letter, but for the blocks of punctuation and symbols.
+bool startsWithLetter(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  return std::isalpha(lead) || (lead > 0xc2 && lead != 0xe2 && lead != 0xef);
+}
+
+/// Whether the cell could be a mistyped number, such as ~3 or O.5, or a mark for a missing one.
+bool isSmudged(std::string_view cell) {
+  constexpr size_t kLongestMark = 2;
+  const std::string word = lowercase(cell);
+  if (word == "null" || word == "none" || word == "missing" || word == "\u2014")
+    return true;
+  if (word.find('.') != kNowhere && word.find_first_not_of("0123456789.+-oli") == kNowhere)
+    return true;
+  for (size_t at = 0; at < cell.size() && !startsWithLetter(cell.substr(at)); ++at)
+    if (isDigit(cell[at]) || (at + 1 == cell.size() && at < kLongestMark))
+      return true;
+  return false;
+}
+
 /// Whether the cell is, or was surely meant to be, a value.
 bool looksLikeValue(std::string_view cell) {
   const size_t body = cell.find_first_not_of("+-.,($'");
@@ -111,8 +131,17 @@ public:
     if (rows == 0)
       separator = separatorOf(text);
     const Cells cells = split(text, separator);
-    if (!cells.empty() && (rows > 0 || !isHeading(cells, separator)))
-      addRow(cells);
+    if (cells.empty())
+      return;
+    if (rows > 0 || !isHeading(cells, separator))
+      return addRow(cells);
+    allowance.spend(2 * int64_t{sizeof(Heading)} + 256);
+    const auto isDoubtful = [](std::string_view cell) {
+      return looksLikeValue(cell) || isSmudged(cell);
+    };
+    headings.push_back(
+        {concat("line ", line, ": ", excerpt(trimmed(text))), std::ssize(cells), separator,
+         std::ranges::any_of(cells, looksLikeValue) || std::ranges::all_of(cells, isDoubtful)});
   }
 
   Array finish() {
@@ -125,10 +154,26 @@ public:
       throw badInput("line ", firstLine,
                      " counts 0, 1, 2 and so on, so it could be column names "
                      "or a query. Remove it, or write 0.0 if it is a query");
-    return {{rows, columns}, std::move(values)};
+    Array array({rows, columns}, std::move(values));
+    for (const Heading &heading : headings) {
+      if (heading.cells != indent + columns || (columns > 1 && heading.separator != separator))
+        continue;
+      array.heading = heading.place;
+      if (heading.isDoubtful)
+        throw headingOrRow(array);
+    }
+    return array;
   }
 
 private:
+  /// A line that was skipped above the numbers.
+  struct Heading {
+    std::string place;
+    int64_t cells;
+    char separator;
+    bool isDoubtful;
+  };
+
   void addRow(const Cells &cells) {
     if (rows++ == 0) {
       firstLine = line;
@@ -169,6 +214,7 @@ private:
   }
 
   Allowance &allowance;
+  std::vector<Heading> headings;
   std::vector<double> values;
   int64_t rows = 0;
   int64_t columns = 0;
@@ -183,6 +229,12 @@ private:
 };
 
 } // namespace
+
+Error headingOrRow(const Array &table) {
+  return badInput(
+      table.heading,
+      " could be a heading, or a row that is not all numbers. Correct it, or remove it");
+}
 
 Array parseTable(std::string_view bytes, Allowance &allowance) {
   Lines lines(bytes, allowance);
