@@ -44,7 +44,7 @@ LogicalResult lower(ModuleOp module, const CompileOptions &options) {
   // Checking every edge of every kernel after every pass would take longer than compiling.
   passes.enableVerifier(options.emit == Emit::Mlir);
   if (last >= Stage::Net && module.lookupSymbol("network"))
-    net::buildPreparePipeline(passes);
+    net::buildPreparePipeline(passes, /*blockPixels=*/true, /*releasesTables=*/true);
   if (last >= Stage::Approx)
     passes.addPass(createInterpretPass(options.analyses));
   if (last >= Stage::Kernel) {

@@ -1,10 +1,12 @@
 #include "approx/Support/Table.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/Support/xxhash.h>
 #include <mlir/IR/AsmState.h>
 #include <mlir/IR/BuiltinDialect.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/DialectResourceBlobManager.h>
+#include <mlir/IR/Operation.h>
 
 #include <mutex>
 
@@ -30,6 +32,8 @@ ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> value
   const std::scoped_lock lock(betweenLookUpAndInsert);
   auto *known =
       DenseResourceElementsHandle::getManagerInterface(context).getBlobManager().lookup(name);
+  if (known && known->getBlob() && known->getBlob()->getData().empty()) // It was released.
+    known->setBlob(HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
   if (known && known->getBlob() && known->getBlob()->getData() == bytes &&
       known->getBlob()->getDataAlignment() >= alignof(Number))
     return DenseResourceElementsAttr::get(
@@ -55,10 +59,25 @@ ElementsAttr makeTable(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<d
 }
 
 ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<double> values) {
-  const std::vector<float> narrow(values.begin(), values.end());
-  if (!llvm::equal(narrow, values))
+  if (llvm::any_of(values, [](double value) { return static_cast<float>(value) != value; }))
     return makeTable(context, shape, values);
-  return store<float>(shape, Float32Type::get(context), narrow);
+  return store<float>(shape, Float32Type::get(context),
+                      std::vector<float>(values.begin(), values.end()));
+}
+
+void releaseTablesUnusedBy(Operation *root) {
+  llvm::StringSet<> used;
+  AttrTypeWalker walker;
+  walker.addWalk(
+      [&](DenseResourceElementsAttr table) { used.insert(table.getRawHandle().getKey()); });
+  root->walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
+  auto &blobs =
+      DenseResourceElementsHandle::getManagerInterface(root->getContext()).getBlobManager();
+  SmallVector<StringRef> names;
+  blobs.getBlobMap([&](const auto &map) { llvm::append_range(names, map.keys()); });
+  for (const StringRef name : names)
+    if (!used.contains(name))
+      blobs.update(name, AsmResourceBlob());
 }
 
 ElementsAttr unchangedOrder(MLIRContext *context, int64_t size) {

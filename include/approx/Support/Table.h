@@ -19,6 +19,9 @@ mlir::ElementsAttr makeTable(mlir::MLIRContext *context, llvm::ArrayRef<int64_t>
 mlir::ElementsAttr makeWeights(mlir::MLIRContext *context, llvm::ArrayRef<int64_t> shape,
                                llvm::ArrayRef<double> values);
 
+/// Frees the large tables that `root` does not use. Nothing else in its context may use them.
+void releaseTablesUnusedBy(mlir::Operation *root);
+
 /// 0, 1, 2, ...
 mlir::ElementsAttr unchangedOrder(mlir::MLIRContext *context, int64_t size);
 

@@ -13,8 +13,11 @@ std::unique_ptr<mlir::Pass> createLayoutPass(bool blockPixels = true);
 /// `--net-fold`, on a function: merges linear ops that are directly connected.
 std::unique_ptr<mlir::Pass> createFoldPass();
 
-/// `--net-prepare`: takes an imported module to the form that the analyses expect.
-void buildPreparePipeline(mlir::OpPassManager &modulePasses, bool blockPixels = true);
+/// `--net-prepare`: takes an imported module to the form that the analyses expect. With
+/// `releasesTables`, the weights that it replaces are freed, so the module must be alone in its
+/// context.
+void buildPreparePipeline(mlir::OpPassManager &modulePasses, bool blockPixels = true,
+                          bool releasesTables = false);
 
 void registerPasses();
 

@@ -1,5 +1,7 @@
 #include "approx/Dialect/Net/Passes.h"
 
+#include "approx/Support/Table.h"
+
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/Pass/PassManager.h>
 
@@ -13,14 +15,26 @@ struct PrepareOptions : PassPipelineOptions<PrepareOptions> {
                            llvm::cl::init(true)};
 };
 
+struct ReleaseTablesPass : PassWrapper<ReleaseTablesPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ReleaseTablesPass)
+
+  void runOnOperation() override {
+    releaseTablesUnusedBy(getOperation());
+    markAllAnalysesPreserved();
+  }
+};
+
 } // namespace
 
-void buildPreparePipeline(OpPassManager &modulePasses, bool blockPixels) {
-  OpPassManager &passes = modulePasses.nest<func::FuncOp>();
+void buildPreparePipeline(OpPassManager &modulePasses, bool blockPixels, bool releasesTables) {
   // Folding needs the reorders gone, and what it removes no longer constrains the layout.
-  passes.addPass(createLayoutPass(/*blockPixels=*/false));
-  passes.addPass(createFoldPass());
-  passes.addPass(createLayoutPass(blockPixels));
+  std::unique_ptr<Pass> steps[] = {createLayoutPass(/*blockPixels=*/false), createFoldPass(),
+                                   createLayoutPass(blockPixels)};
+  for (std::unique_ptr<Pass> &step : steps) {
+    modulePasses.addNestedPass<func::FuncOp>(std::move(step));
+    if (releasesTables)
+      modulePasses.addPass(std::make_unique<ReleaseTablesPass>());
+  }
 }
 
 void registerPasses() {
