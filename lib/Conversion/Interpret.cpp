@@ -3,6 +3,7 @@
 #include "Programs.h"
 
 #include "approx/Conversion/Passes.h"
+#include "approx/module.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <mlir/Pass/PassManager.h>
@@ -41,16 +42,40 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
-    auto function = getOperation().lookupSymbol<func::FuncOp>("network");
+    if (failed(interpretLogits()) || failed(interpret(getOperation())))
+      signalPassFailure();
+  }
+
+  /// @logits is the network of a module of its own until its programs are made.
+  LogicalResult interpretLogits() {
+    auto logits = getOperation().lookupSymbol<func::FuncOp>("logits");
+    if (!logits)
+      return success();
+    OpBuilder builder(logits);
+    auto apart = ModuleOp::create(builder, logits.getLoc());
+    logits->moveBefore(apart.getBody(), apart.end());
+    logits.setName("network");
+    if (failed(interpret(apart)))
+      return failure();
+    for (auto program : llvm::make_early_inc_range(apart.getOps<func::FuncOp>())) {
+      program.setName((APPROX_LOGITS_PREFIX + program.getName()).str());
+      program->moveBefore(apart);
+    }
+    apart.erase();
+    return success();
+  }
+
+  LogicalResult interpret(ModuleOp module) {
+    auto function = module.lookupSymbol<func::FuncOp>("network");
     if (!function)
-      return;
+      return success();
     const std::optional<Network> laidOut = Network::of(function);
     if (!laidOut)
-      return signalPassFailure();
+      return failure();
     const Network &network = *laidOut;
     if (network.summary || llvm::any_of(network.layers, llvm::IsaPred<net::ScaleOp>)) {
       function.emitError("is a derivative, and only a network can be analysed");
-      return signalPassFailure();
+      return failure();
     }
     llvm::SetVector<void (*)(const Network &)> wanted;
     for (const Analysis &analysis : allAnalyses())
@@ -58,18 +83,19 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
         wanted.insert_range(analysis.programs);
     OpPassManager differentiation(ModuleOp::getOperationName());
     differentiation.addPass(createDifferentiatePass());
-    if (wanted.contains(addJacobian) && failed(runPipeline(differentiation, getOperation())))
-      return signalPassFailure();
+    if (wanted.contains(addJacobian) && failed(runPipeline(differentiation, module)))
+      return failure();
     for (auto *add : wanted)
       add(network);
     for (const StringRef name : kDerivatives)
       if (func::FuncOp derivative = findDerivative(network, name))
         derivative.erase();
     OpBuilder builder(&getContext());
-    getOperation()->setAttr(abstract::kDescription, builder.getStringAttr(network.describe()));
-    getOperation()->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network.inputSize()));
-    getOperation()->setAttr(abstract::kOutputSize, builder.getI64IntegerAttr(network.outputSize()));
+    module->setAttr(abstract::kDescription, builder.getStringAttr(network.describe()));
+    module->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network.inputSize()));
+    module->setAttr(abstract::kOutputSize, builder.getI64IntegerAttr(network.outputSize()));
     function.erase();
+    return success();
   }
 
   ListOption<std::string> analyses{*this, "analyses",

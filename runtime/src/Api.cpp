@@ -50,17 +50,29 @@ approx_options checked(const approx_options *given) {
   return options;
 }
 
+/// Whether a request asks only which output is the largest.
+bool isAboutLabels(const auto &) { return false; }
+bool isAboutLabels(const approx_radius_request &request) { return !request.stationary; }
+bool isAboutLabels(const approx_segment_request &request) {
+  return request.event == APPROX_EVENT_LABEL || request.event == APPROX_EVENT_PREDICTED;
+}
+bool isAboutLabels(const approx_bounds_request &request) {
+  return request.target == APPROX_TARGET_LABEL || request.target == APPROX_TARGET_PREDICTED;
+}
+
 template <typename Request, typename Result>
 approx_status analyse(Driver<Request, Result> &driver, approx_verifier *verifier,
                       const Request *request, const approx_options *options,
                       int (*callback)(void *, const Result *), void *context, approx_error *error) {
   return guarded(error, [&] {
     auto &deliver = required(callback, "the callback");
-    driver(required(verifier, "the verifier"), required(request, "the request"), checked(options),
-           [&](const Result &result) {
-             if (deliver(context, &result) != 0)
-               throw Error(APPROX_ABORTED, "the callback asked to stop");
-           });
+    const approx_verifier &whole = required(verifier, "the verifier");
+    approx_verifier chosen =
+        isAboutLabels(required(request, "the request")) ? whole.forLabels() : whole;
+    driver(chosen, *request, checked(options), [&](const Result &result) {
+      if (deliver(context, &result) != 0)
+        throw Error(APPROX_ABORTED, "the callback asked to stop");
+    });
   });
 }
 

@@ -49,15 +49,29 @@ approx_verifier::approx_verifier(const approx_module &module) : module(module) {
                          "model again on this machine, or name its processor with --cpu");
 }
 
+bool approx::runtime::hasLogits(const approx_module &module) {
+  return std::ranges::any_of(programsOf(module), [](const approx_program &program) {
+    return std::string_view(program.name).starts_with(APPROX_LOGITS_PREFIX);
+  });
+}
+
+approx_verifier approx_verifier::forLabels() const {
+  approx_verifier view = *this;
+  view.prefix = hasLogits(module) ? APPROX_LOGITS_PREFIX : "";
+  return view;
+}
+
 bool approx_verifier::hasProgram(std::string_view name) const {
+  const std::string whole = concat(prefix, name);
   return std::ranges::any_of(programsOf(module),
-                             [&](const approx_program &program) { return program.name == name; });
+                             [&](const approx_program &program) { return program.name == whole; });
 }
 
 const approx_program &approx_verifier::program(std::string_view name, int64_t argumentSize,
                                                int64_t resultSize) const {
+  const std::string whole = concat(prefix, name);
   for (const approx_program &program : programsOf(module)) {
-    if (program.name != name)
+    if (program.name != whole)
       continue;
     if (program.argument_size != argumentSize || program.result_size != resultSize)
       throw brokenModule(concat("has records of the wrong size in \"", name, '"'));

@@ -4,14 +4,24 @@
 #include "Devices/WorkspacePool.h"
 #include "approx/approx.h"
 
+#include <string>
 #include <string_view>
 
 namespace approx::runtime::cuda {
 class Card;
 }
 
+namespace approx::runtime {
+/// Whether the model ends in a softmax that labels look through.
+bool hasLogits(const approx_module &module);
+} // namespace approx::runtime
+
 struct approx_verifier {
   explicit approx_verifier(const approx_module &module);
+
+  /// The verifier for questions about which output is the largest. If the model ends in a softmax,
+  /// that is one of its logits, which has this one's sizes and shares what it keeps.
+  approx_verifier forLabels() const;
 
   bool hasProgram(std::string_view name) const;
 
@@ -19,8 +29,13 @@ struct approx_verifier {
   const approx_program &program(std::string_view name, int64_t argumentSize,
                                 int64_t resultSize) const;
 
+  struct Kept {
+    approx::runtime::WorkspacePool workspaces;
+    std::mutex cardMutex;
+    std::shared_ptr<approx::runtime::cuda::Card> card; ///< Null until a call uses one.
+  };
+
   const approx_module &module;
-  approx::runtime::WorkspacePool workspaces;
-  std::mutex cardMutex;
-  std::shared_ptr<approx::runtime::cuda::Card> card; ///< Null until a call uses one.
+  std::shared_ptr<Kept> kept = std::make_shared<Kept>();
+  std::string prefix; ///< Of its programs' names in the module.
 };

@@ -3,6 +3,7 @@
 #include "Region.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Verifier.h"
 
 #include <algorithm>
 #include <utility>
@@ -17,6 +18,7 @@ struct BoundsReport {
   std::vector<std::string> names;
   Endings endings;
   int64_t verified = 0;
+  bool comparesLogits = false;
 
   bool hasLabel() const { return request.target >= APPROX_TARGET_LABEL; }
 };
@@ -26,6 +28,8 @@ void printJson(Writer &out, const BoundsReport &report, const approx_bounds_resu
   writeBounds(out, result.lower, result.upper, result.count);
   if (report.hasLabel())
     writeLabel(out, result.label, result.verified);
+  if (report.comparesLogits)
+    out.write(",\"logits\":true");
   writePrecision(out, result.precision);
   endRecord(out, result.common);
 }
@@ -66,6 +70,8 @@ void printTable(Writer &out, const BoundsReport &report, const approx_bounds_res
 void closeTable(Writer &out, const BoundsReport &report) {
   out.write("\nProved: for every real input in a query's region, each value lies between its "
             "bounds.\n");
+  if (report.comparesLogits)
+    out.write("The margins are between logits, before the model's final softmax.\n");
   if (report.hasLabel())
     out.write(report.queries > 1 ? "Each query shows its least margin. " : "",
               "The label is proved to win throughout for ", report.verified, " of ",
@@ -83,6 +89,7 @@ ExitStatus runBounds(Session &session) {
   reader.readTarget(report.request, report.queries);
   if (session.arguments.has("--require") && !report.hasLabel())
     throw badInput("--require needs a claim to prove. Give --label");
+  report.comparesLogits = report.hasLabel() && hasLogits(session.module);
   report.names = inputs.outputNames();
 
   session.analyse(approx_bounds, report.request, [&](const approx_bounds_result &result) {

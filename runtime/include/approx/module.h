@@ -10,6 +10,10 @@ extern "C" {
 
 #define APPROX_MODULE_VERSION 1
 
+/* If the network ends in one softmax over all its outputs, each program is there again with this
+ * before its name, for the network without that softmax. */
+#define APPROX_LOGITS_PREFIX "logits."
+
 /* The programs, for a network with N inputs and M outputs. Each query passes one record of
  * doubles and gets back a record of doubles, a list of events, or both.
  *

@@ -35,10 +35,11 @@ public:
     budget = planBudget(verifier.module, options, needs,
                         std::clamp<int64_t>(needs.mostLanes, 1, threads), batch);
     const bool keepsOthers = budget.lanes == 1 && options.memory == 0;
-    workspaces = verifier.workspaces.take(budget.lanes, budget.workspace, hugePages, keepsOthers);
+    workspaces =
+        verifier.kept->workspaces.take(budget.lanes, budget.workspace, hugePages, keepsOthers);
   }
 
-  ~Cpu() override { verifier.workspaces.giveBack(workspaces, budget.workspace); }
+  ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
 
   const char *name() const override { return "cpu"; }
   int lanes() const override { return budget.lanes; }

@@ -218,10 +218,10 @@ std::unique_ptr<Device> openCuda(approx_verifier &verifier, const approx_options
                                  const Needs &needs) {
   if (!verifier.module.cuda)
     throw machineFailure("this verifier has no CUDA code. Use the device \"cpu\" or \"auto\"");
-  const std::scoped_lock lock(verifier.cardMutex);
-  if (!verifier.card)
-    verifier.card = std::make_shared<cuda::Card>(verifier.module);
-  return std::make_unique<cuda::Cuda>(*verifier.card, verifier.module, options, needs);
+  const std::scoped_lock lock(verifier.kept->cardMutex);
+  if (!verifier.kept->card)
+    verifier.kept->card = std::make_shared<cuda::Card>(verifier.module);
+  return std::make_unique<cuda::Cuda>(*verifier.kept->card, verifier.module, options, needs);
 }
 
 } // namespace approx::runtime
