@@ -52,6 +52,12 @@ Dims resolveAxes(ArrayRef<int64_t> axes, int64_t rank) {
   return resolved;
 }
 
+int32_t resolveIndex(int64_t index, int64_t axis, ArrayRef<int64_t> dims) {
+  if (index < -dims[axis] || index >= dims[axis])
+    refuse("Its index {0} is outside axis {1} of the shape {2}.", index, axis, describe(dims));
+  return static_cast<int32_t>(index < 0 ? index + dims[axis] : index);
+}
+
 Dims allAxes(int64_t rank) {
   Dims axes(rank);
   std::iota(axes.begin(), axes.end(), 0);

@@ -22,6 +22,8 @@ Dims joined(llvm::ArrayRef<int64_t> first, llvm::ArrayRef<int64_t> second);
 int64_t resolveAxis(int64_t axis, int64_t rank);
 /// As `resolveAxis`, and refuses an axis that is named twice.
 Dims resolveAxes(llvm::ArrayRef<int64_t> axes, int64_t rank);
+/// As `resolveAxis`, for a position along one axis of a shape.
+int32_t resolveIndex(int64_t index, int64_t axis, llvm::ArrayRef<int64_t> dims);
 Dims allAxes(int64_t rank);
 
 Indices countingUp(int64_t count);

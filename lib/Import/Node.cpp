@@ -73,6 +73,13 @@ Dims Node::integerInput(size_t index) {
   return integers;
 }
 
+int64_t Node::soleInteger(size_t index) {
+  const Dims integers = integerInput(index);
+  if (integers.size() != 1)
+    refuse("Its input {0} must be one integer.", quote(node.inputs[index]));
+  return integers.front();
+}
+
 const AttributeValue *Node::find(StringRef name) const {
   const auto found = node.attributes.find(std::string_view(name));
   return found == node.attributes.end() ? nullptr : found->second.get();

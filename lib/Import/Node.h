@@ -33,6 +33,7 @@ public:
   std::pair<Tensor, Border> borderedInput(size_t index, int64_t leastRank);
   /// The elements of a constant input. They saturate at the ends of int64.
   Dims integerInput(size_t index);
+  int64_t soleInteger(size_t index);
   int64_t outputCount() const { return std::ssize(node.outputs); }
   bool hasOutput(int64_t index) const {
     return index < outputCount() && !node.outputs[index].empty();

@@ -17,8 +17,9 @@ bool holds(ElementType type, const Reals &elements) {
   const bool isSigned = type.kind == ElementType::Signed;
   const double end = std::ldexp(1, isSigned ? type.bits - 1 : type.bits);
   const double lowest = isSigned ? -end : 0;
-  return elements.isExact() &&
-         llvm::all_of(elements.values(), [&](double x) { return x >= lowest && x < end; });
+  return elements.isExact() && llvm::all_of(elements.values(), [&](double x) {
+           return x >= lowest && x < end && x == std::floor(x);
+         });
 }
 
 } // namespace
@@ -64,7 +65,8 @@ Tensor Tensor::constant(ElementType type, Dims dims, Reals elements) {
 
 Tensor Tensor::computed(ElementType type, Dims dims, Reals elements) {
   if (!holds(type, elements))
-    refuse("A constant that it computes overflows. Check the model's constants.");
+    refuse("A constant that it computes overflows, or is a fraction of an integer type.\n"
+           "Check the model's constants.");
   return constant(type, std::move(dims), std::move(elements));
 }
 

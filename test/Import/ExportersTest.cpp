@@ -116,6 +116,51 @@ TEST_F(Exporters, TheLogarithmOfATinyProbabilityIsFinite) {
               near({-900}));
 }
 
+TEST_F(Exporters, GroupNormalizationScalesGroupsAndFromOpset21Channels) {
+  const auto graph = [](const std::string &parameters) {
+    return "(float[1,4] x) => (float y) <" + parameters +
+           "> { y = GroupNormalization<num_groups = 2, epsilon = 3.0>(x, s, b) }";
+  };
+  const std::string groups = graph("float[2] s = {2, 4}, float[2] b = {0, 1}");
+  EXPECT_THAT(run(groups, {0, 2, 7, 5}, 18), near({-1, 1, 3, -1}));
+  EXPECT_THAT(run(graph("float[4] s = {2, 4, 6, 8}, float[4] b = {0, 1, 0, 1}"), {0, 2, 7, 5}, 21),
+              near({-1, 3, 3, -3}));
+  EXPECT_THAT(load(groups, 21), HasSubstr("shape"));
+}
+
+TEST_F(Exporters, NormalizationsWithoutAMean) {
+  EXPECT_THAT(run("(float[2] x) => (float y) <float[2] s = {1, 2}> "
+                  "{ y = RMSNormalization<epsilon = 3.5>(x, s) }",
+                  {3, -4}, 23),
+              near({0.75, -2}));
+  EXPECT_THAT(run("(float[2] x) => (float y) { y = LpNormalization(x) }", {3, -4}),
+              near({0.6, -0.8}));
+  EXPECT_THAT(
+      run("(float[2,1] x) => (float y) { y = LpNormalization<p = 1, axis = 0>(x) }", {3, -1}),
+      near({0.75, -0.25}));
+}
+
+TEST_F(Exporters, EinsumTakesAnyEquation) {
+  const auto graph = [](const std::string &equation, const std::string &operands) {
+    return "(float[2,2] x) => (float y) <float[2] v = {1, 10}> { y = Einsum<equation = \"" +
+           equation + "\">(" + operands + ") }";
+  };
+  const Numbers x = {1, 2, 3, 4};
+  EXPECT_THAT(run(graph("ba", "x"), x), near({1, 3, 2, 4}));
+  EXPECT_THAT(run(graph("ii", "x"), x), near({5}));
+  EXPECT_THAT(run(graph("...j, j", "x, v"), x), near({21, 43}));
+  EXPECT_THAT(run(graph("...,...->...", "x, v"), x), near({1, 20, 3, 40}));
+  EXPECT_THAT(run(graph("i,ij,jk->k", "v, x, x"), x), near({157, 230}));
+  for (const char *equation : {"i", "i1", "ij->k", "ij->ii", "ij,j", "...i..."})
+    EXPECT_THAT(load(graph(equation, "x")), HasSubstr("Einsum")) << equation;
+}
+
+TEST_F(Exporters, AnIntegerPowerThatIsAFractionIsRefused) {
+  EXPECT_THAT(load("(float[1] x) => (float y) <int64 two = {2}, int64 less = {-1}> "
+                   "{ p = Pow(two, less)  f = Cast<to = 1>(p)  y = Mul(x, f) }"),
+              HasSubstr("fraction"));
+}
+
 TEST_F(Exporters, MishFollowsItsFormula) {
   EXPECT_THAT(run("(float[1] x) => (float y) { y = Mish(x) }", {std::log(2.0)}, 18),
               near({0.8 * std::log(2.0)}));

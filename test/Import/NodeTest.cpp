@@ -14,11 +14,11 @@ namespace fs = std::filesystem;
 /// The only refusals allowed: a pattern for the names of the tests, and a part of the message.
 constexpr std::pair<const char *, const char *> kRefused[] = {
     {"training", "training mode"},
-    {"cubic|tf_crop", "which is not supported"},
+    {"tf_crop|scatternd_(add|multiply)", "which is not supported"},
     {"STRING", "must hold real numbers"},
     {"identity_(opt|sequence)", "not a tensor of floats"},
     {"_uint8$", "overflows"},
-    {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits", "no elements"},
+    {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits|tri[lu]_zero", "no elements"},
     {"with_argmax", "is not supported"},
 };
 
@@ -27,7 +27,7 @@ constexpr const char *kNotComparable =
     // NumPy rounded these to 16 bits, and holds bfloat16 as integers.
     "cast.*_to_B?FLOAT16|cast.*BFLOAT16_to"
     // This takes a fractional output length, unlike the operator's text and inference engines.
-    "|downsample_scales_linear_align_corners"
+    "|downsample_scales_(linear|cubic)_align_corners"
     // These were computed with 3.1415 for pi.
     "|window.*_expanded"
     // These use the broadcasting of opset 6, or hold NaN.
@@ -185,8 +185,8 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
       tested.insert(node.op_type());
   }
   // Debian's copy of the tests has none for these, so other files here test them.
-  tested.insert(
-      {"Gelu", "Mish", "LinearClassifier", "LinearRegressor", "Normalizer", "Scaler", "ZipMap"});
+  tested.insert({"Gelu", "GroupNormalization", "LpNormalization", "Mish", "RMSNormalization",
+                 "LinearClassifier", "LinearRegressor", "Normalizer", "Scaler", "ZipMap"});
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

@@ -173,7 +173,8 @@ TEST_F(CommandLine, BadInputNamesItsFileAndCause) {
 TEST_F(CommandLine, OneLabelUnderAHeadingServesOnlyOneQuery) {
   scratch.write("labels", "one\n2\n");
   scratch.write("two", "-1,2,3,0\n-1,2,3,0\n");
-  EXPECT_THAT(refusal("segment --segments two --label labels"), HasSubstr("line 1: \"one\" could be a heading"));
+  EXPECT_THAT(refusal("segment --segments two --label labels"),
+              HasSubstr("line 1: \"one\" could be a heading"));
   EXPECT_EQ(run(segment + "--label labels"), 0);
 }
 

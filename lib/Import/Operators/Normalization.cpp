@@ -1,43 +1,118 @@
 // Normalisation by the statistics of the input itself.
 #include "Elementwise.h"
+#include "Filter.h"
 #include "Reductions.h"
 #include "Table.h"
 
 namespace approx::importer {
 namespace {
 
-/// (x - mean) / sqrt(variance + epsilon) * scale + shift, over all axes from `first` on.
-Tensor normalized(Node &node, int64_t first, const Tensor &scale, const Tensor &shift) {
+Dims axesFrom(int64_t first, const Tensor &x) {
+  return Dims(llvm::ArrayRef<int64_t>(allAxes(x.rank())).drop_front(first));
+}
+
+/// x (offset + squares)^exponent. The ReLU changes no value, and keeps a loose bound on a sum of
+/// squares inside the power's domain.
+Tensor timesPower(Emitter &emit, const Tensor &x, const Tensor &squares, double offset,
+                  double exponent) {
+  const Tensor base = emit.sum({{emit.activate(squares, "relu")}, {Tensor::scalar({offset})}});
+  return multiplied(emit, x, emit.activate(base, "pow", exponent));
+}
+
+/// x / sqrt(mean(x^2) + epsilon), over all axes from `first` on.
+Tensor ofUnitSize(Node &node, const Tensor &x, int64_t first) {
   Emitter &emit = node.emit;
-  const Tensor &x = node.input(0);
-  const Dims axes(llvm::ArrayRef<int64_t>(allAxes(x.rank())).drop_front(first));
-  const Tensor centred = emit.sum({{x}, {reduceAxes(emit, x, axes, true), Tensor::scalar({-1})}});
-  const Tensor variance =
-      emit.sum({{reduceAxes(emit, emit.activate(centred, "square"), axes, true)},
-                {Tensor::scalar({node.real("epsilon", 1e-5F)})}});
-  const Tensor unit = multiplied(emit, centred, emit.activate(variance, "pow", -0.5));
-  return emit.sum({{unit, scale}, {shift}}).reshaped(x.dims());
+  const Tensor mean = reduceAxes(emit, emit.activate(x, "square"), axesFrom(first, x), true);
+  return timesPower(emit, x, mean, node.real("epsilon", 1e-5F), -0.5);
+}
+
+Tensor standardized(Node &node, const Tensor &x, int64_t first) {
+  const Tensor mean = reduceAxes(node.emit, x, axesFrom(first, x), true);
+  return ofUnitSize(node, node.emit.sum({{x}, {mean, Tensor::scalar({-1})}}), first);
+}
+
+int64_t firstAxis(Node &node) {
+  node.ignore({"stash_type"});
+  return resolveAxis(node.integer("axis", -1), node.inputWithAxes(0, 1).rank());
 }
 
 Tensor layerNormalization(Node &node) {
-  node.ignore({"stash_type"});
-  const int64_t axis = resolveAxis(node.integer("axis", -1), node.inputWithAxes(0, 1).rank());
-  return normalized(node, axis, node.input(1),
-                    node.hasInput(2) ? node.input(2) : Tensor::scalar({}));
+  const Tensor &x = node.input(0);
+  const Tensor shift = node.hasInput(2) ? node.input(2) : Tensor::scalar({});
+  return node.emit.sum({{standardized(node, x, firstAxis(node)), node.input(1)}, {shift}})
+      .reshaped(x.dims());
+}
+
+Tensor rmsNormalization(Node &node) {
+  const Tensor &x = node.input(0);
+  return node.emit.sum({{ofUnitSize(node, x, firstAxis(node)), node.input(1)}}).reshaped(x.dims());
+}
+
+/// Inputs 1 and 2 have a scale and a shift for each of `parts` equal runs of channels.
+Tensor normalizedInGroups(Node &node, int64_t groups, int64_t parts) {
+  const Tensor &x = node.input(0);
+  if (groups < 1 || x.dims()[1] % groups != 0)
+    refuse("It cannot split the channels of the shape {0} into {1} groups.", describe(x.dims()),
+           groups);
+  const auto cutInto = [&](int64_t runs) {
+    return Dims{x.dims()[0], runs, x.count() / x.dims()[0] / runs};
+  };
+  const Tensor unit = standardized(node, x.reshaped(cutInto(groups)), 2).reshaped(cutInto(parts));
+  return node.emit
+      .sum({{unit, node.input(1).reshaped({parts, 1})}, {node.input(2).reshaped({parts, 1})}})
+      .reshaped(x.dims());
 }
 
 Tensor instanceNormalization(Node &node) {
-  const Tensor &x = node.inputWithAxes(0, 3);
-  const Dims channels = joined({x.dims()[1]}, Dims(x.rank() - 2, 1));
-  return normalized(node, 2, node.input(1).reshaped(channels), node.input(2).reshaped(channels));
+  const int64_t channels = node.inputWithAxes(0, 3).dims()[1];
+  return normalizedInGroups(node, channels, channels);
+}
+
+/// Before opset 21, a group's channels share their scale and shift.
+Tensor groupNormalization(Node &node) {
+  node.ignore({"stash_type"});
+  const int64_t channels = node.inputWithAxes(0, 2).dims()[1];
+  const int64_t groups = node.attribute<int64_t>("num_groups");
+  return normalizedInGroups(node, groups, node.opset < 21 ? groups : channels);
+}
+
+/// x / (bias + alpha mean(x^2))^beta, over a window of channels that is padded with zeros.
+Tensor localResponseNormalization(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 2);
+  const int64_t channels = x.dims()[1];
+  const int64_t size = node.attribute<int64_t>("size");
+  const Real alpha{node.real("alpha", 1e-4F)};
+  if (size < 1 || alpha.value < 0)
+    refuse("Its size is not positive, or its alpha is negative.");
+  Filter filter(channels, channels);
+  for (const net::Edge &edge :
+       Window{channels, channels, size, 1, 1, (size - 1) / 2, size / 2}.taps().edges)
+    filter.add(edge.output, edge.input, alpha / exactly(size));
+  const Tensor squares = applyFilters(node.emit, node.emit.activate(x, "square"), {{1, filter}});
+  return timesPower(node.emit, x, squares, node.real("bias", 1), -node.real("beta", 0.75F));
+}
+
+Tensor lpNormalization(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const int64_t p = node.integer("p", 2);
+  if (p != 1 && p != 2)
+    refuse("Its p is {0}, and ONNX allows only 1 and 2.", p);
+  const Tensor sizes = node.emit.activate(x, p == 1 ? "abs" : "square");
+  const int64_t axis = resolveAxis(node.integer("axis", -1), x.rank());
+  return timesPower(node.emit, x, reduceAxes(node.emit, sizes, {axis}, false), 0,
+                    p == 1 ? -1 : -0.5);
 }
 
 } // namespace
 
 std::vector<Operator> normalizationOperators() {
   return {
+      {"GroupNormalization", groupNormalization, Variables::First},
       {"InstanceNormalization", instanceNormalization, Variables::First},
+      {"LRN", localResponseNormalization, Variables::First},
       {"LayerNormalization", layerNormalization, Variables::First, "The first output only"},
+      {"LpNormalization", lpNormalization, Variables::First, "No bounds near the zero vector"},
+      {"RMSNormalization", rmsNormalization, Variables::First},
   };
 }
 

@@ -1,4 +1,5 @@
-// Matrix products.
+#include "Products.h"
+
 #include "Elementwise.h"
 #include "Table.h"
 
@@ -38,29 +39,12 @@ Tensor elementProducts(Emitter &emit, const Tensor &a, const Tensor &b) {
                     swapLastAxes(b).reshaped(joined(batchOf(b), {1, b.dims().back(), inner})));
 }
 
-/// a b + bias, where `bias` is constant.
-Tensor product(Emitter &emit, const Tensor &a, const Tensor &b, const Tensor &bias) {
-  const Dims dims = productDims(a, b);
-  if (!a.isConstant() && !b.isConstant()) {
-    const Tensor ones = emit.broadcast(Tensor::scalar({1}), {a.dims().back(), 1});
-    return product(emit, elementProducts(emit, a, b), ones,
-                   emit.broadcast(bias, dims).reshaped(joined(dims, {1})))
-        .reshaped(dims);
-  }
-  if (!b.isConstant())
-    return swapLastAxes(
-        product(emit, swapLastAxes(b), swapLastAxes(a), swapLastAxes(emit.broadcast(bias, dims))));
-  return emit.apply(a, rowEdges(a, b, dims),
-                    b.reshaped({countOf(batchOf(b)), a.dims().back(), dims.back()}),
-                    Dims(llvm::drop_end(dims)), bias);
-}
-
 /// A vector is a row on the left and a column on the right, and loses that axis afterwards.
 Tensor matMul(Node &node) {
   const Tensor &a = node.inputWithAxes(0, 1);
   const Tensor &b = node.inputWithAxes(1, 1);
   const Tensor result = product(node.emit, a.rank() == 1 ? a.reshaped({1, a.count()}) : a,
-                                b.rank() == 1 ? b.reshaped({b.count(), 1}) : b, Tensor::scalar({}));
+                                b.rank() == 1 ? b.reshaped({b.count(), 1}) : b);
   Dims dims = result.dims();
   if (a.rank() == 1)
     dims.erase(dims.end() - 2);
@@ -86,15 +70,31 @@ Tensor gemm(Node &node) {
     Tensor &weights = b.isConstant() ? b : a;
     weights = emit.sum({{weights, Tensor::scalar({alpha})}});
   }
-  const Tensor zero = Tensor::scalar({});
-  const Scaled c{node.hasInput(2) ? node.input(2) : zero, Tensor::scalar({node.real("beta", 1)})};
+  const Scaled c{node.hasInput(2) ? node.input(2) : Tensor::scalar({}),
+                 Tensor::scalar({node.real("beta", 1)})};
   if (c.tensor.isConstant())
     return product(emit, a, b, emit.sum(c));
-  const Tensor ab = product(emit, a, b, zero);
+  const Tensor ab = product(emit, a, b);
   return emit.sum({{ab}, {emit.broadcast(c.tensor, ab.dims()), c.factor}});
 }
 
 } // namespace
+
+Tensor product(Emitter &emit, const Tensor &a, const Tensor &b, const Tensor &bias) {
+  const Dims dims = productDims(a, b);
+  if (!a.isConstant() && !b.isConstant()) {
+    const Tensor ones = emit.broadcast(Tensor::scalar({1}), {a.dims().back(), 1});
+    return product(emit, elementProducts(emit, a, b), ones,
+                   emit.broadcast(bias, dims).reshaped(joined(dims, {1})))
+        .reshaped(dims);
+  }
+  if (!b.isConstant())
+    return swapLastAxes(
+        product(emit, swapLastAxes(b), swapLastAxes(a), swapLastAxes(emit.broadcast(bias, dims))));
+  return emit.apply(a, rowEdges(a, b, dims),
+                    b.reshaped({countOf(batchOf(b)), a.dims().back(), dims.back()}),
+                    Dims(llvm::drop_end(dims)), bias);
+}
 
 std::vector<Operator> productOperators() {
   return {

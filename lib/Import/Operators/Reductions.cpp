@@ -4,6 +4,7 @@
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Maxima.h"
+#include "Softmax.h"
 #include "Table.h"
 
 using llvm::ArrayRef;
@@ -100,19 +101,46 @@ Tensor reduction(Node &node, llvm::function_ref<Tensor(const Tensor &, const Dim
   return reduce(x, axes).reshaped(dims);
 }
 
-template <bool Averages>
-Tensor reduceLinear(Node &node) {
+Tensor reduceMean(Node &node) {
   return reduction(node, [&](const Tensor &x, const Dims &axes) {
-    return reduceAxes(node.emit, x, axes, Averages);
+    return reduceAxes(node.emit, x, axes, true);
   });
 }
 
-Tensor reduceL2(Node &node) {
-  Emitter &emit = node.emit;
-  const auto reduce = [&](const Tensor &x, const Dims &axes) {
-    return emit.activate(reduceAxes(emit, emit.activate(x, "square"), axes, false), "sqrt");
+/// outer(the sum of inner(x)), for two activations. An empty name is none.
+Operator sumBetween(llvm::StringRef op, llvm::StringRef inner, llvm::StringRef outer) {
+  const auto import = [=](Node &node) {
+    const auto apply = [&](llvm::StringRef function, const Tensor &x) {
+      return function.empty() ? x : node.emit.activate(x, function);
+    };
+    return reduction(node, [&](const Tensor &x, const Dims &axes) {
+      return apply(outer, reduceAxes(node.emit, apply(inner, x), axes, false));
+    });
   };
-  return reduction(node, reduce);
+  return {op, import, Variables::First};
+}
+
+Tensor reduceLogSumExp(Node &node) {
+  return reduction(node, [&](Tensor x, const Dims &axes) {
+    for (const int64_t axis : axes)
+      x = logSumExp(node.emit, x, axis);
+    return x;
+  });
+}
+
+Tensor cumulativeSum(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const int64_t axis = resolveAxis(node.soleInteger(1), x.rank());
+  const int64_t size = x.dims()[axis];
+  const int64_t gap = node.flag("exclusive") ? 1 : 0;
+  const int64_t direction = node.flag("reverse") ? -1 : 1;
+  countOf({size, size}); // Limits the work.
+  Filter filter(size, size);
+  for (int32_t output = 0; output < size; ++output)
+    for (int32_t input = 0; input < size; ++input)
+      if ((output - input) * direction >= gap)
+        filter.add(output, input, {1});
+  return applyFilters(node.emit, x, {{axis, filter}});
 }
 
 Tensor reduceMax(Node &node) {
@@ -157,15 +185,20 @@ Tensor reduceAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes, bool a
 std::vector<Operator> reductionOperators() {
   return {
       {"AveragePool", averagePool, Variables::First},
+      {"CumSum", cumulativeSum, Variables::First},
       {"GlobalAveragePool", globalAveragePool, Variables::First},
       {"GlobalMaxPool", globalMaxPool, Variables::First},
       {"MaxPool", maxPool, Variables::First, "Without the output of indices"},
-      {"ReduceL2", reduceL2, Variables::First},
+      {"ReduceLogSumExp", reduceLogSumExp, Variables::First},
       {"ReduceMax", reduceMax, Variables::First},
-      {"ReduceMean", reduceLinear<true>, Variables::First},
+      {"ReduceMean", reduceMean, Variables::First},
       {"ReduceMin", reduceMin, Variables::First},
       {"ReduceProd", reduceProduct, Variables::None},
-      {"ReduceSum", reduceLinear<false>, Variables::First},
+      sumBetween("ReduceL1", "abs", ""),
+      sumBetween("ReduceL2", "square", "sqrt"),
+      sumBetween("ReduceLogSum", "", "log"),
+      sumBetween("ReduceSum", "", ""),
+      sumBetween("ReduceSumSquare", "square", ""),
   };
 }
 

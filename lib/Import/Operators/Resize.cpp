@@ -37,17 +37,53 @@ Fraction sourceOf(llvm::StringRef mode, const Stretch &axis, int64_t x) {
   return {exactly(2 * x + 1) * q - p, p + p};
 }
 
-void addInterpolation(Filter &filter, int32_t output, const Fraction &source) {
+struct Sampling {
+  /// How many pixels on each side a sample reads: 0 for the nearest, 1 for linear and 2 for cubic.
+  int reach;
+  std::string coordinates;
+  /// Empty before opset 11, when the direction of the stretch chose it.
+  std::string rounding;
+  Real cubicSlope = {};
+  bool excludesOutside = false;
+};
+
+/// The weight of a pixel at a distance of `whole + part`, where `part` and `rest` add up to 1. It
+/// is factored, so that a weight near zero is still accurate.
+Real weightAt(const Sampling &sampling, int whole, Real part, Real rest) {
+  const Real a = sampling.cubicSlope;
+  if (sampling.reach == 1)
+    return rest;
+  return whole == 0 ? rest * (Real{1} + part - (a + Real{2}) * part * part)
+                    : a * part * rest * rest;
+}
+
+void addInterpolation(Filter &filter, int32_t output, const Fraction &source,
+                      const Sampling &sampling) {
   const auto &[numerator, denominator] = source;
   if (numerator.error != 0 || denominator.error != 0)
     refuse("Its sizes are too large to place its samples exactly.");
-  const Real rest{std::fmod(numerator.value, denominator.value)};
-  const double left = std::round((numerator.value - rest.value) / denominator.value);
-  const auto last = static_cast<double>(filter.map.inputs - 1);
-  if (numerator.value <= 0 || left >= last)
+  const double remainder = std::fmod(numerator.value, denominator.value);
+  const auto whole = std::lround((numerator.value - remainder) / denominator.value);
+  const int64_t last = filter.map.inputs - 1;
+  if (sampling.reach == 1 && (numerator.value <= 0 || whole >= last))
     return filter.add(output, numerator.value <= 0 ? 0 : last, {1});
-  filter.add(output, left, (denominator - rest) / denominator);
-  filter.add(output, left + 1, rest / denominator);
+  // A sample before the first pixel has a negative remainder, so its sides are exchanged.
+  const int64_t ahead = remainder < 0 ? -1 : 1;
+  const Real part = Real{std::abs(remainder)} / denominator;
+  const Real rest = (denominator - Real{std::abs(remainder)}) / denominator;
+  llvm::SmallVector<std::pair<int64_t, Real>> taps;
+  for (int step = 0; step < sampling.reach; ++step)
+    taps.append({{whole - ahead * step, weightAt(sampling, step, part, rest)},
+                 {whole + ahead * (step + 1), weightAt(sampling, step, rest, part)}});
+  const auto isExcluded = [&](const auto &tap) {
+    return sampling.excludesOutside && (tap.first < 0 || tap.first > last);
+  };
+  Real total{1};
+  for (const auto &tap : llvm::make_filter_range(taps, isExcluded))
+    total = total - tap.second;
+  llvm::erase_if(taps, isExcluded);
+  for (const auto &[pixel, weight] : taps)
+    filter.add(output, std::clamp<int64_t>(pixel, 0, last), weight / total);
 }
 
 /// A scale such as 5/3 is stored rounded, and so puts a sample just beside the pixel or the tie
@@ -63,13 +99,6 @@ double nearest(llvm::StringRef rule, const Stretch &axis, const Fraction &source
   return rule == "round_prefer_ceil" ? std::floor(at + 0.5) : std::ceil(at - 0.5);
 }
 
-struct Sampling {
-  bool isLinear;
-  std::string coordinates;
-  /// Empty before opset 11, when the direction of the stretch chose it.
-  std::string rounding;
-};
-
 Filter resizingFilter(const Stretch &axis, const Sampling &sampling) {
   const bool shrinks = axis.numerator < axis.denominator;
   const std::string rule = !sampling.rounding.empty() ? sampling.rounding
@@ -79,8 +108,8 @@ Filter resizingFilter(const Stretch &axis, const Sampling &sampling) {
   Filter filter(axis.inputs, axis.outputs);
   for (int32_t output = 0; output < axis.outputs; ++output) {
     const Fraction source = sourceOf(sampling.coordinates, axis, output);
-    if (sampling.isLinear)
-      addInterpolation(filter, output, source);
+    if (sampling.reach > 0)
+      addInterpolation(filter, output, source, sampling);
     else
       filter.add(output,
                  std::clamp<double>(nearest(rule, axis, source, isCentred), 0, axis.inputs - 1),
@@ -135,24 +164,24 @@ std::vector<Stretch> readStretches(Node &node, ArrayRef<int64_t> inputs) {
 }
 
 Sampling readSampling(Node &node) {
-  // These bear only on modes that are refused. Interpolation next to an edge takes the edge's
-  // value with or without `exclude_outside`.
-  node.ignore({"cubic_coeff_a", "exclude_outside", "extrapolation_value"});
-  const bool isLinear = node.choice("mode", {"nearest", "linear", "bilinear"}) != "nearest";
-  if (node.opset < 11)
-    return {isLinear, "asymmetric", ""};
-  return {
-      isLinear,
-      node.choice("coordinate_transformation_mode",
-                  {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
-                   "asymmetric", "tf_half_pixel_for_nn"}),
-      node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"})};
+  node.ignore({"extrapolation_value"}); // It bears only on a mode that is refused.
+  const std::string mode = node.choice("mode", {"nearest", "linear", "bilinear", "cubic"});
+  const int reach = mode == "nearest" ? 0 : mode == "cubic" ? 2 : 1;
+  if (node.opset < 11 && reach < 2)
+    return {reach, "asymmetric", ""};
+  return {reach,
+          node.choice("coordinate_transformation_mode",
+                      {"half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "align_corners",
+                       "asymmetric", "tf_half_pixel_for_nn"}),
+          node.choice("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}),
+          {node.real("cubic_coeff_a", -0.75F)},
+          node.flag("exclude_outside")};
 }
 
 Tensor resize(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 1);
   const Sampling sampling = readSampling(node);
-  const bool antialiases = node.flag("antialias") && sampling.isLinear;
+  const bool antialiases = node.flag("antialias") && sampling.reach > 0;
   const Dims axes = resolveAxes(node.integers("axes", allAxes(x.rank())), x.rank());
   const Dims inputs = llvm::map_to_vector(axes, [&](int64_t axis) { return x.dims()[axis]; });
   Filters filters;
@@ -170,7 +199,7 @@ Tensor resize(Node &node) {
 std::vector<Operator> resizeOperators() {
   return {
       {"Resize", resize, Variables::First,
-       "Nearest and linear; no `tf_crop_and_resize`, and no `antialias` when shrinking"},
+       "No `tf_crop_and_resize`, and no `antialias` when shrinking"},
       {"Upsample", resize, Variables::First},
   };
 }

@@ -95,14 +95,9 @@ Outputs split(Node &node) {
 Tensor gather(Node &node) {
   const Tensor &x = node.input(0);
   const int64_t axis = resolveAxis(node.integer("axis", 0), x.rank());
-  const int64_t size = x.dims()[axis];
   Indices kept;
-  for (const int64_t index : node.integerInput(1)) {
-    if (index < -size || index >= size)
-      refuse("Its index {0} is outside axis {1} of the shape {2}.", index, axis,
-             describe(x.dims()));
-    kept.push_back(index < 0 ? index + size : index);
-  }
+  for (const int64_t index : node.integerInput(1))
+    kept.push_back(resolveIndex(index, axis, x.dims()));
   const ArrayRef<int64_t> dims = x.dims();
   return select(node.emit, x, {{axis, kept}})
       .reshaped(

@@ -36,12 +36,16 @@ Tensor spread(Emitter &emit, const Tensor &x, int64_t size,
   return applyFilters(emit, x, {{1, filter}});
 }
 
-Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
-  const int64_t classes = logits.dims()[1];
-  if (classes == 1)
-    return emit.broadcast(Tensor::scalar({}), logits.dims());
+struct Tree {
+  /// The log-probability of each class's choice at each depth.
   std::vector<Scaled> path;
-  for (Tensor groups = logits; groups.dims()[1] > 1;) {
+  Tensor logSumExp;
+};
+
+Tree growTree(Emitter &emit, Tensor groups) {
+  const int64_t classes = groups.dims()[1];
+  std::vector<Scaled> path;
+  while (groups.dims()[1] > 1) {
     const Tensor losses = emit.activate(leadsOfRivals(emit, groups, 1), "softplus");
     const auto groupOf = [depth = path.size()](int32_t at) { return at >> depth; };
     path.push_back({spread(emit, losses, classes, groupOf), Tensor::scalar({-1})});
@@ -50,7 +54,12 @@ Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
     groups =
         emit.sum({{spread(emit, groups, pairs, firstOf)}, {spread(emit, losses, pairs, firstOf)}});
   }
-  return emit.sum(path);
+  return {path, groups};
+}
+
+Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
+  return logits.dims()[1] == 1 ? emit.broadcast(Tensor::scalar({}), logits.dims())
+                               : emit.sum(growTree(emit, logits).path);
 }
 
 Tensor probabilities(Emitter &emit, const Tensor &logits) {
@@ -88,6 +97,14 @@ Tensor alongClasses(Node &node) {
 Tensor softmax(Emitter &emit, const Tensor &logits) {
   const int64_t classes = logits.dims().back();
   return scoresOf(emit, probabilities, logits, logits.count() / classes, classes);
+}
+
+Tensor logSumExp(Emitter &emit, const Tensor &x, int64_t axis) {
+  Dims dims = x.dims();
+  const int64_t classes = std::exchange(dims[axis], 1);
+  const int64_t before = countOf(llvm::ArrayRef(dims).take_front(axis));
+  return growTree(emit, x.reshaped({before, classes, countOf(dims) / before, 1}))
+      .logSumExp.reshaped(dims);
 }
 
 std::vector<Operator> softmaxOperators() {

@@ -8,8 +8,9 @@ const std::map<llvm::StringRef, Operator> &operators() {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
          {activationOperators, arithmeticOperators, classicalOperators, constantOperators,
-          convolutionOperators, extremumOperators, normalizationOperators, productOperators,
-          reductionOperators, resizeOperators, selectionOperators, softmaxOperators, viewOperators})
+          convolutionOperators, einsumOperators, extremumOperators, indexingOperators,
+          normalizationOperators, productOperators, reductionOperators, resizeOperators,
+          selectionOperators, softmaxOperators, viewOperators})
       for (const Operator &op : list())
         byName.emplace(op.name, op);
     return byName;
