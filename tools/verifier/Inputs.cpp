@@ -19,7 +19,7 @@ auto citing(const Arguments &arguments, const std::string &option, const Action 
 void checkHeading(const Arguments &arguments, const std::string &option, const Array &array,
                   int64_t wanted) {
   if (!array.heading.empty() && wanted > 1 && elementCount(array.shape) == 1)
-    citing(arguments, option, [&] { throw headingOrRow(array); });
+    citing(arguments, option, [&] { throw headingOrRow(array.heading); });
 }
 
 std::vector<std::string> readNames(const std::string &path, Allowance allowance) {

@@ -45,8 +45,8 @@ Array parseImage(std::string_view bytes, const Shape &wanted, Allowance &allowan
 /// Gives [rows, columns].
 Array parseTable(std::string_view bytes, Allowance &allowance);
 
-/// For a table whose `heading` would make as much sense as a row.
-Error headingOrRow(const Array &table);
+/// For a table's `heading` that would make as much sense as a row.
+Error headingOrRow(const std::string &line);
 
 /// Gives [1, count], or nothing if the text is not a list of numbers.
 std::optional<Array> parseList(std::string_view text);

@@ -86,6 +86,8 @@ bool isSmudged(std::string_view cell) {
     return true;
   if (word.find('.') != kNowhere && word.find_first_not_of("0123456789.+-oli") == kNowhere)
     return true;
+  if (cell >= "\uff0b" && cell < "\uff1a") // It starts with a full-width sign or digit.
+    return true;
   for (size_t at = 0; at < cell.size() && !startsWithLetter(cell.substr(at)); ++at)
     if (isDigit(cell[at]) || (at + 1 == cell.size() && at < kLongestMark))
       return true;
@@ -139,6 +141,7 @@ public:
     const auto isDoubtful = [](std::string_view cell) {
       return looksLikeValue(cell) || isSmudged(cell);
     };
+    endsInRemark = separator == ' ' && cells.size() == 2 && parseCell(cells.back(), '.');
     headings.push_back(
         {concat("line ", line, ": ", excerpt(trimmed(text))), std::ssize(cells), separator,
          std::ranges::any_of(cells, looksLikeValue) || std::ranges::all_of(cells, isDoubtful)});
@@ -160,8 +163,10 @@ public:
         continue;
       array.heading = heading.place;
       if (heading.isDoubtful)
-        throw headingOrRow(array);
+        throw headingOrRow(array.heading);
     }
+    if (columns == 1 && endsInRemark)
+      throw headingOrRow(headings.back().place);
     return array;
   }
 
@@ -224,15 +229,16 @@ private:
   char separator = ' ';
   std::string commaCell; ///< The first cell with a comma in it, and its place.
   bool sawDecimalComma = false;
+  bool endsInRemark = false; ///< Whether the last heading is like "about 2".
   bool sawPoint = false;
   bool firstRowCounts = false; ///< As the column names that pandas writes by default do.
 };
 
 } // namespace
 
-Error headingOrRow(const Array &table) {
+Error headingOrRow(const std::string &line) {
   return badInput(
-      table.heading,
+      line,
       " could be a heading, or a row that is not all numbers. Correct it, or remove it");
 }
 
