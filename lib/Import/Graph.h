@@ -19,9 +19,18 @@ struct AttributeReference {
   std::string name;
 };
 
-/// `monostate` is a kind that no operator reads, such as a subgraph.
+struct Graph;
+
+/// A branch of `If`. Its inputs are the values that it reads from outside. The node has the same
+/// values as inputs, from number `firstInput` on.
+struct Branch {
+  std::shared_ptr<const Graph> graph;
+  size_t firstInput;
+};
+
+/// `monostate` is a kind that no operator reads.
 using AttributeValue = std::variant<std::monostate, int64_t, double, std::string, Dims,
-                                    std::vector<double>, StoredTensor, AttributeReference>;
+                                    std::vector<double>, StoredTensor, AttributeReference, Branch>;
 using Attributes = std::map<std::string, std::shared_ptr<const AttributeValue>, std::less<>>;
 
 struct GraphNode {

@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include <cstring>
+#include <set>
 
 namespace approx::importer {
 namespace {
@@ -98,6 +99,7 @@ GraphInput readInput(const onnx::ValueInfoProto &info) {
 struct Reader {
   std::shared_ptr<const onnx::ModelProto> model;
   std::filesystem::path folder;
+  std::map<std::string, int64_t> opsets;
 
   /// `proto` belongs to `owner`, which the result keeps alive.
   StoredTensor store(const onnx::TensorProto &proto, std::shared_ptr<const void> owner) const {
@@ -147,11 +149,44 @@ struct Reader {
       if (node.name.empty() && !node.outputs.empty())
         node.name = node.outputs.front();
       for (const onnx::AttributeProto &attribute : proto.attribute())
-        node.attributes[attribute.name()] =
-            std::make_shared<AttributeValue>(read(attribute, model));
+        node.attributes[attribute.name()] = std::make_shared<AttributeValue>(
+            attribute.has_g() && node.op == "If" ? readBranch(attribute.g(), node)
+                                                 : read(attribute, model));
       nodes.push_back(std::move(node));
     }
     return nodes;
+  }
+
+  /// Without its inputs.
+  Graph read(const onnx::GraphProto &proto) const {
+    if (proto.sparse_initializer_size() > 0)
+      refuse("It stores weights as sparse tensors. Save the model with dense weights.");
+    Graph graph;
+    graph.opsets = opsets;
+    for (const onnx::TensorProto &weight : proto.initializer())
+      if (!graph.weights.try_emplace(weight.name(), store(weight, model)).second)
+        refuse("It has two weights named {0}. Export the model again.", quote(weight.name()));
+    for (const onnx::ValueInfoProto &output : proto.output())
+      graph.outputs.push_back(output.name());
+    graph.nodes = read(proto.node());
+    return graph;
+  }
+
+  Branch readBranch(const onnx::GraphProto &proto, GraphNode &owner) const {
+    const auto graph = std::make_shared<Graph>(read(proto));
+    std::set<std::string> outside(graph->outputs.begin(), graph->outputs.end());
+    for (const GraphNode &node : graph->nodes)
+      outside.insert(node.inputs.begin(), node.inputs.end());
+    for (const GraphNode &node : graph->nodes)
+      for (const std::string &name : node.outputs)
+        outside.erase(name);
+    const Branch branch{graph, owner.inputs.size()};
+    for (const std::string &name : outside)
+      if (!name.empty() && !graph->weights.contains(name)) {
+        graph->inputs.push_back({name, kFloat64, std::nullopt});
+        owner.inputs.push_back(name);
+      }
+    return branch;
   }
 
   Function read(const onnx::FunctionProto &proto) const {
@@ -172,24 +207,16 @@ struct Reader {
 Graph readGraph(const std::string &path) {
   const auto model = parseModel(readFile(path));
   const Reader reader{model,
-                      std::filesystem::canonical(std::filesystem::absolute(path).parent_path())};
-  if (model->graph().sparse_initializer_size() > 0)
-    refuse("It stores weights as sparse tensors. Save the model with dense weights.");
-
-  Graph graph;
-  graph.opsets = readOpsets(*model);
-  for (const onnx::TensorProto &weight : model->graph().initializer())
-    if (!graph.weights.try_emplace(weight.name(), reader.store(weight, model)).second)
-      refuse("It has two weights named {0}. Export the model again.", quote(weight.name()));
+                      std::filesystem::canonical(std::filesystem::absolute(path).parent_path()),
+                      readOpsets(*model)};
+  Graph graph = reader.read(model->graph());
   for (const onnx::ValueInfoProto &input : model->graph().input())
     if (!graph.weights.contains(input.name()))
       graph.inputs.push_back(readInput(input));
-  for (const onnx::ValueInfoProto &output : model->graph().output())
-    graph.outputs.push_back(output.name());
   std::vector<Function> functions;
   for (const onnx::FunctionProto &function : model->functions())
     functions.push_back(reader.read(function));
-  graph.nodes = inlineFunctions(reader.read(model->graph().node()), functions);
+  graph.nodes = inlineFunctions(graph.nodes, functions);
   return graph;
 }
 

@@ -161,6 +161,19 @@ TEST_F(Exporters, AnIntegerPowerThatIsAFractionIsRefused) {
               HasSubstr("fraction"));
 }
 
+TEST_F(Exporters, AShapeMayDecideABranch) {
+  const auto graph = [](const std::string &shape, const std::string &otherwise) {
+    return "(float[" + shape + R"(] x) => (float y) <int64[1] one = {1}> {
+        s = Shape<start = 1>(x)  c = Equal(s, one)  n = Neg(x)
+        y = If<then_branch = a () => (float p) { p = Squeeze(x, one) },
+               else_branch = b () => (float q) { q = )" +
+           otherwise + "(n) }>(c) }";
+  };
+  EXPECT_THAT(run(graph("2,1", "Sign"), {1, -2}), ElementsAre(1, -2));
+  EXPECT_THAT(run(graph("1,2", "Relu"), {1, -2}), ElementsAre(0, 2));
+  EXPECT_THAT(load(graph("1,2", "Sign")), AllOf(HasSubstr("(If, "), HasSubstr("(Sign, ")));
+}
+
 TEST_F(Exporters, MishFollowsItsFormula) {
   EXPECT_THAT(run("(float[1] x) => (float y) { y = Mish(x) }", {std::log(2.0)}, 18),
               near({0.8 * std::log(2.0)}));

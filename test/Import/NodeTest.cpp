@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 constexpr std::pair<const char *, const char *> kRefused[] = {
     {"training", "training mode"},
     {"tf_crop|scatternd_(add|multiply)", "which is not supported"},
+    {"if_(opt|seq)", "takes a branch"},
     {"STRING", "must hold real numbers"},
     {"identity_(opt|sequence)", "not a tensor of floats"},
     {"_uint8$", "overflows"},

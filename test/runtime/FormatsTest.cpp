@@ -127,7 +127,8 @@ TEST_F(Formats, ADirtyFirstRowIsNoHeading) {
   for (const char *text : {"?\n3\n", "~2\n3\n", "O.5\n3\n", "-\n3\n", "null\n3\n", "label\n<1\n3\n",
                            "?,?\n1,2\n", "x 2\n3 4\n", "label\nabout 2\n3\n", "\uff12\n3\n"})
     EXPECT_THAT(refusal(text), HasSubstr("could be a heading, or a row")) << text;
-  for (const char *text : {"label\n3\n", "x1\n---\n3\n", "Run 2024\nlabel\n3\n", "Labels of run 2\n3\n", "\u03b5\n3\n"})
+  for (const char *text : {"label\n3\n", "x1\n---\n3\n", "Run 2024\nlabel\n3\n",
+                           "Labels of run 2\n3\n", "\u03b5\n3\n"})
     EXPECT_THAT(values(text), ElementsAre(3)) << text;
 }
 

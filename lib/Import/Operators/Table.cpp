@@ -7,10 +7,10 @@ const std::map<llvm::StringRef, Operator> &operators() {
   static const auto table = [] {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
-         {activationOperators, arithmeticOperators, classicalOperators, constantOperators,
-          convolutionOperators, einsumOperators, extremumOperators, indexingOperators,
-          normalizationOperators, productOperators, reductionOperators, resizeOperators,
-          selectionOperators, softmaxOperators, viewOperators})
+         {activationOperators, arithmeticOperators, branchOperators, classicalOperators,
+          constantOperators, convolutionOperators, einsumOperators, extremumOperators,
+          indexingOperators, normalizationOperators, productOperators, reductionOperators,
+          resizeOperators, selectionOperators, softmaxOperators, viewOperators})
       for (const Operator &op : list())
         byName.emplace(op.name, op);
     return byName;
@@ -24,8 +24,8 @@ std::string whyAbsent(const GraphNode &node) {
     return llvm::formatv("The size of its output depends on the values in {0},\n"
                          "and a verifier needs every size to be known when it is compiled.",
                          quote(node.inputs[node.op == "Compress" ? node.inputs.size() - 1 : 0]));
-  if (llvm::is_contained({"If", "Loop", "Scan"}, node.op))
-    return "Control flow is not supported. Export the model by tracing it, with fixed sizes.";
+  if (llvm::is_contained({"Loop", "Scan"}, node.op))
+    return "Loops are not supported. Export the model by tracing it, with fixed sizes.";
   return "This operator is not supported. docs/operators.md lists those that are.";
 }
 

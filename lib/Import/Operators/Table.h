@@ -34,6 +34,7 @@ struct Operator {
 
 std::vector<Operator> activationOperators();
 std::vector<Operator> arithmeticOperators();
+std::vector<Operator> branchOperators();
 std::vector<Operator> classicalOperators();
 std::vector<Operator> constantOperators();
 std::vector<Operator> convolutionOperators();

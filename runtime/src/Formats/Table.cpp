@@ -238,8 +238,7 @@ private:
 
 Error headingOrRow(const std::string &line) {
   return badInput(
-      line,
-      " could be a heading, or a row that is not all numbers. Correct it, or remove it");
+      line, " could be a heading, or a row that is not all numbers. Correct it, or remove it");
 }
 
 Array parseTable(std::string_view bytes, Allowance &allowance) {
