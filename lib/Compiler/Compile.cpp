@@ -16,6 +16,8 @@
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Transforms/Passes.h>
 
+#include <sys/resource.h>
+
 using namespace mlir;
 namespace fs = llvm::sys::fs;
 
@@ -25,6 +27,17 @@ namespace {
 ExitStatus complain(ExitStatus status, const Twine &message) {
   llvm::errs() << "approx-opt: error: " << message << "\n";
   return status;
+}
+
+/// Under a tight `ulimit`, threads' stacks and heaps would take the room that compiling needs, and
+/// jemalloc crashes if it cannot make a new thread's arena.
+MLIRContext::Threading threadingThatFits() {
+  constexpr rlim_t kAmplePerThread = rlim_t{256} << 20;
+  const rlim_t ample = kAmplePerThread * llvm::hardware_concurrency().compute_thread_count();
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA})
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0 && limit.rlim_cur < ample)
+      return MLIRContext::Threading::DISABLED;
+  return MLIRContext::Threading::ENABLED;
 }
 
 OwningOpRef<ModuleOp> read(MLIRContext &context, const CompileOptions &options) {
@@ -180,7 +193,7 @@ ExitStatus compile(const CompileOptions &options) {
 
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry);
+  MLIRContext context(registry, threadingThatFits());
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
   const OwningOpRef<ModuleOp> module = read(context, options);

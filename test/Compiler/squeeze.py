@@ -11,7 +11,7 @@ from pathlib import Path
 output, command = Path(sys.argv[1]), sys.argv[2:]
 earlier = output.read_bytes()
 failures = 0
-for megabytes in range(16, 4096, 8):
+for megabytes in range(8, 256, 3):
 
     def cap(size=megabytes << 20):
         resource.setrlimit(resource.RLIMIT_DATA, (size, size))
