@@ -26,11 +26,23 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Bounds/Region.cpp
   src/Drivers/Bounds/Runner.cpp
   src/Drivers/Bounds/Target.cpp
+  src/Drivers/Jacobian/Intervals.cpp
+  src/Drivers/Jacobian/Jacobian.cpp
+  src/Drivers/Jacobian/JacobianBounder.cpp
+  src/Drivers/Jacobian/JacobianPlan.cpp
+  src/Drivers/Jacobian/JacobianReport.cpp
+  src/Drivers/Jacobian/Lipschitz.cpp
+  src/Drivers/Jacobian/Multiplier.cpp
+  src/Drivers/Jacobian/Norms.cpp
+  src/Drivers/Jacobian/Spectral.cpp
+  src/Drivers/Jacobian/Steepest.cpp
   src/Drivers/Radius/Attack.cpp
   src/Drivers/Radius/Bracket.cpp
+  src/Drivers/Radius/Integral.cpp
   src/Drivers/Radius/Nearest.cpp
   src/Drivers/Radius/Radius.cpp
   src/Drivers/Radius/Search.cpp
+  src/Drivers/Radius/Stationary.cpp
   src/Drivers/Segment/Gaps.cpp
   src/Drivers/Segment/Lane.cpp
   src/Drivers/Segment/Refinement.cpp
@@ -46,6 +58,7 @@ add_library(ApproxRuntime STATIC
   src/Formats/Writer.cpp
   src/Report/Page.cpp
   src/Report/Plot.cpp
+  src/Report/SignMap.cpp
   src/Support/Json.cpp
   src/Support/Memory.cpp
   src/Support/Pages.cpp

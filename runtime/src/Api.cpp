@@ -110,6 +110,18 @@ approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_reque
   return analyse(driveBounds, verifier, request, options, callback, context, error);
 }
 
+approx_status approx_jacobian(approx_verifier *verifier, const approx_jacobian_request *request,
+                              const approx_options *options, approx_jacobian_callback callback,
+                              void *context, approx_error *error) {
+  return analyse(driveJacobian, verifier, request, options, callback, context, error);
+}
+
+approx_status approx_lipschitz(approx_verifier *verifier, const approx_lipschitz_request *request,
+                               const approx_options *options, approx_lipschitz_callback callback,
+                               void *context, approx_error *error) {
+  return analyse(driveLipschitz, verifier, request, options, callback, context, error);
+}
+
 approx_status approx_radius(approx_verifier *verifier, const approx_radius_request *request,
                             const approx_options *options, approx_radius_callback callback,
                             void *context, approx_error *error) {

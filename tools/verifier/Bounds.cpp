@@ -109,14 +109,8 @@ ExitStatus runBounds(Session &session) {
 Command boundsCommand() {
   return {
       "bounds", "Bound the outputs over boxes or balls of inputs",
-      withRegionOptions(
-          {{"--center", "X", "The centre of each region"},
-           {"--eps", "E", "Its radius: one number, or one for each input"},
-           {"--lower", "X", "Or the lower corner of each box"},
-           {"--upper", "X", "And its upper corner"},
-           {"--objective", "C", "Bound each row of C times the outputs"},
-           {"--label", "L", "Bound y[L] - y[j] for each other j. A number, a file or 'predicted'"},
-           {"--require", "", "Exit with 1 unless the label is proved to win in every region"}}),
+      withRegionOptions(withTargetOptions(
+          {{"--require", "", "Exit with 1 unless the label is proved to win in every region"}})),
       runBounds};
 }
 

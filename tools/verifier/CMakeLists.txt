@@ -7,6 +7,8 @@ add_library(ApproxVerifierMain OBJECT
   Eval.cpp
   Info.cpp
   Inputs.cpp
+  Jacobian.cpp
+  Lipschitz.cpp
   Parser.cpp
   Printing.cpp
   Radius.cpp

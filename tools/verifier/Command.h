@@ -26,6 +26,8 @@ Command infoCommand();
 Command evalCommand();
 Command segmentCommand();
 Command boundsCommand();
+Command jacobianCommand();
+Command lipschitzCommand();
 Command radiusCommand();
 
 /// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.

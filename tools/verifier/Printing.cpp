@@ -103,6 +103,12 @@ double parsedUp(const std::string &text, double nearest) {
   return std::max(above, nearest);
 }
 
+double parsedDown(const std::string &text, double nearest) {
+  const RoundingMode mode(Rounding::Down);
+  const double below = std::strtod(text.c_str(), nullptr);
+  return std::min(below, nearest);
+}
+
 std::string padded(std::string_view text, size_t width) {
   return printable(text) + std::string(width - std::min(width, characters(text)) + 2, ' ');
 }

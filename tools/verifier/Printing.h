@@ -62,6 +62,7 @@ std::string decimal(double value, int digits, Rounding rounding, bool significan
 
 /// The least float64 that is not below a decimal, of which `nearest` is the nearest.
 double parsedUp(const std::string &text, double nearest);
+double parsedDown(const std::string &text, double nearest);
 
 /// Safe to print, and filled with spaces to a column's width.
 std::string padded(std::string_view text, size_t width);

@@ -2,6 +2,7 @@
 #include "Printing.h"
 #include "Region.h"
 
+#include "Drivers/Bounds/Region.h"
 #include "Support/Directed.h"
 
 namespace approx::verifier {
@@ -12,6 +13,7 @@ struct RadiusReport {
   approx_radius_request request{};
   std::vector<std::string> names;
   Endings endings;
+  int64_t answered = 0;
   int64_t verified = 0;
   int64_t attacked = 0;
   Mean proved;
@@ -22,6 +24,9 @@ void readTarget(const Arguments &arguments, approx_radius_request &request) {
   request.rival =
       isNumber ? APPROX_RIVAL_GIVEN
                : arguments.choice("--target", {"all", "runner-up", "least-likely", "random"});
+  if (request.stationary && arguments.has("--target") && request.rival == APPROX_RIVAL_ALL)
+    throw badInput("--target all has no meaning with --stationary. Name one output, or leave it "
+                   "out for the gradient of y[label]");
   if (arguments.has("--seed") && request.rival != APPROX_RIVAL_RANDOM)
     throw badInput("--seed has no meaning without --target random");
   request.choice =
@@ -36,17 +41,14 @@ void printJson(Session &session, const RadiusReport &report, const approx_radius
   writeLabel(out, result.label, result.verified);
   if (report.request.rival != APPROX_RIVAL_ALL)
     writeIndex(out, "target", result.rival);
-  out.write(",\"runs\":", result.runs, ",\"witness\":");
-  if (result.witness)
-    writeJsonList(out, std::span(result.witness, session.module.input_size));
-  else
-    out.write("null");
+  out.write(",\"runs\":", result.runs);
+  writeWitness(session, result.witness);
   writePrecision(out, result.precision);
   endRecord(out, result.common);
 }
 
 void closeJson(Session &session, const RadiusReport &report) {
-  session.out.write("{\"queries\":", report.request.center.rows, ",\"verified\":", report.verified,
+  session.out.write("{\"queries\":", report.answered, ",\"verified\":", report.verified,
                     ",\"mean_lower\":", report.proved.lower());
   endTotals(session, report.endings, report.names);
 }
@@ -54,29 +56,40 @@ void closeJson(Session &session, const RadiusReport &report) {
 void printTable(Session &session, const RadiusReport &report, const approx_radius_result &result) {
   constexpr size_t kNumberWidth = 14;
   const size_t width = std::max<size_t>(columnWidth(report.names), 7);
+  const bool isStationary = report.request.stationary != 0;
   const auto line = [&](std::string_view query, std::string_view label, std::string_view rival,
                         std::string_view lower, std::string_view upper, std::string_view note) {
     session.out.write(padded(query, 5), padded(label, width), padded(rival, width),
-                      padded(lower, kNumberWidth), padded(upper, kNumberWidth), note, '\n');
+                      padded(lower, kNumberWidth), isStationary ? "" : padded(upper, kNumberWidth),
+                      note, '\n');
   };
-  if (result.common.query == 0)
+  if (report.answered == 0)
     line("query", "label", "against", "proved radius", "counterexample", "method");
   const auto name = [&](int64_t output) { return output < 0 ? "?" : report.names[output]; };
   line(concat(result.common.query), name(result.label),
-       report.request.rival == APPROX_RIVAL_ALL ? "all" : name(result.rival),
+       report.request.rival == APPROX_RIVAL_ALL ? (isStationary ? "none" : "all")
+                                                : name(result.rival),
        result.verified ? decimal(result.lower, 6, Rounding::Down, true) : "none",
        result.witness ? decimal(result.upper, 6, Rounding::Up, true) : "none found",
        methodNote(result.common));
 }
 
 void closeTable(Session &session, const RadiusReport &report) {
-  session.out.write(
-      "\nProved: each label wins at every real input within its ", normName(report.request.norm),
-      " radius, and loses at a point within the "
-      "counterexample's distance.\nOf ",
-      counted(report.request.center.rows, "query", "queries"), ": ", report.verified,
-      " with a radius, ", report.attacked, " with a counterexample. The mean radius is at least ",
-      decimal(report.proved.lower(), 6, Rounding::Down, true), ".\n", report.endings.explain());
+  Writer &out = session.out;
+  const char *norm = normName(report.request.norm);
+  if (report.request.stationary)
+    out.write("\nProved: each gradient is non-zero at every real input within its ", norm,
+              " radius.");
+  else
+    out.write("\nProved: each label wins at every real input within its ", norm,
+              " radius, and loses at a point within the counterexample's distance.");
+  out.write("\nOf ", counted(report.answered, "query", "queries"), ": ", report.verified,
+            " with a radius");
+  if (!report.request.stationary)
+    out.write(", ", report.attacked, " with a counterexample");
+  out.write(". The mean radius is at least ",
+            decimal(report.proved.lower(), 6, Rounding::Down, true), ".\n",
+            report.endings.explain());
 }
 
 ExitStatus runRadius(Session &session) {
@@ -85,7 +98,8 @@ ExitStatus runRadius(Session &session) {
   RegionReader reader(arguments, inputs);
   RadiusReport report;
   approx_radius_request &request = report.request;
-  request.effort = reader.effort();
+  request.effort = reader.effort(APPROX_METHOD_LINEAR);
+  request.stationary = arguments.has("--stationary");
   request.norm = reader.norm();
   request.clip = reader.clip();
   request.tolerance = arguments.number("--tolerance", 1e-9, 1).value_or(0);
@@ -105,9 +119,10 @@ ExitStatus runRadius(Session &session) {
     report.proved.add(result.lower, result.lower);
     unmet += !result.verified || result.lower < required;
     (session.json ? printJson : printTable)(session, report, result);
+    ++report.answered;
   });
   (session.json ? closeJson : closeTable)(session, report);
-  return session.requirementStatus(unmet, request.center.rows);
+  return session.requirementStatus(unmet, report.answered);
 }
 
 } // namespace
@@ -122,7 +137,11 @@ Command radiusCommand() {
             "What it must beat: all (default), runner-up, least-likely, random or an output"},
            {"--seed", "N", "For --target random. Default: 0"},
            {"--tolerance", "T", "Search until a radius larger by this share fails. Default: 1e-3"},
-           {"--require", "R", "Exit with 1 unless every proved radius is at least R"}}),
+           {"--stationary", "",
+            "Instead, find how far the gradient of y[label], or of its margin over the target, is "
+            "nowhere zero"},
+           {"--require", "R", "Exit with 1 unless every proved radius is at least R"}},
+          APPROX_METHOD_LINEAR),
       runRadius};
 }
 

@@ -1,19 +1,74 @@
 #include "Region.h"
 
 #include "Printing.h"
+#include "ReportFile.h"
+
+#include "Drivers/Bounds/Plan.h"
+#include "Drivers/Bounds/Target.h"
 
 namespace approx::verifier {
 
-std::vector<Option> withRegionOptions(std::vector<Option> options) {
-  options.insert(
-      options.end(),
-      {{"--norm", "inf|2|1", "How distance from the centre is measured. Default: inf"},
-       {"--clip", "LO,HI", "The least and the most that any input may be"},
-       {"--method", "NAME", "auto, ibp, zonotope, forward, fast-lin, crown or alpha-crown"},
-       {"--steps", "N", "How often alpha-crown improves its slopes. Default: 20"},
-       {"--precision", "auto|f32|f64",
-        "All are sound. auto uses f32 where it is nearly as tight"}});
-  return options;
+namespace {
+
+std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
+  std::vector<Option> all;
+  for (const std::vector<Option> &list : lists)
+    all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
+std::vector<Option> shapeOptions() {
+  return {{"--norm", "inf|2|1", "How distance is measured. Default: inf"},
+          {"--clip", "LO,HI", "The least and the most that any input may be"}};
+}
+
+/// "auto", then those from `first` to `last`.
+std::vector<std::string> methodNames(int32_t first, int32_t last) {
+  std::vector<std::string> names{"auto"};
+  for (int32_t method = first; method <= last; ++method)
+    names.emplace_back(methodName(method));
+  return names;
+}
+
+Option methodOption(int32_t first, int32_t last) {
+  std::string names;
+  for (const std::string &name : methodNames(first, last))
+    names += names.empty() ? name : ", " + name;
+  return {"--method", "NAME", names};
+}
+
+} // namespace
+
+std::vector<Option> withRegionOptions(const std::vector<Option> &options, int32_t lastMethod) {
+  const char *steps = lastMethod > APPROX_METHOD_ALPHA_CROWN
+                          ? "How often alpha-crown improves its slopes (20), or how many radii "
+                            "recurjac and its like integrate over (32)"
+                          : "How often alpha-crown improves its slopes. Default: 20";
+  return joined({options,
+                 shapeOptions(),
+                 {methodOption(APPROX_METHOD_IBP, lastMethod),
+                  {"--steps", "N", steps},
+                  {"--precision", "auto|f32|f64",
+                   "All are sound. auto uses f32 where it is nearly as tight"}}});
+}
+
+std::vector<Option> withTargetOptions(const std::vector<Option> &options) {
+  return joined(
+      {{{"--center", "X", "The centre of each region"},
+        {"--eps", "E", "Its radius: one number, or one for each input"},
+        {"--lower", "X", "Or the lower corner of each box"},
+        {"--upper", "X", "And its upper corner"},
+        {"--objective", "C", "Instead of the outputs: each row of C times them"},
+        {"--label", "L", "Or y[L] - y[j] for each other j. A number, a file or 'predicted'"}},
+       options});
+}
+
+std::vector<Option> withDerivativeOptions(const std::vector<Option> &options) {
+  return joined({withTargetOptions(options),
+                 shapeOptions(),
+                 {methodOption(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR),
+                  {"--precision", "auto|f64", "Derivatives are bounded in float64"},
+                  ReportFile::option()}});
 }
 
 approx_region RegionReader::region() {
@@ -44,9 +99,15 @@ const double *RegionReader::clip() {
   return ends.data();
 }
 
-approx_effort RegionReader::effort() const {
-  return {arguments.choice("--method", {"auto", "ibp", "zonotope", "forward", "fast-lin", "crown",
-                                        "alpha-crown"}),
+int32_t RegionReader::derivativeMethod() const {
+  arguments.choice("--precision", {"auto", "f64"});
+  const int index =
+      arguments.choice("--method", methodNames(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR));
+  return index == 0 ? APPROX_METHOD_AUTO : APPROX_METHOD_FAST_LIP + index - 1;
+}
+
+approx_effort RegionReader::effort(int32_t lastMethod) const {
+  return {arguments.choice("--method", methodNames(APPROX_METHOD_IBP, lastMethod)),
           arguments.choice("--precision", {"auto", "f32", "f64"}),
           static_cast<int32_t>(arguments.wholeNumber("--steps", 1, 100'000).value_or(0))};
 }
@@ -65,20 +126,11 @@ int32_t RegionReader::target(approx_array &objective, approx_array &labels, int6
 
 std::string rowName(int32_t target, std::span<const std::string> names, int64_t label,
                     int64_t row) {
-  if (target == APPROX_TARGET_OUTPUTS)
-    return names[row];
-  if (label < 0)
-    return concat(target == APPROX_TARGET_OBJECTIVE ? "row " : "margin ", row);
-  return concat(names[label], " - ", names[row + (row >= label)]);
+  return runtime::rowName(target, [&](int64_t output) { return names[output]; }, label, row);
 }
 
 bool predictsLabel(const Arguments &arguments) {
   return !arguments.has("--label") || lowercase(arguments.text("--label")) == "predicted";
-}
-
-const char *normName(int32_t norm) {
-  constexpr const char *kNames[] = {"l-infinity", "l1", "l2"};
-  return kNames[norm];
 }
 
 void writePrecision(Writer &out, int32_t precision) {
@@ -93,6 +145,14 @@ void writeIndex(Writer &out, std::string_view field, int64_t index) {
 void writeLabel(Writer &out, int64_t label, bool verified) {
   writeIndex(out, "label", label);
   out.write(",\"verified\":", verified ? "true" : "false");
+}
+
+void writeWitness(Session &session, const double *witness) {
+  session.out.write(",\"witness\":");
+  if (witness)
+    writeJsonList(session.out, std::span(witness, session.module.input_size));
+  else
+    session.out.write("null");
 }
 
 std::string methodNote(const approx_result &result) {

@@ -9,7 +9,14 @@
 namespace approx::verifier {
 
 /// `options`, then --norm, --clip and those that choose a method.
-std::vector<Option> withRegionOptions(std::vector<Option> options);
+std::vector<Option> withRegionOptions(const std::vector<Option> &options,
+                                      int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN);
+
+/// Those that give a region and a target, then `options`.
+std::vector<Option> withTargetOptions(const std::vector<Option> &options);
+
+/// `options`, among all those that `jacobian` and `lipschitz` share.
+std::vector<Option> withDerivativeOptions(const std::vector<Option> &options);
 
 /// What it returns lives as long as it and the inputs do.
 class RegionReader {
@@ -19,7 +26,8 @@ public:
   approx_region region();
   int32_t norm() const;
   const double *clip();
-  approx_effort effort() const;
+  approx_effort effort(int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN) const;
+  int32_t derivativeMethod() const;
 
   /// Fills in a request's target, objective and labels.
   template <typename Request>
@@ -41,9 +49,6 @@ bool predictsLabel(const Arguments &arguments);
 /// An output's name, "row 2" of an objective, or a margin such as "y[0] - y[1]".
 std::string rowName(int32_t target, std::span<const std::string> names, int64_t label, int64_t row);
 
-/// Like "l2".
-const char *normName(int32_t norm);
-
 /// Writes the field "precision" of a record.
 void writePrecision(Writer &out, int32_t precision);
 
@@ -52,6 +57,9 @@ void writeIndex(Writer &out, std::string_view field, int64_t index);
 
 /// Writes the fields "label" and "verified".
 void writeLabel(Writer &out, int64_t label, bool verified);
+
+/// Writes the field "witness": an input, or null.
+void writeWitness(Session &session, const double *witness);
 
 /// For a table: the method that ran, and any limit that cut it short.
 std::string methodNote(const approx_result &result);

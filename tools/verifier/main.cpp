@@ -10,8 +10,9 @@ using namespace approx::verifier;
 namespace {
 
 ExitStatus run(int argc, char **argv, Writer &out) {
-  const std::vector<Command> commands{infoCommand(), evalCommand(), segmentCommand(),
-                                      boundsCommand(), radiusCommand()};
+  const std::vector<Command> commands{infoCommand(),   evalCommand(),     segmentCommand(),
+                                      boundsCommand(), jacobianCommand(), lipschitzCommand(),
+                                      radiusCommand()};
   Arguments arguments;
   std::string help;
   ExitStatus status = kRan;

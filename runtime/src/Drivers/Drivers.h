@@ -18,6 +18,8 @@ using Driver = void(approx_verifier &, const Request &, const approx_options &,
 Driver<approx_array, approx_eval_result> driveEval;
 Driver<approx_segment_request, approx_segment_result> driveSegment;
 Driver<approx_bounds_request, approx_bounds_result> driveBounds;
+Driver<approx_jacobian_request, approx_jacobian_result> driveJacobian;
+Driver<approx_lipschitz_request, approx_lipschitz_result> driveLipschitz;
 Driver<approx_radius_request, approx_radius_result> driveRadius;
 
 inline const approx_program &evalProgram(const approx_verifier &verifier) {

@@ -75,11 +75,14 @@ std::vector<int64_t> rivalsOf(int64_t label, int64_t outputs) {
 void checkMargins(const approx_array *labels, int64_t queries, int64_t outputs) {
   if (outputs == 1)
     throw badInput("the model has 1 output, so a label has no other to beat. Bound that output");
-  if (!labels)
-    return;
-  checkRows(*labels, 1, "labels");
-  checkRowCount(*labels, queries, "labels");
-  checkLabels(*labels, outputs, "labels");
+  if (labels)
+    checkLabelArray(*labels, queries, outputs);
+}
+
+void checkLabelArray(const approx_array &labels, int64_t queries, int64_t outputs) {
+  checkRows(labels, 1, "labels");
+  checkRowCount(labels, queries, "labels");
+  checkLabels(labels, outputs, "labels");
 }
 
 } // namespace approx::runtime

@@ -46,5 +46,6 @@ std::vector<int64_t> rivalsOf(int64_t label, int64_t outputs);
 
 /// Throws unless the model has margins, and `labels` is null or gives each query a label.
 void checkMargins(const approx_array *labels, int64_t queries, int64_t outputs);
+void checkLabelArray(const approx_array &labels, int64_t queries, int64_t outputs);
 
 } // namespace approx::runtime

@@ -168,6 +168,16 @@ int64_t mostPerturbed(const approx_region &region, int64_t queries) {
   return most;
 }
 
+const char *normName(int32_t norm) {
+  constexpr const char *kNames[] = {"l-infinity", "l1", "l2"};
+  return kNames[norm];
+}
+
+int32_t dualOf(int32_t norm) {
+  constexpr int32_t kDuals[] = {APPROX_NORM_1, APPROX_NORM_INF, APPROX_NORM_2};
+  return kDuals[norm];
+}
+
 double lengthIn(int32_t norm, std::span<const double> vector) {
   double largest = 0;
   for (const double element : vector)

@@ -37,6 +37,12 @@ void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
 /// The most inputs that vary in any one query.
 int64_t mostPerturbed(const approx_region &region, int64_t queries);
 
+/// Like "l2".
+const char *normName(int32_t norm);
+
+/// The norm that measures gradients, if this one measures steps.
+int32_t dualOf(int32_t norm);
+
 /// The length of a vector in an approx_norm, with no error bound.
 double lengthIn(int32_t norm, std::span<const double> vector);
 

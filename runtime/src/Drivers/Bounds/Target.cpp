@@ -55,4 +55,13 @@ std::vector<Question> Target::pose(const approx_region &region, int64_t first, i
   return questions;
 }
 
+std::string rowName(int32_t target, const std::function<std::string(int64_t)> &outputName,
+                    int64_t label, int64_t row) {
+  if (target == APPROX_TARGET_OUTPUTS)
+    return outputName(row);
+  if (label < 0)
+    return concat(target == APPROX_TARGET_OBJECTIVE ? "row " : "margin ", row);
+  return concat(outputName(label), " - ", outputName(row + (row >= label)));
+}
+
 } // namespace approx::runtime

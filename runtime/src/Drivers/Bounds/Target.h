@@ -19,6 +19,9 @@ public:
   /// How many rows a question has, or 0 for the outputs.
   int64_t rows() const;
 
+  /// How many values are bounded.
+  int64_t count() const { return rows() > 0 ? rows() : outputs; }
+
   /// The questions for `count` of a region's queries, from `first` on.
   std::vector<Question> pose(const approx_region &region, int64_t first, int64_t count,
                              Supervisor &supervisor, int lane) const;
@@ -34,5 +37,9 @@ private:
   const approx_array &labels;
   int64_t outputs;
 };
+
+/// An output's name, "row 2" of an objective, or a margin such as "y[0] - y[1]".
+std::string rowName(int32_t target, const std::function<std::string(int64_t)> &outputName,
+                    int64_t label, int64_t row);
 
 } // namespace approx::runtime

@@ -67,8 +67,7 @@ bool Arena::roundInward(std::span<double> point) const {
 }
 
 double Climber::steepness(const Arena &arena) const {
-  constexpr int32_t kDuals[] = {APPROX_NORM_1, APPROX_NORM_INF, APPROX_NORM_2};
-  return lengthIn(kDuals[arena.norm], gradient);
+  return lengthIn(dualOf(arena.norm), gradient);
 }
 
 void Climber::descend(const Arena &arena, double length, double radius) {
@@ -100,6 +99,7 @@ bool Attack::evaluate(const Arena &arena, std::span<Climber *const> climbers) {
     const std::span results = batch.results(i);
     climber.value =
         std::inner_product(climber.form.begin(), climber.form.end(), results.begin(), 0.0);
+    climber.outputs.assign(results.begin(), results.begin() + std::ssize(climber.form));
     climber.gradient.assign(results.begin() + std::ssize(climber.form), results.end());
     for (size_t j = 0; j < climber.point.size(); ++j) {
       double &slope = climber.gradient[j];

@@ -28,6 +28,7 @@ struct Climber {
   std::vector<double> point;
   double value = 0;
   std::vector<double> gradient; ///< Zero wherever the box blocks the way down.
+  std::vector<double> outputs;
 
   /// How much `value` falls for each unit of distance, in the best direction.
   double steepness(const Arena &arena) const;

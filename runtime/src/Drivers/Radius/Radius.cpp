@@ -1,8 +1,12 @@
 // Bounds the distance from each centre to the nearest input at which its label loses: from above
-// by an attack, then from below by a search over proofs.
+// by an attack, then from below by a search over proofs. Or finds how far a gradient is nowhere
+// zero.
 #include "Drivers/Bounds/Region.h"
 #include "Drivers/Drivers.h"
+#include "Drivers/Jacobian/JacobianBounder.h"
+#include "Drivers/Radius/Integral.h"
 #include "Drivers/Radius/Search.h"
+#include "Drivers/Radius/Stationary.h"
 #include "Drivers/Worklist.h"
 #include "Support/Error.h"
 #include "Support/Rows.h"
@@ -16,6 +20,7 @@ namespace {
 struct RadiusAnswer {
   approx_radius_result result;
   Counterexample nearest;
+  std::string method;
 };
 
 using RadiusList = Worklist<std::monostate, RadiusAnswer>;
@@ -24,12 +29,28 @@ struct RadiusJob {
   const approx_radius_request &request;
   const approx_region &region;
   const Plan &plan;
+  const JacobianPlan *derivatives; ///< Null unless they give the proofs.
   Supervisor &supervisor;
   RadiusList &list;
 };
 
 approx_region regionOf(const approx_radius_request &request, const double &eps) {
   return {request.center, {&eps, APPROX_FLOAT64, 1, 1, 0}, {}, {}, request.norm, request.clip};
+}
+
+bool usesDerivatives(const approx_radius_request &request) {
+  return request.stationary || boundsDerivatives(request.effort.method);
+}
+
+void checkDerivativeEffort(const approx_radius_request &request) {
+  constexpr int kMostRadii = 1000;
+  const approx_effort &effort = request.effort;
+  if (effort.precision != APPROX_PRECISION_AUTO && effort.precision != APPROX_PRECISION_F64)
+    throw badInput("precision: derivatives are bounded in float64. Use f64 or auto");
+  if (request.stationary && effort.steps != 0)
+    throw badInput("steps: has no meaning for stationary points. Use the tolerance");
+  if (effort.steps < 0 || effort.steps > kMostRadii)
+    throw badInput("steps: must be from 1 to ", kMostRadii, " for this method");
 }
 
 /// Returns the number of queries.
@@ -40,7 +61,12 @@ int64_t checkRequest(const approx_radius_request &request, const approx_module &
   for (int64_t query = 0; query < queries; ++query)
     checkRegion(centers, query);
   const bool hasLabels = request.labels.columns != 0;
-  checkMargins(hasLabels ? &request.labels : nullptr, queries, module.output_size);
+  if (!request.stationary || request.rival != APPROX_RIVAL_ALL)
+    checkMargins(nullptr, queries, module.output_size);
+  if (hasLabels)
+    checkLabelArray(request.labels, queries, module.output_size);
+  if (usesDerivatives(request))
+    checkDerivativeEffort(request);
   if (request.rival < APPROX_RIVAL_ALL || request.rival > APPROX_RIVAL_GIVEN)
     throw badInput(request.rival, " is not an approx_rival");
   if (request.rival == APPROX_RIVAL_GIVEN) {
@@ -86,11 +112,40 @@ double ceilingOf(const Arena &arena) {
   return std::min(kLargestRadius, lengthIn(arena.norm, reach));
 }
 
+/// The searches go in step, so that each round is one batch.
+template <typename Searching, typename Bound>
+void searchInStep(const std::vector<std::unique_ptr<Searching>> &searches, const Bound &bound) {
+  for (std::vector<Searching *> asking;; asking.clear()) {
+    std::vector<decltype(asking.front()->nextQuestion())> questions;
+    for (const auto &search : searches)
+      if (auto *question = search->nextQuestion()) {
+        questions.push_back(question);
+        asking.push_back(search.get());
+      }
+    if (questions.empty())
+      return;
+    bound(questions);
+    for (Searching *search : asking)
+      search->learn();
+  }
+}
+
+template <typename Searching>
+void report(const Searching &search, approx_radius_result &result) {
+  result.common.ending = search.ending;
+  result.verified = search.proved() >= 0;
+  result.lower = std::max(search.proved(), 0.0);
+  result.runs = search.runs;
+}
+
 class RadiusLane {
 public:
   RadiusLane(const RadiusJob &job, int lane)
       : job(job), lane(lane), centers(evalProgram(job.plan.verifier)),
-        bounder(job.plan, job.supervisor, lane), attack(job.plan.verifier, job.supervisor, lane) {}
+        bounder(job.plan, job.supervisor, lane), attack(job.plan.verifier, job.supervisor, lane) {
+    if (job.derivatives)
+      jacobians.emplace(*job.derivatives, job.supervisor, lane);
+  }
 
   void work() {
     while (job.list.exchange(hand)) {
@@ -99,22 +154,21 @@ public:
         copyRow(job.request.center, hand.firstQuery + i, centers.arguments(i));
       job.supervisor.runBatch(lane, centers);
       open.clear();
+      hand.finished.reserve(hand.queries); // `open` points into it.
       for (int64_t i = 0; i < hand.queries; ++i)
         begin(i);
-      // CROWN is far cheaper than alpha-CROWN, which then starts where it ended.
-      if (job.plan.method == APPROX_METHOD_ALPHA_CROWN)
-        searchWith(APPROX_METHOD_CROWN);
-      searchWith(job.plan.method);
-      for (const Open &query : open)
-        report(*query.search, hand.finished[query.indexInHand].second.result);
+      if (jacobians)
+        proveByDerivatives(*jacobians);
+      else
+        proveByBounds();
     }
   }
 
 private:
   struct Open {
-    int64_t indexInHand;
+    RadiusAnswer &answer;
+    std::vector<Rival> rivals;
     double ceiling;
-    std::unique_ptr<Search> search;
   };
 
   /// Finds the label, its rivals and a counterexample.
@@ -124,7 +178,7 @@ private:
     const int64_t predicted = predictedLabel(centers, indexInHand);
     RadiusAnswer &answer = hand.finished.emplace_back(query, RadiusAnswer{}).second;
     approx_radius_result &result = answer.result;
-    result.common = {query, job.supervisor.ending(), methodName(0), job.supervisor.device.name()};
+    result.common = {query, job.supervisor.ending(), nullptr, job.supervisor.device.name()};
     result.label = request.labels.columns == 0
                        ? predicted
                        : static_cast<int64_t>(valueAt(request.labels, query, 0));
@@ -142,46 +196,84 @@ private:
                       std::vector(center.size(), clip.low),
                       std::vector(center.size(), clip.high),
                       request.norm};
-    answer.nearest = findNearest(attack, bounder, arena, result.label, rivals, std::ssize(outputs));
-    open.push_back(
-        {indexInHand, ceilingOf(arena),
-         std::make_unique<Search>(job.region, query, result.label, rivals, job.plan.precision)});
+    if (!request.stationary)
+      answer.nearest =
+          findNearest(attack, bounder, arena, result.label, rivals, std::ssize(outputs));
+    open.push_back({answer, rivals, ceilingOf(arena)});
   }
 
-  /// The searches go in step, so that each round is one batch.
-  void searchWith(approx_method method) {
-    constexpr double kDefaultTolerance = 1e-3;
+  double tolerance() const { return job.request.tolerance > 0 ? job.request.tolerance : 1e-3; }
+
+  void proveByBounds() {
+    std::vector<std::unique_ptr<Search>> searches;
     for (const Open &query : open)
-      query.search->reopen(hand.finished[query.indexInHand].second.nearest.distance, query.ceiling,
-                           job.request.tolerance > 0 ? job.request.tolerance : kDefaultTolerance);
-    for (std::vector<Search *> asking;; asking.clear()) {
-      Questions questions;
-      for (const Open &query : open)
-        if (Question *question = query.search->nextQuestion()) {
-          questions.push_back(question);
-          asking.push_back(query.search.get());
-        }
-      if (questions.empty())
-        return;
-      bounder.bound(method, questions);
-      for (Search *search : asking)
-        search->learn();
+      searches.push_back(std::make_unique<Search>(job.region, query.answer.result.common.query,
+                                                  query.answer.result.label, query.rivals,
+                                                  job.plan.precision));
+    const auto searchWith = [&](approx_method method) {
+      for (size_t i = 0; i < open.size(); ++i)
+        searches[i]->reopen(open[i].answer.nearest.distance, open[i].ceiling, tolerance());
+      searchInStep(searches, [&](const Questions &questions) { bounder.bound(method, questions); });
+    };
+    // CROWN is far cheaper than alpha-CROWN, which then starts where it ended.
+    if (job.plan.method == APPROX_METHOD_ALPHA_CROWN)
+      searchWith(APPROX_METHOD_CROWN);
+    searchWith(job.plan.method);
+    for (size_t i = 0; i < open.size(); ++i) {
+      report(*searches[i], open[i].answer.result);
+      open[i].answer.method = methodName(searches[i]->provedBy.method);
+      open[i].answer.result.precision = searches[i]->provedBy.precision;
     }
   }
 
-  static void report(const Search &search, approx_radius_result &result) {
-    result.common.ending = search.ending;
-    result.common.method = methodName(search.provedBy.method);
-    result.precision = search.provedBy.precision;
-    result.verified = search.proved() >= 0;
-    result.lower = std::max(search.proved(), 0.0);
-    result.runs = search.runs;
+  void proveByDerivatives(JacobianBounder &derivatives) {
+    std::vector<std::unique_ptr<SlopeSearch>> searches;
+    for (const Open &query : open)
+      searches.push_back(job.request.stationary ? stationaryFor(query) : integralFor(query));
+    searchInStep(searches,
+                 [&](const JacobianQuestions &questions) { derivatives.bound(questions); });
+    for (size_t i = 0; i < open.size(); ++i) {
+      report(*searches[i], open[i].answer.result);
+      open[i].answer.method = searches[i]->provedBy;
+      open[i].answer.result.precision = searches[i]->runs > 0 ? APPROX_PRECISION_F64 : 0;
+    }
+  }
+
+  std::unique_ptr<SlopeSearch> stationaryFor(const Open &query) const {
+    const approx_radius_result &result = query.answer.result;
+    std::vector<double> form(job.plan.verifier.module.output_size);
+    form[result.label] = 1;
+    if (result.rival >= 0)
+      form[result.rival] -= 1;
+    return std::make_unique<Stationary>(job.region, result.common.query, std::move(form),
+                                        Bracket(0, HUGE_VAL, query.ceiling, tolerance()));
+  }
+
+  std::unique_ptr<SlopeSearch> integralFor(const Open &query) {
+    constexpr int kDefaultRadii = 32;
+    const double zero = 0;
+    const approx_region center = regionOf(job.request, zero);
+    Question margins;
+    margins.region = &center;
+    margins.query = query.answer.result.common.query;
+    margins.label = query.answer.result.label;
+    margins.onlyLower = true;
+    margins.precision = APPROX_PRECISION_F64;
+    for (const Rival &rival : query.rivals)
+      margins.rows.push_back(rival.output);
+    bounder.bound(APPROX_METHOD_IBP, {&margins});
+    const int steps = job.request.effort.steps;
+    return std::make_unique<Integral>(
+        job.region, margins,
+        Integral::Limits{std::min(query.ceiling, query.answer.nearest.distance), tolerance(),
+                         steps > 0 ? steps : kDefaultRadii});
   }
 
   const RadiusJob &job;
   int lane;
   Batch centers;
   Bounder bounder;
+  std::optional<JacobianBounder> jacobians;
   Attack attack;
   RadiusList::Hand hand;
   std::vector<Open> open; ///< The queries in hand, but for those that were stopped at once.
@@ -195,23 +287,32 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
   const int64_t queries = checkRequest(request, module);
   const double anyRadius = 1;
   const approx_region region = regionOf(request, anyRadius);
-  // A counterexample is confirmed with two forms.
-  const int64_t forms =
-      std::max<int64_t>(2, request.rival == APPROX_RIVAL_ALL ? module.output_size - 1 : 1);
-  const Plan plan(verifier, request.effort, options, region, queries, forms);
-  Needs needs = plan.needs();
+  const int64_t rivals =
+      request.rival == APPROX_RIVAL_ALL && !request.stationary ? module.output_size - 1 : 1;
+  std::optional<JacobianPlan> derivatives;
+  if (usesDerivatives(request))
+    derivatives.emplace(verifier, request.effort.method, rivals, false);
+  // Derivatives need bounds only at points. A counterexample is confirmed with two forms.
+  const approx_effort atPoints{APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0};
+  const Shard shard = shardOf(options, queries);
+  const Plan plan(verifier, derivatives ? atPoints : request.effort, options, region, queries,
+                  std::max<int64_t>(2, rivals));
+  Needs needs = derivatives ? derivatives->needs(shard.size()) : plan.needs();
+  needs.extraArguments = std::max(needs.extraArguments, plan.formsPerRun * module.output_size);
   needs.add(plan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
   needs.add(evalProgram(verifier));
   needs.add(gradientProgram(verifier));
   // An attack holds about 60 vectors of inputs, and the budget counts this for several batches.
-  needs.bytesPerQuery = 1024 + 128 * (module.input_size + module.output_size);
+  needs.bytesPerQuery += 1024 + 128 * (module.input_size + module.output_size);
 
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
-  RadiusList list(supervisor, queries, needs);
-  const RadiusJob job{request, region, plan, supervisor, list};
+  RadiusList list(supervisor, shard, needs);
+  const RadiusJob job{request,    region, plan, derivatives ? &*derivatives : nullptr,
+                      supervisor, list};
   list.run([&](int lane) { RadiusLane(job, lane).work(); },
            [&](int64_t, RadiusAnswer &answer) {
+             answer.result.common.method = methodsThatRan(answer.method);
              answer.result.upper = answer.nearest.distance;
              answer.result.witness =
                  answer.nearest.point.empty() ? nullptr : answer.nearest.point.data();

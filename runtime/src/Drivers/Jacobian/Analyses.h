@@ -1,0 +1,22 @@
+// The two analyses of derivatives, for requests whose regions have been checked.
+#pragma once
+
+#include "Drivers/Drivers.h"
+
+namespace approx::runtime {
+
+/// Checks every query of a region, and returns how many it has.
+int64_t checkWholeRegion(const approx_region &region, int64_t inputs);
+
+/// Whether it has an infinite radius, as only that of a global constant does.
+bool isUnbounded(const approx_region &region);
+
+/// These two draw no report. The second reads the region even if the request is global.
+void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &request,
+                    int64_t queries, const approx_options &options,
+                    const Deliver<approx_jacobian_result> &deliver);
+void boundConstants(approx_verifier &verifier, const approx_lipschitz_request &request,
+                    int64_t queries, const approx_options &options,
+                    const Deliver<approx_lipschitz_result> &deliver);
+
+} // namespace approx::runtime

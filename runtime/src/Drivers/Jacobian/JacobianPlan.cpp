@@ -1,0 +1,109 @@
+#include "Drivers/Jacobian/JacobianPlan.h"
+
+#include "Drivers/Bounds/Plan.h"
+#include "Support/Error.h"
+#include "Support/Json.h"
+
+namespace approx::runtime {
+namespace {
+
+bool goesForward(approx_method method) {
+  return method == APPROX_METHOD_RECURJAC_F0 || method == APPROX_METHOD_RECURJAC_F1;
+}
+
+/// Null if there is none.
+const approx_program *findProgram(const approx_module &module, std::string_view name) {
+  const std::span programs(module.programs, module.program_count);
+  const auto found = std::ranges::find(programs, name, &approx_program::name);
+  return found == programs.end() ? nullptr : &*found;
+}
+
+const approx_program &slopesProgram(const approx_verifier &verifier) {
+  const approx_program *slopes = findProgram(verifier.module, "slopes");
+  // Without it, this names the analysis that is missing.
+  return verifier.program(slopes ? "slopes" : "jacobian",
+                          2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
+                          slopes ? slopes->result_size : 0);
+}
+
+} // namespace
+
+JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64_t rows,
+                           bool hasDirection)
+    : verifier(verifier), rows(rows), hasDirection(hasDirection), slopes(slopesProgram(verifier)) {
+  if (asked != APPROX_METHOD_AUTO && !boundsDerivatives(asked))
+    throw badInput("method: must be one that bounds derivatives: auto, fast-lip, recurjac, "
+                   "recurjac-f0, recurjac-f1 or linear");
+  const auto stage = [&](const char *name, int64_t inputs, int64_t outputs, int64_t more) {
+    const int64_t arguments = 2 * inputs + APPROX_BOUNDS_OPTIONS + slopes.result_size;
+    return Stage{&verifier.program(name, arguments, 2 * outputs + more), inputs, outputs};
+  };
+  const int64_t inputs = verifier.module.input_size;
+  const int64_t outputs = verifier.module.output_size;
+  const approx_program *head = findProgram(verifier.module, "tangent-head");
+  const int64_t neck = head ? head->result_size / 2 : inputs;
+  cotangent = stage("cotangent", outputs, inputs, formsAllowed(inputs) + 2);
+  tangent = stage("tangent", neck, outputs, formsAllowed(outputs));
+  if (head) {
+    tangentHead = stage("tangent-head", inputs, neck, 0);
+    cotangentHead = stage("cotangent-head", neck, inputs, 0);
+  }
+
+  if (asked == APPROX_METHOD_AUTO) {
+    methods = {APPROX_METHOD_LINEAR, APPROX_METHOD_RECURJAC};
+    if (isCheap(APPROX_METHOD_RECURJAC_F0))
+      methods.push_back(APPROX_METHOD_RECURJAC_F0);
+    if (hasHead() && isCheap(APPROX_METHOD_RECURJAC_F1))
+      methods.push_back(APPROX_METHOD_RECURJAC_F1);
+  } else if (asked != APPROX_METHOD_FAST_LIP) {
+    methods = {static_cast<approx_method>(asked)};
+  }
+}
+
+int64_t JacobianPlan::runsOf(approx_method method) const {
+  if (method == APPROX_METHOD_RECURJAC_F1 && hasHead())
+    return tangent.inputs;
+  if (goesForward(method))
+    return hasDirection ? 1 : verifier.module.input_size;
+  return rows;
+}
+
+bool JacobianPlan::isCheap(approx_method method) const {
+  // A run makes at most a pass for each neuron. This many multiply-adds take about 20 ms.
+  constexpr double kLittleWork = 0x1p28;
+  const auto neurons = static_cast<double>(parseDescription(verifier.module.description).neurons);
+  const double work =
+      static_cast<double>(runsOf(method)) * neurons * static_cast<double>(tangent.program->work);
+  return work <= kLittleWork || runsOf(method) <= 2 * rows;
+}
+
+Needs JacobianPlan::needs(int64_t questions) const {
+  const int64_t inputs = verifier.module.input_size;
+  const int64_t outputs = verifier.module.output_size;
+  Needs needs{.programs = {&slopes, cotangent.program},
+              .makesRows = true,
+              .mostLanes = questions,
+              .extraArguments = hasDirection ? 2 * inputs : 0};
+  int64_t entries = rows * (hasDirection ? 1 : inputs);
+  int64_t runs = 1;
+  for (const approx_method method : methods) {
+    runs += runsOf(method);
+    if (!goesForward(method))
+      continue;
+    needs.add(*tangent.program);
+    needs.extraArguments =
+        std::max(needs.extraArguments, std::min(2 * rows, formsThatFit(outputs)) * outputs);
+    if (hasHead() && method == APPROX_METHOD_RECURJAC_F1) {
+      needs.add(*cotangentHead.program);
+      entries += rows * tangent.inputs;
+    } else if (hasHead()) {
+      needs.add(*tangentHead.program);
+    }
+  }
+  needs.bytesPerQuery = 512 + 16 * (entries + rows + slopes.result_size + inputs + outputs);
+  // A program's `work` leaves out its rows, of which a few hundred typically reach each neuron.
+  needs.work = 200 * static_cast<double>(questions * runs) * static_cast<double>(slopes.work);
+  return needs;
+}
+
+} // namespace approx::runtime

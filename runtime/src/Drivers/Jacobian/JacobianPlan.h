@@ -1,0 +1,42 @@
+// Turns the method that a caller asked for into those that run, and finds their programs.
+#pragma once
+
+#include "Devices/Device.h"
+
+namespace approx::runtime {
+
+inline bool boundsDerivatives(int32_t method) {
+  return method >= APPROX_METHOD_FAST_LIP && method <= APPROX_METHOD_LINEAR;
+}
+
+/// A program that multiplies a vector by a Jacobian.
+struct Stage {
+  const approx_program *program = nullptr;
+  int64_t inputs = 0;
+  int64_t outputs = 0;
+};
+
+struct JacobianPlan {
+  /// `rows` is the most that a question has. Throws if the programs were not compiled.
+  JacobianPlan(const approx_verifier &verifier, int32_t asked, int64_t rows, bool hasDirection);
+
+  /// For that many questions.
+  Needs needs(int64_t questions) const;
+
+  bool hasHead() const { return tangentHead.program != nullptr; }
+
+  const approx_verifier &verifier;
+  const int64_t rows;
+  const bool hasDirection;
+  const approx_program &slopes;
+  Stage cotangent, tangent, tangentHead, cotangentHead;
+  /// Those that follow Fast-Lip, which is quick and always runs first.
+  std::vector<approx_method> methods;
+
+private:
+  /// How often a method runs back-substitution for each question.
+  int64_t runsOf(approx_method method) const;
+  bool isCheap(approx_method method) const;
+};
+
+} // namespace approx::runtime

@@ -1,0 +1,28 @@
+// One region, and the tightest bounds that any method has proved for the Jacobian over it.
+#pragma once
+
+#include "Drivers/Bounds/Question.h"
+#include "Drivers/Jacobian/Intervals.h"
+
+#include <string>
+
+namespace approx::runtime {
+
+struct JacobianQuestion {
+  JacobianQuestion(Question about, const approx_array *direction = nullptr)
+      : about(std::move(about)), direction(direction) {}
+
+  Question about; ///< Names the region and the rows. Its own bounds are not used.
+  const approx_array *direction;
+
+  std::vector<double> slopes;
+  bool hasSlopes = false;
+  Intervals bounds;         ///< [rows][inputs], or [rows][1] with a direction.
+  std::vector<double> sums; ///< For each row, at least the sum of its entries' absolute values.
+  approx_ending ending = APPROX_ENDING_DONE;
+  std::string ran; ///< The methods that finished.
+};
+
+using JacobianQuestions = std::vector<JacobianQuestion *>;
+
+} // namespace approx::runtime

@@ -1,0 +1,97 @@
+#include "Drivers/Radius/Integral.h"
+
+#include "Drivers/Bounds/Region.h"
+#include "Drivers/Jacobian/Norms.h"
+#include "Support/Directed.h"
+
+namespace approx::runtime {
+
+Integral::Integral(const approx_region &region, const Question &margins, Limits limits)
+    : SlopeSearch(region, margins.query), rivals(margins.rows), margins(margins.lower),
+      limits(limits), constants(rivals.size()) {
+  question.about.label = margins.label;
+  question.about.rows = rivals;
+  ending = margins.ending;
+}
+
+double Integral::proved() const {
+  double least = HUGE_VAL;
+  for (size_t rival = 0; rival < rivals.size(); ++rival)
+    least = std::min(least, margins[rival] > 0 ? reach(rival, kNone) : -1);
+  return least;
+}
+
+double Integral::reach(size_t rival, size_t hopeful) const {
+  double margin = margins[rival];
+  for (size_t i = 1; i < radii.size(); ++i) {
+    const double constant = constants[rival][hopeful == kAll || hopeful == i ? i - 1 : i];
+    const double left = addDown(margin, -stepUp(constant * addUp(radii[i], -radii[i - 1])));
+    if (!(left > 0))
+      return std::clamp(addDown(radii[i - 1], stepDown(margin / constant)), radii[i - 1], radii[i]);
+    margin = left;
+  }
+  if (radii.empty())
+    return 0;
+  return radii.back() + (hopeful == kAll ? margin / constants[rival].back() : 0);
+}
+
+std::optional<double> Integral::nextRadius() {
+  const double least = proved();
+  if (least < 0 || std::ssize(radii) > limits.mostRadii)
+    return std::nullopt;
+  if (radii.empty())
+    return 0;
+  double hope = limits.ceiling;
+  size_t nearest = 0;
+  for (size_t rival = 0; rival < rivals.size(); ++rival) {
+    hope = std::min(hope, reach(rival, kAll));
+    nearest = reach(rival, kNone) == least ? rival : nearest;
+  }
+  if (hope <= least * (1 + limits.tolerance))
+    return std::nullopt;
+  question.about.rows.clear();
+  for (size_t rival = 0; rival < rivals.size(); ++rival)
+    if (reach(rival, kNone) < hope)
+      question.about.rows.push_back(rivals[rival]);
+  // Where the network is flat, the hope is far off, and the strides lengthen towards it.
+  const double stride = std::max(1.0, 16 * least * std::max(1.0, least));
+  const double next = least == radii.back() ? std::min(hope, stride) : cutFor(nearest);
+  return std::ranges::binary_search(radii, next) ? std::nullopt : std::optional(next);
+}
+
+double Integral::cutFor(size_t rival) const {
+  const double least = reach(rival, kNone);
+  size_t best = 1;
+  double most = -1;
+  for (size_t i = 1; i < radii.size() && radii[i - 1] <= least; ++i)
+    if (const double hope = reach(rival, i); hope >= most) {
+      most = hope;
+      best = i;
+    }
+  const double near = radii[best - 1];
+  const double far = radii[best];
+  // The constant can grow by orders of magnitude, so a long stretch is cut in proportion.
+  const double floor = std::max({near, least, far / 4096});
+  return far > 4 * floor ? std::sqrt(floor) * std::sqrt(far) : near / 2 + far / 2;
+}
+
+void Integral::absorb() {
+  const auto place = std::ranges::lower_bound(radii, radius) - radii.begin();
+  radii.insert(radii.begin() + place, radius);
+  const std::vector<int64_t> &asked = question.about.rows;
+  for (size_t rival = 0, row = 0; rival < rivals.size(); ++rival) {
+    double constant = HUGE_VAL;
+    if (row < asked.size() && asked[row] == rivals[rival]) {
+      constant = rowNormUp(question.bounds, static_cast<int64_t>(row), dualOf(region.norm),
+                           question.sums[row]);
+      ++row;
+    }
+    // What holds for a ball holds for the smaller ones.
+    std::vector<double> &all = constants[rival];
+    all.insert(all.begin() + place, constant);
+    for (size_t i = all.size() - 1; i > 0; --i)
+      all[i - 1] = std::min(all[i - 1], all[i]);
+  }
+}
+
+} // namespace approx::runtime
