@@ -1,6 +1,7 @@
-// The programs that bound Jacobians: a sweep of the network for its slopes, and a sweep of each of
-// its derivatives.
+// The programs that bound Jacobians: a sweep of the network for its slopes, a sweep of each of its
+// derivatives, and the product of its layers' norms.
 #include "Derivatives.h"
+#include "Gain.h"
 #include "Sweep.h"
 
 #include "approx/Support/Table.h"
@@ -36,11 +37,42 @@ void addProduct(const Network &derivative, StringRef name, int64_t slopes) {
     write(builder, sweep.boundSummary(), results);
 }
 
+/// Boxes on a network with one neuron for each layer, which stands for a change's l2 length.
+void addGain(const Network &network) {
+  ImplicitLocOpBuilder builder = addProgram(network, "gain", 4, 2);
+  MLIRContext *context = builder.getContext();
+  const Type box = abstract::BoxType::get(context, Grid{{1, 1}, builder.getF64Type()});
+  const Value anything = abstract::FactorsOp::create(builder, box, 0, false);
+  DenseMap<Value, Value> lengths{
+      {network.input, abstract::FactorsOp::create(builder, box, 2, false)}};
+  DenseMap<Attribute, Value> slopes;
+  for (Operation *layer : network.layers) {
+    const SmallVector<Value> inputs =
+        llvm::map_to_vector(layer->getOperands(), [&](Value value) { return lengths.at(value); });
+    Value &length = lengths[layer->getResult(0)];
+    if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
+      Value &factors = slopes[activation.getFunction()];
+      if (!factors)
+        factors = abstract::SlopesOp::create(builder, box, anything, activation.getFunction());
+      length = abstract::ScaleOp::create(builder, box, inputs[0], factors);
+      continue;
+    }
+    SmallVector<Attribute> gains;
+    for (const auto term : cast<net::LinearOp>(layer).getTerms().getAsRange<net::TermAttr>())
+      gains.push_back(
+          net::makeTerm({{0, 0, 0}}, makeTable(context, {1, 1}, std::vector{gainOf(term)})));
+    length = abstract::LinearOp::create(builder, box, inputs, builder.getArrayAttr(gains), nullptr,
+                                        nullptr);
+  }
+  write(builder, lengths.at(network.output), 0);
+}
+
 } // namespace
 
 void addJacobian(const Network &network) {
   const SlopeLayout slopes(network);
   addSlopes(network, slopes);
+  addGain(network);
   for (const StringRef name : kDerivatives)
     if (const func::FuncOp function = findDerivative(network, name))
       if (const std::optional<Network> derivative = Network::of(function))

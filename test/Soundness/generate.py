@@ -193,6 +193,16 @@ def unusual(b):
     return b.end(value)
 
 
+def plane(b):
+    """Has two inputs and few neurons, so all its linear regions can be listed."""
+    values = [b.begin(flat(2))]
+    for _ in range(b.pick(2, 3, 4)):
+        sources = [values[-1], *b.rng.choices(values, k=b.pick(0, 0, 0, 1))]
+        parts = [(source, [(0, 0, 0)], False) for source in sources]
+        values.append(b.activate(b.linear(flat(b.pick(3, 4, 6)), *parts)))
+    return b.end(b.dense(values[-1], flat(b.pick(1, 2, 3))))
+
+
 def side_by_side(rng, functions):
     """Each function gets three neurons, and each output sums those of one function."""
     b = Builder(rng, "plain", [])
@@ -209,7 +219,7 @@ def side_by_side(rng, functions):
 TOPOLOGIES = [perceptron, classifier, decoder, residual, unusual]
 
 
-def random_network(rng, index, functions):
+def random_network(rng, index, functions, topologies=TOPOLOGIES):
     """The lists' lengths are coprime, so successive indices reach every pairing."""
-    topology, flavour = TOPOLOGIES[index % len(TOPOLOGIES)], FLAVOURS[index % len(FLAVOURS)]
+    topology, flavour = topologies[index % len(topologies)], FLAVOURS[index % len(FLAVOURS)]
     return f"{flavour} {topology.__name__}", topology(Builder(rng, flavour, functions))

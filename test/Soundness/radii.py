@@ -1,6 +1,8 @@
 """Checks `radius`: a witness loses and is as near as claimed, and nearer points win."""
 
+from derivatives import jacobian_at
 from gmpy2 import mpq
+from jacobians import METHODS as DERIVATIVE_METHODS
 from network import to_f32
 from product import Unsound
 from reference import Reference, real
@@ -47,17 +49,32 @@ def check_record(record, reference, center, size, rng):
             raise Unsound(f"the label does not win within {record['lower']}")
 
 
+def check_stationary(record, reference, center, size, rng):
+    """Some entry of the label's gradient keeps its sign within the radius."""
+    rays = [[mpq(rng.choice((-1, 1))) for _ in center] for _ in range(3)]
+    offsets = [scaled_within(size, ray, real(record["lower"])) for ray in rays]
+    points = [center] + [[c + x for c, x in zip(center, o, strict=True)] for o in offsets]
+    gradients = [jacobian_at(reference, point)[record["label"]] for point in points]
+    if not any(min(seen) > 0 or max(seen) < 0 for seen in zip(*gradients, strict=True)):
+        raise Unsound(f"no entry of the gradient keeps its sign within {record['lower']}")
+
+
 def check(product, verifier, network, index, rng):
     reference = Reference(network, rng)
     centers = [[rng.uniform(-1, 1) for _ in range(network.inputs)] for _ in range(QUERIES)]
     words = ["radius", "--center", product.table("centers", centers)]
     proved = found = 0
-    for turn, (norm, size) in enumerate(SIZES.items()):
-        method = METHODS[(index + turn) % len(METHODS)]
+    for turn, (norm, size) in enumerate([*SIZES.items()] * 2):
+        methods = METHODS if turn < len(SIZES) else DERIVATIVE_METHODS
+        method = methods[(index + turn) % len(methods)]
         records = verifier.ask(QUERIES, *words, "--norm", norm, "--method", method)
         for record, center in zip(records, centers, strict=True):
             with verifier.blamed(record):
                 check_record(record, reference, [real(x) for x in center], size, rng)
             proved += record["lower"] > 0
             found += record["witness"] is not None
+    for record, center in zip(verifier.ask(QUERIES, *words, "--stationary"), centers, strict=True):
+        if record["verified"]:
+            with verifier.blamed(record):
+                check_stationary(record, reference, [*map(real, center)], SIZES["inf"], rng)
     return f"{proved} radii, {found} witnesses"

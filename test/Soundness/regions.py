@@ -52,6 +52,12 @@ OUTCOMES = [
 ]
 
 
+def check_outcomes(verifier, outcomes):
+    for words, status, pattern in outcomes:
+        done = execute([verifier.path, *words.split(), "--device", verifier.device], [status])
+        assert re.search(pattern, done.stdout + done.stderr), (words, done.stdout, done.stderr)
+
+
 def check(product, _):
     network = Network(2).dense([[1.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
     verifier = product.compile(network, "--analyses=radius")
@@ -62,7 +68,5 @@ def check(product, _):
                 a - b for a, b in zip(lower + record["upper"], record["lower"] + upper, strict=True)
             ]
             assert all(0 <= gap < 1e-3 for gap in gaps), (verifier.command, record)
-    for words, status, pattern in OUTCOMES:
-        done = execute([verifier.path, *words.split(), "--device", product.device], [status])
-        assert re.search(pattern, done.stdout + done.stderr), (words, done.stdout, done.stderr)
+    check_outcomes(verifier, OUTCOMES)
     return f"{len(BOUNDS)} regions, {len(OUTCOMES)} outcomes"

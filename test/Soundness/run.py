@@ -15,12 +15,14 @@ import bounds
 import curves
 import edits
 import fusion
+import jacobians
 import mutants
 import radii
 import regions
 import segments
+import steepness
 from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, ZIGZAG
-from generate import random_network, side_by_side
+from generate import plane, random_network, side_by_side
 from product import Product
 
 #: Compiling takes longer than checking, so activations share a network.
@@ -98,6 +100,25 @@ def radius_case(index, product, rng):
     return f"{name}, {options}: {radii.check(product, verifier, network, index, rng)}"
 
 
+def check_jacobians(name, network, index, product, rng):
+    options, verifier = build(product, network, index, "jacobian")
+    return f"{name}, {options}: {jacobians.check(product, verifier, network, rng)}"
+
+
+def linear_regions_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR, [plane])
+    return check_jacobians(name, network, index, product, rng)
+
+
+def jacobian_case(index, product, rng):
+    """The first cases have every activation between them."""
+    functions = PIECEWISE_LINEAR + SMOOTH
+    if index >= ACTIVATION_GROUPS:
+        return check_jacobians(*random_network(rng, index, functions), index, product, rng)
+    network = side_by_side(rng, functions[index::ACTIVATION_GROUPS])
+    return check_jacobians("activations", network, index, product, rng)
+
+
 def numbered(case, default):
     return lambda count: {str(index): partial(case, index) for index in range(count or default)}
 
@@ -110,6 +131,9 @@ SUITES = {
     "activations": numbered(activations_case, ACTIVATION_GROUPS),
     "extension": numbered(extension_case, 2),
     "radius": numbered(radius_case, 7),
+    "linear-regions": numbered(linear_regions_case, 3),
+    "jacobian": numbered(jacobian_case, 4),
+    "steepness": lambda _: steepness.CASES,
     "regions": lambda _: {"commands": regions.check},
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,

@@ -44,13 +44,16 @@ extern "C" {
  *   kink they cover both sides. The runtime hands them on unread. With PARTS 0, the activations'
  *   inputs are bounded as by "ibp".
  *
+ * "gain"     arguments: -infinity, infinity, -1, 1.  results: two numbers. If both are finite, the
+ *   second is at least the l2 Lipschitz constant over all inputs: it multiplies the layers' norms.
+ *
  * "cotangent", "tangent", "cotangent-head", "tangent-head"
  *   Each is "crown.f64" for a network that multiplies its input by a Jacobian: any that the slopes
  *   allow. They follow the options, before the objective. PARTS 0 gives Fast-Lip; otherwise
  *   PARALLEL 1 gives RecurJac, and 0 linear relaxations.
  *   A network's head ends after its first activation, in K neurons. If some path from input to
- *   output passes that by, or none follows it, there is no head: K is N and two programs are
- * missing. "cotangent"       c[M] -> c J [N]. Two more results, the last, bound the sum of |c J|.
+ *   output passes that by, or none follows it, there is no head: K is N, and two are missing.
+ *     "cotangent"       c[M] -> c J [N]. Two more results, the last, bound the sum of |c J|.
  *     "tangent"         v[K] -> (the Jacobian of all after the head) v [M]
  *     "tangent-head"    v[N] -> (the head's Jacobian) v [K].  Both are as "ibp.f64" is, and take
  *     "cotangent-head"  c[K] -> c (the head's Jacobian) [N].  no objective. */

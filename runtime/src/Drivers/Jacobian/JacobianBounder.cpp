@@ -20,15 +20,6 @@ Intervals unitVector(int64_t size, int64_t index) {
   return exactly(std::move(vector));
 }
 
-/// The row's coefficients on the outputs.
-Intervals rowOf(const Question &about, int64_t row, int64_t outputs) {
-  if (about.rows.empty())
-    return unitVector(outputs, row);
-  std::vector<double> form(outputs);
-  about.writeForm(std::ssize(about.rows) + row, form);
-  return exactly(std::move(form));
-}
-
 std::vector<double> directionOf(const JacobianQuestion &question) {
   std::vector<double> direction(question.direction->columns);
   copyRow(*question.direction, question.about.query, direction);
@@ -103,7 +94,7 @@ void JacobianBounder::run(approx_method method, const JacobianQuestions &questio
 void JacobianBounder::goBackward(approx_method method, const JacobianQuestions &questions) {
   inBatches(method, questions, rowCount, [&](Products products) {
     for (Product &product : products) {
-      product.box = rowOf(product.of->about, product.index, plan.cotangent.inputs);
+      product.box = exactly(product.of->coefficients(product.index, plan.cotangent.inputs));
       if (product.of->direction && method != APPROX_METHOD_FAST_LIP) {
         product.forms.objective = product.of->direction;
         product.forms.rows = {product.of->about.query};

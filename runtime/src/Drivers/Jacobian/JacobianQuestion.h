@@ -12,6 +12,16 @@ struct JacobianQuestion {
   JacobianQuestion(Question about, const approx_array *direction = nullptr)
       : about(std::move(about)), direction(direction) {}
 
+  /// A row's weights on the outputs. They may be rounded decimals.
+  std::vector<double> coefficients(int64_t row, int64_t outputs) const {
+    std::vector<double> form(outputs);
+    if (about.rows.empty())
+      form[row] = 1;
+    else
+      about.writeForm(std::ssize(about.rows) + row, form);
+    return form;
+  }
+
   Question about; ///< Names the region and the rows. Its own bounds are not used.
   const approx_array *direction;
 

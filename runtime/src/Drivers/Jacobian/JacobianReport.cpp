@@ -11,6 +11,7 @@
 #include "Support/Rows.h"
 
 #include <cfloat>
+#include <cmath>
 
 namespace approx::runtime {
 namespace {

@@ -6,10 +6,13 @@
 #include "Drivers/Jacobian/JacobianBounder.h"
 #include "Drivers/Jacobian/JacobianReport.h"
 #include "Drivers/Jacobian/Norms.h"
+#include "Drivers/Jacobian/Spectral.h"
 #include "Drivers/Jacobian/Steepest.h"
 #include "Drivers/Worklist.h"
+#include "Support/Directed.h"
 #include "Support/Error.h"
 
+#include <array>
 #include <variant>
 
 namespace approx::runtime {
@@ -25,6 +28,23 @@ struct Constant {
 };
 
 using ConstantList = Worklist<std::monostate, Constant>;
+
+const approx_program &gainProgram(const approx_verifier &verifier) {
+  return verifier.program("gain", 4, 2);
+}
+
+/// At least the spectral norm of the rows, as a matrix over the outputs.
+double gainOfRows(const JacobianQuestion &question, int64_t outputs) {
+  if (question.about.rows.empty())
+    return 1;
+  Intervals rows(question.bounds.rows, outputs);
+  for (int64_t row = 0; row < rows.rows; ++row) {
+    const std::vector<double> form = question.coefficients(row, outputs);
+    for (int64_t output = 0; output < outputs; ++output)
+      rows.tighten(row, output, {stepDown(form[output]), stepUp(form[output])});
+  }
+  return spectralNormUp(rows);
+}
 
 struct LipschitzJob {
   const approx_lipschitz_request &request;
@@ -49,6 +69,9 @@ public:
         hand.finished.emplace_back(about.query, Constant{}).second.label = about.label;
       bounder.begin(addressesOf(questions), isUnbounded(job.request.region));
       noteNorms();
+      // In the other norms, Fast-Lip is never above the product.
+      if (norm == APPROX_NORM_2)
+        noteProductOfNorms();
       // The lower bound is cheap, so a limit on time leaves both.
       boundFromBelow();
       boundFromAbove();
@@ -72,6 +95,27 @@ private:
     for (size_t i = 0; i < questions.size(); ++i)
       constant(i).upper =
           std::min(constant(i).upper, normUp(questions[i].bounds, norm, questions[i].sums));
+  }
+
+  /// It is the same for all queries, since margins have one norm whatever their label.
+  void noteProductOfNorms() {
+    if (!questions.front().hasSlopes)
+      return;
+    if (!productOfNorms) {
+      const approx_verifier &verifier = job.plan.verifier;
+      Batch batch(gainProgram(verifier));
+      batch.reset(1);
+      std::ranges::copy(std::array{-HUGE_VAL, HUGE_VAL, -1.0, 1.0}, batch.arguments(0).begin());
+      job.supervisor.runBatch(lane, batch);
+      if (batch.outcome(0).progress != APPROX_FINISHED)
+        return;
+      const std::span ends = batch.results(0);
+      productOfNorms = HUGE_VAL;
+      if (std::isfinite(ends[0]) && std::isfinite(ends[1]))
+        productOfNorms = stepUp(ends[1] * gainOfRows(questions[0], verifier.module.output_size));
+    }
+    for (size_t i = 0; i < questions.size(); ++i)
+      constant(i).upper = std::min(constant(i).upper, *productOfNorms);
   }
 
   void boundFromAbove() {
@@ -134,6 +178,7 @@ private:
   Attack attack;
   ConstantList::Hand hand;
   std::vector<JacobianQuestion> questions;
+  std::optional<double> productOfNorms;
 };
 
 /// All inputs that the clip allows.
@@ -165,6 +210,8 @@ void boundConstants(approx_verifier &verifier, const approx_lipschitz_request &r
   const Shard shard = shardOf(options, queries);
   Needs needs = plan.needs(shard.size());
   needs.add(gradientProgram(verifier));
+  if (request.norm == APPROX_NORM_2)
+    needs.add(gainProgram(verifier));
   if (target.eval)
     needs.add(*target.eval);
   // The search holds about 20 vectors, and the budget counts this for several batches.

@@ -83,7 +83,7 @@ Matrix partOf(const Intervals &matrix, int exponent, double (*part)(Interval), b
 
 /// Power iteration. Leaves the direction in `x`, and returns about the norm's square.
 double iterate(const Matrix &matrix, Vector &x) {
-  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed): runs should repeat.
+  std::minstd_rand random(matrix.columns);
   x.resize(matrix.columns);
   for (double &element : x)
     element = std::normal_distribution()(random) / std::sqrt(x.size());

@@ -66,7 +66,7 @@ public:
       : attack(attack), question(question), norm(norm), outputs(module.output_size),
         interior(*question.about.region, question.about.query, module.input_size),
         open{{}, Vector(module.input_size, -HUGE_VAL), Vector(module.input_size, HUGE_VAL)},
-        best(interior.arena.center) {}
+        random(module.input_size), best(interior.arena.center) {}
 
   /// Start 0 is at the centre. Each begins with the row whose bound ranks as it does.
   void climb(int start, int steps) {
@@ -135,9 +135,8 @@ private:
   /// Calls `visit(row, output, coefficient)` for a target that has rows.
   template <typename Visit>
   void eachCoefficient(const Visit &visit) const {
-    Vector form(outputs);
     for (int64_t row = 0; row < question.bounds.rows; ++row) {
-      question.about.writeForm(question.bounds.rows + row, form);
+      const Vector form = question.coefficients(row, outputs);
       for (int64_t output = 0; output < outputs; ++output)
         visit(row, output, form[output]);
     }
@@ -165,8 +164,8 @@ private:
   int32_t norm;
   int64_t outputs;
   Interior interior;
-  Arena open;              ///< Blocks no gradient.
-  std::minstd_rand random; // NOLINT(bugprone-random-generator-seed): runs should repeat.
+  Arena open; ///< Blocks no gradient.
+  std::minstd_rand random;
   Vector best;
   double bestSteepness = 0;
 };
@@ -180,7 +179,8 @@ std::vector<double> findSteepest(Attack &attack, const approx_verifier &verifier
   const bool isSmall = gradientProgram(verifier).work <= kSmallNetwork;
   const int64_t starts = isSmall ? 6 : std::min<int64_t>(question.bounds.rows, 3);
   Ascent ascent(attack, verifier.module, question, norm);
-  for (int start = 0; start < starts; ++start)
+  // A query that was stopped before it had slopes may have no label either.
+  for (int start = 0; start < starts && question.hasSlopes; ++start)
     ascent.climb(start, isSmall ? 8 : 3);
   return ascent.steepest();
 }
