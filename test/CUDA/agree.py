@@ -33,9 +33,12 @@ def records(done):
     return [record for record in lines if "query" in record]
 
 
+def flattened(field):
+    return [x for part in field for x in flattened(part)] if type(field) is list else [field]
+
+
 def numbers(record):
-    fields = [record[field] for field in NUMBERS if field in record]
-    return [number for field in fields for number in (field if type(field) is list else [field])]
+    return flattened([record[field] for field in NUMBERS if field in record])
 
 
 def is_finite(number):

@@ -109,6 +109,16 @@ def add_bounds(folder, rng):
     folder.ask("residual", "radius", 1e-3, "radius", *region[1:3], "--precision", "f64")
 
 
+def add_derivatives(folder):
+    """On the verifiers of `add_bounds`."""
+    region = ["--center", "centers.txt", "--eps", 0.1]
+    for method in ["fast-lip", "recurjac-f1", "auto"]:
+        words = ["jacobian", *region, "--objective", "1,-1,0", "--method", method]
+        folder.ask("residual", f"jacobian-{method}", 1e-9, *words)
+    folder.ask("smooth", "jacobian", 1e-9, "jacobian", *region, "--direction", "centers.txt")
+    folder.ask("smooth", "lipschitz", 1e-6, "lipschitz", *region, "--norm", 2)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("folder", type=Path)
@@ -121,6 +131,7 @@ def main():
     folder.ask("scalars", "eval", 0, "eval", "--input", folder.table("pairs", scalars.inputs()))
     add_segments(folder, rng)
     add_bounds(folder, rng)
+    add_derivatives(folder)
     folder.write("cases.json", json.dumps(folder.cases, indent=1))
 
 
