@@ -3,6 +3,7 @@
 #include "Drivers/Bounds/Plan.h"
 #include "Support/Error.h"
 #include "Support/Json.h"
+#include "Support/Text.h"
 
 namespace approx::runtime {
 namespace {
@@ -12,14 +13,15 @@ bool goesForward(approx_method method) {
 }
 
 /// Null if there is none.
-const approx_program *findProgram(const approx_module &module, std::string_view name) {
-  const std::span programs(module.programs, module.program_count);
-  const auto found = std::ranges::find(programs, name, &approx_program::name);
+const approx_program *findProgram(const approx_verifier &verifier, std::string_view name) {
+  const std::span programs(verifier.module.programs, verifier.module.program_count);
+  const auto found =
+      std::ranges::find(programs, concat(verifier.prefix, name), &approx_program::name);
   return found == programs.end() ? nullptr : &*found;
 }
 
 const approx_program &slopesProgram(const approx_verifier &verifier) {
-  const approx_program *slopes = findProgram(verifier.module, "slopes");
+  const approx_program *slopes = findProgram(verifier, "slopes");
   // Without it, this names the analysis that is missing.
   return verifier.program(slopes ? "slopes" : "jacobian",
                           2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
@@ -40,7 +42,7 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
   };
   const int64_t inputs = verifier.module.input_size;
   const int64_t outputs = verifier.module.output_size;
-  const approx_program *head = findProgram(verifier.module, "tangent-head");
+  const approx_program *head = findProgram(verifier, "tangent-head");
   const int64_t neck = head ? head->result_size / 2 : inputs;
   cotangent = stage("cotangent", outputs, inputs, formsAllowed(inputs) + 2);
   tangent = stage("tangent", neck, outputs, formsAllowed(outputs));
