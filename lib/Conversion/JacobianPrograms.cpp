@@ -28,13 +28,13 @@ void addSlopes(const Network &network, const SlopeLayout &slopes) {
 
 void addProduct(const Network &derivative, StringRef name, int64_t slopes) {
   const Method method = name == kTangent || name == kCotangent ? Method::Crown : Method::Ibp;
-  const int64_t results = boundsResults(derivative, method);
   ImplicitLocOpBuilder builder =
-      addRegionProgram(derivative, name, slopes, results + (derivative.summary ? 2 : 0));
-  Sweep sweep(builder, derivative, method, builder.getF64Type());
-  sweep.writeOutputs();
-  if (derivative.summary)
-    write(builder, sweep.boundSummary(), results);
+      addRegionProgram(derivative, name, slopes, boundsResults(derivative, method));
+  Sweep(builder, derivative, method, builder.getF64Type()).writeOutputs();
+  if (derivative.summary) {
+    ImplicitLocOpBuilder sum = addRegionProgram(derivative, name + "-sum", slopes, 2);
+    write(sum, Sweep(sum, derivative, method, sum.getF64Type()).boundSummary(), 0);
+  }
 }
 
 /// Boxes on a network with one neuron for each layer, which stands for a change's l2 length.

@@ -70,8 +70,6 @@ void Sweep::writeOutputs() {
   auto bound = BoundOp::create(builder, outputs.box.getType(), outputs.box, network.outputOrder,
                                method == Method::AlphaCrown);
   addSteps(bound, network.output);
-  known[network.output].box = bound;
-  known[network.output].isTight = true;
 }
 
 Value Sweep::boundSummary() {

@@ -29,7 +29,7 @@ public:
   /// Bounds the outputs or the objective, and writes the results.
   void writeOutputs();
 
-  /// After that, goes on to the network's summary and returns its box.
+  /// Or goes on to the network's summary and returns its box.
   mlir::Value boundSummary();
 
 private:

@@ -162,7 +162,9 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
 Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
   const Grid grid = kernel::gridOf(form);
   const Rounding rounding(grid.element);
-  return kernel::map(builder, {grid, form},
+  // Unless there is an objective, each row is zero in all channels but one.
+  constexpr int64_t kFewChannels = 32;
+  return kernel::map(builder, {grid, form, grid.channels > kFewChannels},
                      [&](Body &body) {
                        const Interval y = boundsIn(body, box);
                        // Once from a decimal, and once to this precision.

@@ -13,7 +13,12 @@
 // CHECK:         %[[FIRST:.+]] = approx.factors {{.*}}sparse
 // CHECK-NEXT:    %[[TIGHT:.+]] = approx.tighten %{{.+}}, %{{.+}} by %[[FIRST]]
 // CHECK:         approx.relax %[[TIGHT]] by %[[FIRST]]
-// CHECK:         %[[GRADIENT:.+]] = approx.bound
+// CHECK:         approx.bound
+
+// For their sum, only the entries whose signs are open get bounds of their own.
+// CHECK-LABEL: @"cotangent-sum"()
+// CHECK-NOT:     approx.bound
+// CHECK:         %[[GRADIENT:.+]] = approx.tighten for <"abs">
 // CHECK:         approx.relax for <"abs"> %[[GRADIENT]]
 
 // CHECK-LABEL: @slopes()
@@ -21,6 +26,10 @@
 // CHECK:         %[[TIGHT:.+]] = approx.tighten for <"tanh">
 // CHECK:         %[[SLOPES:.+]] = approx.slopes <"tanh"> %[[TIGHT]]
 // CHECK-NEXT:    approx.output %[[SLOPES]] {offset = 4
+
+// The matrix's spectral norm is 5.11667.
+// CHECK-LABEL: @gain()
+// CHECK:         approx.linear {{.*}}dense<5.11667
 
 // KERNEL-LABEL: @cotangent()
 // KERNEL:         kernel.repeat

@@ -47,13 +47,14 @@ extern "C" {
  * "gain"     arguments: -infinity, infinity, -1, 1.  results: two numbers. If both are finite, the
  *   second is at least the l2 Lipschitz constant over all inputs: it multiplies the layers' norms.
  *
- * "cotangent", "tangent", "cotangent-head", "tangent-head"
+ * "cotangent", "cotangent-sum", "tangent", "cotangent-head", "tangent-head"
  *   Each is "crown.f64" for a network that multiplies its input by a Jacobian: any that the slopes
  *   allow. They follow the options, before the objective. PARTS 0 gives Fast-Lip; otherwise
  *   PARALLEL 1 gives RecurJac, and 0 linear relaxations.
  *   A network's head ends after its first activation, in K neurons. If some path from input to
  *   output passes that by, or none follows it, there is no head: K is N, and two are missing.
- *     "cotangent"       c[M] -> c J [N]. Two more results, the last, bound the sum of |c J|.
+ *     "cotangent"       c[M] -> c J [N]
+ *     "cotangent-sum"   c[M] -> the sum of |c J| [1]. It takes no objective, and has two results.
  *     "tangent"         v[K] -> (the Jacobian of all after the head) v [M]
  *     "tangent-head"    v[N] -> (the head's Jacobian) v [K].  Both are as "ibp.f64" is, and take
  *     "cotangent-head"  c[K] -> c (the head's Jacobian) [N].  no objective. */

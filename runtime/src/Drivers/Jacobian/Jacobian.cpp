@@ -28,7 +28,8 @@ void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &re
   using JacobianList = Worklist<std::monostate, JacobianQuestion>;
   const Target target(verifier, request, queries);
   const approx_array *direction = request.direction.columns != 0 ? &request.direction : nullptr;
-  const JacobianPlan plan(verifier, request.method, target.count(), direction != nullptr);
+  const JacobianPlan plan(verifier, request.method, target.count(),
+                          direction ? Wanted::Product : Wanted::Entries);
   const Shard shard = shardOf(options, queries);
   Needs needs = plan.needs(shard.size());
   if (target.eval)

@@ -29,12 +29,16 @@ std::vector<double> directionOf(const JacobianQuestion &question) {
 /// Takes in a product that has become a row of the Jacobian.
 void absorbRow(const Product &product) {
   JacobianQuestion &question = *product.of;
-  question.sums[product.index] = std::min(question.sums[product.index], product.sum);
   if (question.direction)
     question.bounds.tighten(product.index, 0, product.box.times(0, directionOf(question)));
   else
     for (int64_t input = 0; input < product.box.columns; ++input)
       question.bounds.tighten(product.index, input, product.box.at(0, input));
+}
+
+void absorbSum(const Product &product) {
+  double &sum = product.of->sums[product.index];
+  sum = std::min(sum, product.box.upper[0]);
 }
 
 void absorbColumn(const Product &product, Intervals &matrix) {
@@ -100,9 +104,10 @@ void JacobianBounder::goBackward(approx_method method, const JacobianQuestions &
         product.forms.rows = {product.of->about.query};
       }
     }
-    multiplier.multiply(plan.cotangent, method, products);
+    const bool sums = plan.wanted == Wanted::Sum && method != APPROX_METHOD_FAST_LIP;
+    multiplier.multiply(sums ? plan.cotangentSum : plan.cotangent, method, products);
     for (const Product &product : products) {
-      absorbRow(product);
+      (sums ? absorbSum : absorbRow)(product);
       if (const Question &along = product.forms; !along.rows.empty())
         product.of->bounds.tighten(product.index, 0, {along.lower[0], along.upper[0]});
     }

@@ -31,8 +31,8 @@ const approx_program &slopesProgram(const approx_verifier &verifier) {
 } // namespace
 
 JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64_t rows,
-                           bool hasDirection)
-    : verifier(verifier), rows(rows), hasDirection(hasDirection), slopes(slopesProgram(verifier)) {
+                           Wanted wanted)
+    : verifier(verifier), rows(rows), wanted(wanted), slopes(slopesProgram(verifier)) {
   if (asked != APPROX_METHOD_AUTO && !boundsDerivatives(asked))
     throw badInput("method: must be one that bounds derivatives: auto, fast-lip, recurjac, "
                    "recurjac-f0, recurjac-f1 or linear");
@@ -44,7 +44,8 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
   const int64_t outputs = verifier.module.output_size;
   const approx_program *head = findProgram(verifier, "tangent-head");
   const int64_t neck = head ? head->result_size / 2 : inputs;
-  cotangent = stage("cotangent", outputs, inputs, formsAllowed(inputs) + 2);
+  cotangent = stage("cotangent", outputs, inputs, formsAllowed(inputs));
+  cotangentSum = stage("cotangent-sum", outputs, 1, 0);
   tangent = stage("tangent", neck, outputs, formsAllowed(outputs));
   if (head) {
     tangentHead = stage("tangent-head", inputs, neck, 0);
@@ -66,7 +67,7 @@ int64_t JacobianPlan::runsOf(approx_method method) const {
   if (method == APPROX_METHOD_RECURJAC_F1 && hasHead())
     return tangent.inputs;
   if (goesForward(method))
-    return hasDirection ? 1 : verifier.module.input_size;
+    return wanted == Wanted::Product ? 1 : verifier.module.input_size;
   return rows;
 }
 
@@ -82,6 +83,7 @@ bool JacobianPlan::isCheap(approx_method method) const {
 Needs JacobianPlan::needs(int64_t questions) const {
   const int64_t inputs = verifier.module.input_size;
   const int64_t outputs = verifier.module.output_size;
+  const bool hasDirection = wanted == Wanted::Product;
   Needs needs{.programs = {&slopes, cotangent.program},
               .makesRows = true,
               .mostLanes = questions,
@@ -90,6 +92,8 @@ Needs JacobianPlan::needs(int64_t questions) const {
   int64_t runs = 1;
   for (const approx_method method : methods) {
     runs += runsOf(method);
+    if (!goesForward(method) && wanted == Wanted::Sum)
+      needs.add(*cotangentSum.program);
     if (!goesForward(method))
       continue;
     needs.add(*tangent.program);

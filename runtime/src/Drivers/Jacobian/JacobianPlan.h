@@ -16,9 +16,21 @@ struct Stage {
   int64_t outputs = 0;
 };
 
+/// What a caller wants to know of each row of the Jacobian.
+enum class Wanted {
+  Entries,
+  Product, ///< With a direction.
+  Sum      ///< Of its entries' sizes. That is far cheaper, since most entries keep their sign.
+};
+
+/// What the rows' lengths need, when inputs are measured in this approx_norm.
+inline Wanted wantedFor(int32_t norm) {
+  return norm == APPROX_NORM_INF ? Wanted::Sum : Wanted::Entries;
+}
+
 struct JacobianPlan {
   /// `rows` is the most that a question has. Throws if the programs were not compiled.
-  JacobianPlan(const approx_verifier &verifier, int32_t asked, int64_t rows, bool hasDirection);
+  JacobianPlan(const approx_verifier &verifier, int32_t asked, int64_t rows, Wanted wanted);
 
   /// For that many questions.
   Needs needs(int64_t questions) const;
@@ -27,9 +39,9 @@ struct JacobianPlan {
 
   const approx_verifier &verifier;
   const int64_t rows;
-  const bool hasDirection;
+  const Wanted wanted;
   const approx_program &slopes;
-  Stage cotangent, tangent, tangentHead, cotangentHead;
+  Stage cotangent, cotangentSum, tangent, tangentHead, cotangentHead;
   /// Those that follow Fast-Lip, which is quick and always runs first.
   std::vector<approx_method> methods;
 

@@ -132,25 +132,19 @@ private:
   }
 
   void runEachAlone() {
-    const std::vector<JacobianQuestion> fastLip = questions;
-    std::vector<JacobianQuestion> joint = questions;
+    std::vector<Intervals> fastLip(questions.size());
+    std::ranges::transform(questions, fastLip.begin(), &JacobianQuestion::bounds);
+    std::vector<Intervals> joint = fastLip;
     for (const approx_method method : job.plan.methods) {
-      for (size_t i = 0; i < questions.size(); ++i) {
-        questions[i].bounds = fastLip[i].bounds;
-        questions[i].sums = fastLip[i].sums;
-      }
+      for (size_t i = 0; i < questions.size(); ++i)
+        questions[i].bounds = fastLip[i];
       bounder.run(method, addressesOf(questions));
       noteNorms();
-      for (size_t i = 0; i < questions.size(); ++i) {
-        joint[i].bounds.tighten(questions[i].bounds);
-        std::ranges::transform(joint[i].sums, questions[i].sums, joint[i].sums.begin(),
-                               std::ranges::min);
-      }
+      for (size_t i = 0; i < questions.size(); ++i)
+        joint[i].tighten(questions[i].bounds);
     }
-    for (size_t i = 0; i < questions.size(); ++i) {
-      questions[i].bounds = std::move(joint[i].bounds);
-      questions[i].sums = std::move(joint[i].sums);
-    }
+    for (size_t i = 0; i < questions.size(); ++i)
+      questions[i].bounds = std::move(joint[i]);
   }
 
   void boundFromBelow() {
@@ -206,7 +200,7 @@ void boundConstants(approx_verifier &verifier, const approx_lipschitz_request &r
                     int64_t queries, const approx_options &options,
                     const Deliver<approx_lipschitz_result> &deliver) {
   const Target target(verifier, request, queries);
-  const JacobianPlan plan(verifier, request.method, target.count(), false);
+  const JacobianPlan plan(verifier, request.method, target.count(), wantedFor(request.norm));
   const Shard shard = shardOf(options, queries);
   Needs needs = plan.needs(shard.size());
   needs.add(gradientProgram(verifier));

@@ -66,8 +66,6 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
       images[i].tighten(0, output, {results[output], results[stage.outputs + output]});
     if (formsOf(i) > 0)
       products[i].forms.absorb(results, stage.outputs, first, formsOf(i));
-    if (stage.program == plan.cotangent.program && std::isfinite(results.back()))
-      products[i].sum = results.back();
   };
   const Run run{*stage.program, stage.inputs, method, formsPerRun * stage.outputs, write, read};
   for (; first == 0 || first < mostForms; first += std::max<int64_t>(formsPerRun, 1))

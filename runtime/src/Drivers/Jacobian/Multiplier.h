@@ -13,10 +13,9 @@ namespace approx::runtime {
 /// A box of vectors, on its way through the Jacobians that a question's slopes allow.
 struct Product {
   JacobianQuestion *of;
-  int64_t index;         ///< The row or the column that it stands for.
-  Intervals box;         ///< One row. Each stage replaces it by its image.
-  Question forms;        ///< Its rows, if it has any, are bounded as forms of that image.
-  double sum = HUGE_VAL; ///< At least the l1 length of an image under "cotangent".
+  int64_t index;  ///< The row or the column that it stands for.
+  Intervals box;  ///< One row. Each stage replaces it by its image.
+  Question forms; ///< Its rows, if it has any, are bounded as forms of that image.
 };
 
 class Multiplier {

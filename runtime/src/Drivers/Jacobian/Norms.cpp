@@ -59,11 +59,7 @@ double spectralNormDown(const Intervals &matrix) {
 } // namespace
 
 double rowNormUp(const Intervals &matrix, int64_t row, int32_t norm, double sum) {
-  const std::vector<double> sizes = rowOf(matrix, row, &Interval::magnitude);
-  const double length = std::min(lengthUp(norm, sizes), sum);
-  if (norm != APPROX_NORM_2)
-    return length;
-  return std::min(length, geometricMeanUp(sum, lengthUp(APPROX_NORM_INF, sizes)));
+  return std::min(lengthUp(norm, rowOf(matrix, row, &Interval::magnitude)), sum);
 }
 
 double normUp(const Intervals &matrix, int32_t norm, std::span<const double> sums) {

@@ -4,6 +4,7 @@
 #include "Drivers/Jacobian/Steepest.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Drivers/Jacobian/Norms.h"
 #include "Support/Rows.h"
 
 #include <array>
@@ -126,7 +127,10 @@ private:
 
   Vector firstWeights(int start) const {
     std::vector<int64_t> ranked = rivalsOf(-1, question.bounds.rows);
-    std::ranges::stable_sort(ranked, std::greater(), [&](auto row) { return question.sums[row]; });
+    Vector lengths;
+    for (const int64_t row : ranked)
+      lengths.push_back(rowNormUp(question.bounds, row, dualOf(norm), question.sums[row]));
+    std::ranges::stable_sort(ranked, std::greater(), [&](auto row) { return lengths[row]; });
     Vector weights(ranked.size());
     weights[ranked[start % ranked.size()]] = 1;
     return weights;

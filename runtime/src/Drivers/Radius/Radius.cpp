@@ -291,7 +291,8 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
       request.rival == APPROX_RIVAL_ALL && !request.stationary ? module.output_size - 1 : 1;
   std::optional<JacobianPlan> derivatives;
   if (usesDerivatives(request))
-    derivatives.emplace(verifier, request.effort.method, rivals, false);
+    derivatives.emplace(verifier, request.effort.method, rivals,
+                        request.stationary ? Wanted::Entries : wantedFor(request.norm));
   // Derivatives need bounds only at points. A counterexample is confirmed with two forms.
   const approx_effort atPoints{APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0};
   const Shard shard = shardOf(options, queries);
