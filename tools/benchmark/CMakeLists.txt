@@ -1,0 +1,2 @@
+add_executable(benchmark-calls calls.cpp)
+target_link_libraries(benchmark-calls PRIVATE ApproxRuntime)
