@@ -50,6 +50,17 @@ def Approx_MeetOp : Approx_TypedOp<"meet", "$first `,` $second"> {
   let results = (outs Approx_BoxType:$result);
 }
 
+def Approx_MaxOp : Approx_TypedOp<"max", "$first `,` $second"> {
+  let summary = "A box around the greater of two values, neuron by neuron";
+  let description = [{
+    ```mlir
+    %c = approx.max %a, %b : (!approx.box<1x2xf32>, !approx.box<1x2xf32>) -> !approx.box<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$first, Approx_BoxType:$second);
+  let results = (outs Approx_BoxType:$result);
+}
+
 def Approx_SlopesOp : Approx_TypedOp<"slopes", "$function $over"> {
   let summary = "A box around an activation's derivative over a box";
   let description = [{

@@ -91,6 +91,7 @@ private:
                                 : box::hullOfRegion(builder, inputs[0]);
         })
         .Case([&](abstract::MeetOp) { return box::meet(builder, inputs[0], inputs[1]); })
+        .Case([&](abstract::MaxOp) { return box::maximum(builder, inputs[0], inputs[1]); })
         .Case([&](abstract::SlopesOp op) {
           return box::slopes(builder, *activations().find(op.getFunction()), inputs[0]);
         })

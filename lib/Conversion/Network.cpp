@@ -51,6 +51,9 @@ FailureOr<Network> Network::of(func::FuncOp function) {
     auto reorder = dyn_cast<net::ReorderOp>(op);
     if (isa<net::LinearOp>(op) || isNeuronwise(&op)) {
       network.layers.push_back(&op);
+      if (auto linear = dyn_cast<net::LinearOp>(op))
+        if (auto sides = net::asMaximum(linear))
+          network.maxima[linear] = std::move(*sides);
     } else if (reorder && reorder.getInput() == function.getArgument(0) &&
                reorder.getInput().hasOneUse()) {
       network.input = reorder;

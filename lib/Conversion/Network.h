@@ -2,6 +2,7 @@
 #pragma once
 
 #include "approx/Dialect/Approx/Approx.h"
+#include "approx/Dialect/Net/Maximum.h"
 
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 
@@ -16,6 +17,8 @@ struct Network {
   mlir::ElementsAttr inputOrder;
   mlir::ElementsAttr outputOrder;
   llvm::SmallVector<mlir::Operation *> layers;
+  /// The layers that are the greater of two values.
+  llvm::DenseMap<mlir::Operation *, std::array<net::Copies, 2>> maxima;
   /// A derivative may return a second value, which its last layers make from `output`.
   mlir::Value summary;
 

@@ -119,6 +119,10 @@ void Sweep::addLinear(net::LinearOp layer) {
   }
   facts.box = applyLayer(builder, layer, box,
                          readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+  if (network.maxima.contains(layer))
+    facts.box = method >= Method::Zonotope
+                    ? MeetOp::create(builder, box, facts.box, boxOfMaximum(layer)).getResult()
+                    : boxOfMaximum(layer);
   if (const Value before = earlier.lookup(layer).box)
     facts.box = MeetOp::create(builder, box, facts.box, before);
   if (method == Method::Zonotope) {
@@ -130,6 +134,15 @@ void Sweep::addLinear(net::LinearOp layer) {
   // The first linear layer is exact as a box.
   facts.isTight = readsOnlyInput(layer);
   known[layer] = facts;
+}
+
+Value Sweep::boxOfMaximum(net::LinearOp layer) {
+  const Type box = typeFor<BoxType>(layer);
+  SmallVector<Value> sides;
+  for (const net::Copies &side : network.maxima.at(layer))
+    sides.push_back(LinearOp::create(builder, box, each(&Facts::box, side.inputs), side.terms,
+                                     nullptr, nullptr));
+  return MaxOp::create(builder, box, sides[0], sides[1]);
 }
 
 void Sweep::addNeuronwise(Operation *layer) {

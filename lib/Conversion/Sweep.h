@@ -52,6 +52,7 @@ private:
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
   void addLinear(net::LinearOp layer);
+  mlir::Value boxOfMaximum(net::LinearOp layer);
   void addNeuronwise(mlir::Operation *layer);
   void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
   /// Fills `op` with the steps that lead from the value `from` back to the region.

@@ -127,4 +127,14 @@ Buffers meet(Builder &builder, const Buffers &first, const Buffers &second) {
   });
 }
 
+Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second) {
+  return kernel::map(builder, {kernel::gridOf(first.planes[0])}, [&](Body &body) {
+    const Interval a = boundsIn(body, first);
+    const Interval b = boundsIn(body, second);
+    const Expr isBounded = (abs(a.upper) < kInfinity) & (abs(b.upper) < kInfinity);
+    return planesOf(
+        {tighterLower(a.lower, b.lower), select(isBounded, max(a.upper, b.upper), kInfinity)});
+  });
+}
+
 } // namespace approx::box

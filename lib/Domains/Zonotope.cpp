@@ -23,6 +23,9 @@ struct Neuron {
 /// Covers the rounding of a sum of `count` numbers of one sign, for any count of rows.
 Expr coveringSum(Expr count) { return 1 + (2 * Rounding(count.type()).unit) * (count + 8); }
 
+/// As a share of a neuron's magnitude. No layer's own rounding comes near it.
+double notableRadius(Rounding rounding) { return std::min(1.0, 0x1p28 * rounding.unit); }
+
 /// Sets each entry to `change(entry)`, and returns `first` plus the sum of their sizes, or more.
 Expr scanSizes(const Body &body, Expr first, function_ref<Expr(Expr)> change) {
   Expr count = body.constant(0);
@@ -113,16 +116,19 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
     const Interval bounds = boundsIn(body, within);
     const Band band = bandAround(activation, bounds);
     const Centred offset = Centred::of(band.offset);
-    const Expr gap = offset.radius * rounding.covering(1);
-    const Expr getsSymbol = isUnstable(activation, bounds) & (gap > 0) &
+    // A radius grows with the product of |W| over the later layers, and a symbol only as the
+    // network does. So deep in a network, rounding errors too are worth a symbol.
+    const Expr carried = abs(band.slope) * x.radius;
+    const Expr gap = (offset.radius + carried) * rounding.covering(3) + rounding.tiny;
+    const Expr hasGrown = carried > notableRadius(rounding) * (abs(band.slope) * x.magnitude);
+    const Expr getsSymbol = ((isUnstable(activation, bounds) & (offset.radius > 0)) | hasGrown) &
                             (Options(builder, body)[APPROX_BOUNDS_SYMBOLS] > 0);
     const Expr scaled = band.slope * x.centre;
     const Expr centre = scaled + offset.centre;
     const Expr magnitude = scanSizes(body, abs(scaled) + abs(centre) + select(getsSymbol, gap, 0),
                                      [&](Expr entry) { return band.slope * entry; });
     body.emit(getsSymbol, [&] { return Body::Row{body.constant(1), gap}; });
-    const Expr radius = abs(band.slope) * x.radius + select(getsSymbol, 0, gap) +
-                        rounding.unit * magnitude + rounding.tiny;
+    const Expr radius = select(getsSymbol, 0, gap) + rounding.unit * magnitude + rounding.tiny;
     const Expr isZero = equals(band.slope, 0) & equals(magnitudeOf(band.offset), 0);
     return Neuron{centre, select(isZero, 0, radius * rounding.covering(5)), magnitude}.planes();
   });

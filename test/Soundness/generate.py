@@ -111,6 +111,17 @@ class Builder:
         ]
         return self.add(Linear(layer.shape, terms, negated(lift)), 1.0)
 
+    def maximum(self, a, b):
+        """As the importer writes it: a + relu(b - a)."""
+        shape, scale = self.shape(a), max(self.scales[a], self.scales[b])
+
+        def times(sign, value):
+            return Term(value, self.same_site(value), [[sign] * shape.channels])
+
+        lead = self.add(Linear(shape, [times(-1.0, a), times(1.0, b)]), scale)
+        gain = self.add(Activation(shape, lead, RELU), scale)
+        return self.add(Linear(shape, [times(1.0, a), times(1.0, gain)]), scale)
+
     def same_site(self, value):
         return [(site, site, 0) for site in range(self.shape(value).sites)]
 
@@ -154,6 +165,8 @@ def classifier(b):
     value = b.activate(b.convolve(value, b.pick(1, 3, 4, 9), b.pick(1, 2)))
     if b.pick(False, True):
         value = b.convolve(value, 0)
+    else:
+        value = b.maximum(value, b.convolve(value, 0))
     value = b.activate(b.convolve(value, b.pick(2, 5, 17), 2))
     return b.end(b.dense(value, flat(b.pick(2, 3, 5))))
 

@@ -56,6 +56,7 @@ Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input);
 Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input);
 Buffers factors(Builder &builder, abstract::FactorsOp op);
 Buffers meet(Builder &builder, const Buffers &first, const Buffers &second);
+Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second);
 } // namespace box
 
 /// Three planes (see lib/Domains/Zonotope.cpp), and a row of coefficients for each symbol.

@@ -118,6 +118,7 @@ LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction())
 LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
 LogicalResult HullOp::verify() { return verifyOneGrid(*this); }
 LogicalResult MeetOp::verify() { return verifyOneGrid(*this); }
+LogicalResult MaxOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ScaleOp::verify() { return verifyOneGrid(*this); }
 LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }

@@ -53,3 +53,18 @@ func.func @repeated_edge_becomes_a_second_term(%x: !flat) -> !flat {
                                 matrices = dense<0.1> : tensor<1x4xf32>>] : (!flat) -> !flat
   return %a : !flat
 }
+
+// CHECK-LABEL: @wide_vector_is_cut
+// CHECK:         net.activation {{.*}} : tensor<4x256xf64>
+func.func @wide_vector_is_cut(%x: tensor<1x1024xf64>) -> tensor<1x1024xf64> {
+  %y = net.activation <"relu"> %x : tensor<1x1024xf64>
+  return %y : tensor<1x1024xf64>
+}
+
+// Must not fire: 1,021 is prime.
+// CHECK-LABEL: @wide_vector_with_no_divisor_stays
+// CHECK-NEXT:    net.activation {{.*}} : tensor<1x1021xf64>
+func.func @wide_vector_with_no_divisor_stays(%x: tensor<1x1021xf64>) -> tensor<1x1021xf64> {
+  %y = net.activation <"relu"> %x : tensor<1x1021xf64>
+  return %y : tensor<1x1021xf64>
+}

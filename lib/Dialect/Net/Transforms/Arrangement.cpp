@@ -90,6 +90,22 @@ Arrangement narrowed(Arrangement arrangement) {
   return arrangement;
 }
 
+Shape shapeOfVector(int64_t neurons) {
+  constexpr int64_t kLongestUncut = 512;
+  constexpr int64_t kWidestCut = 256;
+  constexpr int64_t kNarrowestCut = 48;
+  // Beside its padded channels, a site costs about as much as one more vector of them.
+  const auto cost = [&](int64_t channels) {
+    return neurons / channels * (llvm::divideCeilSigned(channels, kNarrowSite) + 1);
+  };
+  int64_t best = neurons;
+  if (neurons > kLongestUncut)
+    for (int64_t channels = kNarrowestCut; channels <= kWidestCut; ++channels)
+      if (neurons % channels == 0 && (best == neurons || cost(channels) <= cost(best)))
+        best = channels;
+  return {neurons / best, best};
+}
+
 std::vector<PixelBlock> pixelBlocks(int64_t pixels) {
   std::vector<PixelBlock> blocks;
   if (pixels % 2 == 0)

@@ -34,6 +34,10 @@ constexpr int64_t kNarrowSite = 2 * kLanes;
 /// Cuts wide sites into narrow ones, and narrow ones into single neurons.
 Arrangement narrowed(Arrangement arrangement);
 
+/// One site or, if that is very wide, several equal ones. The matrices between them then fit in
+/// cache, and sums over them round less.
+Shape shapeOfVector(int64_t neurons);
+
 /// A rectangle of pixels in a row-major image that is `imageWidth` wide.
 struct PixelBlock {
   int64_t imageWidth;

@@ -1,3 +1,4 @@
 approx_add_library(ApproxNetTransforms
-  Arrangement.cpp Bias.cpp Fold.cpp Layout.cpp LayoutPlan.cpp Passes.cpp Remap.cpp Terms.cpp
+  Arrangement.cpp Bias.cpp Fold.cpp Layout.cpp LayoutPlan.cpp Maximum.cpp Passes.cpp Remap.cpp
+  Terms.cpp
   LINK ApproxNet)

@@ -27,7 +27,8 @@ LayoutPlan::LayoutPlan(Block &block, bool blockPixels) {
   followConvolutions();
   for (Layer &layer : layers)
     if (layer.choice == Choice::None) {
-      layer.arrangement.shape = {1, layer.arrangement.shape.neurons()};
+      const int64_t neurons = layer.arrangement.shape.neurons();
+      layer.arrangement.shape = blockPixels ? shapeOfVector(neurons) : Shape{1, neurons};
       layer.choice = Choice::Free;
       spreadFrom(&layer, Choice::Free);
     }

@@ -9,20 +9,14 @@ using namespace mlir;
 namespace approx::net {
 namespace {
 
-struct Weight {
-  int32_t input;
-  int32_t output;
-  double value;
-};
-
-/// Stops at one more than a selection can have, so that a full matrix is hardly read.
-std::vector<Weight> firstNonZeros(TermAttr term, int64_t matrix) {
+/// Stops at one more than `perOutput` allows, so that a full matrix is hardly read.
+std::vector<Weight> firstNonZeros(TermAttr term, int64_t matrix, int64_t perOutput) {
   const Table table(term.getMatrices());
   const bool isDiagonal = term.isDiagonal();
   const int64_t outputs = term.outputChannels();
   const int64_t size = isDiagonal ? outputs : term.inputChannels() * outputs;
   std::vector<Weight> weights;
-  for (int64_t at = 0; at < size && std::ssize(weights) <= outputs; ++at)
+  for (int64_t at = 0; at < size && std::ssize(weights) <= perOutput * outputs; ++at)
     if (const double value = table[matrix * size + at]; value != 0)
       weights.push_back({static_cast<int32_t>(isDiagonal ? at : at / outputs),
                          static_cast<int32_t>(at % outputs), value});
@@ -63,23 +57,33 @@ std::optional<NeuronMap> NeuronMap::reversed(Shape from) const {
   return back;
 }
 
-std::optional<NeuronMap> asSelection(TermAttr term, Shape input, Shape output) {
-  NeuronMap reads{input, std::vector<int32_t>(output.neurons(), kNoNeuron)};
-  reads.slack = term.relativeError();
+bool allWeights(TermAttr term, Shape input, Shape output, int64_t perOutput,
+                function_ref<bool(Weight)> accept) {
   DenseMap<int32_t, std::vector<Weight>> nonZeros;
   for (const Edge &edge : term.edgeList()) {
     auto [entry, isNew] = nonZeros.try_emplace(edge.matrix);
     if (isNew)
-      entry->second = firstNonZeros(term, edge.matrix);
-    for (const Weight &weight : entry->second) {
-      const int64_t neuron = edge.output * output.channels + weight.output;
-      if (reads.neurons[neuron] != kNoNeuron)
-        return std::nullopt;
-      reads.neurons[neuron] = edge.input * input.channels + weight.input;
-      reads.scales[neuron] = weight.value;
+      entry->second = firstNonZeros(term, edge.matrix, perOutput);
+    if (std::ssize(entry->second) > perOutput * output.channels)
+      return false;
+    for (Weight weight : entry->second) {
+      weight.input += static_cast<int32_t>(edge.input * input.channels);
+      weight.output += static_cast<int32_t>(edge.output * output.channels);
+      if (!accept(weight))
+        return false;
     }
   }
-  return reads;
+  return true;
+}
+
+std::optional<NeuronMap> asSelection(TermAttr term, Shape input, Shape output) {
+  NeuronMap reads{input, std::vector<int32_t>(output.neurons(), kNoNeuron)};
+  reads.slack = term.relativeError();
+  const bool selects = allWeights(term, input, output, 1, [&](Weight weight) {
+    reads.scales[weight.output] = weight.value;
+    return std::exchange(reads.neurons[weight.output], weight.input) == kNoNeuron;
+  });
+  return selects ? std::optional(std::move(reads)) : std::nullopt;
 }
 
 SmallVector<TermAttr> splitRepeatedEdges(TermAttr term) {

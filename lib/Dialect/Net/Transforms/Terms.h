@@ -27,6 +27,18 @@ struct NeuronMap {
   std::optional<NeuronMap> reversed(Shape from) const;
 };
 
+/// From one neuron to another.
+struct Weight {
+  int32_t input;
+  int32_t output;
+  double value;
+};
+
+/// Whether `accept` takes every weight that is not zero. It is also false if a matrix has more than
+/// `perOutput` of them for each of its outputs.
+bool allWeights(TermAttr term, Shape input, Shape output, int64_t perOutput,
+                llvm::function_ref<bool(Weight)> accept);
+
 /// If no output of `term` reads two inputs, it is a *selection*: this maps each output to the
 /// input that it reads.
 std::optional<NeuronMap> asSelection(TermAttr term, Shape input, Shape output);
