@@ -163,10 +163,8 @@ def perceptron(b):
 def classifier(b):
     value = b.begin(Shape(b.pick(3, 4, 5), b.pick(3, 4), b.pick(1, 3)))
     value = b.activate(b.convolve(value, b.pick(1, 3, 4, 9), b.pick(1, 2)))
-    if b.pick(False, True):
-        value = b.convolve(value, 0)
-    else:
-        value = b.maximum(value, b.convolve(value, 0))
+    blurred = b.convolve(value, 0)
+    value = blurred if b.pick(False, True) else b.maximum(value, blurred)
     value = b.activate(b.convolve(value, b.pick(2, 5, 17), 2))
     return b.end(b.dense(value, flat(b.pick(2, 3, 5))))
 

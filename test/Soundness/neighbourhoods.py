@@ -39,16 +39,27 @@ class Ball:
         return [x + self.eps * step / length for x, step in zip(self.center, steps, strict=True)]
 
 
+def random_boxes(inputs, rng, count=8):
+    """The options of one command, where a list is a table, and its queries' regions."""
+    scales = [1, 1, 1, 1, 1, 1, 30, 0, 1e-30, 1e-310, 1e30]
+    sizes = [0.0, 1e-13, 1e-6, 0.03, None, 3.0, 0.0, 0.1]
+    centers, radii = [], []
+    for index in range(count):
+        centers.append([rng.gauss(0, scales[index % len(scales)]) for _ in range(inputs)])
+        eps = sizes[index % len(sizes)]
+        radii.append(
+            [rng.choice([0.0, rng.random()]) if eps is None else eps for _ in range(inputs)]
+        )
+    return ["--center", centers, "--eps", radii], [*map(Box.around, centers, radii)]
+
+
 def random_regions(inputs, rng):
-    """Yields the options of one command, where a list is a table, and its queries' regions."""
+    """Yields commands as `random_boxes` makes one, for each kind of region."""
 
-    def points(count, scale=1):
-        return [[rng.gauss(0, scale) for _ in range(inputs)] for _ in range(count)]
+    def points(count):
+        return [[rng.gauss(0, 1) for _ in range(inputs)] for _ in range(count)]
 
-    centers = [*points(6), *points(1, 30), [0.0] * inputs]
-    radii = [[eps] * inputs for eps in (0.0, 1e-13, 1e-6, 0.03, 0.5, 3.0, 0.0, 0.1)]
-    radii[4] = [rng.choice([0.0, rng.random()]) for _ in range(inputs)]
-    yield ["--center", centers, "--eps", radii], [*map(Box.around, centers, radii)]
+    yield random_boxes(inputs, rng)
 
     centers = [[rng.choice([0.1, 0.7, rng.uniform(0.1, 0.7)]) for _ in range(inputs)] for _ in "ab"]
     boxes = [Box.around(center, [0.2] * inputs, 0.1, 0.7) for center in centers]

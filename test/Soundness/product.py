@@ -69,6 +69,7 @@ class Verifier:
     device: str
     #: The last query's command, for reports.
     command: str = ""
+    answered: int = 0
     imprecision: Imprecise | None = None
 
     def runs_here(self):
@@ -86,6 +87,7 @@ class Verifier:
         records = [record for record in records if "query" in record]
         if [record["query"] for record in records] != list(range(count)):
             raise RuntimeError(f"{self.command} did not answer {count} queries in order")
+        self.answered += count
         return records
 
     @contextmanager

@@ -23,10 +23,12 @@ import segments
 import steepness
 from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, ZIGZAG
 from generate import plane, random_network, side_by_side
+from neighbourhoods import random_boxes
 from product import Product
 
 #: Compiling takes longer than checking, so activations share a network.
 ACTIVATION_GROUPS = 2
+MANY_BOXES = 600
 
 BUILDS = [[], ["--no-fuse"]]
 if platform.machine() == "x86_64":
@@ -71,6 +73,15 @@ def bounds_case(index, product, rng):
     """Curves take long to compile, so only every third network has them."""
     functions = PIECEWISE_LINEAR + (SMOOTH if index % 3 == 2 else [])
     return random_case("bounds", functions, index, product, rng)
+
+
+def many_boxes_case(index, product, rng):
+    """Each box is asked about by every method, in both precisions, for each kind of target."""
+    name, network = random_network(rng, index, PIECEWISE_LINEAR + (SMOOTH if index % 3 else []))
+    options, verifier = build(product, network, index, "bounds")
+    questions = bounds.Questions(network, rng, [random_boxes(network.inputs, rng, MANY_BOXES)])
+    checked = bounds.check(product, verifier, questions)
+    return f"{name}, {options}: {verifier.answered} queries, {checked} bounds"
 
 
 def activations_case(index, product, rng):
@@ -128,6 +139,7 @@ SUITES = {
     "segment": numbered(partial(random_case, "segment", PIECEWISE_LINEAR), 21),
     "curves": numbered(partial(random_case, "segment", SMOOTH), 5),
     "bounds": numbered(bounds_case, 5),
+    "many-boxes": numbered(many_boxes_case, 42),
     "activations": numbered(activations_case, ACTIVATION_GROUPS),
     "extension": numbered(extension_case, 2),
     "radius": numbered(radius_case, 7),
@@ -138,6 +150,7 @@ SUITES = {
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
+    "deep": lambda _: {"zonotope": bounds.deep_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
 }
 

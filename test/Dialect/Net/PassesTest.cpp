@@ -412,13 +412,13 @@ TEST(Layout, ConcatenatedChannelsKeepTheirPixels) {
             (Outline{{100, 9, 8, 16}, {100, 9, 8, 8}, {100, 9, 16, 16}, {100, 9, 8, 16}}));
 }
 
-TEST(Layout, SliceBetweenDenseLayersLeavesOneSite) {
+TEST(Layout, SliceBetweenDenseLayersLeavesWideSites) {
   Network net(3, 3);
   const Value hidden = net.dense(net.argument(), 2000);
   const Value slice = net.gather(hidden, llvm::to_vector(llvm::seq<int32_t>(500, 1500)));
   net.finish(net.dense(net.relu(slice), 20));
   expectSameFunction(net, kPrepare, 1e-9);
-  EXPECT_EQ(outlineOf(net), (Outline{{1, 1, 3, 1000}, {1, 1, 1000, 20}}));
+  EXPECT_EQ(outlineOf(net), (Outline{{4, 4, 3, 250}, {4, 4, 250, 20}}));
 }
 
 TEST(Layout, ShuffleOfALongVectorStaysSparse) {
@@ -437,7 +437,7 @@ TEST(Layout, ConstantOfALongVectorKeepsOneSmallEdge) {
   Network net(3000, 8);
   net.finish(net.gather(net.argument(), {}, 1000));
   expectSameFunction(net, kPrepare, 0);
-  EXPECT_EQ(outlineOf(net), (Outline{{1, 1, 8, 2000}}));
+  EXPECT_EQ(outlineOf(net), (Outline{{1, 1, 250}}));
 }
 
 TEST(Layout, ConvolutionsOfTransposedValuesStaySparse) {
