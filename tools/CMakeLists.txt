@@ -1,5 +1,2 @@
 add_subdirectory(verifier)
 add_subdirectory(approx-opt)
-if(BUILD_TESTING)
-  add_subdirectory(benchmark)
-endif()
