@@ -81,7 +81,7 @@ Graph readGraph(const std::string &path);
 constexpr llvm::StringLiteral kIdiomDomain = "approx";
 
 /// Drops a classifier's predicted label from the outputs if it has others, and makes one node of
-/// PyTorch's softplus.
+/// PyTorch's softplus, and of a choice by the sign of a variable.
 void replaceIdioms(Graph &graph);
 
 std::vector<GraphNode> inlineFunctions(llvm::ArrayRef<GraphNode> nodes,

@@ -1,7 +1,7 @@
 // Groups of nodes that exporters write, and that cannot be imported one by one.
 #include "Graph.h"
 
-#include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringSet.h>
 
 namespace approx::importer {
 namespace {
@@ -63,6 +63,38 @@ void fuseSoftplus(const Producers &producers, GraphNode &where) {
     where.inputs.insert(where.inputs.end(), {product->inputs[1], division->inputs[1]});
 }
 
+/// The values that depend on the elements of the model's input.
+llvm::StringSet<> variablesOf(const Graph &graph) {
+  llvm::StringSet<> names;
+  for (const GraphInput &input : graph.inputs)
+    names.insert(input.name);
+  for (const GraphNode &node : graph.nodes)
+    if (node.op != "Shape" && node.op != "Size" &&
+        llvm::any_of(node.inputs, [&](const std::string &name) { return names.contains(name); }))
+      names.insert_range(node.outputs);
+  names.erase("");
+  return names;
+}
+
+/// Makes Switch(x, limit, above, below) of a node that gives `chosen` where `condition` holds and
+/// `otherwise` elsewhere, if the condition compares a variable x with a limit.
+void fuseSwitch(const Producers &producers, const llvm::StringSet<> &variables, GraphNode &node,
+                std::string condition, std::string chosen, std::string otherwise) {
+  if (const GraphNode *negation = producers.of(condition, "Not", 1)) {
+    condition = negation->inputs[0];
+    std::swap(chosen, otherwise);
+  }
+  for (const llvm::StringRef op : {"Greater", "GreaterOrEqual", "Less", "LessOrEqual"})
+    if (const GraphNode *test = producers.of(condition, op, 2);
+        test && variables.contains(test->inputs[0])) {
+      if (op.starts_with("Less"))
+        std::swap(chosen, otherwise);
+      node.domain = kIdiomDomain;
+      node.op = "Switch";
+      node.inputs = {test->inputs[0], test->inputs[1], chosen, otherwise};
+    }
+}
+
 } // namespace
 
 void replaceIdioms(Graph &graph) {
@@ -70,9 +102,21 @@ void replaceIdioms(Graph &graph) {
   const auto isLabel = [&](const std::string &name) { return isPredictedLabel(producers, name); };
   if (!llvm::all_of(graph.outputs, isLabel))
     std::erase_if(graph.outputs, isLabel);
-  for (GraphNode &node : graph.nodes)
-    if (!node.outputs.empty() && producers.of(node.outputs.front(), "Where", 3) == &node)
+  const llvm::StringSet<> variables = variablesOf(graph);
+  for (GraphNode &node : graph.nodes) {
+    const auto is = [&](llvm::StringRef op, size_t inputs) {
+      return !node.outputs.empty() && producers.of(node.outputs.front(), op, inputs) == &node;
+    };
+    if (is("Where", 3))
       fuseSoftplus(producers, node);
+    if (is("Where", 3))
+      fuseSwitch(producers, variables, node, node.inputs[0], node.inputs[1], node.inputs[2]);
+    // tf2onnx multiplies each side by its condition.
+    for (const size_t side : {0, 1})
+      if (const GraphNode *mask = is("Mul", 2) ? producers.of(node.inputs[side]) : nullptr;
+          mask && mask->op == "Cast" && mask->domain.empty() && mask->inputs.size() == 1)
+        fuseSwitch(producers, variables, node, mask->inputs[0], node.inputs[1 - side], "");
+  }
 }
 
 } // namespace approx::importer

@@ -174,6 +174,35 @@ TEST_F(Exporters, AShapeMayDecideABranch) {
   EXPECT_THAT(load(graph("1,2", "Sign")), AllOf(HasSubstr("(If, "), HasSubstr("(Sign, ")));
 }
 
+TEST_F(Exporters, AChoiceBySignIsTakenOnlyIfItCannotJump) {
+  const auto graph = [](const std::string &nodes) {
+    return "(float[2] x) => (float y) <float zero = {0}, float half = {0.5}> { e = Elu(x) "
+           "h = Mul(half, e) " +
+           nodes + " }";
+  };
+  const double low = std::expm1(-1.0);
+  const std::pair<const char *, Numbers> taken[] = {
+      {"c = Greater(x, zero)  y = Where(c, x, h)", {low / 2, 2}},
+      {"c = LessOrEqual(x, zero)  y = Where(c, zero, h)", {0, 1}},
+      {"c = Less(x, zero)  n = Not(c)  m = Cast<to = 1>(n)  y = Mul(h, m)", {0, 1}},
+      {"c = Less(x, zero)  m = Cast<to = 1>(c)  y = Mul(m, e)", {low, 0}}};
+  for (const auto &[nodes, expected] : taken)
+    EXPECT_THAT(run(graph(nodes), {-1, 2}), near(expected)) << nodes;
+  for (const char *nodes :
+       {"c = Greater(x, half)  y = Where(c, x, h)", "c = Greater(x, zero)  y = Where(c, x, half)",
+        "c = Greater(x, zero)  s = Sigmoid(x)  y = Where(c, x, s)",
+        "c = Greater(x, zero)  s = Add(e, half)  y = Where(c, x, s)",
+        "c = Greater(x, zero)  s = Add(x, half)  t = Tanh(s)  y = Where(c, x, t)"})
+    EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
+}
+
+TEST_F(Exporters, ScikitLearnPicksColumns) {
+  EXPECT_THAT(run("(float[2,2] x) => (float y) <int64[1] i = {1}> "
+                  "{ y = ai.onnx.ml.ArrayFeatureExtractor(x, i) }",
+                  {1, 2, 3, 4}),
+              ElementsAre(2, 4));
+}
+
 TEST_F(Exporters, MishFollowsItsFormula) {
   EXPECT_THAT(run("(float[1] x) => (float y) { y = Mish(x) }", {std::log(2.0)}, 18),
               near({0.8 * std::log(2.0)}));

@@ -187,7 +187,8 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
   }
   // Debian's copy of the tests has none for these, so other files here test them.
   tested.insert({"Gelu", "GroupNormalization", "LpNormalization", "Mish", "RMSNormalization",
-                 "LinearClassifier", "LinearRegressor", "Normalizer", "Scaler", "ZipMap"});
+                 "ArrayFeatureExtractor", "LinearClassifier", "LinearRegressor", "Normalizer",
+                 "Scaler", "ZipMap"});
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

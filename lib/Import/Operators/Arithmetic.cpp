@@ -61,6 +61,14 @@ Tensor batchNormalization(Node &node) {
     return tensor.reshaped(dims);
   };
   const Real epsilon{node.real("epsilon", 1e-5F)};
+  // tf2onnx writes a layer normalisation so, with the statistics of x as parameters.
+  if (llvm::any_of(llvm::seq(1, 5), [&](int index) { return !node.input(index).isConstant(); })) {
+    Emitter &emit = node.emit;
+    const Tensor unit = multiplied(
+        emit, emit.sum({{x}, {parameter(3), Tensor::scalar({-1})}}),
+        emit.activate(emit.sum({{parameter(4)}, {Tensor::scalar(epsilon)}}), "pow", -0.5));
+    return emit.sum({{multiplied(emit, unit, parameter(1))}, {parameter(2)}});
+  }
   const Tensor factor =
       combineConstants(kFloat64, parameter(1), parameter(4), [&](Real scale, Real variance) {
         return scale / squareRoot(variance + epsilon);
@@ -74,7 +82,7 @@ Tensor batchNormalization(Node &node) {
 std::vector<Operator> arithmeticOperators() {
   return {
       {"Add", add, Variables::Any},
-      {"BatchNormalization", batchNormalization, Variables::First, "Not in training mode"},
+      {"BatchNormalization", batchNormalization, Variables::Any, "Not in training mode"},
       {"Div", divide, Variables::Any},
       {"Mean", mean, Variables::Any},
       {"Mul", multiply, Variables::Any},

@@ -94,7 +94,37 @@ std::optional<Equivalent> equivalentOf(const Gated &gated) {
   return std::nullopt;
 }
 
+bool keepsZero(net::ActivationAttr activation) {
+  return llvm::is_contained(
+      {"abs", "elu", "erf", "gelu", "leaky_relu", "relu", "selu", "silu", "sin", "square", "tanh"},
+      activation.getFunction());
+}
+
 } // namespace
+
+std::optional<Tensor> reapplied(Emitter &emit, const Tensor &y, const Tensor &x,
+                                const Tensor &other) {
+  const auto lineFrom = [](const Tensor &start, const Tensor &end) -> std::optional<Real> {
+    for (const Line &line : linesTo(end))
+      if (isSame(line.of, start) && line.intercept == Real{})
+        return line.slope;
+    return std::nullopt;
+  };
+  if (const std::optional<Real> slope = lineFrom(x, y))
+    return scaledBy(emit, other, *slope);
+  const Line outer = linesTo(y).back();
+  auto op = outer.of.value().getDefiningOp<net::ActivationOp>();
+  if (!op || outer.intercept != Real{} || !keepsZero(op.getFunction()))
+    return std::nullopt;
+  const std::optional<Real> inner =
+      lineFrom(x, Tensor::variable(op.getInput(), y.dims(), y.positions()));
+  if (!inner)
+    return std::nullopt;
+  const net::ActivationAttr f = op.getFunction();
+  return scaledBy(emit,
+                  emit.activate(scaledBy(emit, other, *inner), f.getFunction(), f.parameters()),
+                  outer.slope);
+}
 
 std::optional<Tensor> asGatedActivation(Emitter &emit, const Tensor &x, const Tensor &gate) {
   const Line outer = linesTo(gate).back();

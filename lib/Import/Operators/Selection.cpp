@@ -92,14 +92,25 @@ Outputs split(Node &node) {
   return parts;
 }
 
-Tensor gather(Node &node) {
+/// Keeps the positions of input 0 that input 1 lists.
+Tensor selectListed(Node &node, int64_t axis) {
   const Tensor &x = node.input(0);
-  const int64_t axis = resolveAxis(node.integer("axis", 0), x.rank());
   Indices kept;
   for (const int64_t index : node.integerInput(1))
     kept.push_back(resolveIndex(index, axis, x.dims()));
-  const ArrayRef<int64_t> dims = x.dims();
-  return select(node.emit, x, {{axis, kept}})
+  return select(node.emit, x, {{axis, kept}});
+}
+
+Tensor extractFeatures(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const Tensor features = selectListed(node, x.rank() - 1);
+  return x.rank() == 1 ? features.reshaped({1, features.count()}) : features;
+}
+
+Tensor gather(Node &node) {
+  const ArrayRef<int64_t> dims = node.input(0).dims();
+  const int64_t axis = resolveAxis(node.integer("axis", 0), std::ssize(dims));
+  return selectListed(node, axis)
       .reshaped(
           joined(joined(dims.take_front(axis), node.input(1).dims()), dims.drop_front(axis + 1)));
 }
@@ -220,6 +231,7 @@ Tensor where(Node &node) {
 
 std::vector<Operator> selectionOperators() {
   return {
+      {"ai.onnx.ml.ArrayFeatureExtractor", extractFeatures, Variables::First},
       {"Concat", concat, Variables::Any},
       {"Expand", expand, Variables::First},
       {"Gather", gather, Variables::First},
@@ -227,7 +239,8 @@ std::vector<Operator> selectionOperators() {
       {"Slice", slice, Variables::First},
       {"Split", split, Variables::First},
       {"Tile", tile, Variables::First},
-      {"Where", where, Variables::Any, "The condition must be constant"},
+      {"Where", where, Variables::Any,
+       "A constant condition, or a test of a sign as described above"},
   };
 }
 

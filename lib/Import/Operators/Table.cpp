@@ -29,7 +29,7 @@ std::string whyAbsent(const GraphNode &node) {
   return "This operator is not supported. docs/operators.md lists those that are.";
 }
 
-llvm::StringRef describe(Variables variables) {
+llvm::StringRef wordFor(Variables variables) {
   switch (variables) {
   case Variables::Any:
   case Variables::ShapeOnly:
@@ -67,7 +67,7 @@ std::string operatorsAsMarkdown() {
   std::string text = "| Operator | Variable inputs | Remarks |\n|---|---|---|\n";
   for (const Operator &op : llvm::make_second_range(operators()))
     if (!op.name.starts_with(kIdiomDomain))
-      text += llvm::formatv("| {0} | {1} | {2} |\n", op.name, describe(op.variables), op.remark);
+      text += llvm::formatv("| {0} | {1} | {2} |\n", op.name, wordFor(op.variables), op.remark);
   return text;
 }
 
