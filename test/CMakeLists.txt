@@ -6,5 +6,6 @@ add_subdirectory(Import)
 add_subdirectory(Soundness)
 add_subdirectory(CUDA)
 add_subdirectory(Embed)
+add_subdirectory(Python)
 # Last, since it names the data that Import finds.
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 set(model ${examples}/cruise/controller.onnx)
 
-approx_add_verifier(controller ${model} ANALYSES segment bounds)
+approx_add_verifier(controller ${model})
 approx_add_verifier(first_layer ${model} ANALYSES eval OPTIONS --output=/1/Relu_output_0)
 
 # The examples' own tests build them as a user would. This gives clang-tidy their commands.
@@ -17,7 +17,7 @@ add_custom_command(OUTPUT ${cuda_source} controller.cuh
   DEPENDS approx-opt ${model})
 set_source_files_properties(${cuda_source} PROPERTIES LANGUAGE CXX)
 
-add_executable(library-test CudaTest.cpp LibraryTest.cpp ${cuda_source})
+add_executable(library-test ContractTest.cpp CudaTest.cpp LibraryTest.cpp ${cuda_source})
 target_include_directories(library-test SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_options(library-test PRIVATE -O0)
 target_compile_definitions(library-test PRIVATE CUDA_SOURCE="${cuda_source}")

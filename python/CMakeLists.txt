@@ -1,0 +1,28 @@
+# Lays out the package in python/ under the build folder, where it can be imported, and in a wheel.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS
+  native/Analyses.cpp native/Columns.cpp native/Model.cpp native/Request.cpp)
+target_link_libraries(_native PRIVATE ApproxRuntime)
+# Debian's archives link into a shared object only if it does not export them.
+target_link_options(_native PRIVATE -Wl,--exclude-libs,ALL,--gc-sections)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/approxnn)
+set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+add_dependencies(_native approx-opt)
+file(MAKE_DIRECTORY ${package}/bin)
+file(CREATE_LINK ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/approx-opt ${package}/bin/approx-opt SYMBOLIC)
+file(GLOB sources CONFIGURE_DEPENDS approxnn/*.py approxnn/*.pyi approxnn/py.typed)
+foreach(source IN LISTS sources)
+  cmake_path(GET source FILENAME name)
+  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+endforeach()
+
+if(SKBUILD)
+  install(TARGETS _native DESTINATION approxnn)
+  install(TARGETS approx-opt DESTINATION approxnn/bin)
+endif()

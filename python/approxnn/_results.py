@@ -1,0 +1,169 @@
+"""What the analyses return. The first axis of every array, and every list, runs over queries."""
+
+import html
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+
+_MOST_ROWS = 20
+_MOST_NUMBERS = 10
+
+
+@dataclass(frozen=True)
+class Info:
+    """What was compiled. Tensors are listed by name, with their shapes, in the graph's order."""
+
+    models: list[str]
+    inputs: dict[str, tuple[int, ...]]
+    outputs: dict[str, tuple[int, ...]]
+    layers: int
+    neurons: int
+    weights: int
+    programs: list[str]
+
+
+@dataclass(kw_only=True, eq=False)
+class Result:
+    query: Integers
+    ending: list[Literal["done", "stalled", "timeout", "interrupted", "memory"]]
+    method: list[str]
+    device: list[str]
+    html: str | None = field(default=None, repr=False)
+    """The page that `report=True` asks for."""
+
+    def __len__(self) -> int:
+        return len(self.query)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a result is neither true nor false. Test a field, as in verified.all()")
+
+    @property
+    def complete(self) -> bool:
+        """Whether no limit cut a query short. Answers are sound either way."""
+        return all(ending in ("done", "stalled") for ending in self.ending)
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The results of several calls or shards as one, with the first part's page."""
+        parts = [part for part in parts if len(part) > 0] or parts[:1]
+        joined: dict[str, Any] = {"html": parts[0].html}
+        for name in cls._columns():
+            columns = [getattr(part, name) for part in parts]
+            is_list = isinstance(columns[0], list)
+            joined[name] = [x for c in columns for x in c] if is_list else np.concatenate(columns)
+        return cls(**joined)
+
+    @classmethod
+    def _columns(cls) -> list[str]:
+        return [column.name for column in fields(cls) if column.name != "html"]
+
+    def _repr_html_(self) -> str:
+        if self.html is not None:
+            # A frame keeps the page's style apart from the notebook's.
+            style = "width:100%;height:48em;border:0"
+            page = html.escape(self.html)
+            return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        names = self._columns()
+        rows = ["".join(f"<th>{name}</th>" for name in names)]
+        for row in range(min(len(self), _MOST_ROWS)):
+            cells = (html.escape(_spell(name, getattr(self, name)[row])) for name in names)
+            rows.append("".join(f"<td>{cell}</td>" for cell in cells))
+        rest = f"<p>and {len(self) - _MOST_ROWS} more</p>" if len(self) > _MOST_ROWS else ""
+        return "<table>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>" + rest
+
+
+def _spell(name: str, value: Any) -> str:
+    """Bounds are rounded outward."""
+    if not isinstance(value, np.ndarray | np.floating):
+        return str(value)
+    direction = {"lower": ROUND_FLOOR, "upper": ROUND_CEILING}.get(name.removeprefix("mean_"))
+    context = Context(prec=6, rounding=direction or ROUND_HALF_EVEN)
+    numbers = np.ravel(value)[:_MOST_NUMBERS].tolist()
+    shown = ", ".join(f"{context.create_decimal_from_float(number):g}" for number in numbers)
+    return shown + (", ..." if np.size(value) > _MOST_NUMBERS else "")
+
+
+@dataclass(kw_only=True, eq=False)
+class Outputs(Result):
+    output: Floats
+    """Computed in float64, with no error bound. NaN for a query that did not finish."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Probabilities(Result):
+    lower: Floats
+    """[queries, events]"""
+    upper: Floats
+    mean_lower: Floats
+    mean_upper: Floats
+    holds: Flags
+    """All events are proved for every t."""
+    fails: Flags
+    """Some event provably fails for some t."""
+    violations: list[Floats]
+    """Rows (begin, end): stretches of t on which that is so."""
+    event_violations: list[Floats]
+    """Rows (event, begin, end)."""
+    label: Integers
+    breakpoints: Integers
+    confidence: Floats
+    """1 where the bounds are proved. Less with the method "sampling"."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Bounds(Result):
+    lower: Floats
+    """[queries, outputs or rows or margins]. Infinite where there is no bound."""
+    upper: Floats
+    label: Integers
+    """-1 if there is none."""
+    verified: Flags
+    """There is a label, and it is proved to win throughout the region."""
+
+
+@dataclass(kw_only=True, eq=False)
+class Jacobian(Result):
+    lower: Floats
+    """[queries, rows, inputs], or [queries, rows, 1] with a direction."""
+    upper: Floats
+    label: Integers
+
+
+@dataclass(kw_only=True, eq=False)
+class Lipschitz(Result):
+    lower: Floats
+    """Attained at `witness`."""
+    upper: Floats
+    """Proved."""
+    witness: Floats
+    label: Integers
+
+
+@dataclass(kw_only=True, eq=False)
+class Radii(Result):
+    lower: Floats
+    """Proved, where `verified` is true."""
+    upper: Floats
+    """The distance of `witness`. Infinite, and the witness NaN, if none was found."""
+    verified: Flags
+    witness: Floats
+    label: Integers
+    target: Integers
+
+
+@dataclass(kw_only=True, eq=False)
+class Verdict(Result):
+    verdict: list[Literal["sat", "unsat", "unknown", "timeout"]]
+    witness: Floats
+    """NaN unless the verdict is "sat"."""
+    output: Floats
+    assignment: list[str | None]
+    """The witness and its output in the property's own format."""

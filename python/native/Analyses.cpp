@@ -1,0 +1,271 @@
+// The extension module approxnn._native. For each analysis, one function reads its request and one
+// writes a result's fields, under the names that approxnn/_verifier.py and _results.py use.
+#include "Columns.h"
+#include "Request.h"
+#include "Support/Error.h"
+
+#include <nanobind/stl/string.h>
+
+#include <chrono>
+
+using namespace approx::runtime;
+
+namespace approx::python {
+namespace {
+
+approx_array readEval(Request &in) { return in.perInput("inputs"); }
+
+void write(Columns &out, const approx_eval_result &result, const Model &model) {
+  out.reals("output", result.output, model.outputShape);
+}
+
+approx_segment_request readSegment(Request &in) {
+  approx_segment_request request{};
+  in.requireOne({"start", "segments", "path"});
+  in.requireOne({"end", "segments", "path"});
+  request.from = in.perInput("start");
+  request.to = in.perInput("end");
+  if (in.has("segments"))
+    std::tie(request.from, request.to) = in.pairs("segments");
+  request.path = in.perInput("path");
+
+  in.requireOne({"above", "label", "attributes", "spec"});
+  request.threshold = in.perOutput(in.has("above") ? "above" : "threshold", true);
+  request.labels = in.labels();
+  request.attributes = in.perOutput("attributes");
+  request.event = in.has("above")        ? APPROX_EVENT_ABOVE
+                  : in.has("attributes") ? APPROX_EVENT_ATTRIBUTES
+                  : in.has("spec")       ? APPROX_EVENT_SPEC
+                  : in.isText("label")   ? APPROX_EVENT_PREDICTED
+                                         : APPROX_EVENT_LABEL;
+  if (in.has("spec")) {
+    const auto text = in.value<nb::bytes>("spec");
+    request.spec = text.c_str();
+    request.spec_size = static_cast<int64_t>(text.size());
+  }
+  request.width = in.value<double>("width");
+  request.alpha = in.value<double>("alpha");
+  request.beta = in.value<double>("beta");
+  request.method =
+      in.choice("method", {"auto", "exact", "approxline", "box", "zonotope", "sampling"});
+  request.confidence = in.value<double>("confidence");
+  request.seed = in.value<uint64_t>("seed");
+  request.report = in.report();
+  return request;
+}
+
+void write(Columns &out, const approx_segment_result &result, const Model & /*model*/) {
+  out.reals("lower", result.lower, {&result.events, 1});
+  out.reals("upper", result.upper, {&result.events, 1});
+  out.real("mean_lower", result.mean_lower);
+  out.real("mean_upper", result.mean_upper);
+  out.flag("holds", result.all.holds == APPROX_HOLDS);
+  out.flag("fails", result.all.holds == APPROX_FAILS);
+  std::vector<double> ofAll;
+  for (const approx_span span : std::span(result.all.violations, result.all.violation_count))
+    ofAll.insert(ofAll.end(), {span.begin, span.end});
+  out.table("violations", std::move(ofAll), 2);
+  std::vector<double> ofEach;
+  for (int64_t event = 0; event < result.events; ++event)
+    for (const approx_span span :
+         std::span(result.each[event].violations, result.each[event].violation_count))
+      ofEach.insert(ofEach.end(), {static_cast<double>(event), span.begin, span.end});
+  out.table("event_violations", std::move(ofEach), 3);
+  out.whole("label", result.label);
+  out.whole("breakpoints", result.breakpoints);
+  out.real("confidence", result.confidence);
+}
+
+template <typename Targeted>
+Targeted readTarget(Request &in) {
+  in.requireOne({"objective", "label"}, true);
+  Targeted request{};
+  request.objective = in.perOutput("objective");
+  request.labels = in.labels();
+  request.target = in.has("objective")  ? APPROX_TARGET_OBJECTIVE
+                   : in.isText("label") ? APPROX_TARGET_PREDICTED
+                   : in.has("label")    ? APPROX_TARGET_LABEL
+                                        : APPROX_TARGET_OUTPUTS;
+  return request;
+}
+
+approx_bounds_request readBounds(Request &in) {
+  auto request = readTarget<approx_bounds_request>(in);
+  request.region = in.region();
+  request.effort = in.effort();
+  return request;
+}
+
+void write(Columns &out, const approx_bounds_result &result, const Model & /*model*/) {
+  out.reals("lower", result.lower, {&result.count, 1});
+  out.reals("upper", result.upper, {&result.count, 1});
+  out.whole("label", result.label);
+  out.flag("verified", result.verified != 0);
+}
+
+approx_jacobian_request readJacobian(Request &in) {
+  auto request = readTarget<approx_jacobian_request>(in);
+  request.region = in.region();
+  request.direction = in.perInput("direction");
+  request.method = in.method();
+  request.report = in.report();
+  return request;
+}
+
+void write(Columns &out, const approx_jacobian_result &result, const Model & /*model*/) {
+  const int64_t shape[] = {result.rows, result.columns};
+  out.reals("lower", result.lower, shape);
+  out.reals("upper", result.upper, shape);
+  out.whole("label", result.label);
+}
+
+approx_lipschitz_request readLipschitz(Request &in) {
+  auto request = readTarget<approx_lipschitz_request>(in);
+  request.global = !in.has("center") && !in.has("eps") && !in.has("lower") && !in.has("upper");
+  if (request.global != 0)
+    request.region.clip = in.clip();
+  else
+    request.region = in.region();
+  request.norm = in.norm();
+  if (in.has("lower")) // A box keeps its shape in any norm.
+    request.region.norm = APPROX_NORM_INF;
+  request.method = in.method();
+  request.report = in.report();
+  return request;
+}
+
+void write(Columns &out, const approx_lipschitz_result &result, const Model &model) {
+  out.real("lower", result.lower);
+  out.real("upper", result.upper);
+  out.reals("witness", result.witness, model.inputShape);
+  out.whole("label", result.label);
+}
+
+approx_radius_request readRadius(Request &in) {
+  approx_radius_request request{};
+  request.center = in.perInput("center");
+  request.norm = in.norm();
+  request.clip = in.clip();
+  request.labels = in.labels();
+  request.rival = in.isText("target")
+                      ? in.choice("target", {"all", "runner-up", "least-likely", "random"})
+                      : APPROX_RIVAL_GIVEN;
+  request.choice = in.value<int64_t>(in.isText("target") ? "seed" : "target");
+  request.tolerance = in.value<double>("tolerance");
+  request.effort = in.effort();
+  request.stationary = in.value<bool>("stationary");
+  return request;
+}
+
+void write(Columns &out, const approx_radius_result &result, const Model &model) {
+  out.real("lower", result.lower);
+  out.real("upper", result.upper);
+  out.flag("verified", result.verified != 0);
+  out.reals("witness", result.witness, model.inputShape);
+  out.whole("label", result.label);
+  out.whole("target", result.rival);
+}
+
+/// Lets Python handle signals while a call runs. A handler that raises cancels the call.
+struct SignalWatch {
+  using Clock = std::chrono::steady_clock;
+  /// Taking Python's lock can mean waiting for another thread.
+  static constexpr std::chrono::milliseconds kInterval{50};
+
+  static int poll(void *context, int64_t /*delivered*/, int64_t /*queries*/) {
+    auto &watch = *static_cast<SignalWatch *>(context);
+    if (!watch.raised && Clock::now() >= watch.next) {
+      const nb::gil_scoped_acquire locked;
+      if (PyErr_CheckSignals() != 0)
+        watch.raised = nb::borrow(nb::python_error().value());
+      watch.next = Clock::now() + kInterval;
+    }
+    return watch.raised ? 1 : 0;
+  }
+
+  Clock::time_point next = Clock::now() + kInterval;
+  nb::object raised;
+};
+
+/// Defines a function that returns the result's fields, and what a signal handler raised or None.
+template <typename Input, typename Result>
+void define(nb::module_ &module, const char *name, Input (*read)(Request &),
+            approx_status (*analysis)(approx_verifier *, const Input *, const approx_options *,
+                                      int (*)(void *, const Result *), void *, approx_error *)) {
+  module.def(name, [read, analysis](const Model &model, nb::dict arguments) {
+    Request in(model, std::move(arguments));
+    const Input request = read(in);
+    SignalWatch watch;
+    approx_options options = in.options();
+    options.progress = SignalWatch::poll;
+    options.progress_context = &watch;
+    Columns columns;
+    const auto add = [&](const Result &result) {
+      columns.begin(result.common);
+      write(columns, result, model);
+    };
+    {
+      const nb::gil_scoped_release unlocked;
+      model.verifier.analyse(analysis, request, add, options);
+    }
+    if (columns.empty()) { // A shard may have no queries.
+      add(Result{});
+      columns.clear();
+    }
+    nb::dict fields = columns.release();
+    if (in.page)
+      fields["html"] = *in.page;
+    return nb::make_tuple(fields, watch.raised ? watch.raised : nb::none());
+  });
+}
+
+void raiseFor(approx_status status, std::string_view message) {
+  const char *kind = status == APPROX_BAD_INPUT         ? "BadInput"
+                     : status == APPROX_MACHINE_FAILURE ? "MachineFailure"
+                                                        : "Error";
+  // A long message may have been cut inside a character.
+  const nb::object text =
+      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
+  PyErr_SetObject(nb::module_::import_("approxnn._errors").attr(kind).ptr(), text.ptr());
+}
+
+void translate(const std::exception_ptr &thrown, void * /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Failure &failure) {
+    raiseFor(failure.status, failure.what());
+  } catch (const Error &error) {
+    raiseFor(error.status, error.what());
+  }
+}
+
+} // namespace
+
+NB_MODULE(_native, module) {
+  nb::register_exception_translator(translate);
+  nb::class_<Model>(module, "Model")
+      .def("__init__",
+           [](Model *model, const nb::bytes &image) {
+             new (model) Model({image.c_str(), image.size()});
+           })
+      .def("image",
+           [](const Model &model) {
+             const Pages image = model.image();
+             return nb::bytes(image.get(), sizeOf(image));
+           })
+      .def("description", [](const Model &model) { return model.module.description; })
+      .def("programs", [](const Model &model) {
+        nb::list names;
+        for (const auto &program : std::span(model.module.programs, model.module.program_count))
+          names.append(program.name);
+        return names;
+      });
+  define(module, "eval", readEval, approx_eval);
+  define(module, "segment", readSegment, approx_segment);
+  define(module, "bounds", readBounds, approx_bounds);
+  define(module, "jacobian", readJacobian, approx_jacobian);
+  define(module, "lipschitz", readLipschitz, approx_lipschitz);
+  define(module, "radius", readRadius, approx_radius);
+}
+
+} // namespace approx::python

@@ -1,0 +1,59 @@
+// Gathers results field by field, without Python's lock, and then makes each field one object.
+#pragma once
+
+#include "Support/Text.h"
+#include "approx/core.h"
+
+#include <nanobind/nanobind.h>
+
+#include <span>
+
+namespace approx::python {
+
+/// Every result must add the same fields in the same order, starting with `begin`.
+class Columns {
+public:
+  void begin(const approx_result &common);
+
+  /// These become arrays whose first axis is the query.
+  void real(const char *name, double value) { reals(name, &value, {}); }
+  void whole(const char *name, int64_t value);
+  void flag(const char *name, bool value);
+  /// Null gives NaN.
+  void reals(const char *name, const double *values, std::span<const int64_t> shape);
+
+  /// These become lists: of strings, where null gives None, and of arrays [count, columns].
+  void text(const char *name, const char *value);
+  void table(const char *name, std::vector<double> values, int64_t columns);
+
+  /// Keeps the fields, and forgets their values.
+  void clear();
+
+  bool empty() const { return results == 0; }
+
+  /// Gives its memory to the arrays.
+  nanobind::dict release();
+
+private:
+  enum class Kind { Reals, Whole, Flag, Text, Table };
+
+  struct Column {
+    const char *name;
+    Kind kind;
+    runtime::Shape shape; ///< Of one value.
+    std::vector<double> reals;
+    std::vector<int64_t> wholes; ///< For texts, places in `texts` or -1.
+    std::vector<uint8_t> flags;
+    std::vector<std::string> texts;
+    std::vector<std::vector<double>> tables;
+  };
+
+  Column &next(const char *name, Kind kind);
+  nanobind::object toPython(Column &column) const;
+
+  std::vector<Column> columns;
+  size_t cursor = 0;
+  int64_t results = 0;
+};
+
+} // namespace approx::python

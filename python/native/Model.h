@@ -1,0 +1,32 @@
+// A module that approx-opt compiled, loaded into this process.
+#pragma once
+
+#include "Support/Json.h"
+#include "Support/Pages.h"
+#include "approx/cxx.h"
+
+#include <cstdio>
+
+namespace approx::python {
+
+class Model {
+  /// In memory, so it needs no disk. The loader knows it by its descriptor's number, which must not
+  /// be reused before the library is closed.
+  std::unique_ptr<FILE, int (*)(FILE *)> file;
+  int64_t size;
+  std::unique_ptr<void, int (*)(void *)> library;
+
+public:
+  /// `image` is what --emit=module writes.
+  explicit Model(std::string_view image);
+
+  runtime::Pages image() const;
+
+  const approx_module &module;
+  const Verifier verifier;
+  /// Of one query, without a batch axis.
+  runtime::Shape inputShape;
+  runtime::Shape outputShape;
+};
+
+} // namespace approx::python

@@ -1,0 +1,172 @@
+#include "Request.h"
+
+#include "Formats/Items.h"
+
+#include <nanobind/ndarray.h>
+
+#include <algorithm>
+#include <cmath>
+
+using namespace approx::runtime;
+
+namespace approx::python {
+namespace {
+
+template <typename Names>
+std::string listed(const Names &names) {
+  std::string list;
+  for (const auto &name : names)
+    list += concat(list.empty() ? "" : ", ", name);
+  return list;
+}
+
+} // namespace
+
+nb::builtin_exception Request::wrongType(nb::handle object, const char *name) {
+  return nb::type_error(concat(name, ": cannot be ", excerpt(nb::repr(object).c_str())).c_str());
+}
+
+int32_t Request::indexAmong(nb::handle object, const char *name,
+                            std::initializer_list<std::string_view> choices) {
+  const char *given = converted<const char *>(object, name);
+  const auto *found = given ? std::ranges::find(choices, given) : choices.begin();
+  if (found == choices.end())
+    throw badInput(name, ": ", excerpt(given), " is not one of ", listed(choices));
+  return static_cast<int32_t>(found - choices.begin());
+}
+
+void Request::requireOne(std::initializer_list<const char *> names, bool allowsNone) const {
+  const auto given = std::ranges::count_if(names, [&](const char *name) { return has(name); });
+  if (given > 1 || (given == 0 && !allowsNone))
+    throw badInput(allowsNone ? "give at most one of " : "give exactly one of ", listed(names));
+}
+
+approx_array Request::rows(const char *name, std::vector<Shape> itemShapes, bool oneForAll) {
+  if (!has(name))
+    return {};
+  static const nb::handle asFloats =
+      nb::object(nb::module_::import_("approxnn._arrays").attr("as_floats")).release();
+  const auto view = nb::cast<nb::ndarray<nb::ro>>(held.emplace_back(asFloats(get(name), name)));
+  Array array;
+  array.shape.assign(view.shape_ptr(), view.shape_ptr() + view.ndim());
+  array.type = view.itemsize() == sizeof(float) ? APPROX_FLOAT32 : APPROX_FLOAT64;
+  array.data = view.data();
+  if (oneForAll && view.size() == 1)
+    itemShapes = {{1}};
+  try {
+    return asRows(array, itemShapes);
+  } catch (const Error &error) {
+    throw badInput(name, ": ", error.what());
+  }
+}
+
+approx_array Request::perInput(const char *name, bool oneForAll) {
+  return rows(name, {model.inputShape, {model.module.input_size}}, oneForAll);
+}
+
+approx_array Request::perOutput(const char *name, bool oneForAll) {
+  return rows(name, {model.outputShape, {model.module.output_size}}, oneForAll);
+}
+
+std::pair<approx_array, approx_array> Request::pairs(const char *name) {
+  const int64_t size = model.module.input_size;
+  Shape shape = model.inputShape;
+  shape.insert(shape.begin(), 2);
+  return splitPairs(rows(name, {shape, {2, size}, {2 * size}}, false));
+}
+
+approx_array Request::labels() {
+  if (!isText("label"))
+    return rows("label", {{1}}, false);
+  choice("label", {"predicted"});
+  return {};
+}
+
+int32_t Request::norm() const {
+  const nb::handle given = get("norm");
+  const double order = isText("norm") ? nb::cast<double>(nb::float_(given)) : value<double>("norm");
+  if (order != 1 && order != 2 && order != HUGE_VAL)
+    throw badInput("norm: must be 1, 2 or inf");
+  return order == 1 ? APPROX_NORM_1 : order == 2 ? APPROX_NORM_2 : APPROX_NORM_INF;
+}
+
+const double *Request::clip() {
+  if (!has("clip"))
+    return nullptr;
+  const nb::tuple ends(get("clip"));
+  if (ends.size() != 2)
+    throw badInput("clip: needs two numbers: the least value of an input, then the most");
+  clipEnds = {converted<double>(ends[0], "clip"), converted<double>(ends[1], "clip")};
+  return clipEnds.data();
+}
+
+approx_region Request::region() {
+  const bool isBall = has("center") && has("eps") && !has("lower") && !has("upper");
+  const bool isBox = has("lower") && has("upper") && !has("center") && !has("eps");
+  if (!isBall && !isBox)
+    throw badInput("a region needs center and eps, or lower and upper");
+  return {perInput("center"),
+          perInput("eps", true),
+          perInput("lower"),
+          perInput("upper"),
+          norm(),
+          clip()};
+}
+
+int32_t Request::method() const {
+  return choice("method", {"auto", "ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown",
+                           "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear"});
+}
+
+approx_effort Request::effort() const {
+  return {method(), choice("precision", {"auto", "f32", "f64"}), value<int32_t>("steps")};
+}
+
+const approx_report *Request::report() {
+  if (!value<bool>("report"))
+    return nullptr;
+  if (has("names")) {
+    for (const nb::handle name : held.emplace_back(nb::tuple(get("names"))))
+      outputNames.push_back(converted<const char *>(held.emplace_back(nb::str(name)), "names"));
+    if (std::ssize(outputNames) != model.module.output_size)
+      throw badInput("names: has ", outputNames.size(), ", and the model has ",
+                     counted(model.module.output_size, "output", "outputs"));
+  }
+  const auto keep = [](void *context, const char *html, int64_t size) {
+    static_cast<Request *>(context)->page.emplace(html, size);
+    return 0;
+  };
+  reporter = {keep, this, outputNames.empty() ? nullptr : outputNames.data()};
+  return &reporter;
+}
+
+approx_options Request::options() const {
+  approx_options options{};
+  for (const auto [key, given] : nb::borrow<nb::dict>(get("options"))) {
+    const char *name = nb::cast<const char *>(key);
+    const std::string_view option = name;
+    if (option == "device") {
+      options.device = indexAmong(given, name, {"auto", "cpu", "cuda"});
+    } else if (option == "threads") {
+      options.threads = converted<int32_t>(given, name);
+    } else if (option == "memory") {
+      options.memory = converted<int64_t>(given, name);
+    } else if (option == "timeout") {
+      // The C API takes 0 for no limit.
+      const auto seconds = converted<double>(given, name);
+      options.timeout = seconds == 0 && !given.is_none() ? 1e-300 : seconds;
+    } else if (option == "shard" && nb::isinstance<nb::tuple>(given) && nb::len(given) == 2) {
+      options.shard = converted<int32_t>(given[0], name);
+      options.shards = converted<int32_t>(given[1], name);
+      if (options.shards < 1)
+        throw badInput("shard: must be (i, n), where i is from 0 to n - 1");
+    } else if (option == "shard") {
+      throw wrongType(given, name);
+    } else {
+      throw nb::type_error(concat("got an unexpected keyword argument '", name, "'").c_str());
+    }
+  }
+  return options;
+}
+
+} // namespace approx::python

@@ -1,0 +1,112 @@
+"""Each method answers its own question, and hands every argument on."""
+
+import unittest
+
+import numpy as np
+from common import STATES, controller
+from numpy.testing import assert_allclose, assert_array_equal
+
+import approxnn
+
+NEAR, FAR = [0.1, 0.5, 0], [0.8, 0.5, 0]
+
+
+def outputs(points):
+    return controller().eval(points).output
+
+
+def slopes(point):
+    steps = 1e-7 * np.eye(3)
+    return (outputs(point + steps) - outputs(point - steps)).T / 2e-7
+
+
+class Analyses(unittest.TestCase):
+    def test_info(self):
+        info = controller().info()
+        self.assertEqual((info.inputs, info.outputs), ({"state": (1, 3)}, {"scores": (1, 3)}))
+        self.assertIn("crown.f32", info.programs)
+
+    def test_eval_follows_the_rule_that_was_fitted(self):
+        assert_array_equal(outputs([NEAR, [0.35, 0.5, 0], FAR]).argmax(1), [0, 1, 2])
+
+    def test_bounds_hold_at_a_corner(self):
+        corner = outputs(STATES + 0.01)
+        for method in ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"]:
+            ball = controller().bounds(STATES, 0.01, method=method, precision="f64")
+            self.assertEqual(set(ball.method), {method})
+            self.assertTrue(((ball.lower <= corner) & (corner <= ball.upper)).all())
+
+    def test_regions(self):
+        def lower(*arguments, **named):
+            return controller().bounds(*arguments, precision="f64", **named).lower
+
+        assert_allclose(lower(STATES, 0.1), lower(lower=STATES - 0.1, upper=STATES + 0.1))
+        assert_allclose(lower([0, 0, 0], 9, clip=(0, 1)), lower(lower=[0] * 3, upper=[1] * 3))
+        assert_allclose(lower(NEAR, [0.1, 0, 0]), lower(lower=[0, 0.5, 0], upper=[0.2, 0.5, 0]))
+        one, two, most = (lower(NEAR, 0.001, norm=norm) for norm in [1, 2, "inf"])
+        self.assertTrue(((one > two) & (two > most)).all())
+
+    def test_targets(self):
+        margins = controller().bounds(NEAR, 0.01, label="predicted")
+        rows = controller().bounds(NEAR, 0.01, objective=[[1, -1, 0], [1, 0, -1]])
+        assert_allclose(margins.lower, rows.lower)
+        self.assertEqual(
+            (margins.label[0], margins.verified[0], rows.verified[0]), (0, True, False)
+        )
+        assert_array_equal(controller().bounds([NEAR, FAR], 0.01, label=[0, 0]).verified, [1, 0])
+
+    def test_segment(self):
+        braking = outputs(np.linspace(NEAR, FAR, 10001)).argmax(1) == 0
+        result = controller().segment(NEAR, FAR, label=0)
+        assert_allclose([result.lower[0, 0], result.upper[0, 0]], braking.mean(), atol=2e-4)
+        assert_allclose(result.violations[0], [[braking.mean(), 1]], atol=2e-4)
+        self.assertEqual((result.holds[0], result.fails[0]), (False, True))
+
+    def test_segment_events(self):
+        above = controller().segment(NEAR, FAR, above=0)
+        agrees = controller().segment(NEAR, FAR, attributes=[1, 0, 1], threshold=0)
+        assert_allclose(agrees.lower[0], abs([0, 1, 0] - above.lower[0]), atol=2e-6)
+        self.assertEqual(
+            set(above.event_violations[0][:, 0]), {*np.flatnonzero(above.upper[0] < 1)}
+        )
+
+    def test_jacobian(self):
+        result = controller().jacobian(NEAR, 1e-6)
+        assert_allclose([result.lower[0], result.upper[0]], [slopes(NEAR)] * 2, rtol=1e-4)
+        along = controller().jacobian(NEAR, 1e-6, direction=[1, 2, 0], method="recurjac")
+        assert_allclose(along.lower[0, :, 0], slopes(NEAR) @ [1, 2, 0], rtol=1e-4)
+
+    def test_lipschitz(self):
+        local = controller().lipschitz(NEAR, 1e-6, norm=1)
+        assert_allclose([*local.lower, *local.upper], abs(slopes(NEAR)).sum(0).max(), rtol=1e-4)
+        self.assertGreaterEqual(controller().lipschitz(norm=1).upper[0], local.lower[0])
+
+    def test_radius(self):
+        result = controller().radius([NEAR, FAR], norm=2)
+        self.assertTrue(((result.lower > 0) & (result.lower <= result.upper)).all())
+        assert_allclose(np.linalg.norm(result.witness - [NEAR, FAR], axis=1), result.upper, 1e-6)
+        self.assertTrue((outputs(result.witness).argmax(1) != result.label).all())
+        self.assertEqual(controller().radius(NEAR, target=2).target[0], 2)
+
+    def test_shards_join_to_the_whole(self):
+        verifier = controller()
+        calls = [
+            (verifier.eval, {"inputs": STATES[:5]}),
+            (verifier.bounds, {"center": STATES[:5], "eps": 0.01, "precision": "f32"}),
+            (verifier.jacobian, {"center": STATES[:5], "eps": 0.01}),
+            (verifier.lipschitz, {"center": STATES[:5], "eps": 0.01}),
+            (verifier.lipschitz, {}),
+            (verifier.radius, {"center": STATES[:5], "target": "random", "precision": "f32"}),
+        ]
+        for method, arguments in calls:
+            whole = method(**arguments, threads=1)
+            for count in (2, 7):
+                with self.subTest(method.__name__, count=count):
+                    parts = [method(**arguments, threads=1, shard=(i, count)) for i in range(count)]
+                    np.testing.assert_equal(vars(type(whole).join(parts)), vars(whole))
+
+    def test_notebooks_get_the_report_or_a_table(self):
+        bounds = controller().bounds(NEAR, 0.01)
+        bounds.lower[:], bounds.upper[:] = 2 / 3, 1 / 3
+        self.assertRegex(bounds._repr_html_(), "<td>0.666666, .*<td>0.333334, ")
+        self.assertIsInstance(bounds, approxnn.Bounds)
