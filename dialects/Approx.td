@@ -187,3 +187,4 @@ def Approx_PullBackOp : Approx_Op<"pull_back", [Pure, AllTypesMatch<["gradient",
 }
 
 include "ApproxBounds.td"
+include "ApproxSegments.td"

@@ -43,11 +43,23 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Radius/Radius.cpp
   src/Drivers/Radius/Search.cpp
   src/Drivers/Radius/Stationary.cpp
+  src/Drivers/Segment/Answer.cpp
+  src/Drivers/Segment/Binomial.cpp
+  src/Drivers/Segment/Distribution.cpp
   src/Drivers/Segment/Gaps.cpp
+  src/Drivers/Segment/Illustrator.cpp
   src/Drivers/Segment/Lane.cpp
+  src/Drivers/Segment/Levels.cpp
+  src/Drivers/Segment/Question.cpp
+  src/Drivers/Segment/Records.cpp
   src/Drivers/Segment/Refinement.cpp
+  src/Drivers/Segment/Relaxation.cpp
+  src/Drivers/Segment/Report.cpp
+  src/Drivers/Segment/Route.cpp
+  src/Drivers/Segment/Sampling.cpp
   src/Drivers/Segment/Segment.cpp
   src/Drivers/Segment/Spans.cpp
+  src/Drivers/Segment/Spec.cpp
   src/Drivers/Segment/Splitter.cpp
   src/Drivers/Segment/Tracks.cpp
   src/Formats/Array.cpp
@@ -57,6 +69,7 @@ add_library(ApproxRuntime STATIC
   src/Formats/Table.cpp
   src/Formats/Writer.cpp
   src/Report/Page.cpp
+  src/Report/Picture.cpp
   src/Report/Plot.cpp
   src/Report/SignMap.cpp
   src/Support/Json.cpp

@@ -59,10 +59,9 @@ class ToFeatureMaps(nn.Module):
         return features.reshape(-1, 16, 7, 7)
 
 
-def make_decoder() -> nn.Sequential:
-    # No final sigmoid: a piecewise linear network can be analysed exactly.
+def make_decoder(latent_size: int, *ending: nn.Module) -> nn.Sequential:
     return nn.Sequential(
-        nn.Linear(LATENT_SIZE, 64),
+        nn.Linear(latent_size, 64),
         nn.ReLU(),
         nn.Linear(64, 16 * 7 * 7),
         nn.ReLU(),
@@ -70,6 +69,7 @@ def make_decoder() -> nn.Sequential:
         nn.ConvTranspose2d(16, 16, kernel_size=4, stride=2, padding=1),
         nn.ReLU(),
         nn.ConvTranspose2d(16, 1, kernel_size=4, stride=2, padding=1),
+        *ending,
     )
 
 
@@ -88,12 +88,14 @@ def fit(model: nn.Module, loss: Callable[[Tensor], Tensor], image_count: int) ->
     model.eval().requires_grad_(False)
 
 
-def train_autoencoder(images: Tensor) -> tuple[nn.Module, nn.Module]:
+def train_autoencoder(
+    images: Tensor, latent_size: int, *ending: nn.Module
+) -> tuple[nn.Module, nn.Module]:
     """Return a variational autoencoder's encoder, which gives the mean, and its decoder."""
     features = image_reader()
-    to_mean = nn.Linear(32 * 7 * 7, LATENT_SIZE)
-    to_log_variance = nn.Linear(32 * 7 * 7, LATENT_SIZE)
-    decoder = make_decoder()
+    to_mean = nn.Linear(32 * 7 * 7, latent_size)
+    to_log_variance = nn.Linear(32 * 7 * 7, latent_size)
+    decoder = make_decoder(latent_size, *ending)
 
     def loss(batch: Tensor) -> Tensor:
         originals = images[batch]
@@ -144,24 +146,31 @@ def write_queries(folder: Path, latents: Tensor, labels: Tensor) -> None:
         np.savetxt(path, firsts[CLASSES.index(name)].numpy()[None], fmt="%.9g")
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def data_folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"no folder {text}: install dataset-fashion-mnist")
+    return Path(text)
+
+
+def add_data_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data",
-        type=Path,
-        default=Path("/usr/share/datasets/fashion-mnist"),
+        type=data_folder,
+        default="/usr/share/datasets/fashion-mnist",
         help="the folder of Fashion-MNIST's four .gz files (default: %(default)s)",
     )
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    add_data_option(parser)
     parser.add_argument(
         "--output",
         type=Path,
         default=Path(__file__).parent,
         help="the folder to write (default: this script's)",
     )
-    arguments = parser.parse_args()
-    if not arguments.data.is_dir():
-        parser.error(f"no folder {arguments.data}: install dataset-fashion-mnist, or give --data")
-    return arguments
+    return parser.parse_args()
 
 
 def main() -> None:
@@ -173,7 +182,7 @@ def main() -> None:
 
     torch.manual_seed(0)
     torch.set_num_threads(1)  # The order of sums, and so the weights, depend on the thread count.
-    encoder, decoder = train_autoencoder(train_images)
+    encoder, decoder = train_autoencoder(train_images, LATENT_SIZE)
     classifier = train_classifier(train_images, train_labels)
 
     latents = encoder(images)

@@ -86,6 +86,11 @@ private:
                                  inputs[1]);
         })
         .Case([&](abstract::MarginsOp op) { return chain::margins(builder, op, inputs[0]); })
+        .Case([&](abstract::CoarsenOp op) { return chain::coarsen(builder, op, inputs[0]); })
+        .Case([&](abstract::CombineOp op) { return chain::combine(builder, op, inputs[0]); })
+        .Case([&](abstract::EncloseOp) {
+          return Buffers{{inputs[0].planes[0], inputs[0].planes[0]}, {}};
+        })
         .Case([&](abstract::HullOp op) {
           return inputs[0].rows ? zonotope::hull(builder, lowered[op.getInput()])
                                 : box::hullOfRegion(builder, inputs[0]);
@@ -112,6 +117,8 @@ private:
   void lowerSink(Operation *any) {
     TypeSwitch<Operation *>(any)
         .Case([&](abstract::DecideOp op) { chain::decide(builder, op, inputs[0]); })
+        .Case([&](abstract::CompareOp op) { chain::compare(builder, op, inputs[0]); })
+        .Case([&](abstract::MeasureOp op) { chain::measure(builder, op, inputs[0]); })
         .Case([&](abstract::OutputOp op) {
           output(builder, inputs[0], op.getOrder(), op.getOffset());
         });

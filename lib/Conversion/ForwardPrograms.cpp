@@ -3,28 +3,12 @@
 
 #include "approx/Dialect/Kernel/Kernel.h"
 
-#include <mlir/IR/IRMapping.h>
-
 using namespace mlir;
 
 namespace approx {
 namespace {
 
 using abstract::PointType;
-
-/// Sends `input` through the layers, and returns what stands for each of the network's values.
-template <typename Domain>
-IRMapping runForward(OpBuilder &builder, const Network &network, Value input) {
-  IRMapping values;
-  values.map(network.input, input);
-  for (Operation *layer : network.layers) {
-    const SmallVector<Value> inputs = llvm::map_to_vector(
-        layer->getOperands(), [&](Value operand) { return values.lookup(operand); });
-    values.map(layer->getResult(0),
-               applyLayer(builder, layer, abstractType<Domain>(layer->getResult(0)), inputs));
-  }
-  return values;
-}
 
 IRMapping evaluate(ImplicitLocOpBuilder &builder, const Network &network) {
   const Value input = abstract::PointOp::create(builder, abstractType<PointType>(network.input),
@@ -56,11 +40,13 @@ Value applyLayer(OpBuilder &builder, Operation *layer, Type result, ValueRange i
                                       cast<net::ActivationOp>(layer).getFunction());
 }
 
-void addEval(const Network &network) {
+void addEvaluation(const Network &network, const Twine &name) {
   ImplicitLocOpBuilder builder =
-      addProgram(network, "eval", network.inputSize(), network.outputSize());
+      addProgram(network, name, network.inputSize(), network.outputSize());
   evaluate(builder, network);
 }
+
+void addEval(const Network &network) { addEvaluation(network, "eval"); }
 
 void addGradient(const Network &network) {
   const int64_t size = network.inputSize() + network.outputSize();
@@ -83,20 +69,6 @@ void addGradient(const Network &network) {
                                              activation.getFunction());
        }});
   abstract::OutputOp::create(builder, gradient, network.inputOrder, network.outputSize());
-}
-
-void addSegment(const Network &network) {
-  const int64_t thresholds = 2 * network.inputSize();
-  const int64_t stretch = thresholds + network.outputSize();
-  const int64_t pivot = stretch + 2;
-  ImplicitLocOpBuilder builder = addProgram(network, "segment", pivot + 1, 0);
-  const Value input = abstract::SegmentOp::create(
-      builder, abstractType<abstract::ChainType>(network.input), network.inputOrder, stretch);
-  const Value output =
-      runForward<abstract::ChainType>(builder, network, input).lookup(network.output);
-  const Value margins = abstract::MarginsOp::create(builder, output.getType(), output,
-                                                    network.outputOrder, thresholds, pivot);
-  abstract::DecideOp::create(builder, margins, network.outputOrder);
 }
 
 } // namespace approx

@@ -3,6 +3,7 @@
 #include "Programs.h"
 
 #include "approx/Conversion/Passes.h"
+#include "approx/Dialect/Net/FirstModel.h"
 #include "approx/module.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -95,6 +96,8 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     module->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network.inputSize()));
     module->setAttr(abstract::kOutputSize, builder.getI64IntegerAttr(network.outputSize()));
     function.erase();
+    if (Operation *first = module.lookupSymbol(net::kFirstModel))
+      first->erase();
     return success();
   }
 

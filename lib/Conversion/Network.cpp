@@ -1,5 +1,6 @@
 #include "Network.h"
 
+#include "approx/Dialect/Net/FirstModel.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/Support/JSON.h>
@@ -124,13 +125,16 @@ std::string Network::describe() const {
   }
   const auto tensors = [&](StringRef name) { return function->getAttrOfType<ArrayAttr>(name); };
   return llvm::formatv(
-      "{0}", json::Value(json::Object{
-                 {"models", std::move(models)},
-                 {"inputs", describeTensors(tensors(net::kInputs), "input", inputSize())},
-                 {"outputs", describeTensors(tensors(net::kOutputs), "output", outputSize())},
-                 {"layers", linears},
-                 {"neurons", neurons},
-                 {"weights", weights}}));
+      "{0}",
+      json::Value(json::Object{
+          {"models", std::move(models)},
+          {"inputs", describeTensors(tensors(net::kInputs), "input", inputSize())},
+          {"outputs", describeTensors(tensors(net::kOutputs), "output", outputSize())},
+          {"pictures", tensors(net::kPictures) ? describeTensors(tensors(net::kPictures), "", 0)
+                                               : json::Array()},
+          {"layers", linears},
+          {"neurons", neurons},
+          {"weights", weights}}));
 }
 
 } // namespace approx

@@ -54,6 +54,9 @@ struct Walk {
   }
 };
 
+/// Adds up each of `count` runs of sites that have this shape, into one neuron each.
+net::TermAttr sumsOf(mlir::MLIRContext *context, Shape shape, int64_t count);
+
 /// Runs `step` on each row of `chain` and then on an empty one at t = 1.
 inline void walkToEnd(Body &body, const Buffers &chain, llvm::ArrayRef<Expr *> state,
                       llvm::function_ref<Expr(Body::Row)> step) {

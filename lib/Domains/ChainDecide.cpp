@@ -1,4 +1,4 @@
-// Where in t a chain is provably on one side of zero.
+// Where in t a chain is provably on one side of a level.
 #include "Chain.h"
 
 #include "approx/module.h"
@@ -8,43 +8,64 @@ namespace {
 
 constexpr std::array kTracks = {APPROX_MARGIN_POSITIVE, APPROX_MARGIN_NOT_POSITIVE};
 
-/// The value beyond which the track's claim is proved at `walk`. It allows for the chain's radius,
-/// the walk's own error, and the error of placing a crossing. It only grows along the walk.
-Expr level(approx_track track, Expr radius, const Walk &walk) {
-  const Expr doubt = (radius + (8 * kUnitRoundoff) * walk.effort) * kInflate;
-  return track == APPROX_MARGIN_POSITIVE ? doubt : -doubt;
-}
+/// What a neuron is compared with.
+struct Levels {
+  Expr radius;
+  std::optional<Interval> given; ///< Without them, zero.
 
-/// Subtracts before it compares, so that two infinities give a NaN and prove nothing.
-Expr isProved(approx_track track, Expr radius, const Walk &walk) {
-  const Expr excess = walk.value - level(track, radius, walk);
-  return track == APPROX_MARGIN_POSITIVE ? excess > 0 : excess <= 0;
-}
+  /// The value beyond which the track's claim is proved at `walk`. It allows for the chain's
+  /// radius, the walk's own error, and the error of placing a crossing. It only moves outwards.
+  Expr at(approx_track track, const Walk &walk) const {
+    const Expr doubt = (radius + (8 * kUnitRoundoff) * walk.effort) * kInflate;
+    if (track == APPROX_MARGIN_POSITIVE)
+      return given ? roundedUp(given->upper + doubt) : doubt;
+    return given ? select(equals(doubt, 0), given->lower, roundedDown(given->lower - doubt))
+                 : -doubt;
+  }
 
-} // namespace
+  /// Subtracts before it compares, so that two infinities give a NaN and prove nothing.
+  Expr isProved(approx_track track, const Walk &walk) const {
+    const Expr excess = walk.value - at(track, walk);
+    return track == APPROX_MARGIN_POSITIVE ? excess > 0 : excess <= 0;
+  }
+};
 
-void decide(Builder &builder, abstract::DecideOp op, const Buffers &input) {
-  const kernel::MapSpec spec{abstract::gridOf(op.getInput()), input.rows};
-  const Buffers toggles = kernel::map(builder, spec, [&](Body &body) {
+void report(Builder &builder, const Buffers &input, mlir::ElementsAttr order,
+            std::optional<int64_t> offset, double tag) {
+  const Grid grid = kernel::gridOf(input.planes[0]);
+  const Buffers toggles = kernel::map(builder, {grid, input.rows}, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
+    Levels levels{x.radius, {}};
+    if (offset)
+      levels.given = {body.read(*offset, order), body.read(*offset + grid.neurons(), order)};
+    const auto toggle = [&](Expr key, int track) {
+      return Body::Row{key, body.constant(tag * track)};
+    };
     Walk walk(x);
     for (const approx_track track : kTracks)
-      body.emit(isProved(track, x.radius, walk),
-                [&] { return Body::Row{walk.t, body.constant(track)}; });
+      body.emit(levels.isProved(track, walk), [&] { return toggle(walk.t, track); });
 
     walkToEnd(body, input, walk.state(), [&](Body::Row row) {
       const Walk next = walk.after(row);
       for (const approx_track track : kTracks)
-        body.emit(isProved(track, x.radius, walk) ^ isProved(track, x.radius, next), [&] {
-          return Body::Row{walk.reaches(level(track, x.radius, next), row.key),
-                           body.constant(track)};
-        });
+        body.emit(levels.isProved(track, walk) ^ levels.isProved(track, next),
+                  [&] { return toggle(walk.reaches(levels.at(track, next), row.key), track); });
       walk = next;
       return row.entry;
     });
     return Exprs();
   });
-  kernel::ReportOp::create(builder, toggles.rows, op.getOrder());
+  kernel::ReportOp::create(builder, toggles.rows, order);
+}
+
+} // namespace
+
+void decide(Builder &builder, abstract::DecideOp op, const Buffers &input) {
+  report(builder, input, op.getOrder(), std::nullopt, 1);
+}
+
+void compare(Builder &builder, abstract::CompareOp op, const Buffers &input) {
+  report(builder, input, op.getOrder(), op.getLevels(), static_cast<double>(op.getTrack()));
 }
 
 } // namespace approx::chain

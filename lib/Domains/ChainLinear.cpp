@@ -67,7 +67,44 @@ net::TermAttr subtractFromAll(MLIRContext *context, Shape shape) {
                                                      std::vector<double>(shape.channels, -1)));
 }
 
+/// Makes `count` copies of a value, each with sites of its own.
+net::TermAttr copiesOf(MLIRContext *context, Shape shape, int64_t count) {
+  std::vector<net::Edge> edges(count * shape.sites);
+  for (int32_t site = 0; site < std::ssize(edges); ++site)
+    edges[site] = {site, static_cast<int32_t>(site % shape.sites), 0};
+  return net::makeTerm(std::move(edges), net::TermAttr::identity(context, shape).getMatrices());
+}
+
+/// Multiplies each neuron by an argument, whose error is `errors` places further on.
+Buffers weighted(Builder &builder, const Buffers &input, int64_t weights, int64_t errors,
+                 ElementsAttr order) {
+  return kernel::map(builder, {kernel::gridOf(input.planes[0]), input.rows}, [&](Body &body) {
+    const Neuron x = Neuron::of(body, input);
+    const Expr weight = body.read(weights, order);
+    const Expr error = body.read(weights + errors, order);
+    if (input.rows)
+      body.scan({}, [&](Body::Row row) { return weight * row.entry; });
+    const Expr size = x.magnitude + x.radius;
+    const Expr magnitude = abs(weight) * x.magnitude;
+    const Expr radius =
+        abs(weight) * x.radius + error * size + kUnitRoundoff * magnitude + kUnderflow;
+    // What is exactly zero stays so, and can be proved not to exceed 0.
+    const Expr isZero = equals(size, 0) | (equals(abs(weight) + error, 0) & (size < kInfinity));
+    return Neuron{weight * x.value, weight * x.slope, select(isZero, 0, radius * kInflate),
+                  magnitude * kInflate}
+        .planes();
+  });
+}
+
 } // namespace
+
+net::TermAttr sumsOf(MLIRContext *context, Shape shape, int64_t count) {
+  std::vector<net::Edge> edges(count * shape.sites);
+  for (int32_t site = 0; site < std::ssize(edges); ++site)
+    edges[site] = {static_cast<int32_t>(site / shape.sites), site, 0};
+  return net::makeTerm(std::move(edges), makeWeights(context, {1, shape.channels, 1},
+                                                     std::vector<double>(shape.channels, 1)));
+}
 
 Buffers seed(Builder &builder, abstract::SegmentOp op) {
   const Grid grid = op.getType().getGrid();
@@ -108,6 +145,26 @@ Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input) 
     const Expr isExact = equals(threshold, 0) & (body.read(op.getPivot()) < 0);
     return Offset{-threshold, select(isExact, 0, kUnitRoundoff * abs(threshold) + kUnderflow)};
   });
+}
+
+Buffers combine(Builder &builder, abstract::CombineOp op, const Buffers &input) {
+  MLIRContext *context = builder.getContext();
+  const Grid grid = abstract::gridOf(op.getInput());
+  const int64_t count = op.getType().getGrid().sites;
+  const Table places(op.getOrder());
+  std::vector<int32_t> order;
+  for (int64_t first = 0; first < count * grid.neurons(); first += grid.neurons())
+    for (int64_t neuron = 0; neuron < grid.neurons(); ++neuron)
+      order.push_back(static_cast<int32_t>(first) + static_cast<int32_t>(places[neuron]));
+
+  // Copies and sums cannot underflow.
+  const auto none = [](Body &body) { return Offset{body.constant(0), body.constant(0)}; };
+  const Buffers copies = affine(builder, {{count * grid.sites, grid.channels}, grid.element},
+                                builder.getArrayAttr(copiesOf(context, grid, count)), input, none);
+  const Buffers products = weighted(builder, copies, op.getWeights(), std::ssize(order),
+                                    makeTable(context, {std::ssize(order)}, order));
+  return affine(builder, op.getType().getGrid(), builder.getArrayAttr(sumsOf(context, grid, count)),
+                products, none);
 }
 
 } // namespace approx::chain

@@ -3,6 +3,7 @@
 #include "GraphImport.h"
 #include "Inputs.h"
 #include "Refusal.h"
+#include "approx/Dialect/Net/FirstModel.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
@@ -33,6 +34,23 @@ public:
       refuse("It has no output. Name a value with --output.");
     outputs = importGraph(graph, inputs, *emitter);
     outputNames = graph.outputs;
+  }
+
+  /// Whether its one output has rows and columns, and at most three channels.
+  bool makesPicture() const {
+    if (outputs.size() != 1)
+      return false;
+    const ArrayRef<int64_t> dims = outputs.front().dims();
+    return dims.size() >= 3 && (dims[dims.size() - 3] <= 3 || dims.back() <= 3);
+  }
+
+  /// Holds the first model of a chain on its own too, so that a report can show its images.
+  void addFirstModel(const Graph &graph, ArrayRef<std::string> path, ArrayRef<int64_t> inputShape) {
+    Network first(*builder.getContext());
+    first.add(graph, inputShape);
+    const OwningOpRef<ModuleOp> alone = first.finish(path);
+    first.function.setName(net::kFirstModel);
+    first.function->moveAfter(function);
   }
 
   OwningOpRef<ModuleOp> finish(ArrayRef<std::string> paths) {
@@ -178,6 +196,8 @@ llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<
       if (begun.size() == paths.size() && !options.output.empty())
         cutAt(graph, options.output);
       network.add(graph, options.inputShape);
+      if (begun.size() == 1 && paths.size() > 1 && network.makesPicture())
+        network.addFirstModel(graph, begun, options.inputShape);
     }
     return network.finish(paths);
   } catch (const NodeRefusal &refusal) {

@@ -83,6 +83,15 @@ def add_segments(folder, rng):
     segments = ["segment", "--segments", folder.points("segments", rng, 5, 10), "--width", 1e-8]
     folder.ask("image", "eval", 1e-12, *points)
     folder.ask("image", "above", 2e-8, *segments, "--above", 0.1)
+    relaxed = ["approxline", "--nodes", 50, "--percentile", 0.1, "--clusters", 10]
+    for method in (["box"], ["zonotope"], relaxed, ["sampling"]):
+        words = [*segments[:3], "--width", 0.3, "--above", 0.1, "--method", *method]
+        folder.ask("image", method[0], 1e-8, *words)
+    names = [f"X_{i}" for i in range(5)] + [f"Y_{i}" for i in range(4)]
+    declared = "".join(f"(declare-const {name} Real)\n" for name in names)
+    spec = folder.write("spec.vnnlib", declared + "(assert (or (> Y_0 Y_1) (< (+ Y_2 Y_3) 0)))\n")
+    path = ["--path", folder.points("path", rng, 4, 5), "--distribution", "arcsine"]
+    folder.ask("image", "spec", 2e-6, "segment", *path, "--spec", spec)
     for verifier in ("image", "unfused"):
         folder.ask(verifier, "label", 2e-8, *segments, "--label", "predicted")
     kernels = folder.dump(network, "--analyses=segment")

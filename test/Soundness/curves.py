@@ -7,6 +7,7 @@ they are tightest, and on a grid. The probabilities must then be those of the vi
 import line
 from gmpy2 import mpq
 from product import Imprecise, Unsound
+from questions import COARSE
 from reference import Reference, real
 from segments import random_ends
 
@@ -70,5 +71,10 @@ def check(product, verifier, network, rng):
                 curve.check_violations(below, False, rng)
                 check_probabilities(above, below, width)
                 check_probabilities(below, above, width)
+    for method in COARSE:
+        records = verifier.ask(len(curves), *words, *events[0], "--method", *method)
+        for curve, record in zip(curves, records, strict=True):
+            with verifier.blamed(record):
+                curve.check_violations(record, True, rng)
     verifier.raise_imprecision()
     return 2 * len(WIDTHS) * len(curves) * network.outputs

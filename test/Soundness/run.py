@@ -17,6 +17,8 @@ import edits
 import fusion
 import jacobians
 import mutants
+import paper
+import questions
 import radii
 import regions
 import segments
@@ -67,6 +69,12 @@ def check_network(name, network, index, analyses, product, rng):
 
 def random_case(analysis, functions, index, product, rng):
     return check_network(*random_network(rng, index, functions), index, [analysis], product, rng)
+
+
+def questions_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR)
+    options, verifier = build(product, network, index, "segment")
+    return f"{name}, {options}: {questions.check(product, verifier, network, rng)}"
 
 
 def bounds_case(index, product, rng):
@@ -138,6 +146,8 @@ def numbered(case, default):
 SUITES = {
     "segment": numbered(partial(random_case, "segment", PIECEWISE_LINEAR), 21),
     "curves": numbered(partial(random_case, "segment", SMOOTH), 5),
+    "questions": numbered(questions_case, 5),
+    "paper": lambda _: {"example": paper.check},
     "bounds": numbered(bounds_case, 5),
     "many-boxes": numbered(many_boxes_case, 42),
     "activations": numbered(activations_case, ACTIVATION_GROUPS),

@@ -8,7 +8,8 @@ target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 
 add_executable(runtime-test
   ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c
-  MemoryTest.cpp MockBounds.cpp SpansTest.cpp)
+  MemoryTest.cpp MockBounds.cpp SegmentMathTest.cpp
+  SpansTest.cpp)
 target_link_libraries(runtime-test
   PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
 target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.

@@ -105,6 +105,13 @@ approx_array Inputs::labels(const std::string &option, int64_t queries) {
   return rows;
 }
 
+std::string_view Inputs::file(const std::string &option) {
+  Allowance allowance = session.allowance();
+  files.push_back(citing(session.arguments, option,
+                         [&] { return readFile(session.arguments.text(option), allowance); }));
+  return files.back().view;
+}
+
 std::vector<std::string> Inputs::outputNames() const {
   const int64_t outputs = session.module.output_size;
   if (!session.arguments.has("--names")) {

@@ -1,6 +1,7 @@
 // Reads the arrays that options name, and checks them against the model.
 #pragma once
 
+#include "Formats/File.h"
 #include "Formats/Items.h"
 #include "Session.h"
 
@@ -29,6 +30,9 @@ public:
   /// [queries or 1][1]
   approx_array labels(const std::string &option, int64_t queries);
 
+  /// The bytes of the file that the option names.
+  std::string_view file(const std::string &option);
+
   /// From --names, or "y[0]", "y[1]" and so on.
   std::vector<std::string> outputNames() const;
 
@@ -41,6 +45,7 @@ private:
 
   const Session &session;
   std::vector<Array> arrays;
+  std::vector<Bytes> files;
 };
 
 } // namespace approx::verifier

@@ -2,6 +2,7 @@
 #include "Segment.h"
 
 #include "Inputs.h"
+#include "ReportFile.h"
 #include "Support/Rows.h"
 
 #include <algorithm>
@@ -12,8 +13,15 @@ namespace {
 
 void readSegments(const Arguments &arguments, Inputs &inputs, SegmentReport &report) {
   approx_segment_request &request = report.request;
-  if (arguments.oneOf({"--from", "--segments"}) == "--segments") {
-    arguments.oneOf({"--to", "--segments"});
+  const std::string option = arguments.oneOf({"--from", "--segments", "--path"});
+  if (option != "--from")
+    arguments.oneOf({"--to", option});
+  if (option == "--path") {
+    request.path = inputs.points(option);
+    report.queries = 1;
+    return;
+  }
+  if (option == "--segments") {
     std::tie(request.from, request.to) = inputs.pairs("--segments");
   } else {
     request.from = inputs.points("--from");
@@ -26,7 +34,7 @@ void readSegments(const Arguments &arguments, Inputs &inputs, SegmentReport &rep
 void readEvent(const Arguments &arguments, Inputs &inputs, SegmentReport &report) {
   static constexpr double kDefaultThreshold = 0.5;
   approx_segment_request &request = report.request;
-  const std::string option = arguments.oneOf({"--above", "--label", "--attributes"});
+  const std::string option = arguments.oneOf({"--above", "--label", "--attributes", "--spec"});
   if (option != "--attributes" && arguments.has("--threshold"))
     throw badInput("--threshold has no meaning with ", option, ". Use it with --attributes");
   if (option == "--above") {
@@ -39,12 +47,65 @@ void readEvent(const Arguments &arguments, Inputs &inputs, SegmentReport &report
     request.threshold = arguments.has("--threshold")
                             ? inputs.perOutput("--threshold", report.queries, true)
                             : approx_array{&kDefaultThreshold, APPROX_FLOAT64, 1, 1, 0};
+  } else if (option == "--spec") {
+    const std::string_view text = inputs.file(option);
+    request.event = APPROX_EVENT_SPEC;
+    request.spec = text.data();
+    request.spec_size = std::ssize(text);
   } else if (lowercase(arguments.text(option)) == "predicted") {
     request.event = APPROX_EVENT_PREDICTED;
   } else {
     request.event = APPROX_EVENT_LABEL;
     request.labels = inputs.labels(option, report.queries);
   }
+}
+
+void readDistribution(const Arguments &arguments, approx_segment_request &request) {
+  if (!arguments.has("--distribution"))
+    return;
+  const std::string text = lowercase(trimmed(arguments.text("--distribution")));
+  if (text == "uniform" || text == "arcsine") {
+    request.alpha = request.beta = text == "uniform" ? 1 : 0.5;
+    return;
+  }
+  constexpr std::string_view kBeta = "beta:";
+  const size_t comma = text.find(',');
+  if (text.starts_with(kBeta) && comma != std::string::npos) {
+    request.alpha =
+        parseNumber(trimmed(text.substr(kBeta.size(), comma - kBeta.size()))).value_or(0);
+    request.beta = parseNumber(trimmed(text.substr(comma + 1))).value_or(0);
+  }
+  if (!(request.alpha > 0) || !(request.beta > 0))
+    throw badInput(arguments.cite("--distribution"),
+                   ": must be uniform, arcsine, or beta:A,B with two positive numbers");
+}
+
+void readMethod(const Arguments &arguments, SegmentReport &report) {
+  constexpr double kSampledWidth = 0.002;
+  approx_segment_request &request = report.request;
+  request.method =
+      arguments.choice("--method", {"auto", "exact", "approxline", "box", "zonotope", "sampling"});
+  const auto onlyFor = [&](int32_t method, const char *name, std::vector<std::string> options) {
+    for (const std::string &option : options)
+      if (arguments.has(option) && request.method != method)
+        throw badInput(option, " has a meaning only with --method ", name);
+  };
+  onlyFor(APPROX_SEGMENT_APPROXLINE, "approxline",
+          {"--percentile", "--clusters", "--nodes", "--schedule"});
+  onlyFor(APPROX_SEGMENT_SAMPLING, "sampling", {"--confidence", "--seed"});
+  if (report.isSampled() && arguments.has("--require"))
+    throw badInput("--require asks for a proof, and sampling gives none. Use --method auto");
+
+  approx_relaxation &relaxation = report.relaxation;
+  relaxation = {arguments.number("--percentile", 0, 1).value_or(relaxation.percentile),
+                arguments.wholeNumber("--clusters", 1, INT32_MAX).value_or(relaxation.clusters),
+                arguments.wholeNumber("--nodes", 0, INT32_MAX).value_or(relaxation.nodes),
+                arguments.choice("--schedule", {"a", "b"})};
+  request.relaxation = &relaxation;
+  request.confidence = arguments.number("--confidence", 0.5, 1).value_or(0);
+  request.seed = arguments.wholeNumber("--seed", 0, UINT32_MAX).value_or(0);
+  request.width =
+      arguments.number("--width", 0, 1).value_or(report.isSampled() ? kSampledWidth : 1e-6);
 }
 
 /// What --require asks of every query.
@@ -69,6 +130,7 @@ private:
 
 void tally(SegmentReport &report, const approx_segment_result &result) {
   report.endings.add(result.common);
+  report.confidence = result.confidence;
   report.held += result.all.holds == APPROX_HOLDS;
   report.failed += result.all.holds == APPROX_FAILS;
   report.mean.add(result.mean_lower, result.mean_upper);
@@ -81,14 +143,16 @@ void tally(SegmentReport &report, const approx_segment_result &result) {
 
 ExitStatus runSegment(Session &session) {
   const Arguments &arguments = session.arguments;
-  arguments.choice("--method", {"auto", "exact"});
   const Requirement requirement(arguments);
   Inputs inputs(session);
   SegmentReport report;
-  report.request.width = arguments.number("--width", 0, 1).value_or(1e-6);
+  readMethod(arguments, report);
+  readDistribution(arguments, report.request);
   readSegments(arguments, inputs, report);
   readEvent(arguments, inputs, report);
   report.names = inputs.outputNames();
+  ReportFile page(arguments, report.names);
+  report.request.report = page.request();
 
   int64_t unmet = 0;
   session.analyse(approx_segment, report.request, [&](const approx_segment_result &result) {
@@ -97,6 +161,7 @@ ExitStatus runSegment(Session &session) {
     (session.json ? printSegmentJson : printSegmentTable)(session, report, result);
   });
   (session.json ? closeSegmentJson : closeSegmentTable)(session, report);
+  page.commit();
   return session.requirementStatus(unmet, report.queries);
 }
 
@@ -109,12 +174,22 @@ Command segmentCommand() {
       {{"--from", "X", "Where each segment starts"},
        {"--to", "X", "Where each segment ends"},
        {"--segments", "S", "Both ends, as [queries, 2, input]"},
+       {"--path", "P", "One query that passes through waypoints, as [waypoints, input]"},
        {"--above", "T", "Event, for each output: y > T"},
        {"--label", "L", "Event: output L exceeds all others. A number, a file or 'predicted'"},
        {"--attributes", "A", "Event, for each output: (y > threshold) equals A"},
+       {"--spec", "F.vnnlib", "Event: the outputs satisfy the file's constraints"},
        {"--threshold", "T", "For --attributes. Default: 0.5"},
-       {"--width", "W", "Work until upper - lower is at most this. Default: 1e-6"},
-       {"--method", "auto|exact", "How to analyse"},
+       {"--distribution", "uniform|arcsine|beta:A,B", "Of t in [0, 1]. Default: uniform"},
+       {"--width", "W", "Work until upper - lower is at most this. Default: 1e-6; sampled, 0.002"},
+       {"--method", "auto|exact|approxline|box|zonotope|sampling", "How to analyse"},
+       {"--percentile", "P", "approxline: box pieces up to this quantile of length. Default: 0.02"},
+       {"--clusters", "K", "approxline: a box spans at most 1/K of a chain. Default: 200"},
+       {"--nodes", "N", "approxline: leave chains of up to N nodes alone. Default: 1000"},
+       {"--schedule", "A|B", "approxline: B coarsens faster when memory runs out. Default: A"},
+       {"--confidence", "C", "sampling: of each interval. Default: 0.9999"},
+       {"--seed", "N", "sampling: default 0"},
+       ReportFile::option(),
        {"--require", "[P]", "Exit with 1 unless each event always holds, or has probability P"}},
       runSegment};
 }

@@ -9,6 +9,7 @@ namespace approx::verifier {
 /// The question, and a summary of the answers so far.
 struct SegmentReport {
   approx_segment_request request{};
+  approx_relaxation relaxation = APPROX_DEFAULT_RELAXATION;
   int64_t queries = 0;
   std::vector<std::string> names;
 
@@ -16,9 +17,11 @@ struct SegmentReport {
   int64_t held = 0;
   int64_t failed = 0;
   double widest = 0;
+  double confidence = 1;
   Mean mean;                   ///< Over all queries and events.
   std::vector<Mean> eventMean; ///< Over all queries.
 
+  bool isSampled() const { return request.method == APPROX_SEGMENT_SAMPLING; }
   bool hasAttributes() const { return request.event == APPROX_EVENT_ATTRIBUTES; }
   bool hasLabel() const {
     return request.event == APPROX_EVENT_LABEL || request.event == APPROX_EVENT_PREDICTED;

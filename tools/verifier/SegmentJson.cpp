@@ -31,14 +31,20 @@ void printSegmentJson(Session &session, const SegmentReport &report,
   writeViolations(out, result.all);
   if (report.hasLabel()) {
     out.write(",\"label\":", result.label < 0 ? "null" : concat(result.label));
-  } else {
+  } else if (report.request.event != APPROX_EVENT_SPEC) {
     const std::span each(result.each, result.events);
     out.write(",\"event_holds\":");
     writeJsonList(out, each, [&](const approx_claim &claim) { out.write(jsonOf(claim.holds)); });
     out.write(",\"event_violations\":");
     writeJsonList(out, each, [&](const approx_claim &claim) { writeViolations(out, claim); });
   }
-  out.write(",\"breakpoints\":", result.breakpoints, ",\"runs\":", result.runs);
+  if (report.isSampled())
+    out.write(",\"statistical\":true,\"confidence\":", result.confidence,
+              ",\"samples\":", result.runs);
+  else
+    out.write(",\"breakpoints\":", result.breakpoints, ",\"runs\":", result.runs);
+  if (report.request.method == APPROX_SEGMENT_APPROXLINE)
+    out.write(",\"boxes\":", result.boxes);
   endRecord(out, result.common);
 }
 

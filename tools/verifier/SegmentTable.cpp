@@ -62,6 +62,8 @@ std::string failingAttributes(const SegmentReport &report, const approx_segment_
 
 std::string eventName(const SegmentReport &report, const approx_segment_result &result,
                       int64_t event) {
+  if (report.request.event == APPROX_EVENT_SPEC)
+    return "spec";
   if (report.hasLabel())
     return result.label < 0 ? "label wins" : report.names[result.label] + " wins";
   const int64_t query = result.common.query;
@@ -85,6 +87,17 @@ void printAttributeMeans(Writer &out, const SegmentReport &report) {
   }
 }
 
+std::string standingOf(const SegmentReport &report) {
+  const approx_segment_request &request = report.request;
+  const bool isUniform =
+      request.alpha == request.beta && (request.alpha == 0 || request.alpha == 1);
+  const std::string law = isUniform ? "uniform in [0, 1]"
+                                    : concat("from Beta(", request.alpha, ", ", request.beta, ')');
+  if (report.isSampled())
+    return concat("Statistical, not proved: for t ", law, ", with confidence ", report.confidence);
+  return "Proved: for t " + law;
+}
+
 } // namespace
 
 void printSegmentTable(Session &session, const SegmentReport &report,
@@ -99,7 +112,7 @@ void printSegmentTable(Session &session, const SegmentReport &report,
   const auto row = [&](const std::string &event, double lower, double upper,
                        const std::string &proved) {
     session.out.write(padded(concat(common.query), 5), padded(event, width),
-                      bounds(report, lower, upper), "  ", proved,
+                      bounds(report, lower, upper), "  ", report.isSampled() ? "nothing" : proved,
                       upper - lower > report.request.width ? note : "", '\n');
   };
   if (showsOnlyMeans(report)) {
@@ -115,18 +128,18 @@ void closeSegmentTable(Session &session, const SegmentReport &report) {
   Writer &out = session.out;
   if (showsOnlyMeans(report))
     printAttributeMeans(out, report);
-  out.write(
-      "\nProved: for t uniform in [0, 1], each probability lies between its bounds, which are "
-      "at most ",
-      decimal(report.widest, 2, Rounding::Up, true), " apart.\n");
+  out.write('\n', standingOf(report),
+            ", each probability lies between its bounds, which are at most ",
+            decimal(report.widest, 2, Rounding::Up, true), " apart.\n");
   if (report.hasAttributes())
     out.write("The mean over all attributes and queries lies in [",
               decimal(report.mean.lower(), digitsFor(report), Rounding::Down), ", ",
               decimal(report.mean.upper(), digitsFor(report), Rounding::Up), "].\n");
-  out.write("Of ", counted(report.queries, "segment", "segments"), ": ", report.held,
-            " with every event true throughout, ", report.failed, " with a violation, ",
-            report.queries - report.held - report.failed, " undecided.\n",
-            report.endings.explain());
+  if (!report.isSampled())
+    out.write("Of ", counted(report.queries, "segment", "segments"), ": ", report.held,
+              " with every event true throughout, ", report.failed, " with a violation, ",
+              report.queries - report.held - report.failed, " undecided.\n");
+  out.write(report.endings.explain());
 }
 
 } // namespace approx::verifier

@@ -30,6 +30,10 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
+Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input);
+Buffers combine(Builder &builder, abstract::CombineOp op, const Buffers &input);
+void compare(Builder &builder, abstract::CompareOp op, const Buffers &input);
+void measure(Builder &builder, abstract::MeasureOp op, const Buffers &input);
 } // namespace chain
 
 /// A layer that acts on each neuron alone, as boxes and back-substitution see it.

@@ -91,6 +91,23 @@ LogicalResult MarginsOp::verify() { return verifyOrderOf(*this, getOrder(), getI
 LogicalResult DecideOp::verify() { return verifyOrderOf(*this, getOrder(), getInput()); }
 LogicalResult OutputOp::verify() { return verifyOrderOf(*this, getOrder(), getInput()); }
 
+LogicalResult CompareOp::verify() { return verifyOrderOf(*this, getOrder(), getInput()); }
+LogicalResult EncloseOp::verify() { return verifyOneGrid(*this); }
+
+LogicalResult CoarsenOp::verify() {
+  return getFunctionAttr() ? verifyFunction(*this, getFunctionAttr()) : success();
+}
+
+LogicalResult MeasureOp::verify() {
+  return getStage() > 0 ? success() : emitOpError("cannot measure the input, which is stage 0");
+}
+
+LogicalResult CombineOp::verify() {
+  if (getType().getGrid().channels != 1)
+    return emitOpError("must give one channel");
+  return verifyOrderOf(*this, getOrder(), getInput());
+}
+
 LogicalResult SegmentOp::verify() {
   if (!getType().getGrid().element.isF64())
     return emitOpError("must give f64: in f32 a chain's radius exceeds its values");

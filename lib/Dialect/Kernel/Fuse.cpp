@@ -45,6 +45,9 @@ bool keepsOrder(Loop host, MapOp map) {
 bool canFuse(Loop host, MapOp map) {
   if (!host || host.grid() != map.getGrid() || map.getLists() || !keepsOrder(host, map))
     return false;
+  auto source = dyn_cast<MapOp>(host.operation());
+  if (source && !source.getOver() && !source.getLists() && holds<ScanOp>(map))
+    return false;
   // A scan works in place, and does not visit the rows that its own kernel emits.
   if (const Value rows = map.getOver())
     return rows == host.rows() && rows.hasOneUse() && !host.emits();

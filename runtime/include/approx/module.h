@@ -30,6 +30,21 @@ extern "C" {
  *   A track's claim is proved from where it goes on to where it goes off (or to 1), ends
  *   included, whenever those two differ. Events come in no particular order.
  *
+ * "segment-ending"  arguments: z.  results: lower, upper.
+ *   Exists if the network ends in a curve f that rises strictly, and bounds f(z). Then "segment"
+ *   stops before f and takes low[M], high[M] as well. Its tracks claim that a margin is above
+ *   `high`, and that it is not above `low`.
+ *
+ * "segment-general"  arguments: from[N], to[N], threshold[M], begin, end, pivot, the options
+ *   below, low[K], high[K], weights[K][M], errors[K][M], where K is approx_segment_sums(M).
+ *   As "segment", through all layers. Sum k, of the outputs times any weights within `errors` of
+ *   those given, has two tracks more: above `high`, and not above `low`.
+ *   Some layers are stages, numbered from 1; the input is stage 0. Each node of a measured stage's
+ *   chain is an event whose track is APPROX_NODE_TRACKS * (stage + v / (1 + v)), where v is about
+ *   the Euclidean speed at which the chain leaves it.
+ *
+ * "picture"  arguments: x[N].  results: the image that the first of several models makes, if any.
+ *
  * "ibp", "ibp-objective", "zonotope", "crown", "alpha-crown", each followed by ".f32" or ".f64"
  *   arguments: center[N], radius[N], the options below, then objective[rows][M] as extra arguments.
  *   results: lower[M], upper[M], then but for "ibp" one upper bound for each row of the objective,
@@ -77,7 +92,28 @@ enum approx_bounds_option {
   APPROX_BOUNDS_OPTIONS
 };
 
-enum approx_track { APPROX_MARGIN_POSITIVE = 1, APPROX_MARGIN_NOT_POSITIVE = -1 };
+enum approx_segment_option {
+  APPROX_SEGMENT_BOX_FROM,     /* From this stage on, the chain is replaced by a box. */
+  APPROX_SEGMENT_BANDS,        /* 1 relaxes each kink by a band, as a hybrid zonotope does. */
+  APPROX_SEGMENT_MEASURE_FROM, /* The stages from this one, up to the box, are measured. */
+  APPROX_SEGMENT_OPTIONS
+};
+
+#define APPROX_MOST_STAGES 100
+#define APPROX_NODE_TRACKS 16777216
+
+static inline int64_t approx_segment_sums(int64_t outputs) {
+  if (outputs > 256)
+    return 1;
+  return outputs > 16 ? 256 / outputs : 16;
+}
+
+enum approx_track {
+  APPROX_MARGIN_POSITIVE = 1,
+  APPROX_MARGIN_NOT_POSITIVE = -1,
+  APPROX_SUM_ABOVE = 2,
+  APPROX_SUM_NOT_ABOVE = -2
+};
 
 typedef struct approx_event {
   double at;
@@ -175,7 +211,7 @@ typedef struct approx_cuda_module {
 typedef struct approx_module {
   int64_t version;
   /* JSON: {"models": [FILE], "inputs": [{"name", "shape"}], "outputs": [{"name", "shape"}],
-   *        "layers", "neurons", "weights"} */
+   *        "layers", "neurons", "weights"}, and perhaps "pictures", the results of "picture". */
   const char *description;
   /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
   const char *instruction_set;

@@ -34,6 +34,8 @@ typedef struct approx_relaxation {
   int32_t schedule;  /* 0 (A) or 1 (B): how fast to coarsen when memory runs out. */
 } approx_relaxation;
 
+#define APPROX_DEFAULT_RELAXATION {0.02, 200, 1000, 0}
+
 /* Asks how likely events are at from + t * (to - from), for a random t in [0, 1]. Zero is the
  * default for every field after `width`. */
 typedef struct approx_segment_request {

@@ -26,6 +26,11 @@ inline const approx_program &evalProgram(const approx_verifier &verifier) {
   return verifier.program("eval", verifier.module.input_size, verifier.module.output_size);
 }
 
+/// As `driveEval`, with any program that takes a point and makes no rows.
+void evaluateWith(const approx_program &program, approx_verifier &verifier,
+                  const approx_array &inputs, const approx_options &options,
+                  const Deliver<approx_eval_result> &deliver);
+
 /// The largest output of a point that "eval" was run on. It is -1 if the call was stopped first,
 /// and then nothing more runs, so no label is needed.
 int64_t predictedLabel(const Batch &points, int64_t index);

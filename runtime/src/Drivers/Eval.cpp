@@ -31,7 +31,12 @@ int64_t predictedLabel(const Batch &points, int64_t index) {
 void driveEval(approx_verifier &verifier, const approx_array &inputs, const approx_options &options,
                const Deliver<approx_eval_result> &deliver) {
   checkRows(inputs, verifier.module.input_size, "inputs");
-  const approx_program &program = evalProgram(verifier);
+  evaluateWith(evalProgram(verifier), verifier, inputs, options, deliver);
+}
+
+void evaluateWith(const approx_program &program, approx_verifier &verifier,
+                  const approx_array &inputs, const approx_options &options,
+                  const Deliver<approx_eval_result> &deliver) {
   const Needs needs{.programs = {&program},
                     .bytesPerQuery = 128 + 16 * program.result_size,
                     .mostLanes = inputs.rows,

@@ -11,7 +11,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, models, inputs, outputs, layers,
 
 Description parseDescription(std::string_view json) {
   try {
-    return nlohmann::json::parse(json).get<Description>();
+    const nlohmann::json parsed = nlohmann::json::parse(json);
+    auto description = parsed.get<Description>();
+    description.pictures = parsed.value("pictures", std::vector<Tensor>());
+    return description;
   } catch (const nlohmann::json::exception &error) {
     throw brokenModule(concat("has a description that cannot be read (", error.what(), ')'));
   }

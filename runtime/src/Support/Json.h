@@ -18,6 +18,7 @@ struct Description {
   int64_t layers = 0;
   int64_t neurons = 0;
   int64_t weights = 0;
+  std::vector<Tensor> pictures{};
 };
 
 Description parseDescription(std::string_view json);

@@ -153,3 +153,23 @@ func.func @total_stays_after_a_tally(%x: !rows) attributes {kernel.arguments = 1
   }
   return
 }
+
+// Must not fire: the first kernel takes no rows, so it could not scan.
+// CHECK-LABEL: @scan_stays_out_of_an_empty_list
+// CHECK:         %[[NONE:.+]] = kernel.map
+// CHECK:         kernel.map <1x2xf64> over %[[NONE]]
+// CHECK:           kernel.scan
+func.func @scan_stays_out_of_an_empty_list() attributes {kernel.arguments = 0, kernel.results = 0} {
+  %none = kernel.map <1x2xf64> : () -> !rows {
+    kernel.yield
+  }
+  %y = kernel.map <1x2xf64> over %none : (!rows) -> !rows {
+    kernel.scan () : () -> () {
+    ^bb0(%key: f64, %entry: f64):
+      kernel.tally 0, %entry : f64
+      kernel.yield %entry : f64
+    }
+    kernel.yield
+  }
+  return
+}

@@ -9,9 +9,10 @@ namespace {
 /// Spread over the gap, and away from the round fractions at which hand-made networks cross.
 constexpr std::array kProbeShares{0.381966, 0.854102, 0.090170, 0.618034};
 
-} // namespace
+/// In a convolutional network, this many cost somewhat more than a run that has none.
+constexpr double kBreakpointsPerPart = 700;
 
-Gaps::Gaps() : gaps{{kWhole, 1, State::Running}} {}
+} // namespace
 
 double Gaps::probePoint(const Gap &gap) {
   return gap.span.begin + kProbeShares[gap.failedProbes] * length(gap.span);
@@ -73,43 +74,48 @@ void Gaps::noteProbe(double at, bool decided) {
     gap->state = ++gap->failedProbes == kProbeShares.size() ? State::Abandoned : State::Idle;
 }
 
-void Gaps::choose(double width, std::vector<Rerun> &reruns, std::vector<double> &probes) {
-  std::vector<Gap *> open;
-  double openLength = 0;
+void Gaps::choose(double width, Round &round) {
+  std::vector<std::pair<double, Gap *>> open;
+  double openMass = 0;
   double lost = 0;
   for (Gap &gap : gaps) {
     const bool neverRan = gap.state == State::Running || gap.state == State::Probing;
     if (neverRan || length(gap.span) < kShortestStretch)
       gap.state = State::Abandoned;
+    const double mass = round.question.distribution.massOf(round.question.route.aboutT(gap.span));
     if (gap.state == State::Abandoned) {
-      lost += length(gap.span);
+      lost += mass;
     } else {
-      openLength += length(gap.span);
-      open.push_back(&gap);
+      openMass += mass;
+      open.emplace_back(mass, &gap);
     }
   }
   // Once the width is out of reach, work that would change it by under 1% is not worth doing.
   const double allowed = 0.75 * std::max(width - lost, lost / 100);
-  std::ranges::sort(open, std::greater{}, [](const Gap *gap) { return length(gap->span); });
-  for (Gap *gap : open) {
-    if (openLength <= allowed)
+  std::ranges::sort(open, std::greater{});
+  for (const auto &[mass, gap] : open) {
+    if (allowed > 0 && openMass <= allowed)
       break;
-    openLength -= length(gap->span);
-    request(*gap, reruns, probes);
+    openMass -= mass;
+    request(*gap, round);
   }
 }
 
-void Gaps::request(Gap &gap, std::vector<Rerun> &reruns, std::vector<double> &probes) {
+void Gaps::request(Gap &gap, Round &round) {
   const double longest = gap.tried / 2;
   if (length(gap.span) <= longest) {
-    reruns.push_back({gap.span, longest});
+    round.reruns.push_back({gap.span, longest});
     gap.state = State::Running;
   } else if (gap.state == State::Promising) {
-    reruns.push_back({partOf(gap.span, 0, 2), longest});
-    reruns.push_back({partOf(gap.span, 1, 2), longest});
+    // Each round finds all the gap's breakpoints again, so one with many is cut finely at once.
+    const double affordable = round.breakpoints * length(gap.span) / kBreakpointsPerPart;
+    const auto parts = static_cast<int64_t>(std::clamp(affordable, 2.0, 64.0));
+    const double apart = parts == 2 ? longest : 1.5 * length(gap.span) / static_cast<double>(parts);
+    for (int64_t part = 0; part < parts; ++part)
+      round.reruns.push_back({partOf(gap.span, part, parts), apart});
     gap.state = State::Running;
   } else {
-    probes.push_back(probePoint(gap));
+    round.probes.push_back(probePoint(gap));
     gap.state = State::Probing;
   }
 }

@@ -1,28 +1,31 @@
 #include "Drivers/Segment/Lane.h"
 
 #include "Drivers/Drivers.h"
+#include "Drivers/Segment/Tracks.h"
 #include "Support/Rows.h"
 
 namespace approx::runtime {
 
 /// Several lanes may run stretches of one query. Whichever returns the last plans the next round.
 struct SegmentQuery {
-  SegmentQuery(int64_t index, int64_t label, int64_t events, double width)
-      : index(index), label(label), refinement(events, width) {}
+  SegmentQuery(const SegmentQuestion &question, Subject subject)
+      : subject(std::move(subject)), refinement(question), relaxation(question.relaxation) {}
 
-  const int64_t index;
-  const int64_t label; ///< Or -1.
-  std::mutex mutex;    ///< Guards all that follows.
+  const Subject subject;
+  std::mutex mutex; ///< Guards all that follows.
   Refinement refinement;
+  approx_relaxation relaxation;
   int64_t outstanding = 0;
   int64_t breakpoints = 0;
   int64_t runs = 0;
-  int64_t unfit = 0; ///< Stretches that were too short to cut and still overflowed.
+  int64_t boxes = 0;
+  int64_t unfit = 0; ///< Stretches that overflowed and could not be cut.
 };
 
 namespace {
 
 using Origin = Stretch::Origin;
+using QueryPointer = std::shared_ptr<SegmentQuery>;
 
 /// Thousands of parts cost more than a larger workspace does.
 constexpr double kGrowBelowLength = 0x1p-12;
@@ -30,22 +33,30 @@ constexpr double kGrowBelowLength = 0x1p-12;
 /// After this many, cutting stretches has proved useless for a query.
 constexpr int64_t kMostUnfit = 16;
 
+Grain firstGrain(const approx_segment_request &request) {
+  if (request.method == APPROX_SEGMENT_BOX)
+    return {.boxFrom = 0};
+  return request.method == APPROX_SEGMENT_APPROXLINE ? Grain{.measureFrom = 1} : Grain{};
+}
+
 class Lane {
 public:
   Lane(const SegmentJob &job, int lane)
-      : job(job), device(job.supervisor.device), lane(lane), batch(job.program),
-        reader(job.request, job.module.output_size),
-        eventCapacity(1024 + 64 * job.module.output_size) {
+      : job(job), question(job.question), device(job.supervisor.device), lane(lane),
+        passes(job.records.passes()), batch(job.records.program), reader(question),
+        eventCapacity(1024 + 64 * question.module.output_size) {
     if (job.eval)
       starts.emplace(*job.eval);
+    if (job.records.ending && question.usesThresholds())
+      finder.emplace(*job.records.ending, job.supervisor, lane);
   }
 
   void work() {
     while (job.list.exchange(hand)) {
       beginQueries();
       runStretches();
-      for (int64_t i = 0; i < batch.size(); ++i)
-        settle(hand.tasks[i], i);
+      for (int64_t i = 0; i < std::ssize(hand.tasks); ++i)
+        settle(hand.tasks[i], i * passes);
     }
   }
 
@@ -56,49 +67,40 @@ private:
     if (starts) {
       starts->reset(hand.queries);
       for (int64_t i = 0; i < hand.queries; ++i)
-        copyRow(job.request.from, hand.firstQuery + i, starts->arguments(i));
+        question.route.writePoint(hand.firstQuery + i, 0, starts->arguments(i));
       job.supervisor.runBatch(lane, *starts);
     }
-    const int64_t events = usesLabel(job.request) ? 1 : job.module.output_size;
     for (int64_t i = 0; i < hand.queries; ++i) {
       const int64_t index = hand.firstQuery + i;
-      auto query = std::make_shared<SegmentQuery>(index, labelOf(i), events, job.request.width);
-      const int64_t parts = job.splitter.firstParts(job.queries - index, workspace());
-      query->outstanding = parts;
-      for (int64_t part = 0; part < parts; ++part)
-        (part == 0 ? hand.tasks : hand.followUps)
-            .push_back({query, partOf(kWhole, part, parts), Origin::First});
+      const int64_t label = starts ? predictedLabel(*starts, i) : question.givenLabel(index);
+      const auto query =
+          std::make_shared<SegmentQuery>(question, Subject{index, label, levelsOf(index)});
+      const int64_t parts =
+          question.refines() ? job.splitter.firstParts(job.lastQuery + 1 - index, workspace()) : 1;
+      const int64_t first = std::ssize(hand.followUps);
+      plan({{question.route.whole(), firstGrain(question.request)}, query, Origin::First}, parts);
+      hand.tasks.push_back(std::move(hand.followUps[first]));
+      hand.followUps.erase(hand.followUps.begin() + first);
     }
     job.list.share(hand);
   }
 
-  int64_t labelOf(int64_t indexInHand) const {
-    if (job.request.event == APPROX_EVENT_LABEL)
-      return static_cast<int64_t>(valueAt(job.request.labels, hand.firstQuery + indexInHand, 0));
-    return starts ? predictedLabel(*starts, indexInHand) : -1;
-  }
-
-  void writeArguments(const Stretch &stretch, std::span<double> record) const {
-    const int64_t inputs = job.module.input_size;
-    const int64_t query = stretch.query->index;
-    copyRow(job.request.from, query, record.first(inputs));
-    copyRow(job.request.to, query, record.subspan(inputs, inputs));
-    const std::span<double> threshold = record.subspan(2 * inputs, job.module.output_size);
-    if (usesLabel(job.request))
-      std::ranges::fill(threshold, 0);
-    else
-      copyRow(job.request.threshold, query, threshold);
-    const double rest[] = {stretch.span.begin, stretch.span.end,
-                           static_cast<double>(stretch.query->label)};
-    std::ranges::copy(rest, threshold.end());
+  std::vector<Levels> levelsOf(int64_t query) {
+    if (!finder)
+      return {};
+    std::vector<double> thresholds(question.request.threshold.columns);
+    copyRow(question.request.threshold, query, thresholds);
+    return finder->find(thresholds);
   }
 
   void runStretches() {
-    batch.reset(std::ssize(hand.tasks), eventCapacity);
+    batch.reset(std::ssize(hand.tasks) * passes, eventCapacity);
     double covered = 0;
-    for (int64_t i = 0; i < batch.size(); ++i) {
-      writeArguments(hand.tasks[i], batch.arguments(i));
-      covered += hand.tasks[i].origin == Origin::Rerun ? 0 : length(hand.tasks[i].span);
+    int64_t slot = 0;
+    for (const Stretch &stretch : hand.tasks) {
+      for (int64_t pass = 0; pass < passes; ++pass)
+        job.records.write(stretch.query->subject, stretch, pass, batch.arguments(slot++));
+      covered += stretch.origin == Origin::Rerun ? 0 : length(stretch.span);
     }
     const auto began = std::chrono::steady_clock::now();
     job.supervisor.runBatch(lane, batch);
@@ -107,8 +109,16 @@ private:
       job.splitter.learnTime(covered, took.count());
   }
 
+  /// That of the first pass that did not finish, if any.
+  const approx_outcome &outcomeFrom(int64_t slot) const {
+    for (int64_t pass = 0; pass < passes; ++pass)
+      if (batch.outcome(slot + pass).progress != APPROX_FINISHED)
+        return batch.outcome(slot + pass);
+    return batch.outcome(slot);
+  }
+
   void settle(const Stretch &stretch, int64_t slot) {
-    const approx_outcome &outcome = batch.outcome(slot);
+    const approx_outcome &outcome = outcomeFrom(slot);
     SegmentQuery &query = *stretch.query;
     if (stretch.origin == Origin::First && outcome.progress != APPROX_STOPPED)
       job.splitter.learnSize(stretch.span, outcome, workspace());
@@ -116,58 +126,117 @@ private:
     const std::scoped_lock lock(query.mutex);
     query.runs += outcome.progress != APPROX_STOPPED;
     if (outcome.progress == APPROX_FINISHED) {
-      query.refinement.absorb(
-          stretch.span, reader.read(batch.events(slot), stretch.span, query.index, query.label));
-      query.breakpoints += stretch.origin == Origin::Rerun ? 0 : outcome.keys;
+      absorb(stretch, slot);
     } else if (outcome.progress == APPROX_EVENTS_FULL) {
       eventCapacity = std::max(eventCapacity, 2 * outcome.events);
-      runAgain(stretch, 1);
+      runAgain(stretch);
     } else if (outcome.progress == APPROX_WORKSPACE_FULL) {
-      makeRoom(stretch, outcome);
+      question.refines() ? cutToFit(stretch, outcome) : measureLess(stretch);
     }
     if (--query.outstanding == 0)
       endRound(stretch.query);
   }
 
-  void makeRoom(const Stretch &stretch, const approx_outcome &outcome) {
+  void absorb(const Stretch &stretch, int64_t slot) {
+    SegmentQuery &query = *stretch.query;
+    for (int64_t pass = 0; pass < passes; ++pass)
+      reader.read(batch.events(slot + pass), pass);
+    if (stretch.grain.isMeasured() && isRelaxed(stretch, batch.events(slot)))
+      return;
+    query.refinement.absorb(
+        stretch.span, reader.verdicts(stretch.span, query.subject.index, query.subject.label));
+    if (stretch.origin != Origin::Rerun)
+      query.breakpoints += batch.outcome(slot).keys;
+  }
+
+  /// Whether other elements take this one's place.
+  bool isRelaxed(const Stretch &stretch, std::span<const approx_event> events) {
+    std::vector<Element> elements = relax(events, stretch.span, stretch.query->relaxation);
+    if (elements.empty() && stretch.grain.boxFrom != Grain::kNever)
+      elements = {{stretch.span, {.measureFrom = stretch.grain.boxFrom}}};
+    for (const Element &element : elements) {
+      plan({element, stretch.query, Origin::Part});
+      stretch.query->boxes += element.grain.boxFrom != Grain::kNever;
+    }
+    return !elements.empty();
+  }
+
+  void cutToFit(const Stretch &stretch, const approx_outcome &outcome) {
     if (length(stretch.span) < kGrowBelowLength && device.growWorkspace(lane))
-      runAgain(stretch, 1);
+      runAgain(stretch);
     else if (length(stretch.span) > kShortestStretch && stretch.query->unfit < kMostUnfit)
       runAgain(stretch, job.splitter.partsAfterOverflow(outcome, workspace()));
     else
       ++stretch.query->unfit;
   }
 
-  void runAgain(const Stretch &stretch, int64_t parts) {
-    const Origin origin = stretch.origin == Origin::Rerun ? Origin::Rerun : Origin::Overflow;
-    for (int64_t part = 0; part < parts; ++part)
-      hand.followUps.push_back({stretch.query, partOf(stretch.span, part, parts), origin});
-    stretch.query->outstanding += parts;
+  /// ApproxLine's chains end where its heuristic says, and are never cut to fit. But one that is
+  /// too large for the last layer may yet be relaxed at its next stage.
+  void measureLess(Stretch stretch) {
+    if (stretch.grain.isMeasured() && stretch.grain.boxFrom == Grain::kNever) {
+      stretch.grain.boxFrom = stretch.grain.measureFrom + 1;
+      runAgain(stretch);
+    } else if (device.growWorkspace(lane)) {
+      runAgain(stretch);
+    } else {
+      ++stretch.query->unfit;
+    }
   }
 
-  void endRound(const std::shared_ptr<SegmentQuery> &query) {
+  void runAgain(Stretch stretch, int64_t parts = 1) {
+    stretch.origin = stretch.origin == Origin::Rerun ? Origin::Rerun : Origin::Part;
+    plan(stretch, parts);
+  }
+
+  void plan(const Stretch &stretch, int64_t parts = 1) {
+    spans.clear();
+    for (int64_t part = 0; part < parts; ++part)
+      question.route.cut(partOf(stretch.span, part, parts), spans);
+    for (const Span span : spans)
+      hand.followUps.push_back({{span, stretch.grain}, stretch.query, stretch.origin});
+    stretch.query->outstanding += std::ssize(spans);
+  }
+
+  void planRound(const QueryPointer &query) {
+    if (question.refines()) {
+      for (const Span span : query->refinement.nextRound(query->breakpoints))
+        plan({{span, {}}, query, Origin::Rerun});
+    } else if (query->unfit > 0 && query->boxes > 0 && coarsen(query->relaxation)) {
+      query->unfit = query->boxes = query->breakpoints = 0;
+      plan({{question.route.whole(), firstGrain(question.request)}, query, Origin::Part});
+    }
+  }
+
+  void endRound(const QueryPointer &query) {
     approx_ending shortfall = job.supervisor.ending();
     if (shortfall == APPROX_ENDING_DONE) {
-      for (const Span span : query->refinement.nextRound(query->breakpoints))
-        runAgain({query, span, Origin::Rerun}, 1);
+      planRound(query);
       if (query->outstanding > 0)
         return;
-      shortfall = query->unfit > 0 ? APPROX_ENDING_MEMORY : APPROX_ENDING_STALLED;
+      if (query->unfit > 0)
+        shortfall = APPROX_ENDING_MEMORY;
+      else if (question.refines())
+        shortfall = APPROX_ENDING_STALLED;
     }
     Answer answer = query->refinement.answer(shortfall);
-    answer.result.label = query->label;
+    answer.result.label = query->subject.label;
     answer.result.breakpoints = query->breakpoints;
     answer.result.runs = query->runs;
-    hand.finished.emplace_back(query->index, std::move(answer));
+    answer.result.boxes = query->boxes;
+    hand.finished.emplace_back(query->subject.index, std::move(answer));
   }
 
   const SegmentJob &job;
+  const SegmentQuestion &question;
   Device &device;
   int lane;
+  int64_t passes;
   SegmentList::Hand hand;
   Batch batch;
   std::optional<Batch> starts; ///< Evaluates where new segments start, to predict their labels.
+  std::optional<LevelFinder> finder;
   TrackReader reader;
+  Spans spans;
   int64_t eventCapacity;
 };
 

@@ -1,6 +1,7 @@
 // One lane's part in a segment analysis.
 #pragma once
 
+#include "Drivers/Segment/Records.h"
 #include "Drivers/Segment/Refinement.h"
 #include "Drivers/Segment/Splitter.h"
 #include "Drivers/Worklist.h"
@@ -9,14 +10,13 @@ namespace approx::runtime {
 
 struct SegmentQuery;
 
-struct Stretch {
+struct Stretch : Element {
   enum class Origin : uint8_t {
-    First,    ///< A part of the first pass, as the splitter planned it.
-    Overflow, ///< A part of such a part, which did not fit.
+    First, ///< A part of the first pass, as the splitter planned it.
+    Part,  ///< A part of such a part, which did not fit or was relaxed.
     Rerun
   };
   std::shared_ptr<SegmentQuery> query;
-  Span span;
   Origin origin;
 };
 
@@ -24,11 +24,10 @@ using SegmentList = Worklist<Stretch, Answer>;
 
 /// What all lanes share.
 struct SegmentJob {
-  const approx_module &module;
-  const approx_segment_request &request;
-  int64_t queries;
-  const approx_program &program;
+  const SegmentQuestion &question;
+  const Records &records;
   const approx_program *eval; ///< Only if labels are to be predicted.
+  int64_t lastQuery;
   Supervisor &supervisor;
   SegmentList &list;
   Splitter &splitter;

@@ -4,7 +4,6 @@
 #include "Support/Error.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace approx::runtime {
 namespace {
@@ -41,13 +40,6 @@ Spans joinNear(std::vector<Rerun> &reruns, int64_t breakpoints) {
   return joined;
 }
 
-approx_truth truthOf(const Verdict &proved) {
-  if (!proved.fails.empty())
-    return APPROX_FAILS;
-  return !proved.holds.empty() && contains(proved.holds.front(), kWhole) ? APPROX_HOLDS
-                                                                         : APPROX_UNKNOWN;
-}
-
 } // namespace
 
 void Refinement::absorb(Span stretch, std::span<const Verdict> verdicts) {
@@ -56,10 +48,19 @@ void Refinement::absorb(Span stretch, std::span<const Verdict> verdicts) {
     // Most reruns are for other events, and what they prove again would only pile up.
     if (event.isSettled)
       continue;
-    event.gaps.update(stretch, verdicts[i]);
+    if (question.refines())
+      event.gaps.update(stretch, verdicts[i]);
     addTo(event.proved.holds, verdicts[i].holds);
     addTo(event.proved.fails, verdicts[i].fails);
   }
+}
+
+double Refinement::massDown(const Spans &places) const {
+  if (question.route.legs() == 1)
+    return question.distribution.massDown(places);
+  Spans spans = places;
+  question.route.toT(spans);
+  return question.distribution.massDown(spans);
 }
 
 void Refinement::updateBounds() {
@@ -68,12 +69,13 @@ void Refinement::updateBounds() {
       continue;
     normalise(event.proved.holds);
     normalise(event.proved.fails);
-    event.lower = measureDown(event.proved.holds);
-    event.upper = addUp(1, -measureDown(event.proved.fails));
+    event.lower = massDown(event.proved.holds);
+    event.upper = addUp(1, -massDown(event.proved.fails));
     if (event.lower > event.upper)
       throw brokenModule("proved that an event both holds and fails");
     event.isNarrow = event.upper - event.lower <= width;
-    const bool nearlyHolds = event.lower >= 1 - kSliver && truthOf(event.proved) == APPROX_UNKNOWN;
+    const bool nearlyHolds = event.lower >= 1 - kSliver &&
+                             truthOf(event.proved, question.route.whole()) == APPROX_UNKNOWN;
     event.isSettled = event.isNarrow && !nearlyHolds;
   }
 }
@@ -95,12 +97,12 @@ bool Refinement::isStuck(int64_t newRuns) {
 
 Spans Refinement::nextRound(int64_t breakpoints) {
   updateBounds();
-  std::vector<Rerun> reruns;
-  std::vector<double> probes;
+  Round asked{question, static_cast<double>(breakpoints) / length(question.route.whole())};
   for (Event &event : events)
     if (!event.isSettled)
-      event.gaps.choose(event.isNarrow ? 0 : width, reruns, probes);
-  Spans round = joinNear(reruns, breakpoints);
+      event.gaps.choose(event.isNarrow ? 0 : width, asked);
+  Spans round = joinNear(asked.reruns, breakpoints);
+  std::vector<double> &probes = asked.probes;
   std::ranges::sort(probes);
   probes.erase(std::unique(probes.begin(), probes.end()), probes.end());
   for (const double at : probes)
@@ -111,35 +113,18 @@ Spans Refinement::nextRound(int64_t breakpoints) {
 Answer Refinement::answer(approx_ending shortfall) {
   updateBounds();
   Answer answer;
-  approx_segment_result &result = answer.result;
-  result.all.holds = APPROX_HOLDS;
-  Mean mean;
-  for (const Event &event : events) {
+  answer.proved.reserve(events.size());
+  for (Event &event : events) {
     answer.lower.push_back(event.lower);
     answer.upper.push_back(event.upper);
-    answer.each.push_back({truthOf(event.proved), nullptr, std::ssize(event.proved.fails)});
-    addTo(answer.violations, event.proved.fails);
-    mean.add(event.lower, event.upper);
-    result.all.holds = std::min(result.all.holds, answer.each.back().holds);
+    Verdict &proved = answer.proved.emplace_back(std::move(event.proved));
+    question.route.toT(proved.holds);
+    question.route.toT(proved.fails);
     if (!event.isNarrow)
-      result.common.ending = shortfall;
+      answer.result.common.ending = shortfall;
   }
-  Spans anyFails = answer.violations;
-  normalise(anyFails);
-  addTo(answer.violations, anyFails);
-
-  // Moving the answer keeps these pointers valid.
-  const Span *next = answer.violations.data();
-  for (approx_claim &claim : answer.each)
-    claim.violations = std::exchange(next, next + claim.violation_count);
-  result.all.violations = next;
-  result.all.violation_count = std::ssize(anyFails);
-  result.events = std::ssize(events);
-  result.lower = answer.lower.data();
-  result.upper = answer.upper.data();
-  result.each = answer.each.data();
-  result.mean_lower = mean.lower();
-  result.mean_upper = mean.upper();
+  answer.finish();
+  answer.result.confidence = 1;
   return answer;
 }
 

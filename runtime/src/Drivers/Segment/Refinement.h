@@ -1,24 +1,18 @@
 // What is known about one query, and which stretches to run next.
 #pragma once
 
+#include "Drivers/Segment/Answer.h"
 #include "Drivers/Segment/Gaps.h"
 
 namespace approx::runtime {
-
-/// Owns the memory behind an approx_segment_result.
-struct Answer {
-  std::vector<double> lower;
-  std::vector<double> upper;
-  std::vector<approx_claim> each;
-  Spans violations; ///< Of each event in turn, then of all together.
-  approx_segment_result result{};
-};
 
 /// Bounds come only from the union of what runs have proved, so they are sound at any moment.
 class Refinement {
 public:
   /// The caller first runs the whole segment, in any number of parts.
-  Refinement(int64_t events, double width) : events(events), width(width) {}
+  explicit Refinement(const SegmentQuestion &question)
+      : question(question), events(question.events(), Event{{}, Gaps(question.route.whole())}),
+        width(question.request.width) {}
 
   void absorb(Span stretch, std::span<const Verdict> verdicts);
 
@@ -26,12 +20,12 @@ public:
   /// stopped shrinking. `breakpoints` is how many the whole segment has.
   Spans nextRound(int64_t breakpoints);
 
-  /// Its ending is `shortfall` if some event is wider than was asked.
+  /// Its ending is `shortfall` if some event is wider than was asked. Call it last.
   Answer answer(approx_ending shortfall);
 
 private:
   struct Event {
-    Verdict proved;
+    Verdict proved; ///< In places.
     Gaps gaps;
     double lower = 0;
     double upper = 1;
@@ -39,9 +33,11 @@ private:
     bool isSettled = false; ///< It needs no more runs.
   };
 
+  double massDown(const Spans &places) const;
   void updateBounds();
   bool isStuck(int64_t newRuns);
 
+  const SegmentQuestion &question;
   std::vector<Event> events;
   double width;
   double widthToBeat = 0;

@@ -28,6 +28,23 @@ void intersect(const Spans &a, const Spans &b, Spans &both) {
   }
 }
 
+approx_truth truthOf(const Verdict &verdict, Span whole) {
+  if (!verdict.fails.empty())
+    return APPROX_FAILS;
+  const bool holds = !verdict.holds.empty() && contains(verdict.holds.front(), whole);
+  return holds ? APPROX_HOLDS : APPROX_UNKNOWN;
+}
+
+void conjoin(Verdict &all, const Spans &holds, const Spans &fails) {
+  Spans both;
+  intersect(all.holds, holds, both);
+  all.holds.swap(both);
+  if (fails.empty())
+    return;
+  all.fails.insert(all.fails.end(), fails.begin(), fails.end());
+  normalise(all.fails);
+}
+
 double measureDown(const Spans &spans) {
   double total = 0;
   for (const Span span : spans)

@@ -19,6 +19,17 @@ inline bool contains(Span outer, Span inner) {
   return outer.begin <= inner.begin && inner.end <= outer.end;
 }
 
+/// Where an event is proved to hold, and where to fail: two sets in normal form.
+struct Verdict {
+  Spans holds;
+  Spans fails;
+};
+
+approx_truth truthOf(const Verdict &verdict, Span whole);
+
+/// Makes `all` the verdict of its own event and another happening together.
+void conjoin(Verdict &all, const Spans &holds, const Spans &fails);
+
 /// Puts the same set in normal form.
 void normalise(Spans &spans);
 

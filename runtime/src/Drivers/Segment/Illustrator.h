@@ -1,0 +1,42 @@
+// Draws what a network does along a segment. It evaluates points, and proves nothing.
+#pragma once
+
+#include "Drivers/Segment/Answer.h"
+#include "Drivers/Segment/Question.h"
+#include "Report/Picture.h"
+#include "Report/Plot.h"
+#include "Verifier.h"
+
+namespace approx::runtime {
+
+class Illustrator {
+public:
+  /// Keeps the options' device, threads and memory. A run that was cut short is still drawn.
+  Illustrator(const approx_verifier &analysed, const SegmentQuestion &question,
+              const approx_options &options);
+
+  /// These outputs along t, over a tint where some event fails.
+  html::Markup plot(const Answer &answer, std::span<const int64_t> outputs, const html::Page &page);
+
+  /// Evenly spaced images, and one from each violation that those miss. Empty if there are none.
+  html::Markup strip(const Answer &answer);
+
+private:
+  using Visit = std::function<void(std::span<const double>)>;
+
+  /// With no program, it visits the points themselves.
+  void evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
+                const Visit &visit);
+
+  approx_verifier verifier; ///< Of the whole network, even if labels look through its end.
+  const SegmentQuestion &question;
+  approx_options options;
+  const approx_program &eval;
+  std::optional<html::ImageLayout> layout;
+  const approx_program *painter = nullptr; ///< Null if the inputs are the images.
+};
+
+/// Where in t an event is proved, violated or undecided.
+html::Markup barOf(const Verdict &verdict, int width);
+
+} // namespace approx::runtime

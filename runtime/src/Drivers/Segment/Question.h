@@ -1,0 +1,40 @@
+// A segment request that has been checked.
+#pragma once
+
+#include "Drivers/Segment/Distribution.h"
+#include "Drivers/Segment/Route.h"
+#include "Drivers/Segment/Spec.h"
+
+#include <optional>
+
+namespace approx::runtime {
+
+struct SegmentQuestion {
+  /// Throws unless the request is sensible and suits the module.
+  SegmentQuestion(const approx_segment_request &request, const approx_module &module);
+
+  bool usesLabel() const {
+    return request.event == APPROX_EVENT_LABEL || request.event == APPROX_EVENT_PREDICTED;
+  }
+  bool usesThresholds() const { return !usesLabel() && !spec; }
+  int64_t events() const { return usesThresholds() ? module.output_size : 1; }
+
+  /// The label that the request gives, or -1.
+  int64_t givenLabel(int64_t query) const;
+
+  /// Whether an event with a threshold is that its output exceeds it.
+  bool wantsAbove(int64_t query, int64_t output) const;
+
+  /// Whether stretches are run again until the width is met.
+  bool refines() const { return request.method <= APPROX_SEGMENT_EXACT; }
+  const char *methodName() const;
+
+  const approx_segment_request &request;
+  const approx_module &module;
+  const Route route;
+  const Distribution distribution;
+  std::optional<Spec> spec;
+  approx_relaxation relaxation = APPROX_DEFAULT_RELAXATION;
+};
+
+} // namespace approx::runtime

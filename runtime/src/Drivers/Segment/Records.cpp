@@ -1,0 +1,60 @@
+#include "Drivers/Segment/Records.h"
+
+#include "Support/Rows.h"
+
+namespace approx::runtime {
+namespace {
+
+const approx_program &programFor(const approx_verifier &verifier, bool isGeneral, bool hasEnding) {
+  const int64_t outputs = verifier.module.output_size;
+  const int64_t common = 2 * verifier.module.input_size + outputs + 3;
+  // Where segments were not compiled at all, the refusal should name the analysis.
+  if (!isGeneral || !verifier.hasProgram("segment"))
+    return verifier.program("segment", common + (hasEnding ? 2 * outputs : 0), 0);
+  const int64_t sums = approx_segment_sums(outputs);
+  return verifier.program("segment-general",
+                          common + APPROX_SEGMENT_OPTIONS + 2 * sums * (1 + outputs), 0);
+}
+
+} // namespace
+
+Records::Records(const approx_verifier &verifier, const SegmentQuestion &question)
+    : question(question), isGeneral(question.spec || !question.refines()),
+      ending(!isGeneral && verifier.hasProgram("segment-ending")
+                 ? &verifier.program("segment-ending", 1, 2)
+                 : nullptr),
+      program(programFor(verifier, isGeneral, ending != nullptr)) {}
+
+void Records::write(const Subject &subject, Element element, int64_t pass,
+                    std::span<double> record) const {
+  const auto take = [&](int64_t count) {
+    const std::span<double> part = record.first(count);
+    record = record.subspan(count);
+    return part;
+  };
+  const int64_t outputs = question.module.output_size;
+  const Span shares =
+      question.route.writeLeg(subject.index, element.span, take(2 * question.module.input_size));
+  std::ranges::fill(record, 0);
+  const std::span<double> thresholds = take(outputs);
+  if (question.usesThresholds() && !ending)
+    copyRow(question.request.threshold, subject.index, thresholds);
+  const double stretch[] = {shares.begin, shares.end, static_cast<double>(subject.label)};
+  std::ranges::copy(stretch, take(3).begin());
+
+  for (int64_t output = 0; !subject.levels.empty() && output < outputs; ++output) {
+    const Levels levels = subject.levels[subject.levels.size() == 1 ? 0 : output];
+    record[output] = levels.low;
+    record[outputs + output] = levels.high;
+  }
+  if (!isGeneral)
+    return;
+  const std::span<double> options = take(APPROX_SEGMENT_OPTIONS);
+  options[APPROX_SEGMENT_BOX_FROM] = element.grain.boxFrom;
+  options[APPROX_SEGMENT_BANDS] = question.request.method == APPROX_SEGMENT_ZONOTOPE;
+  options[APPROX_SEGMENT_MEASURE_FROM] = pass == 0 ? element.grain.measureFrom : Grain::kNever;
+  if (question.spec)
+    question.spec->write(pass, record);
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,36 @@
+// The constraints that a VNN-LIB file puts on the outputs, as weighted sums and levels.
+#pragma once
+
+#include "Drivers/Segment/Spans.h"
+#include "VnnLib/Property.h"
+
+namespace approx::runtime {
+
+class Spec {
+public:
+  Spec(std::string_view text, const approx_module &module);
+
+  /// A run has room for only so many sums, so each stretch takes this many.
+  int64_t passes() const { return (std::ssize(used) + sums - 1) / sums; }
+  int64_t constraints() const { return std::ssize(used); }
+
+  /// Fills in the levels, weights and errors of "segment-general", in a record of zeros.
+  void write(int64_t pass, std::span<double> record) const;
+
+  /// From where each pass's sums are above their levels (`holds`) and not above (`fails`).
+  void combine(std::span<const Verdict> above, Verdict &whole) const;
+
+  /// With no bound on its rounding.
+  bool holdsAt(std::span<const double> outputs) const;
+
+private:
+  void keepOutputConstraints(vnnlib::Conjunction &conjunction, bool isCommon);
+
+  int64_t outputs;
+  int64_t sums;
+  vnnlib::Property property; ///< Its formula holds indices into `used`.
+  std::vector<vnnlib::Constraint> used;
+  std::vector<int32_t> placeInUsed;
+};
+
+} // namespace approx::runtime
