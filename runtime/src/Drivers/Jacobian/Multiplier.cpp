@@ -22,6 +22,13 @@ void writeBox(const Intervals &box, std::span<double> record) {
     }
 }
 
+/// Going backwards, each input can have two rows. About a hundred at a time stay in a CPU's cache.
+int64_t partsForCache(const JacobianPlan &plan, const Stage &stage, const Device &device) {
+  const bool isCpu = std::string_view(device.name()) == "cpu";
+  const bool goesBackward = &stage == &plan.cotangent || &stage == &plan.cotangentSum;
+  return isCpu && goesBackward ? std::clamp<int64_t>(plan.cotangent.outputs / 48, 1, 16) : 1;
+}
+
 } // namespace
 
 void Multiplier::findSlopes(const JacobianQuestions &questions, bool byIntervals) {
@@ -67,6 +74,7 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
     if (formsOf(i) > 0)
       products[i].forms.absorb(results, stage.outputs, first, formsOf(i));
   };
+  parts.try_emplace(stage.program, Parts{partsForCache(plan, stage, supervisor.device)});
   const Run run{*stage.program, stage.inputs, method, formsPerRun * stage.outputs, write, read};
   for (; first == 0 || first < mostForms; first += std::max<int64_t>(formsPerRun, 1))
     runUntilFit(run, owners);
