@@ -85,7 +85,8 @@ void readMethod(const Arguments &arguments, SegmentReport &report) {
   approx_segment_request &request = report.request;
   request.method =
       arguments.choice("--method", {"auto", "exact", "approxline", "box", "zonotope", "sampling"});
-  const auto onlyFor = [&](int32_t method, const char *name, std::vector<std::string> options) {
+  const auto onlyFor = [&](int32_t method, const char *name,
+                           const std::vector<std::string> &options) {
     for (const std::string &option : options)
       if (arguments.has(option) && request.method != method)
         throw badInput(option, " has a meaning only with --method ", name);
