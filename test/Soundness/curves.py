@@ -71,7 +71,7 @@ def check(product, verifier, network, rng):
                 curve.check_violations(below, False, rng)
                 check_probabilities(above, below, width)
                 check_probabilities(below, above, width)
-    for method in COARSE:
+    for method in COARSE if "segment-general" in verifier.kernel_counts() else []:
         records = verifier.ask(len(curves), *words, *events[0], "--method", *method)
         for curve, record in zip(curves, records, strict=True):
             with verifier.blamed(record):
