@@ -8,11 +8,6 @@
 namespace approx::test {
 namespace {
 
-using testing::DoubleNear;
-using testing::Pointwise;
-
-auto near(const Numbers &expected) { return Pointwise(DoubleNear(1e-12), expected); }
-
 class Exporters : public Import {
 protected:
   /// Empty if the module has no such function. It takes the place of the network.

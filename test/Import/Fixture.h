@@ -17,6 +17,10 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
+inline auto near(const Numbers &expected) {
+  return testing::Pointwise(testing::DoubleNear(1e-12), expected);
+}
+
 /// `graph` is in ONNX's textual syntax, from its inputs on. Functions may follow it.
 onnx::ModelProto parse(const std::string &graph, int opset = 17);
 std::string readFile(const std::filesystem::path &path);

@@ -4,11 +4,6 @@
 namespace approx::test {
 namespace {
 
-using testing::DoubleNear;
-using testing::Pointwise;
-
-auto near(const Numbers &expected) { return Pointwise(DoubleNear(1e-12), expected); }
-
 class Nonlinear : public Import {
 protected:
   /// The name and the number of neurons of each activation, in order.

@@ -109,7 +109,7 @@ private:
   }
 
   std::string constant(const std::string &type, const std::string &elements) {
-    const std::string name = formatv("w{0}", weights.size());
+    std::string name = formatv("w{0}", weights.size());
     weights += formatv(",\n{0} {1} = {{{2}}", type, name, elements);
     return name;
   }
@@ -197,7 +197,7 @@ private:
         {x.dims[0], x.dims[1], window.steps(x.dims[2]), window.steps(x.dims[3])}, [&](Index at) {
           Numbers seen;
           forTaps(x, window, at, [&](double value, int, int) { seen.push_back(value); });
-          const double count = kind == 1 ? seen.size() : window.kernel * window.kernel;
+          const double count = kind == 1 ? seen.size() : std::pow(window.kernel, 2);
           return kind == 0 ? std::ranges::max(seen) : std::reduce(seen.begin(), seen.end()) / count;
         });
   }
