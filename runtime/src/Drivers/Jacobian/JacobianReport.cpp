@@ -108,19 +108,20 @@ JacobianReport::JacobianReport(approx_verifier &verifier, const approx_report *r
 void JacobianReport::draw(approx_lipschitz_request request, int64_t queries) {
   if (!page)
     return;
+  html::Page &drawn = *page;
   if (const Shard shard = shardOf(options, queries); shard.size() > 0) {
     approx_region &region = request.region;
     for (approx_array *array :
          {&region.center, &region.eps, &region.lower, &region.upper, &request.labels})
       *array = onlyRow(*array, shard.first);
-    page->paragraph(request.global ? "About all inputs."
+    drawn.paragraph(request.global ? "About all inputs."
                                    : concat("About query ", shard.first, " of ",
                                             counted(queries, "query", "queries"), '.'));
     // The region that was asked about goes first, in case time runs out.
-    drawSigns(*page, request);
-    drawCurves(*page, request);
+    drawSigns(drawn, request);
+    drawCurves(drawn, request);
   }
-  page->deliver();
+  drawn.deliver();
 }
 
 void JacobianReport::drawCurves(html::Page &page, approx_lipschitz_request request) {

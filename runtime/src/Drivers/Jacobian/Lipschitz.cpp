@@ -101,7 +101,7 @@ private:
   void noteProductOfNorms() {
     if (!questions.front().hasSlopes)
       return;
-    if (!productOfNorms) {
+    if (std::isnan(productOfNorms)) {
       const approx_verifier &verifier = job.plan.verifier;
       Batch batch(gainProgram(verifier));
       batch.reset(1);
@@ -115,7 +115,7 @@ private:
         productOfNorms = stepUp(ends[1] * gainOfRows(questions[0], verifier.module.output_size));
     }
     for (size_t i = 0; i < questions.size(); ++i)
-      constant(i).upper = std::min(constant(i).upper, *productOfNorms);
+      constant(i).upper = std::min(constant(i).upper, productOfNorms);
   }
 
   void boundFromAbove() {
@@ -172,7 +172,7 @@ private:
   Attack attack;
   ConstantList::Hand hand;
   std::vector<JacobianQuestion> questions;
-  std::optional<double> productOfNorms;
+  double productOfNorms = NAN; ///< Until it has been found.
 };
 
 /// All inputs that the clip allows.

@@ -119,17 +119,17 @@ private:
   Vector randomPoint(double radius) {
     const Arena &arena = interior.arena;
     Vector point = arena.center;
-    for (size_t i = 0; i < point.size(); ++i)
-      point[i] += radius * std::uniform_real_distribution(-1.0, 1.0)(random);
+    for (double &input : point)
+      input += radius * std::uniform_real_distribution(-1.0, 1.0)(random);
     arena.project(point, radius);
     return point;
   }
 
   Vector firstWeights(int start) const {
     std::vector<int64_t> ranked = rivalsOf(-1, question.bounds.rows);
-    Vector lengths;
+    Vector lengths(ranked.size());
     for (const int64_t row : ranked)
-      lengths.push_back(rowNormUp(question.bounds, row, dualOf(norm), question.sums[row]));
+      lengths[row] = rowNormUp(question.bounds, row, dualOf(norm), question.sums[row]);
     std::ranges::stable_sort(ranked, std::greater(), [&](auto row) { return lengths[row]; });
     Vector weights(ranked.size());
     weights[ranked[start % ranked.size()]] = 1;

@@ -206,6 +206,7 @@ private:
 
   void proveByBounds() {
     std::vector<std::unique_ptr<Search>> searches;
+    searches.reserve(open.size());
     for (const Open &query : open)
       searches.push_back(std::make_unique<Search>(job.region, query.answer.result.common.query,
                                                   query.answer.result.label, query.rivals,
@@ -228,6 +229,7 @@ private:
 
   void proveByDerivatives(JacobianBounder &derivatives) {
     std::vector<std::unique_ptr<SlopeSearch>> searches;
+    searches.reserve(open.size());
     for (const Open &query : open)
       searches.push_back(job.request.stationary ? stationaryFor(query) : integralFor(query));
     searchInStep(searches,
