@@ -164,6 +164,7 @@ def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock,
   let summary = "Bound the outputs, or the query's objective, and write the results";
   let description = [{
     As `approx.tighten`, but the rows are the objective's, or with none two for every neuron.
+    Unless `tuned`, their coefficients on the region fill any extra results of the call.
 
     ```mlir
     %tight = approx.bound %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {

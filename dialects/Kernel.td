@@ -170,6 +170,21 @@ def Kernel_LoadOp : Kernel_Op<"load"> {
   let hasVerifier = 1;
 }
 
+def Kernel_StoreOp : Kernel_Op<"store"> {
+  let summary = "Write the query's first rows to its extra results";
+  let description = [{
+    The reverse of `kernel.load`. Rows with identities from 0 go one after another from `offset`
+    on, for as many as the call has room for, which may be none. An entry that is not listed is 0.
+
+    ```mlir
+    kernel.store %rows {offset = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+    ```
+  }];
+  let arguments = (ins Kernel_RowsType:$rows, I64Attr:$offset, ElementsAttr:$order);
+  let assemblyFormat = "$rows attr-dict `:` type($rows)";
+  let hasVerifier = 1;
+}
+
 def Kernel_ClearOp : Kernel_Op<"clear"> {
   let summary = "Forget all rows, so that identities start from 0 again";
   let description = [{

@@ -62,6 +62,19 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Segment/Spec.cpp
   src/Drivers/Segment/Splitter.cpp
   src/Drivers/Segment/Tracks.cpp
+  src/Drivers/Verify/Attacker.cpp
+  src/Drivers/Verify/Frontier.cpp
+  src/Drivers/Verify/InputTypes.cpp
+  src/Drivers/Verify/Lane.cpp
+  src/Drivers/Verify/Plane.cpp
+  src/Drivers/Verify/Problem.cpp
+  src/Drivers/Verify/Refuter.cpp
+  src/Drivers/Verify/Relaxer.cpp
+  src/Drivers/Verify/Search.cpp
+  src/Drivers/Verify/Simplex.cpp
+  src/Drivers/Verify/Splitter.cpp
+  src/Drivers/Verify/Tester.cpp
+  src/Drivers/Verify/Verify.cpp
   src/Formats/Array.cpp
   src/Formats/File.cpp
   src/Formats/Image.cpp
@@ -78,6 +91,7 @@ add_library(ApproxRuntime STATIC
   src/Support/Rows.cpp
   src/Support/ShortDecimal.cpp
   src/Support/Text.cpp
+  src/VnnLib/Assignment.cpp
   src/VnnLib/Declarations.cpp
   src/VnnLib/Formula.cpp
   src/VnnLib/Lexer.cpp

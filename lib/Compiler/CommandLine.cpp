@@ -1,5 +1,6 @@
 #include "approx/Compiler/Compiler.h"
 
+#include "Solver.h"
 #include "approx/Conversion/Passes.h"
 
 #include <CLI/CLI.hpp>
@@ -99,7 +100,8 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("--output", options.import.output, "Cut the graph at the value of this name");
   app.add_flag("!--no-fuse", options.fuse, "Keep each step in a kernel of its own");
   app.set_version_flag("--version", "approx-opt " APPROX_VERSION);
-  app.footer("With a .mlir file and no --emit, runs passes as mlir-opt does: approx-opt - --help");
+  app.footer("To decide a VNN-LIB property in one step: approx-opt verify --help\n"
+             "With a .mlir file and no --emit, runs passes as mlir-opt does: approx-opt - --help");
 }
 
 /// LLVM cannot unwind, and any thread may fail, so this ends the process. It must not allocate.
@@ -128,6 +130,8 @@ void reportMachineFailures() {
 } // namespace
 
 int runCommandLine(int argc, char **argv) {
+  if (const std::optional<ExitStatus> status = runSolverCommand(argc, argv))
+    return *status;
   if (runsPasses(ArrayRef(argv, argc).drop_front())) {
     mlir::DialectRegistry registry;
     registerDialects(registry);

@@ -24,11 +24,6 @@ namespace fs = llvm::sys::fs;
 namespace approx {
 namespace {
 
-ExitStatus complain(ExitStatus status, const Twine &message) {
-  llvm::errs() << "approx-opt: error: " << message << "\n";
-  return status;
-}
-
 /// Under a tight `ulimit`, threads' stacks and heaps would take the room that compiling needs, and
 /// jemalloc crashes if it cannot make a new thread's arena.
 MLIRContext::Threading threadingThatFits() {
@@ -165,6 +160,11 @@ ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptio
 
 } // namespace
 
+ExitStatus complain(ExitStatus status, const Twine &message) {
+  llvm::errs() << "approx-opt: error: " << message << "\n";
+  return status;
+}
+
 void registerDialects(DialectRegistry &registry) {
   registry
       .insert<net::NetDialect, abstract::ApproxDialect, kernel::KernelDialect, func::FuncDialect>();
@@ -180,7 +180,7 @@ void registerPasses() {
   registerCSEPass();
 }
 
-ExitStatus compile(const CompileOptions &options) {
+ExitStatus compile(const CompileOptions &options, function_ref<bool(ModuleOp)> isNeeded) {
   llvm::Expected<cpu::Machine> machine = cpu::Machine::named(options.cpu);
   if (!machine)
     return complain(kBadInput, "--cpu: " + llvm::toString(machine.takeError()));
@@ -197,6 +197,8 @@ ExitStatus compile(const CompileOptions &options) {
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
   const OwningOpRef<ModuleOp> module = read(context, options);
+  if (module && isNeeded && !isNeeded(*module))
+    return kSuccess;
   return module && succeeded(lower(*module, options)) ? emit(*module, *machine, options)
                                                       : kBadInput;
 }

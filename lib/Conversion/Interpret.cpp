@@ -25,7 +25,8 @@ SmallVector<Analysis> allAnalyses() {
           {"segment", {addEval, addSegment}},
           {"bounds", {addEval, addBounds}},
           {"jacobian", {addEval, addGradient, addJacobian}},
-          {"radius", {addEval, addBounds, addGradient, addJacobian}}};
+          {"radius", {addEval, addBounds, addGradient, addJacobian}},
+          {"verify", {addEval, addBounds, addGradient}}};
 }
 
 struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {

@@ -26,10 +26,14 @@ json::Array describeTensors(ArrayAttr tensors, StringRef fallback, int64_t size)
   if (!tensors)
     return json::Array{json::Object{{"name", fallback}, {"shape", json::Array{size}}}};
   json::Array described;
-  for (const DictionaryAttr tensor : tensors.getAsRange<DictionaryAttr>())
-    described.push_back(json::Object{
+  for (const DictionaryAttr tensor : tensors.getAsRange<DictionaryAttr>()) {
+    json::Object fields{
         {"name", textOf(tensor.get("name"))},
-        {"shape", json::Array(tensor.getAs<DenseI64ArrayAttr>("shape").asArrayRef())}});
+        {"shape", json::Array(tensor.getAs<DenseI64ArrayAttr>("shape").asArrayRef())}};
+    if (const auto type = tensor.getAs<StringAttr>("type"))
+      fields["type"] = textOf(type);
+    described.push_back(std::move(fields));
+  }
   return described;
 }
 

@@ -55,17 +55,19 @@ void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Bu
 }
 
 /// Runs the steps from `start()`, once or as often as tuning takes, and then `collect`.
-void prove(Builder &builder, Block &steps, bool tuned, const Context &context,
-           function_ref<Value()> start, function_ref<void()> collect) {
+/// Returns the forms of the first run.
+Forms prove(Builder &builder, Block &steps, bool tuned, const Context &context,
+            function_ref<Value()> start, function_ref<void()> collect) {
   const auto pass = [&](const Tunings &tunings) {
     kernel::ZeroTalliesOp::create(builder);
     Forms forms = runSteps(builder, steps, start(), context, tunings);
     collect();
     return forms;
   };
-  const Forms first = pass(Tunings());
+  Forms first = pass(Tunings());
   if (tuned)
     tune(builder, steps, first, context, pass);
+  return first;
 }
 
 /// The rows of both, with every one listed. No row is in both, so nothing rounds.
@@ -77,6 +79,13 @@ Value joined(Builder &builder, Value first, Value second) {
                           {grid, terms, {{{}, first}, {{}, second}}, {}, kernel::leastDepth(terms)},
                           [](Body &, const Exprs &) { return Exprs(); })
       .rows;
+}
+
+/// Writes the coefficients that the steps have left on the region, if they reach it.
+void storeSlopes(Builder &builder, Block &steps, const Forms &forms, int64_t offset) {
+  for (auto step : steps.getOps<abstract::ConcretizeOp>())
+    if (auto region = step.getOver().getDefiningOp<abstract::RegionOp>())
+      kernel::StoreOp::create(builder, forms.at(step), offset, region.getOrder());
 }
 
 } // namespace
@@ -107,11 +116,15 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   const Buffers best =
       kernel::map(builder, {objective}, [](Body &body) { return Exprs{body.constant(kInfinity)}; });
 
+  const int64_t resultSize =
+      op->getParentOp()->getAttrOfType<IntegerAttr>(kernel::kResults).getInt();
   const auto collectObjective = [&](Body &body) {
     const Expr row = body.lookup(tableOf(builder, objective, [](double index) { return index; }));
     const Expr identity = select(row < Options(builder, body)[APPROX_BOUNDS_ROWS], row, -1);
-    body.set(best.planes[0],
-             tighterUpper(boundOfRow(builder, body, identity, context), body.get(best.planes[0])));
+    // Slopes are true only beside the bound of their own pass, so without tuning the last counts.
+    const Expr found = boundOfRow(builder, body, identity, context);
+    body.set(best.planes[0], tighterUpper(found, op.getTuned() ? body.get(best.planes[0])
+                                                               : body.constant(kInfinity)));
     return Exprs();
   };
   kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
@@ -122,13 +135,15 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
     const Buffers seeds = seedsFor(builder, grid, part, [&](Body &body) {
       return equals(Options(builder, body)[APPROX_BOUNDS_ROWS], 0);
     });
-    prove(
+    const Forms forms = prove(
         builder, *op.getBody(), op.getTuned(), context,
         [&] { return chargeForLoading(builder, joined(builder, loaded, seeds.rows), input); },
         [&] {
           narrow(builder, box, seeds, nullptr, context);
           kernel::map(builder, {objective}, collectObjective);
         });
+    if (!op.getTuned())
+      storeSlopes(builder, *op.getBody(), forms, resultSize);
   });
   output(builder, box, op.getOrder(), 0);
   output(builder, best, unchangedOrder(mlir, objective.channels), 2 * grid.neurons());

@@ -127,3 +127,9 @@ approx_status approx_radius(approx_verifier *verifier, const approx_radius_reque
                             void *context, approx_error *error) {
   return analyse(driveRadius, verifier, request, options, callback, context, error);
 }
+
+approx_status approx_verify(approx_verifier *verifier, const approx_verify_request *request,
+                            const approx_options *options, approx_verify_callback callback,
+                            void *context, approx_error *error) {
+  return analyse(driveVerify, verifier, request, options, callback, context, error);
+}

@@ -12,6 +12,8 @@ add_test(NAME cuda-soundness COMMAND ${here}/../Soundness/run.py segment
   --compiler ${compiler} --device cuda --networks 2)
 add_test(NAME cuda-soundness-overflow COMMAND ${here}/../Soundness/run.py overflow
   --compiler ${compiler} --device cuda)
+add_test(NAME cuda-soundness-verify COMMAND ${here}/../Soundness/run.py cancellation
+  --compiler ${compiler} --device cuda)
 # Compiling is slow, so one architecture gets fewer.
 set(sm_80 ${cases}/scalars.mlir ${cases}/residual.mlir)
 set(sm_90 ${sm_80} ${cases}/smooth.mlir)
@@ -23,7 +25,7 @@ endforeach()
 set_tests_properties(cuda-cases PROPERTIES FIXTURES_SETUP cuda-cases)
 set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 PROPERTIES
   FIXTURES_REQUIRED cuda-cases)
-set_tests_properties(cuda-agreement cuda-soundness cuda-soundness-overflow PROPERTIES
-  ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
+set_tests_properties(cuda-agreement cuda-soundness cuda-soundness-overflow cuda-soundness-verify
+  PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
 # It then finds its programs compiled.
 set_tests_properties(cuda-device PROPERTIES DEPENDS cuda-agreement)

@@ -18,6 +18,7 @@ import fusion
 import jacobians
 import mutants
 import paper
+import properties
 import questions
 import radii
 import regions
@@ -138,6 +139,12 @@ def jacobian_case(index, product, rng):
     return check_jacobians("activations", network, index, product, rng)
 
 
+def verify_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR)
+    options, verifier = build(product, network, index, "verify")
+    return f"{name}, {options}: {properties.check(product, verifier, network, rng)}"
+
+
 def numbered(case, default):
     return lambda count: {str(index): partial(case, index) for index in range(count or default)}
 
@@ -157,6 +164,8 @@ SUITES = {
     "jacobian": numbered(jacobian_case, 4),
     "steepness": lambda _: steepness.CASES,
     "regions": lambda _: {"commands": regions.check},
+    "verify": numbered(verify_case, 5),
+    "cancellation": lambda _: {"cancellation": properties.cancellation_case},
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,

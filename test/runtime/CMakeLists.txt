@@ -9,7 +9,7 @@ target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 add_executable(runtime-test
   ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp FormatsTest.cpp FromC.c
   MemoryTest.cpp MockBounds.cpp SegmentMathTest.cpp
-  SpansTest.cpp)
+  SpansTest.cpp VerifyTest.cpp)
 target_link_libraries(runtime-test
   PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
 target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.
@@ -25,13 +25,13 @@ if(APPROX_SANITIZE)
   target_link_options(ApproxModuleAbi INTERFACE ${sanitizers})
 endif()
 
-option(APPROX_FUZZ "Build fuzz-npy, fuzz-table and fuzz-list, and instrument the runtime" OFF)
+option(APPROX_FUZZ "Build a fuzz target for each parser, and instrument the runtime" OFF)
 if(APPROX_FUZZ)
   set(sanitizers -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
   target_compile_options(ApproxRuntime PUBLIC ${sanitizers} -D_GLIBCXX_ASSERTIONS)
   target_link_options(ApproxRuntime PUBLIC ${sanitizers})
 endif()
-foreach(parser npy table list)
+foreach(parser npy table list property)
   # Always declared, so that clang-tidy knows how the file is compiled.
   add_executable(fuzz-${parser} EXCLUDE_FROM_ALL Fuzz.cpp)
   target_compile_definitions(fuzz-${parser} PRIVATE PARSER=${parser})

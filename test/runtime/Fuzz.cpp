@@ -1,4 +1,5 @@
 // One libFuzzer target for each parser, chosen by PARSER. Any input is read or refused.
+#include "Drivers/Verify/Problem.h"
 #include "Formats/Array.h"
 
 #include <cstdlib>
@@ -17,6 +18,19 @@ namespace {
 
 [[maybe_unused]] Array list(std::string_view bytes, Allowance &) {
   return parseList(bytes).value_or(Array({0}, {}));
+}
+
+/// Goes on to the boxes that a search would begin with.
+[[maybe_unused]] Array property(std::string_view bytes, Allowance &allowance) {
+  Description model;
+  model.inputs = {{"x", {1, 2}}};
+  model.outputs = {{"y", {1, 3}}};
+  const verify::Problem problem(vnnlib::parseProperty(bytes, model, allowance), 2, allowance);
+  for (int32_t zone = 0; zone < std::ssize(problem.zones); ++zone)
+    if (const auto box = verify::boxAround(problem.endsOf(zone)))
+      if (!std::isfinite(box->width(0)) || !std::isfinite(box->width(1)))
+        std::abort();
+  return Array({0}, {});
 }
 
 } // namespace

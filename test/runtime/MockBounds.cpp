@@ -40,8 +40,14 @@ void writeResults(const Run &run, double *results) {
     results[3 + output] = top(run, c);
   }
   const auto rows = static_cast<int64_t>(run.option(APPROX_BOUNDS_ROWS));
-  for (int64_t row = 0; row < std::min(rows, kMostRows); ++row)
-    results[6 + row] = top(run, &run.record.at(kArguments + 3 * row));
+  for (int64_t row = 0; row < std::min(rows, kMostRows); ++row) {
+    const double *c = &run.record.at(kArguments + 3 * row);
+    results[6 + row] = top(run, c);
+    if (2 * row < run.call->extra_results) {
+      results[6 + kMostRows + 2 * row] = run.steepness * (c[0] - c[2]);
+      results[7 + kMostRows + 2 * row] = run.steepness * c[1];
+    }
+  }
 }
 
 template <size_t Program>
@@ -54,7 +60,7 @@ void bound(const approx_call *call) {
     if (mock.hook)
       mock.hook(run);
     if (run.progress == APPROX_FINISHED)
-      writeResults(run, call->results + query * resultSize(Program));
+      writeResults(run, call->results + query * (resultSize(Program) + call->extra_results));
     call->outcomes[query] = {run.progress, 0, 0, 0};
     const std::scoped_lock lock(mock.mutex);
     mock.runs.push_back(std::move(run));

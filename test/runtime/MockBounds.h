@@ -1,4 +1,4 @@
-// The mock network, y = (a, b, -a), with the programs that `bounds` and `radius` run.
+// The mock network, y = (a, b, -a), with the programs that `bounds`, `radius` and `verify` run.
 //
 // Each program gives the exact range, and then widens it as its behaviour says.
 #pragma once
@@ -11,13 +11,14 @@
 
 namespace approx::mock {
 
-/// One query to a bounds program. A test's hook may change the last three fields.
+/// One query to a bounds program. A test's hook may change the last four fields.
 struct Run {
   std::string program;
   std::vector<double> record;
   const approx_call *call;
   double looseness = 1; ///< Multiplies the radius.
   double rounding = 0;  ///< Is added to it. It may be NaN.
+  double steepness = 1; ///< Multiplies the slopes.
   int64_t progress = APPROX_FINISHED;
 
   double option(approx_bounds_option which) const { return record[4 + which]; }

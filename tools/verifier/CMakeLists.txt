@@ -18,6 +18,7 @@ add_library(ApproxVerifierMain OBJECT
   SegmentJson.cpp
   SegmentTable.cpp
   Session.cpp
+  Verify.cpp
   main.cpp)
 target_compile_options(ApproxVerifierMain PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(ApproxVerifierMain PUBLIC ApproxRuntime PRIVATE CLI11::CLI11)

@@ -29,6 +29,7 @@ Command boundsCommand();
 Command jacobianCommand();
 Command lipschitzCommand();
 Command radiusCommand();
+Command verifyCommand();
 
 /// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.
 const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,

@@ -12,7 +12,7 @@ namespace {
 ExitStatus run(int argc, char **argv, Writer &out) {
   const std::vector<Command> commands{infoCommand(),   evalCommand(),     segmentCommand(),
                                       boundsCommand(), jacobianCommand(), lipschitzCommand(),
-                                      radiusCommand()};
+                                      radiusCommand(), verifyCommand()};
   Arguments arguments;
   std::string help;
   ExitStatus status = kRan;

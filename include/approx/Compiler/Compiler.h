@@ -28,8 +28,13 @@ struct CompileOptions {
 
 enum ExitStatus { kSuccess = 0, kBadInput = 2, kMachineFailed = 3 };
 
+/// Prints the message to standard error, and returns the status.
+ExitStatus complain(ExitStatus status, const llvm::Twine &message);
+
 /// Prints what went wrong to standard error. The output is written whole or not at all.
-ExitStatus compile(const CompileOptions &options);
+/// `isNeeded` sees the network once it has been read, and may say that the output is there already.
+ExitStatus compile(const CompileOptions &options,
+                   llvm::function_ref<bool(mlir::ModuleOp)> isNeeded = nullptr);
 
 /// Every dialect and pass of the compiler.
 void registerDialects(mlir::DialectRegistry &registry);

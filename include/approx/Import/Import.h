@@ -17,6 +17,12 @@ struct ImportOptions {
   std::string output;
 };
 
+/// The oldest and the newest.
+std::pair<int64_t, int64_t> supportedOpsets();
+
+/// In alphabetical order.
+std::vector<llvm::StringRef> supportedOperators();
+
 /// Chains the models, output to input, into one function `@network`. If that ends in one softmax
 /// over all its outputs, `@logits` is the same without it. An error's message is
 /// complete and ready to print: it names the file, the node, the cause and the way out.

@@ -128,7 +128,7 @@ void joinScans(Loop loop) {
 
 bool isUnused(Operation &op) {
   if (!op.use_empty() || holds<WriteOp, SetOp, PokeOp, TallyOp>(&op) ||
-      isa<ReportOp, RankOp, ClearOp, ZeroTalliesOp, RepeatOp>(op))
+      isa<ReportOp, StoreOp, RankOp, ClearOp, ZeroTalliesOp, RepeatOp>(op))
     return false;
   // An emitted row matters only through its kernel's result.
   auto scan = dyn_cast<ScanOp>(op);

@@ -137,6 +137,13 @@ LogicalResult LoadOp::verify() {
                  succeeded(verifyAccess(*this, kArguments, getCount(), 1)));
 }
 
+LogicalResult StoreOp::verify() {
+  if (!hasListed(getRows()) || hasFresh(getRows()))
+    return emitOpError("needs rows that are all listed");
+  return success(succeeded(net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons())) &&
+                 succeeded(verifyAccess(*this, kResults, getOffset(), 0)));
+}
+
 LogicalResult RepeatOp::verifyRegions() {
   if (getBody()->getNumArguments() != 1 || !isa<CounterType>(getBody()->getArgument(0).getType()))
     return emitOpError("must have a region that takes a counter");

@@ -1,5 +1,7 @@
 #include "Table.h"
 
+#include "approx/Import/Import.h"
+
 namespace approx::importer {
 namespace {
 
@@ -72,3 +74,16 @@ std::string operatorsAsMarkdown() {
 }
 
 } // namespace approx::importer
+
+namespace approx {
+
+std::pair<int64_t, int64_t> supportedOpsets() {
+  return {importer::kOldestOpset, importer::kNewestOpset};
+}
+
+std::vector<llvm::StringRef> supportedOperators() {
+  const auto names = llvm::make_first_range(importer::operators());
+  return {names.begin(), names.end()};
+}
+
+} // namespace approx

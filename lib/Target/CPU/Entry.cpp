@@ -42,6 +42,7 @@ public:
           .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
           .Case([&](kernel::RelistOp relist) { emitRelist(k, relist); })
           .Case([&](kernel::LoadOp load) { emitLoad(k, load); })
+          .Case([&](kernel::StoreOp store) { emitStore(k, store); })
           .Case([&](kernel::PickOp pick) { emitPick(k, pick); })
           .Case([&](kernel::RankOp) { emitRank(k); })
           .Case([&](kernel::ClearOp) { emitClear(k); })
@@ -126,7 +127,8 @@ private:
     field(Field::ArgumentSize).store(index(facts.argumentSize));
     field(Field::ArgumentStride)
         .store(member(offsetof(approx_call, extra_arguments), i64) + facts.argumentSize);
-    field(Field::ResultStride).store(index(facts.resultSize));
+    field(Field::ResultStride)
+        .store(member(offsetof(approx_call, extra_results), i64) + facts.resultSize);
     field(Field::EventCapacity).store(member(offsetof(approx_call, event_capacity), i64));
   }
 

@@ -97,6 +97,7 @@ void emitLoop(Kernel &k, kernel::Loop loop);
 void emitMerge(Kernel &k, kernel::MergeOp op);
 void emitRelist(Kernel &k, kernel::RelistOp op);
 void emitLoad(Kernel &k, kernel::LoadOp op);
+void emitStore(Kernel &k, kernel::StoreOp op);
 void emitPick(Kernel &k, kernel::PickOp op);
 void emitRank(Kernel &k);
 void emitClear(Kernel &k);

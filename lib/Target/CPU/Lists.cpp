@@ -113,6 +113,26 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
       [&] { k.fail(APPROX_WORKSPACE_FULL); });
 }
 
+void emitStore(Kernel &k, kernel::StoreOp op) {
+  const Grid grid = kernel::gridOf(op.getRows());
+  const Expr offset = k.number(static_cast<int64_t>(op.getOffset()));
+  const Expr count = (*k.field(Field::ResultStride) - offset) / grid.neurons();
+  const Pointer numbers = Pointer(*k.field(Field::Results), k.f64) + offset;
+  const Pointer order =
+      k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);
+  const Rows rows = k.rows(op.getRows());
+  k.loop(count * grid.neurons(), [&](Expr at) { (numbers + at).store(k.index(0)); });
+  k.loop(select(count > 0, k.number(grid.sites), 0), [&](Expr site) {
+    k.loop(rows.starts[site], rows.starts[site + 1], 1, [&](Expr place) {
+      const Expr row = rows.identities[place];
+      k.loop(select(row < count, k.index(grid.channels), 0), [&](Expr channel) {
+        (numbers + (row * grid.neurons() + order[site * grid.channels + channel]))
+            .store(rows.entries[place * rows.stride + channel]);
+      });
+    });
+  });
+}
+
 void emitPick(Kernel &k, kernel::PickOp op) {
   const Grid grid = kernel::gridOf(op.getInputs().back());
   const Expr named = k.arguments()[static_cast<int64_t>(op.getArgument())];

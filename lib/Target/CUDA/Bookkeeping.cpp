@@ -54,6 +54,13 @@ void print(Kernel &k, kernel::LoadOp op) {
   k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), given, order);
 }
 
+void print(Kernel &k, kernel::StoreOp op) {
+  const Grid grid = kernel::gridOf(op.getRows());
+  const std::string order = k.order(op.getOrder(), grid, grid.channels);
+  k.beginForQuery("", eachSiteOf(op.getRows()));
+  k.line("storeRows(launch, query, {0}, {1}, {2});", k.use(op.getRows()), op.getOffset(), order);
+}
+
 void print(Kernel &k, kernel::PickOp op) {
   const Value source = op.getInputs().back();
   const Value result = op.getBuffers().back();
@@ -94,8 +101,8 @@ void printBookkeeping(Kernel &k, Operation *op) {
     k.line("{0}(query);", skeleton);
   };
   TypeSwitch<Operation *>(op)
-      .Case<kernel::MergeOp, kernel::RelistOp, kernel::LoadOp, kernel::PickOp, kernel::ReportOp>(
-          [&](auto known) { print(k, known); })
+      .Case<kernel::MergeOp, kernel::RelistOp, kernel::LoadOp, kernel::StoreOp, kernel::PickOp,
+            kernel::ReportOp>([&](auto known) { print(k, known); })
       .Case([&](kernel::RankOp) { call("rankRows", kOneBlock); })
       .Case([&](kernel::ClearOp) { call("clearRows", kOneThread); })
       .Case([&](kernel::ZeroTalliesOp) { call("zeroTallies", kOneBlock); })

@@ -17,7 +17,7 @@ bool isReadyForTargets(Operation &op) {
   if (isa<kernel::MergeOp>(op))
     return op.hasOneUse();
   return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::RelistOp, kernel::LoadOp,
-             kernel::ClearOp, kernel::ZeroTalliesOp, kernel::RepeatOp>(op);
+             kernel::StoreOp, kernel::ClearOp, kernel::ZeroTalliesOp, kernel::RepeatOp>(op);
 }
 
 int64_t multiplyAdds(kernel::ContractOp contract) {

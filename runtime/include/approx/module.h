@@ -53,6 +53,9 @@ extern "C" {
  *   any vector of that length in the norm. Every argument may be a decimal rounded to nearest.
  *   With an objective, `lower` and `upper` are true but not tightened. The ".f32" programs are
  *   missing if a weight is out of float32's range.
+ *   "zonotope" and "crown" fill any extra results with slopes[rows][N]. If `ball` is 0, then at
+ *   each x in the region a row is at most its bound less the most that slopes . (z - x) can be for
+ *   z in the region.
  *
  * "slopes"   arguments: as for "crown", with no objective.  results: slopes[S].
  *   Bounds the derivative of each activation neuron over the region, which may be infinite. At a
@@ -140,7 +143,7 @@ typedef struct approx_call {
   const void *constants; /* The module's. */
   int64_t queries;
   const double *arguments; /* [queries][argument_size + extra_arguments] */
-  double *results;         /* [queries][result_size] */
+  double *results;         /* [queries][result_size + extra_results] */
   approx_event *events;    /* [queries][event_capacity] */
   int64_t event_capacity;
   approx_outcome *outcomes; /* [queries] */
@@ -148,6 +151,7 @@ typedef struct approx_call {
   int64_t workspace_size;   /* At least the program's `least_workspace`. */
   const int32_t *stop;      /* Polled. Another thread may set it to end the call early. */
   int64_t extra_arguments;
+  int64_t extra_results;
 } approx_call;
 
 typedef struct approx_program {
@@ -210,8 +214,9 @@ typedef struct approx_cuda_module {
 
 typedef struct approx_module {
   int64_t version;
-  /* JSON: {"models": [FILE], "inputs": [{"name", "shape"}], "outputs": [{"name", "shape"}],
-   *        "layers", "neurons", "weights"}, and perhaps "pictures", the results of "picture". */
+  /* JSON: {"models": [FILE], "inputs": [{"name", "shape", "type"}],
+   *        "outputs": [{"name", "shape"}], "layers", "neurons", "weights"},
+   * and perhaps "pictures", the results of "picture". */
   const char *description;
   /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
   const char *instruction_set;
@@ -230,7 +235,7 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 88 && sizeof(approx_program) == 72);
+static_assert(sizeof(approx_call) == 96 && sizeof(approx_program) == 72);
 static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
 static_assert(sizeof(approx_module) == 80);
 #endif

@@ -15,10 +15,12 @@ public:
   explicit Batch(const approx_program &program) : program(program) {}
 
   /// Starts a new batch, whose queries all count as stopped until a device has run them.
-  void reset(int64_t queries, int64_t eventsPerQuery = 0, int64_t extraArguments = 0) {
+  void reset(int64_t queries, int64_t eventsPerQuery = 0, int64_t extraArguments = 0,
+             int64_t extraResults = 0) {
     recordSize = program.argument_size + extraArguments;
     allArguments.resize(queries * recordSize);
-    allResults.resize(queries * program.result_size);
+    resultSize = program.result_size + extraResults;
+    allResults.resize(queries * resultSize);
     outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
     eventCapacity = eventsPerQuery;
     if (queries * eventCapacity > eventRoom) {
@@ -35,7 +37,7 @@ public:
   }
 
   std::span<const double> results(int64_t query) const {
-    return std::span(allResults).subspan(query * program.result_size, program.result_size);
+    return std::span(allResults).subspan(query * resultSize, resultSize);
   }
 
   std::span<approx_event> events(int64_t query) {
@@ -55,6 +57,7 @@ public:
     call.event_capacity = eventCapacity;
     call.outcomes = outcomes.data();
     call.extra_arguments = recordSize - program.argument_size;
+    call.extra_results = resultSize - program.result_size;
     return call;
   }
 
@@ -66,6 +69,7 @@ private:
   std::vector<approx_outcome> outcomes;
   std::unique_ptr<approx_event[]> allEvents;
   int64_t recordSize = 0;
+  int64_t resultSize = 0;
   int64_t eventCapacity = 0;
   int64_t eventRoom = 0;
 };

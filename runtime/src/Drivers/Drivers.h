@@ -21,6 +21,7 @@ Driver<approx_bounds_request, approx_bounds_result> driveBounds;
 Driver<approx_jacobian_request, approx_jacobian_result> driveJacobian;
 Driver<approx_lipschitz_request, approx_lipschitz_result> driveLipschitz;
 Driver<approx_radius_request, approx_radius_result> driveRadius;
+Driver<approx_verify_request, approx_verify_result> driveVerify;
 
 inline const approx_program &evalProgram(const approx_verifier &verifier) {
   return verifier.program("eval", verifier.module.input_size, verifier.module.output_size);

@@ -38,6 +38,9 @@ public:
   /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
   approx_ending ending() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
 
+  /// Stops the call from within, once its answer is known.
+  void cancel() { stopWith(APPROX_ENDING_CANCELLED); }
+
   /// Asks for a delivery now, because results take up all their room.
   void wake();
 

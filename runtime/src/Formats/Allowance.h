@@ -16,6 +16,8 @@ public:
     held += bytes;
   }
 
+  int64_t spent() const { return held; }
+
 private:
   int64_t limit;
   int64_t held;

@@ -8,6 +8,7 @@ namespace approx::runtime {
 struct Tensor {
   std::string name;
   Shape shape;
+  std::string type = "float32"; ///< Of its elements, as ONNX has it.
 };
 
 /// What `approx_module::description` says.

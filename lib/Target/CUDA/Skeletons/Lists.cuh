@@ -122,6 +122,23 @@ DEVICE void fillLoaded(const Query &query, const R &result, i64 given, const int
   }
 }
 
+/// Writes this site's part of as many rows as the results have room for from `offset` on.
+template <class R>
+DEVICE void storeRows(const Launch &launch, const Query &query, const R &rows, i64 offset,
+                      const int *order) {
+  constexpr i64 kNeurons = i64(R::kSites) * R::kChannels;
+  const i64 count = (launch.resultStride - offset) / kNeurons;
+  const int *places = order + blockIdx.x * R::kChannels;
+  double *numbers = query.results + offset;
+  for (i64 at = threadIdx.x; at < count * R::kChannels; at += kThreads)
+    numbers[at / R::kChannels * kNeurons + places[at % R::kChannels]] = 0;
+  __syncthreads();
+  const Span span = rows.listedAt(blockIdx.x);
+  for (i64 at = threadIdx.x; at < i64(span.end - span.begin) * R::kChannels; at += kThreads)
+    if (const int row = rows.identities[span.begin + at / R::kChannels]; row < count)
+      numbers[row * kNeurons + places[at % R::kChannels]] = rows.entriesAt(span.begin)[at];
+}
+
 /// The neuron that an argument names, if any.
 template <int Sites, int Channels>
 struct Picked {

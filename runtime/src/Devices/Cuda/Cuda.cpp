@@ -30,7 +30,7 @@ struct Footprint {
   Footprint(const approx_program &program, const approx_call &call, int64_t workspace)
       : workspace(aligned(workspace)),
         arguments((program.argument_size + call.extra_arguments) * int64_t{sizeof(double)}),
-        results(program.result_size * int64_t{sizeof(double)}),
+        results((program.result_size + call.extra_results) * int64_t{sizeof(double)}),
         events(call.event_capacity * int64_t{sizeof(approx_event)}),
         outcome(sizeof(approx_outcome)) {}
 

@@ -26,18 +26,6 @@ constexpr MethodNames kMethods[] = {{"none", ""},
                                     {"recurjac-f1", "tangent"},
                                     {"linear", "cotangent"}};
 
-/// Going forward costs a pass for each input that varies, and going back two for each unstable
-/// neuron. Back-substitution is tighter, so it is kept until it is far dearer.
-approx_method cheapestMethod(const approx_module &module, const approx_region &region,
-                             int64_t queries) {
-  constexpr int64_t kManyNeurons = 20'000;
-  constexpr int64_t kNeuronsPerInput = 500;
-  const int64_t neurons = parseDescription(module.description).neurons;
-  return neurons >= kManyNeurons && neurons >= kNeuronsPerInput * mostPerturbed(region, queries)
-             ? APPROX_METHOD_FORWARD
-             : APPROX_METHOD_CROWN;
-}
-
 /// A run that is stopped gives nothing, so under a timeout a short one goes first.
 std::vector<int> stepsOfRuns(int asked, bool hasTimeout) {
   constexpr int kDefaultSteps = 20;
@@ -68,6 +56,16 @@ int64_t formsThatFit(int64_t outputs) {
   return std::clamp<int64_t>(kMostCoefficients / outputs, 1, formsAllowed(outputs));
 }
 
+// Going forward costs a pass for each input that varies, and going back two for each unstable
+// neuron. Back-substitution is tighter, so it is kept until it is far dearer.
+approx_method cheapestMethod(const approx_module &module, int64_t perturbed) {
+  constexpr int64_t kManyNeurons = 20'000;
+  constexpr int64_t kNeuronsPerInput = 500;
+  const int64_t neurons = parseDescription(module.description).neurons;
+  return neurons >= kManyNeurons && neurons >= kNeuronsPerInput * perturbed ? APPROX_METHOD_FORWARD
+                                                                            : APPROX_METHOD_CROWN;
+}
+
 Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
            const approx_options &options, const approx_region &region, int64_t queries,
            int64_t forms)
@@ -75,8 +73,9 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
       formsPerRun(std::min(forms, formsThatFit(verifier.module.output_size))),
       alsoIbp(asked.method == APPROX_METHOD_AUTO && forms > 0) {
   checkEffort(asked);
-  method = asked.method == APPROX_METHOD_AUTO ? cheapestMethod(verifier.module, region, queries)
-                                              : static_cast<approx_method>(asked.method);
+  method = asked.method == APPROX_METHOD_AUTO
+               ? cheapestMethod(verifier.module, mostPerturbed(region, queries))
+               : static_cast<approx_method>(asked.method);
   if (method == APPROX_METHOD_ALPHA_CROWN)
     steps = stepsOfRuns(asked.steps, options.timeout > 0);
   precision = static_cast<approx_precision>(asked.precision);

@@ -14,6 +14,9 @@ int64_t formsAllowed(int64_t outputs);
 /// Forms are dense, so with many outputs a run takes fewer than are allowed.
 int64_t formsThatFit(int64_t outputs);
 
+/// CROWN or the forward method, for a region in which so many inputs vary.
+approx_method cheapestMethod(const approx_module &module, int64_t perturbed);
+
 struct Plan {
   /// `forms` is the most that a question will have. Throws if a program was not compiled.
   Plan(const approx_verifier &verifier, const approx_effort &asked, const approx_options &options,
@@ -29,8 +32,9 @@ struct Plan {
   const int64_t formsPerRun; ///< 0 if questions are about the outputs.
   approx_method method;      ///< Never APPROX_METHOD_AUTO.
   approx_precision precision;
-  bool alsoIbp;           ///< Whether the answer is cut to IBP's.
-  std::vector<int> steps; ///< Of each run of alpha-CROWN.
+  bool alsoIbp;             ///< Whether the answer is cut to IBP's.
+  std::vector<int> steps;   ///< Of each run of alpha-CROWN.
+  bool keepsSlopes = false; ///< Whether questions get them, from the methods that have them.
 };
 
 } // namespace approx::runtime

@@ -25,6 +25,9 @@ void Question::begin(int64_t outputs) {
   const int64_t count = rows.empty() ? outputs : std::ssize(rows);
   lower.assign(count, -HUGE_VAL);
   upper.assign(count, HUGE_VAL);
+  outputLower.assign(rows.empty() ? 0 : outputs, -HUGE_VAL);
+  outputUpper.assign(outputLower.size(), HUGE_VAL);
+  slopes.clear();
   ending = APPROX_ENDING_DONE;
   ran = {};
 }
@@ -45,9 +48,9 @@ void Question::writeForm(int64_t form, std::span<double> into) const {
 
 void Question::absorb(std::span<const double> results, int64_t outputs, int64_t first,
                       int64_t count) {
-  for (int64_t output = 0; output < outputs && rows.empty(); ++output) {
-    raise(lower[output], results[output]);
-    cut(upper[output], results[outputs + output]);
+  for (int64_t output = 0; output < outputs; ++output) {
+    raise((rows.empty() ? lower : outputLower)[output], results[output]);
+    cut((rows.empty() ? upper : outputUpper)[output], results[outputs + output]);
   }
   for (int64_t form = first; form < first + count; ++form) {
     const double result = results[2 * outputs + form - first];
@@ -56,6 +59,11 @@ void Question::absorb(std::span<const double> results, int64_t outputs, int64_t 
     else
       cut(upper[form - rows.size()], result);
   }
+}
+
+void Question::keepSlopes(std::span<const double> given, int64_t inputs, int64_t first) {
+  slopes.resize(forms() * inputs);
+  std::ranges::copy(given, slopes.begin() + first * inputs);
 }
 
 double Question::meanWidth() const {

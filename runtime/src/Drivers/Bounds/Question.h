@@ -24,6 +24,11 @@ struct Question {
 
   std::vector<double> lower;
   std::vector<double> upper;
+  /// With rows, the outputs' own bounds, which are loose.
+  std::vector<double> outputLower;
+  std::vector<double> outputUpper;
+  /// [forms][inputs] as in module.h, or none. They hold only if one run made all the bounds.
+  std::vector<double> slopes;
   approx_ending ending = APPROX_ENDING_DONE;
   approx_effort ran{}; ///< The last run that finished. All zero before that.
 
@@ -35,6 +40,9 @@ struct Question {
 
   /// Tightens the bounds by a program's results, for `count` forms from `first` on.
   void absorb(std::span<const double> results, int64_t outputs, int64_t first, int64_t count);
+
+  /// Takes the slopes of the forms from `first` on.
+  void keepSlopes(std::span<const double> given, int64_t inputs, int64_t first);
 
   double meanWidth() const;
 };

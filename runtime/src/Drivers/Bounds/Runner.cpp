@@ -46,7 +46,11 @@ void Runner::runOnce(const Pass &pass, Questions &questions, int64_t first) {
     return;
   const int64_t outputs = plan.verifier.module.output_size;
   Batch &batch = batchFor(pass);
-  batch.reset(std::ssize(questions), 0, plan.formsPerRun * outputs);
+  const int64_t inputs = plan.verifier.module.input_size;
+  const bool hasSlopes = plan.keepsSlopes && pass.method != APPROX_METHOD_IBP &&
+                         pass.method != APPROX_METHOD_ALPHA_CROWN;
+  batch.reset(std::ssize(questions), 0, plan.formsPerRun * outputs,
+              hasSlopes ? plan.formsPerRun * inputs : 0);
   for (int64_t i = 0; i < batch.size(); ++i)
     writeRecord(pass, *questions[i], first, batch.arguments(i));
   static constexpr int32_t kNeverStop = 0;
@@ -61,6 +65,10 @@ void Runner::runOnce(const Pass &pass, Questions &questions, int64_t first) {
     const int64_t progress = batch.outcome(i).progress;
     if (progress == APPROX_FINISHED) {
       question.absorb(batch.results(i), outputs, first, formsFrom(question, first));
+      if (hasSlopes)
+        question.keepSlopes(batch.results(i).subspan(batch.program.result_size,
+                                                     formsFrom(question, first) * inputs),
+                            inputs, first);
       if (first + plan.formsPerRun >= question.forms())
         question.ran = {pass.method, pass.precision, pass.steps};
     } else if (progress == APPROX_WORKSPACE_FULL) {

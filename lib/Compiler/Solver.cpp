@@ -1,0 +1,116 @@
+#include "Solver.h"
+
+#include "Cache.h"
+
+#include <CLI/CLI.hpp>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/Errno.h>
+
+#include <chrono>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace approx {
+namespace {
+
+ExitStatus runSupports(ArrayRef<char *> words) {
+  const auto [oldest, newest] = supportedOpsets();
+  const std::map<StringRef, std::string> capabilities{
+      {"--onnx-opset-versions", itostr(oldest) + "\n" + itostr(newest)},
+      {"--onnx-element-types", "real"},
+      {"--onnx-operators", join(supportedOperators(), "\n")},
+      {"--vnnlib-versions", "1.0\n2.0"},
+      {"--hidden-node-theories", "NH"},
+      {"--multiple-input-output-theories", "SIO\nMIO"},
+      {"--multiple-network-theories", "SNET"},
+      {"--multiple-node-comparison-theories", "SNC\nMNC"},
+      {"--arithmetic-complexity-theories", "BND\nOUTC\nLIN"},
+      {"--optimised-disjunctive-reasoning", "true"},
+      {"--serialise-assignments", "false"}};
+  const auto found = words.size() == 1 ? capabilities.find(words.front()) : capabilities.end();
+  if (found == capabilities.end())
+    return complain(kBadInput,
+                    "supports takes one of:\n  " + join(make_first_range(capabilities), "\n  "));
+  outs() << found->second << "\n";
+  return kSuccess;
+}
+
+struct Query {
+  std::string property;
+  std::vector<std::string> networks;
+  std::optional<double> timeout;
+  bool onlyPrepares = false;
+  CompileOptions options;
+};
+
+void addOptions(CLI::App &app, Query &query) {
+  app.add_option("query", query.property, "A VNN-LIB file")->required();
+  app.add_option("--network", query.networks, "NAME=MODEL.onnx, or just MODEL.onnx")
+      ->required()
+      ->allow_extra_args(false);
+  app.add_option("--timeout", query.timeout, "Seconds. Compiling counts, but is not cut short")
+      ->check(CLI::Range(0.0, 1e9));
+  app.add_flag("--prepare", query.onlyPrepares, "Only compile the model, for later queries");
+  app.add_option("--input-shape", query.options.import.inputShape, "Fixes unknown sizes")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.allow_extras();
+  app.footer("Options after the query, such as --result FILE and --json, go to the verifier.");
+}
+
+/// A path may have an equals sign too, but not after something that could be a name.
+std::pair<StringRef, StringRef> nameAndPath(StringRef network) {
+  const auto [name, path] = network.split('=');
+  const bool isName = all_of(name, [](char letter) { return isAlnum(letter) || letter == '_'; });
+  return isName && !path.empty() ? std::pair(name, path) : std::pair(StringRef(""), network);
+}
+
+ExitStatus runVerify(int argc, char **argv) {
+  const auto began = std::chrono::steady_clock::now();
+  Query query;
+  CLI::App app("Decides a VNN-LIB property, and keeps the model's verifier.", "approx-opt verify");
+  addOptions(app, query);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError &error) {
+    return app.exit(error) == 0 ? kSuccess : kBadInput;
+  }
+  if (query.networks.size() > 1)
+    return complain(kBadInput, "--network: several networks (the theory MNET) are not supported. "
+                               "Join them in one model");
+  const auto [name, path] = nameAndPath(query.networks.front());
+  query.options.inputs = {path.str()};
+  query.options.analyses = {"verify"};
+  if (const ExitStatus status = compileIntoCache(query.options); status || query.onlyPrepares)
+    return status;
+
+  std::vector<std::string> words{query.options.output, "verify", query.property, "--network",
+                                 name.str()};
+  append_range(words, app.remaining());
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
+  if (query.timeout)
+    words.push_back("--timeout=" + std::to_string(std::max(*query.timeout - spent.count(), 0.0)));
+  auto pointers = map_to_vector(words, [](std::string &word) { return word.data(); });
+  pointers.push_back(nullptr);
+  execv(pointers.front(), pointers.data());
+  return complain(kMachineFailed, "cannot run " + words.front() + ": " + sys::StrError() +
+                                      ". Delete it, or set XDG_CACHE_HOME to another folder");
+}
+
+} // namespace
+
+std::optional<ExitStatus> runSolverCommand(int argc, char **argv) {
+  const StringRef command = argc > 1 ? argv[1] : "";
+  if (command == "verify")
+    return runVerify(argc - 1, argv + 1);
+  if (command == "supports")
+    return runSupports(ArrayRef(argv, argc).drop_front(2));
+  if (command != "--name" || argc > 2)
+    return std::nullopt;
+  outs() << "Approx\n";
+  return kSuccess;
+}
+
+} // namespace approx

@@ -1,0 +1,129 @@
+#include "Drivers/Verify/Splitter.h"
+
+namespace approx::runtime::verify {
+namespace {
+
+/// A measurement costs a bound for each input, so it is for cells that will have many descendants.
+bool isWorthMeasuring(const Survivor &survivor) {
+  constexpr int kLevelsApart = 5;
+  constexpr double kFar = 4;
+  const Cell &cell = *survivor.cell;
+  const int age = cell.depth - cell.effectDepth;
+  const bool isFar = survivor.finding->excess > kFar * -survivor.atMiddle;
+  return cell.effect.empty() || age >= 4 * kLevelsApart || (age >= kLevelsApart && isFar);
+}
+
+/// The row that is loose, and where.
+struct Focus {
+  const Blend *row;
+  std::vector<double> point;
+};
+
+/// Beside a kink, a plane can be exact in the middle and far off in a corner.
+Focus focusOf(const Survivor &survivor) {
+  constexpr double kTight = 0.1;
+  const Finding &finding = *survivor.finding;
+  std::vector<double> middle = survivor.cell->box.middle();
+  if (finding.plane.at(middle) - survivor.atMiddle < kTight * (finding.excess - survivor.atMiddle))
+    return {&survivor.weakest, finding.point};
+  return {&finding.blend, std::move(middle)};
+}
+
+double positivePart(double value) { return std::isfinite(value) ? std::max(value, 0.0) : 0; }
+
+/// A bound can jump when a line changes sides, and then halving seems to gain nothing. So what the
+/// gains leave of the gap unexplained is shared out as the earlier effects say.
+void setEffects(Cell &cell, std::span<const double> gains, double gap) {
+  constexpr double kExpectedGain = 0.5;
+  constexpr double kLeastShare = 0.02; // So that no input is put off for ever.
+  double gained = 0;
+  double earlier = 0;
+  for (size_t i = 0; i < gains.size(); ++i) {
+    gained += gains[i];
+    earlier += cell.effect[i] * cell.box.width(i);
+  }
+  const double total = std::max(gained, kExpectedGain * gap);
+  const double scale = positivePart((total - gained) / earlier);
+  for (size_t i = 0; i < gains.size(); ++i)
+    cell.effect[i] = cell.box.varies(i) ? scale * cell.effect[i] +
+                                              (gains[i] + kLeastShare * total) / cell.box.width(i)
+                                        : 0;
+}
+
+} // namespace
+
+int64_t Splitter::measure(std::span<const Survivor> survivors, approx_method method) {
+  relaxer.clear();
+  probes.clear();
+  for (const Survivor &survivor : survivors)
+    if (isWorthMeasuring(survivor))
+      addProbes(survivor);
+  if (probes.empty())
+    return 0;
+  relaxer.run(method);
+  size_t query = 0;
+  for (const Survivor &survivor : survivors)
+    if (isWorthMeasuring(survivor))
+      readProbes(survivor, query);
+  return std::ssize(probes);
+}
+
+// The middle alone, then the box, then the box with each input halved in turn.
+void Splitter::addProbes(const Survivor &survivor) {
+  const Cell &cell = *survivor.cell;
+  const auto add = [&](const Box &box, const Blend &row) -> Box & {
+    relaxer.addBox(probes.emplace_back(box), cell.needsF64);
+    relaxer.addRow(row);
+    return probes.back();
+  };
+  add({cell.box.middle(), cell.box.middle()}, survivor.finding->blend);
+  if (cell.box.varying() > kFewInputs)
+    return;
+  const Focus focus = focusOf(survivor);
+  add(cell.box, *focus.row);
+  for (size_t i = 0; i < cell.box.size(); ++i)
+    if (cell.box.varies(i)) {
+      Box &box = add(cell.box, *focus.row);
+      box.lower[i] = (box.lower[i] + focus.point[i]) / 2;
+      box.upper[i] = (box.upper[i] + focus.point[i]) / 2;
+    }
+}
+
+void Splitter::readProbes(const Survivor &survivor, size_t &query) {
+  Cell &cell = *survivor.cell;
+  const auto nextHeight = [&](const std::vector<double> &point) {
+    return relaxer.planes(query++).front().at(point);
+  };
+  const bool isF64 = relaxer.question(query).precision == APPROX_PRECISION_F64;
+  cell.rounding = (nextHeight(cell.box.middle()) - survivor.atMiddle) * (isF64 ? kF32OverF64 : 1);
+  cell.effectDepth = cell.depth;
+  cell.effect.resize(cell.box.size());
+  if (cell.box.varying() > kFewInputs)
+    return;
+  const Focus focus = focusOf(survivor);
+  const double whole = nextHeight(focus.point);
+  std::vector<double> gains(cell.box.size());
+  for (size_t i = 0; i < gains.size(); ++i)
+    if (cell.box.varies(i))
+      gains[i] = positivePart(whole - nextHeight(focus.point));
+  setEffects(cell, gains, positivePart(survivor.finding->excess - survivor.atMiddle));
+}
+
+std::optional<size_t> Splitter::choose(const Survivor &survivor) {
+  constexpr double kShareOfRise = 0.1;
+  const Cell &cell = *survivor.cell;
+  std::optional<size_t> chosen;
+  std::pair<double, double> best;
+  for (size_t i = 0; i < cell.box.size(); ++i) {
+    const double width = cell.box.width(i);
+    const double slope = std::abs(survivor.finding->plane.slopes[i]);
+    const std::pair score{(cell.effect[i] + kShareOfRise * slope) * width, width};
+    if (cell.box.varies(i) && (!chosen || score > best)) {
+      chosen = i;
+      best = score;
+    }
+  }
+  return chosen;
+}
+
+} // namespace approx::runtime::verify

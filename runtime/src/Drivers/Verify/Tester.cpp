@@ -1,0 +1,94 @@
+#include "Drivers/Verify/Tester.h"
+
+#include "Drivers/Drivers.h"
+#include "Drivers/Verify/Relaxer.h"
+
+namespace approx::runtime::verify {
+
+double valueOf(const Problem &problem, int32_t index, Values input, Values output) {
+  const vnnlib::Constraint &constraint = problem.property.constraints[index];
+  double sum = constraint.constant.value;
+  for (const vnnlib::Term &term : problem.property.inputTerms(constraint))
+    sum += term.weight.value * input[term.index];
+  for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
+    sum += term.weight.value * output[term.index];
+  return std::isnan(sum) ? -HUGE_VAL : sum * problem.scaleOf(index);
+}
+
+Margin marginOf(const Problem &problem, int32_t id, Values input, Values output) {
+  constexpr double kShareLost = 2e-5;
+  Margin margin{HUGE_VAL, HUGE_VAL, id};
+  double size = 1;
+  problem.forEachConstraint(id, [&](int32_t index) {
+    const vnnlib::Constraint &constraint = problem.property.constraints[index];
+    const double value = valueOf(problem, index, input, output);
+    const bool holds = constraint.isStrict ? value > 0 : value >= 0;
+    if (value < margin.value && (constraint.outputs > 0 || !holds)) {
+      margin.value = value;
+      margin.weakest = index;
+    }
+    for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
+      size = std::max(size, std::min(std::abs(output[term.index]), vnnlib::kLargestNumber));
+  });
+  margin.comfort = margin.value / (kShareLost * size);
+  return margin;
+}
+
+Margin marginOf(const Problem &problem, std::span<const OpenCase> cases, Values input,
+                Values output) {
+  Margin best;
+  for (const OpenCase &open : cases)
+    if (const Margin margin = marginOf(problem, open.id, input, output); margin.value >= best.value)
+      best = margin;
+  return best;
+}
+
+Tester::Tester(Search &search, int lane)
+    : points(evalProgram(search.setting.plan.verifier)), search(search), lane(lane),
+      runner(search.setting.pointPlan, search.supervisor, lane) {}
+
+bool Tester::evaluate(Batch &batch) {
+  search.supervisor.runBatch(lane, batch);
+  for (int64_t i = 0; i < batch.size(); ++i) {
+    if (batch.outcome(i).progress == APPROX_STOPPED)
+      return false;
+    if (batch.outcome(i).progress != APPROX_FINISHED)
+      throw brokenModule("needs more room for a point than it declares");
+  }
+  return true;
+}
+
+void Tester::confirm(int32_t zone, const Margin &margin, Values point, const char *method) {
+  if (!(margin.value >= 0) || margin.comfort <= search.bestComfort())
+    return;
+  const Problem &problem = search.setting.problem;
+  Witness witness{{point.begin(), point.end()}, {}, 0, method};
+  const std::optional<Box> inputs = search.setting.types.snap(witness.input, problem.endsOf(zone));
+  if (!inputs)
+    return;
+  const approx_region region = regionOf(*inputs);
+  Question question;
+  question.region = &region;
+  question.precision = APPROX_PRECISION_F64;
+  question.begin(points.program.result_size);
+  runner.run(APPROX_METHOD_IBP, {&question});
+  const Box outputs{std::move(question.lower), std::move(question.upper)};
+  bool holds = true;
+  problem.forEachConstraint(margin.id, [&](int32_t constraint) {
+    const double least = -problem.ceiling(constraint, -1, *inputs, outputs);
+    holds &= problem.property.constraints[constraint].isStrict ? least > 0 : least >= 0;
+  });
+  if (!holds)
+    return;
+  Batch batch(points.program);
+  batch.reset(1);
+  std::ranges::copy(witness.input, batch.arguments(0).begin());
+  if (!evaluate(batch))
+    return;
+  witness.output.assign(batch.results(0).begin(), batch.results(0).end());
+  witness.comfort =
+      std::max(0.0, marginOf(problem, margin.id, witness.input, witness.output).comfort);
+  search.offer(std::move(witness));
+}
+
+} // namespace approx::runtime::verify

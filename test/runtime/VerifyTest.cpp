@@ -1,0 +1,219 @@
+// approx_verify on the mock network, y = (a, b, -a).
+#include "MockBounds.h"
+
+#include "approx/approx.h"
+
+#include <gmock/gmock.h>
+
+#include <atomic>
+#include <cmath>
+
+namespace approx {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr std::string_view kDeclarations = "(declare-const X_0 Real) (declare-const X_1 Real) "
+                                           "(declare-const Y_0 Real) (declare-const Y_1 Real) "
+                                           "(declare-const Y_2 Real)\n";
+constexpr std::string_view kSquare = "(assert (<= 0 X_0 1)) (assert (<= 0 X_1 1))\n";
+constexpr std::string_view kNetwork =
+    "(vnnlib-version <2.0>)\n(declare-network f (declare-input X real [1,2]) "
+    "(declare-output Y real [3]))\n";
+
+struct Answer {
+  approx_status status = APPROX_OK;
+  std::string message;
+  int32_t verdict = -1;
+  approx_ending ending = APPROX_ENDING_DONE;
+  std::vector<double> witness;
+  std::string assignment;
+};
+
+class Verify : public testing::Test {
+protected:
+  Answer decideText(const std::string &text) {
+    approx_verifier *verifier = nullptr;
+    EXPECT_EQ(approx_create(&mock.module, &verifier, nullptr), APPROX_OK);
+    const auto keep = [](void *context, const approx_verify_result *result) {
+      auto &answer = *static_cast<Answer *>(context);
+      answer.verdict = result->verdict;
+      answer.ending = result->common.ending;
+      if (result->witness) {
+        answer.witness.assign(result->witness, result->witness + 2);
+        answer.assignment = result->assignment;
+      }
+      return 0;
+    };
+    request.text = text.c_str();
+    Answer answer;
+    approx_error error;
+    answer.status = approx_verify(verifier, &request, &options, keep, &answer, &error);
+    answer.message = error.message;
+    approx_destroy(verifier);
+    request.text = nullptr;
+    return answer;
+  }
+
+  Answer decide(const std::string &assertions) {
+    return decideText(std::string(kDeclarations) + assertions);
+  }
+  Answer inSquare(const std::string &formula) {
+    return decide(std::string(kSquare) + "(assert " + formula + ")");
+  }
+
+  /// Bounds then have no slopes, so that a verdict takes many boxes.
+  void flatten(const std::function<void(mock::Run &)> &hook = [](mock::Run &) {}) {
+    mock.hook = [hook](mock::Run &run) {
+      run.steepness = 0;
+      hook(run);
+    };
+  }
+
+  mock::BoundsModule mock;
+  approx_verify_request request{};
+  approx_options options{};
+};
+
+TEST_F(Verify, DecidesEachFormOfProperty) {
+  for (const char *formula :
+       {"(>= Y_0 9e-1)", "(and (> Y_0 0.5) (< Y_1 0.25))", "(or (and (>= Y_0 2)) (<= Y_2 -0.5))",
+        "(or (and (<= X_0 0.1) (>= Y_0 0.5)) (and (>= X_0 0.7) (>= Y_0 0.5)))", "true",
+        "(>= (+ (* 2 Y_0) (- X_1)) 1.9)", "(not (<= Y_0 Y_1))", "(= X_0 X_1)"})
+    EXPECT_EQ(inSquare(formula).verdict, APPROX_VERDICT_SAT) << formula;
+  for (const char *formula :
+       {"(>= Y_0 1.001)", "(or (>= Y_0 2) (>= Y_2 0.5))", "false", "(> X_0 1)", "(> 1 2)",
+        "(and (<= (+ X_0 X_1) 1) (>= (+ Y_0 Y_1) 1.01))",
+        "(or (and (<= X_0 0.1) (>= Y_0 0.5)) (and (>= X_0 0.7) (<= Y_0 0.5)))"})
+    EXPECT_EQ(inSquare(formula).verdict, APPROX_VERDICT_UNSAT) << formula;
+}
+
+TEST_F(Verify, UsesConstraintsJointly) {
+  EXPECT_EQ(inSquare("(and (>= Y_0 (+ Y_1 1e-4)) (>= Y_1 Y_0))").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_EQ(mock.runs.size(), 1);
+}
+
+TEST_F(Verify, BoundsInputsByConstraintsBetweenThem) {
+  const std::string triangle = "(assert (and (>= X_0 0) (>= X_1 0) (<= (+ X_0 X_1) 1)))";
+  EXPECT_EQ(decide(triangle + "(assert (>= Y_0 1.1))").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_EQ(decide(triangle + "(assert (>= Y_0 0.9))").verdict, APPROX_VERDICT_SAT);
+}
+
+TEST_F(Verify, WitnessesAreFloatsInsideTheRegion) {
+  const Answer answer =
+      decide("(assert (<= 0 X_0 0.1)) (assert (= X_1 0.3)) (assert (>= Y_0 0.09999999))");
+  EXPECT_THAT(answer.witness, testing::ElementsAre(std::nextafter(0.1F, 0.F), 0.3F));
+  EXPECT_THAT(answer.assignment, testing::StartsWith("((X_0 0.09999999403953552)\n (X_1 0.3000"));
+}
+
+TEST_F(Verify, GivesNoVerdictWhereOnlyRoundingWouldGiveOne) {
+  // The first holds between two floats. The second holds at the float nearest 0.1, but not at 0.1.
+  EXPECT_EQ(inSquare("(and (= X_1 0) (<= 0.100000002 Y_0 0.100000003))").ending,
+            APPROX_ENDING_STALLED);
+  mock.hook = [](mock::Run &run) { run.rounding = run.program.starts_with("ibp") ? 0 : 1e-6; };
+  EXPECT_NE(inSquare("(and (= X_0 0.1) (>= Y_0 0.100000001))").verdict, APPROX_VERDICT_SAT);
+}
+
+TEST_F(Verify, AnswersVersion2InItsFormat) {
+  const std::string query = std::string(kNetwork) + "(assert (and (== X[0,0] 1) (== X[0,1] 2.5)))";
+  request.network = "f";
+  EXPECT_EQ(decideText(query).assignment, "X real [1,2]\n1.0\n2.5\nY real [3]\n1.0\n2.5\n-1.0\n");
+  request.network = "g";
+  EXPECT_THAT(decideText(query).message, HasSubstr("declares the network \"f\""));
+}
+
+TEST_F(Verify, SharesManyCasesAndBoxesBetweenThreads) {
+  flatten();
+  options.threads = 4;
+  std::string cases;
+  for (int i = 0; i < 600; ++i)
+    cases += "(and (>= Y_0 (+ Y_1 0.5 " + std::to_string(i) + ")) (<= Y_0 Y_1))";
+  EXPECT_EQ(inSquare("(or " + cases + ")").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_EQ(inSquare("(or " + cases + "(>= Y_0 0.99))").verdict, APPROX_VERDICT_SAT);
+}
+
+TEST_F(Verify, NoFaultAtAnyStepGivesUnsat) {
+  volatile int32_t cancel = 0;
+  const std::vector<std::function<void(mock::Run &)>> faults{
+      [](mock::Run &run) { run.rounding = NAN; },
+      [](mock::Run &run) { run.rounding = -HUGE_VAL; },
+      [](mock::Run &run) { run.steepness = NAN; },
+      [](mock::Run &run) { run.steepness = HUGE_VAL; },
+      [](mock::Run &run) { run.progress = APPROX_WORKSPACE_FULL; },
+      [](mock::Run &run) { run.progress = APPROX_STOPPED; },
+      [](mock::Run &run) { run.progress = 77; },
+      [](mock::Run &) { throw std::bad_alloc(); },
+      [](mock::Run &) { throw std::runtime_error("the device failed"); },
+      [&](mock::Run &run) {
+        __atomic_store_n(&cancel, 1, __ATOMIC_RELAXED);
+        mock::waitForStop(*run.call);
+        run.progress = APPROX_STOPPED;
+      }};
+  const std::string needle = "(and (= X_1 0) (<= 0.3 Y_0 0.301))";
+  request.no_attack = 1;
+  options.cancel = &cancel;
+  options.threads = 2;
+  flatten();
+  ASSERT_EQ(inSquare(needle).verdict, APPROX_VERDICT_SAT);
+  const int64_t steps = std::ssize(mock.runs);
+  ASSERT_GT(steps, 10);
+  for (const auto &fault : faults)
+    for (int64_t step = 0; step < steps; step += 1 + step / 4) {
+      std::atomic<int64_t> runs = 0;
+      flatten([&](mock::Run &run) { runs++ == step ? fault(run) : void(); });
+      cancel = 0;
+      EXPECT_NE(inSquare(needle).verdict, APPROX_VERDICT_UNSAT) << &fault - faults.data();
+    }
+}
+
+TEST_F(Verify, LastingFaultsLeaveATruePropertyOpen) {
+  const std::string impossible = "(and (= X_1 0) (>= Y_0 2))";
+  mock.hook = [](mock::Run &run) { run.rounding = NAN; };
+  EXPECT_EQ(inSquare(impossible).verdict, APPROX_VERDICT_UNKNOWN);
+  mock.hook = [](mock::Run &run) { run.progress = APPROX_WORKSPACE_FULL; };
+  options.memory = 64 << 20;
+  EXPECT_EQ(inSquare(impossible).ending, APPROX_ENDING_MEMORY);
+  mock.hook = [](mock::Run &run) {
+    mock::waitForStop(*run.call);
+    run.progress = APPROX_STOPPED;
+  };
+  options.timeout = 0.01;
+  EXPECT_EQ(inSquare(impossible).verdict, APPROX_VERDICT_TIMEOUT);
+}
+
+TEST_F(Verify, RefusesMalformedPropertiesWithTheirPlace) {
+  std::string blowUp;
+  for (int i = 0; i < 40; ++i)
+    blowUp += "(assert (or (<= Y_0 0) (<= Y_1 0)))";
+  std::string deep = "(assert ";
+  for (int i = 0; i < 100'000; ++i)
+    deep += "(and ";
+  for (const auto &[assertions, message] : std::vector<std::pair<std::string, std::string>>{
+           {"(assert (<= X_0 1)", "line 2, column "},
+           {"(assert (<= X_7 1))", "line 2, column 13"},
+           {"\n(assert (<= X_0 1,5))", "line 3, column 18"},
+           {"(assert (<= X_0 nan))", "line 2, column 17"},
+           {"(assert (<= X_0 1e999))", "line 2, column 17"},
+           {"(assert (<= (* X_0 X_1) 1))", "POLY"},
+           {"(declare-const Y_3 Real)", "the model has 3 outputs"},
+           {"", "no assertion"},
+           {"(assert (<= 0 X_0 1)) (assert (>= X_1 0))", "input 1 has no upper bound"},
+           {blowUp, "more than 1048576 cases"},
+           {deep, "nested more than 200 deep"}}) {
+    const Answer answer = decide(assertions);
+    EXPECT_EQ(answer.status, APPROX_BAD_INPUT);
+    EXPECT_THAT(answer.message, HasSubstr(message));
+  }
+}
+
+TEST_F(Verify, RefusesOtherTheoriesByName) {
+  for (const auto &[query, message] : std::vector<std::pair<std::string, std::string>>{
+           {std::string(kNetwork) + "(declare-network g)", "MNET"},
+           {"(declare-network f (declare-hidden H real [1] \"h\"))", "declare-hidden"},
+           {"(declare-network f (declare-input X float32 [2]))", "float32"},
+           {"(vnnlib-version <3.0>)", "<3.0>"}})
+    EXPECT_THAT(decideText(query).message, HasSubstr(message));
+}
+
+} // namespace
+} // namespace approx

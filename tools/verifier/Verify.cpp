@@ -1,0 +1,113 @@
+// The `verify` subcommand: whether any input satisfies a VNN-LIB property.
+#include "Printing.h"
+
+namespace approx::verifier {
+namespace {
+
+/// In the order of approx_verdict.
+constexpr const char *kVerdicts[] = {"unknown", "sat", "unsat", "timeout"};
+
+const char *assignmentOf(const approx_verify_result &result) {
+  return result.assignment ? result.assignment : "";
+}
+
+void printJson(Session &session, const approx_verify_result &result) {
+  Writer &out = session.out;
+  beginRecord(out, result.common);
+  out.write(R"(,"verdict":")", kVerdicts[result.verdict], '"');
+  if (result.witness) {
+    out.write(",\"witness\":");
+    writeJsonList(out, std::span(result.witness, session.module.input_size));
+    out.write(",\"output\":");
+    writeJsonList(out, std::span(result.output, session.module.output_size));
+  }
+  out.write(",\"cases\":", result.cases, ",\"boxes\":", result.boxes,
+            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest));
+  endRecord(out, result.common);
+}
+
+void printValues(Writer &out, std::string_view title, const double *values, int64_t count) {
+  constexpr int64_t kMostShown = 12;
+  out.write(title);
+  for (int64_t i = 0; i < std::min(count, kMostShown); ++i)
+    out.write(' ', decimal(values[i], 9, Rounding::Nearest, true));
+  if (count > kMostShown)
+    out.write(" ... (--result FILE writes all ", count, ')');
+  out.write('\n');
+}
+
+const char *whyUndecided(approx_ending ending) {
+  switch (ending) {
+  case APPROX_ENDING_TIMEOUT:
+    return "the time ran out. Give a longer --timeout";
+  case APPROX_ENDING_CANCELLED:
+    return "it was interrupted";
+  case APPROX_ENDING_MEMORY:
+    return "a bound did not fit in memory. Give more --memory";
+  default:
+    return "no witness was found, and splitting the inputs further would not give a proof";
+  }
+}
+
+void printForPeople(Session &session, const approx_verify_result &result) {
+  Writer &out = session.out;
+  out.write(kVerdicts[result.verdict], '\n');
+  if (result.verdict == APPROX_VERDICT_SAT) {
+    out.write("Proved: this input satisfies the assertions, so it is a counterexample.\n");
+    printValues(out, "input: ", result.witness, session.module.input_size);
+    printValues(out, "output:", result.output, session.module.output_size);
+  } else if (result.verdict == APPROX_VERDICT_UNSAT) {
+    out.write("Proved: no real input satisfies the assertions.\n");
+  } else {
+    out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n");
+  }
+  out.write(counted(result.cases, "case", "cases"), ", ", counted(result.boxes, "box", "boxes"),
+            ", ", decimal(session.seconds(), 3, Rounding::Nearest), " s (", result.common.method,
+            " on ", result.common.device, ")\n");
+}
+
+void printStandard(Session &session, const approx_verify_result &result) {
+  session.out.write(result.verdict == APPROX_VERDICT_TIMEOUT ? "timed-out"
+                                                             : kVerdicts[result.verdict],
+                    '\n', assignmentOf(result));
+}
+
+ExitStatus runVerify(Session &session) {
+  const Arguments &arguments = session.arguments;
+  approx_verify_request request{};
+  request.path = arguments.text("PROPERTY").c_str();
+  request.no_attack = arguments.has("--no-attack");
+  const bool isStandard = arguments.has("--network");
+  if (isStandard && !arguments.text("--network").empty())
+    request.network = arguments.text("--network").c_str();
+  std::optional<OutputFile> file;
+  if (arguments.has("--result"))
+    file.emplace(arguments.text("--result"));
+
+  bool isProved = false;
+  session.analyse(approx_verify, request, [&](const approx_verify_result &result) {
+    isProved = result.verdict == APPROX_VERDICT_UNSAT;
+    (session.json ? printJson : isStandard ? printStandard : printForPeople)(session, result);
+    if (file) {
+      file->write(kVerdicts[result.verdict], '\n', assignmentOf(result));
+      file->commit();
+    }
+  });
+  return session.requirementStatus(isProved ? 0 : 1, 1);
+}
+
+} // namespace
+
+Command verifyCommand() {
+  return {"verify",
+          "Decide whether any input satisfies a VNN-LIB property",
+          {{"PROPERTY", "FILE", "VNN-LIB 1.0 or 2.0, which may be gzip"},
+           {"--result", "FILE", "Write the verdict and any witness there, as VNN-COMP asks"},
+           {"--no-attack", "", "Follow no gradients in search of a witness"},
+           {"--network", "NAME",
+            "The name that the property gives this network. Prints as VNN-LIB 2.0 asks"},
+           {"--require", "", "Exit with 1 unless the verdict is unsat"}},
+          runVerify};
+}
+
+} // namespace approx::verifier
