@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 
 #include <chrono>
+#include <cstring>
 
 using namespace approx::runtime;
 
@@ -219,13 +220,12 @@ void define(nb::module_ &module, const char *name, Input (*read)(Request &),
   });
 }
 
-void raiseFor(approx_status status, std::string_view message) {
+void raiseFor(approx_status status, const char *message) {
   const char *kind = status == APPROX_BAD_INPUT         ? "BadInput"
                      : status == APPROX_MACHINE_FAILURE ? "MachineFailure"
                                                         : "Error";
   // A long message may have been cut inside a character.
-  const nb::object text =
-      nb::steal(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "replace"));
+  const nb::object text = nb::steal(PyUnicode_DecodeUTF8(message, std::strlen(message), "replace"));
   PyErr_SetObject(nb::module_::import_("approxnn._errors").attr(kind).ptr(), text.ptr());
 }
 

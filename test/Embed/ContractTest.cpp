@@ -12,8 +12,8 @@ namespace {
 
 constexpr double kStates[] = {0.2, 0.5, 0, 0.35, 0.5, 0, 0.8, 0.5, 0};
 constexpr double kEps = 0.01;
-const approx_array kPoints = approx::rows(kStates, 3, 3);
-const approx_array kRadius = approx::rows(&kEps, 1, 1);
+constexpr approx_array kPoints{kStates, APPROX_FLOAT64, 3, 3, 0};
+constexpr approx_array kRadius{&kEps, APPROX_FLOAT64, 1, 1, 0};
 
 // Each of these has its function, a good request about `points`, and one number of a result.
 struct Eval {
