@@ -72,6 +72,19 @@ TEST_F(CommandLine, EvalPrintsAndSaves) {
   EXPECT_EQ(scratch.read("y.npy"), mock::npyOf({2, 3}, {0.1, 2, -0.1, 3, 4, -3}));
 }
 
+TEST_F(CommandLine, AShardHasItsOwnHeadingFileAndTotals) {
+  scratch.write("x.csv", "1,2\n3,4\n5,6\n");
+  EXPECT_EQ(run("eval --input x.csv --output y.npy --shard 1/2"), 0);
+  EXPECT_THAT(out, testing::MatchesRegex("query[^\n]*\n2 +5 +6 +-5\n"));
+  EXPECT_EQ(scratch.read("y.npy"), mock::npyOf({1, 3}, {5, 6, -5}));
+  const std::string segments = "segment --from x.csv --to 1,1 --above -9 --require ";
+  EXPECT_EQ(run(segments + "--shard 1/2"), 0);
+  EXPECT_THAT(out, AllOf(StartsWith("query"), HasSubstr("Of 1 segment: 1")));
+  EXPECT_THAT(refusal(segments + "--shard 7/8"), HasSubstr("7/8: has no queries"));
+  for (const char *bad : {"2/2", "-1/2", "1", "0/0", "0.5/2", "a/b", "/", "0/1e10"})
+    EXPECT_THAT(refusal(segments + "--shard=" + bad), HasSubstr("from 0 to N - 1"));
+}
+
 TEST_F(CommandLine, FailedWriteLeavesTheOldFile) {
   scratch.write("x.npy", mock::npyOf({500, 2}, std::vector<double>(1000)));
   scratch.write("y.npy", "old");

@@ -25,6 +25,9 @@ public:
   /// Like 64M or 1.5GiB.
   std::optional<int64_t> bytes(const std::string &option) const;
 
+  /// Like 3/10: the fourth of ten parts. Both are 0 if the option is missing.
+  std::pair<int32_t, int32_t> part(const std::string &option) const;
+
   /// The index of the value among `choices`. The first is the default.
   int choice(const std::string &option, const std::vector<std::string> &choices) const;
 

@@ -52,7 +52,7 @@ void printTable(Writer &out, const BoundsReport &report, const approx_bounds_res
     out.write(trimmed(text), '\n');
   };
   const approx_result &common = result.common;
-  if (common.query == 0)
+  if (report.endings.total() == 1)
     line("query", report.hasLabel() ? "margin" : "value", "lower", "upper", "method");
   std::string note = methodNote(common);
   if (report.hasLabel())
@@ -91,6 +91,7 @@ ExitStatus runBounds(Session &session) {
     throw badInput("--require needs a claim to prove. Give --label");
   report.comparesLogits = report.hasLabel() && hasLogits(session.module);
   report.names = inputs.outputNames();
+  report.queries = session.shareOf(report.queries);
 
   session.analyse(approx_bounds, report.request, [&](const approx_bounds_result &result) {
     report.endings.add(result.common);

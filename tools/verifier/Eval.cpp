@@ -32,8 +32,6 @@ void printRow(Writer &out, std::string_view first, std::span<const std::string> 
 
 void printEvalTable(Writer &out, const approx_result &common, std::span<const double> output,
                     std::span<const std::string> names) {
-  if (common.query == 0)
-    printRow(out, "query", names, names);
   std::vector<std::string> cells;
   for (const double value : output.first(std::min(output.size(), kMostColumns + 1)))
     cells.push_back(decimal(value, 7, Rounding::Nearest, true));
@@ -48,7 +46,7 @@ ExitStatus runEval(Session &session) {
   std::optional<OutputFile> file;
   if (session.arguments.has("--output")) {
     Shape shape = itemShape(session.description.outputs, session.module.output_size);
-    shape.insert(shape.begin(), points.rows);
+    shape.insert(shape.begin(), session.shareOf(points.rows));
     file.emplace(session.arguments.text("--output")).write(npyHeader(shape));
   }
 
@@ -59,6 +57,8 @@ ExitStatus runEval(Session &session) {
     if (file)
       file->write(
           std::string_view(reinterpret_cast<const char *>(result.output), output.size_bytes()));
+    if (!session.json && endings.total() == 1)
+      printRow(session.out, "query", names, names);
     if (session.json)
       printEvalJson(session.out, result.common, output);
     else

@@ -4,6 +4,7 @@
 #include "Session.h"
 
 #include <array>
+#include <numeric>
 #include <span>
 
 namespace approx::verifier {
@@ -41,6 +42,7 @@ void writeBounds(Writer &out, const double *lower, const double *upper, int64_t 
 class Endings {
 public:
   void add(const approx_result &result) { ++counts.at(result.ending); }
+  int64_t total() const { return std::reduce(counts.begin(), counts.end()); }
   bool isComplete() const;
 
   /// A sentence for each way in which some queries fell short.

@@ -152,6 +152,7 @@ ExitStatus runSegment(Session &session) {
   readSegments(arguments, inputs, report);
   readEvent(arguments, inputs, report);
   report.names = inputs.outputNames();
+  report.queries = session.shareOf(report.queries);
   ReportFile page(arguments, report.names);
   report.request.report = page.request();
 

@@ -104,7 +104,7 @@ void printSegmentTable(Session &session, const SegmentReport &report,
                        const approx_segment_result &result) {
   const approx_result &common = result.common;
   const size_t width = showsOnlyMeans(report) ? 5 : columnWidth(report.names) + 8;
-  if (common.query == 0)
+  if (report.endings.total() == 1)
     session.out.write(padded("query", 5), padded("event", width), boundsHeading(report),
                       "proved\n");
   const std::string note =

@@ -51,6 +51,7 @@ std::vector<Option> Session::commonOptions() {
           {"--threads", "N", "Default: one for each processor"},
           {"--memory", "SIZE", "Keep the whole process within this, such as 64M"},
           {"--timeout", "SECONDS", "Then stop, and print the answers so far"},
+          {"--shard", "I/N", "Answer only the I-th of N runs of the queries, counted from 0"},
           {"--names", "FILE", "The outputs' names, one on each line"}};
 }
 
@@ -60,6 +61,7 @@ Session::Session(const approx_module &module, const Arguments &arguments, Writer
   limits.threads = static_cast<int32_t>(arguments.wholeNumber("--threads", 1, 4096).value_or(0));
   limits.memory = arguments.bytes("--memory").value_or(0);
   limits.timeout = arguments.number("--timeout", 0, 1e9).value_or(0);
+  std::tie(limits.shard, limits.shards) = arguments.part("--shard");
 
   approx_verifier *made = nullptr;
   approx_error error;
@@ -112,6 +114,8 @@ void Session::endAnalysis(approx_status status, const approx_error &error) {
     std::rethrow_exception(failure);
   if (status != APPROX_OK)
     throw Error(status, citingOption(arguments, error.message));
+  if (!hasResults && limits.shards > 1)
+    throw badInput(arguments.cite("--shard"), ": has no queries. Use no more shards than queries");
 }
 
 int Session::attempt(const std::function<void()> &action) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Command.h"
+#include "Drivers/Shard.h"
 #include "Formats/Allowance.h"
 #include "Formats/Writer.h"
 #include "Support/Json.h"
@@ -25,6 +26,7 @@ public:
                const Request &request, const Handler &handle) {
     auto deliver = [&](const Result &result) {
       return attempt([&] {
+        hasResults = true;
         hideProgress();
         handle(result);
       });
@@ -42,6 +44,9 @@ public:
 
   /// Says so if --require was not met by some queries.
   ExitStatus requirementStatus(int64_t unmet, int64_t queries);
+
+  /// How many of these queries --shard leaves to this process.
+  int64_t shareOf(int64_t queries) const { return shardOf(limits, queries).size(); }
 
   double seconds() const;
 
@@ -66,6 +71,7 @@ private:
   std::exception_ptr failure;
   double nextFlush = 0;
   double nextProgress = 1;
+  bool hasResults = false;
   bool progressIsShown = false;
 };
 
