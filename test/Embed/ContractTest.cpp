@@ -22,6 +22,19 @@ struct Eval {
   static double answer(const approx_eval_result &result) { return result.output[0]; }
 };
 
+struct Segment {
+  static constexpr auto kFunction = approx_segment;
+  static approx_segment_request about(approx_array points) {
+    approx_segment_request request{};
+    request.from = points;
+    request.to = approx::rows(kStates + 6, 1, 3);
+    request.event = APPROX_EVENT_PREDICTED;
+    request.width = 1e-6;
+    return request;
+  }
+  static double answer(const approx_segment_result &result) { return result.lower[0]; }
+};
+
 template <typename Request, auto function>
 struct OverRegions {
   static constexpr auto kFunction = function;
@@ -64,7 +77,7 @@ protected:
   const approx::Verifier verifier{controller_module};
 };
 
-using Analyses = testing::Types<Eval, OverRegions<approx_bounds_request, approx_bounds>,
+using Analyses = testing::Types<Eval, Segment, OverRegions<approx_bounds_request, approx_bounds>,
                                 OverRegions<approx_jacobian_request, approx_jacobian>,
                                 OverRegions<approx_lipschitz_request, approx_lipschitz>, Radius>;
 TYPED_TEST_SUITE(Contract, Analyses);

@@ -1,6 +1,8 @@
 """Each method answers its own question, and hands every argument on."""
 
+import tempfile
 import unittest
+from pathlib import Path
 
 import numpy as np
 from common import STATES, controller
@@ -62,6 +64,12 @@ class Analyses(unittest.TestCase):
         assert_allclose(result.violations[0], [[braking.mean(), 1]], atol=2e-4)
         self.assertEqual((result.holds[0], result.fails[0]), (False, True))
 
+        for same in [{"segments": [[NEAR, FAR]]}, {"path": np.linspace(NEAR, FAR, 3)}]:
+            found = controller().segment(**same, label="predicted")
+            assert_allclose(found.lower, result.lower, atol=2e-6)
+        early = controller().segment(NEAR, FAR, label=0, distribution=(1, 2))
+        assert_allclose(early.lower, 1 - (1 - result.lower) ** 2, atol=1e-5)
+
     def test_segment_events(self):
         above = controller().segment(NEAR, FAR, above=0)
         agrees = controller().segment(NEAR, FAR, attributes=[1, 0, 1], threshold=0)
@@ -69,6 +77,12 @@ class Analyses(unittest.TestCase):
         self.assertEqual(
             set(above.event_violations[0][:, 0]), {*np.flatnonzero(above.upper[0] < 1)}
         )
+        with tempfile.TemporaryDirectory() as folder:
+            spec = Path(folder, "positive.vnnlib")
+            declared = "".join(f"(declare-const Y_{i} Real)" for i in range(3))
+            spec.write_text(declared + "(assert (>= Y_0 0))")
+            found = controller().segment(NEAR, FAR, spec=spec)
+        assert_allclose(found.lower[0, 0], above.lower[0, 0], atol=2e-6)
 
     def test_jacobian(self):
         result = controller().jacobian(NEAR, 1e-6)
@@ -92,6 +106,7 @@ class Analyses(unittest.TestCase):
         verifier = controller()
         calls = [
             (verifier.eval, {"inputs": STATES[:5]}),
+            (verifier.segment, {"start": STATES[:5], "end": FAR, "label": 0}),
             (verifier.bounds, {"center": STATES[:5], "eps": 0.01, "precision": "f32"}),
             (verifier.jacobian, {"center": STATES[:5], "eps": 0.01}),
             (verifier.lipschitz, {"center": STATES[:5], "eps": 0.01}),
@@ -106,6 +121,10 @@ class Analyses(unittest.TestCase):
                     np.testing.assert_equal(vars(type(whole).join(parts)), vars(whole))
 
     def test_notebooks_get_the_report_or_a_table(self):
+        names = ["<b>brake", "hold", "accelerate"]
+        result = controller().segment(NEAR, FAR, above=0, report=True, names=names)
+        self.assertIn("&lt;b&gt;brake", result.html)
+        self.assertRegex(result._repr_html_(), '^<iframe [^<]*srcdoc="&lt;')
         bounds = controller().bounds(NEAR, 0.01)
         bounds.lower[:], bounds.upper[:] = 2 / 3, 1 / 3
         self.assertRegex(bounds._repr_html_(), "<td>0.666666, .*<td>0.333334, ")
