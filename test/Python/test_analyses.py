@@ -1,5 +1,6 @@
 """Each method answers its own question, and hands every argument on."""
 
+import html
 import tempfile
 import unittest
 from pathlib import Path
@@ -123,7 +124,8 @@ class Analyses(unittest.TestCase):
     def test_notebooks_get_the_report_or_a_table(self):
         names = ["<b>brake", "hold", "accelerate"]
         result = controller().segment(NEAR, FAR, above=0, report=True, names=names)
-        self.assertIn("&lt;b&gt;brake", result.html)
+        self.assertIn("<b>brake", html.unescape(result.html))
+        self.assertNotIn("<b>brake", result.html)
         self.assertRegex(result._repr_html_(), '^<iframe [^<]*srcdoc="&lt;')
         bounds = controller().bounds(NEAR, 0.01)
         bounds.lower[:], bounds.upper[:] = 2 / 3, 1 / 3
