@@ -57,6 +57,7 @@ void Attacker::start(const Cell &cell, size_t count, size_t samplesEach) {
     return;
 
   std::vector<std::pair<double, int32_t>> cases;
+  cases.reserve(cell.cases.size());
   for (const OpenCase &open : cell.cases)
     cases.emplace_back(marginOf(problem, open.id, samples.arguments(0), samples.results(0)).value,
                        open.id);

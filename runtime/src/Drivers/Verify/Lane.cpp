@@ -18,6 +18,9 @@ constexpr int64_t kFirstAttacks = 8;
 /// float32 serves while a bound is this many times its rounding error above the true values.
 constexpr double kRoundingsPerGap = 8;
 
+/// False if either is NaN.
+bool isClearOf(double value, double noise) { return std::isfinite(value) && value > noise; }
+
 bool hasManyInputs(const Cell &cell) { return cell.box.varying() > kFewInputs; }
 
 /// Splitting among many inputs goes on only while each level takes a share off the excess.
@@ -166,9 +169,9 @@ private:
     if (survivor.finding->ending != APPROX_ENDING_DONE)
       return search.giveUpProof(survivor.finding->ending);
     const double gap = excess - std::min(cell.priority, 0.0);
-    if (!cell.needsF64 && !(std::isfinite(gap) && gap > kRoundingsPerGap * cell.rounding)) {
+    if (!cell.needsF64 && !isClearOf(gap, kRoundingsPerGap * cell.rounding)) {
       cell.needsF64 = true;
-      if (!(std::isfinite(excess) && excess > 2 * cell.rounding)) {
+      if (!isClearOf(excess, 2 * cell.rounding)) {
         cell.effect.clear(); // Rounding may be all that left it open.
         return requeue(cell);
       }

@@ -15,7 +15,8 @@ void Plane::allowForRounding(double size, int64_t steps) {
   // A mixture rounds once for each plane, a top once for each input, and a cut a few times.
   const double roundings = static_cast<double>(steps + 2 * slopes.size() + kMostMixed + 16);
   constant += 2 * roundings * DBL_EPSILON * size + kUnderflow;
-  if (!(size <= kHuge && steepness <= kHuge && std::isfinite(constant))) {
+  const bool isUsable = size <= kHuge && steepness <= kHuge && std::isfinite(constant);
+  if (!isUsable) {
     constant = HUGE_VAL;
     std::ranges::fill(slopes, 0);
   }

@@ -62,7 +62,8 @@ std::optional<Bound> solve(const Term &term, Number rest, bool isStrict) {
 double termCeiling(Number weight, double lower, double upper) {
   const double end = weight.value > 0 ? upper : lower;
   const double size = weight.error > 0 ? std::max(std::abs(lower), std::abs(upper)) : 0;
-  if (!(std::abs(end) <= kLargestEnd && size <= kLargestEnd))
+  const bool isInRange = std::abs(end) <= kLargestEnd && size <= kLargestEnd;
+  if (!isInRange)
     return HUGE_VAL;
   return addUp(multiplyUp(weight.value, end), multiplyUp(weight.error, size));
 }
@@ -188,9 +189,8 @@ std::optional<Bound> Problem::boundIn(int32_t index) const {
 }
 
 bool Problem::hasOpenEnd(const Zone &zone) const {
-  std::vector<int32_t> places;
-  for (const Bound &bound : zone.bounds)
-    places.push_back(bound.place);
+  std::vector<int32_t> places(zone.bounds.size());
+  std::ranges::transform(zone.bounds, places.begin(), &Bound::place);
   std::ranges::sort(places);
   return !std::ranges::includes(places, openEnds);
 }
