@@ -8,6 +8,7 @@
 #include "approx/Support/File.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
@@ -193,14 +194,16 @@ ExitStatus compile(const CompileOptions &options, function_ref<bool(ModuleOp)> i
 
   DialectRegistry registry;
   registerDialects(registry);
-  MLIRContext context(registry, threadingThatFits());
+  // Freeing the IR op by op would take a noticeable share of the time, just before the exit.
+  MLIRContext &context = *new MLIRContext(registry, threadingThatFits());
+  llvm::BuryPointer(&context);
   context.loadAllAvailableDialects();
   context.printOpOnDiagnostic(false);
-  const OwningOpRef<ModuleOp> module = read(context, options);
-  if (module && isNeeded && !isNeeded(*module))
+  const ModuleOp module = read(context, options).release();
+  llvm::BuryPointer(module.getAsOpaquePointer());
+  if (module && isNeeded && !isNeeded(module))
     return kSuccess;
-  return module && succeeded(lower(*module, options)) ? emit(*module, *machine, options)
-                                                      : kBadInput;
+  return module && succeeded(lower(module, options)) ? emit(module, *machine, options) : kBadInput;
 }
 
 } // namespace approx

@@ -52,16 +52,21 @@ private:
         .Case([&](kernel::WriteOp write) { return writeResult(write); })
         .Case([&](kernel::ScanOp scan) { return scanRows(scan); })
         .Case([&](kernel::EmitOp emit) { return emitRows(emit); })
-        .Case([&](arith::ConstantOp constant) {
-          const Value number = k.builder.clone(*constant)->getResult(0);
-          return Exprs{broadcast({k.builder, number}, lanes)};
-        })
+        .Case([&](arith::ConstantOp op) { return Exprs{broadcast(constant(op), lanes)}; })
         .Default([&](Operation *elementwise) {
           Operation *copied = k.builder.clone(*elementwise, values);
           for (Value result : copied->getResults())
             result.setType(VectorType::get({lanes}, result.getType()));
           return toExprs(k.builder, copied->getResults());
         });
+  }
+
+  /// Error terms differ from layer to layer, and must not keep those from sharing a function.
+  Expr constant(arith::ConstantOp op) {
+    const auto real = dyn_cast<FloatAttr>(op.getValue());
+    if (real && real.getValue().isFiniteNonZero() && real.getValue().getExactLog2Abs() == INT_MIN)
+      return k.real(real);
+    return {k.builder, k.builder.clone(*op)->getResult(0)};
   }
 
   Expr mapped(Value scalar) { return {k.builder, values.lookup(scalar)}; }

@@ -83,6 +83,9 @@ public:
         pool(member(offsetof(approx_call, constants), ptr), i8),
         keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
         leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
+    // It is little but calls, and a deep network has thousands. Optimising them is quadratic.
+    function().setOptimizeNone(true);
+    function().setNoInline(true);
     setUpFrame();
     const Expr queries = member(offsetof(approx_call, queries), i64);
     loop(index(0), queries, layout.batch, [&](Expr first) {

@@ -47,6 +47,15 @@ Expr Kernel::bound(Binding::Kind kind, Value buffer) {
   return bound({kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin()});
 }
 
+// Read where it is used, as any constant of a body would be.
+Expr Kernel::real(FloatAttr value) {
+  const auto bits = static_cast<int64_t>(value.getValue().bitcastToAPInt().getZExtValue());
+  const Pointer place = table + std::ssize(bindings);
+  bindings.push_back({Binding::Kind::Number, bits});
+  boundValues.push_back(*place.as(value.getType()));
+  return boundValues.back();
+}
+
 Pointer Kernel::constant(int64_t offset, Type element) {
   return {bound({Binding::Kind::Constant, offset}), element};
 }

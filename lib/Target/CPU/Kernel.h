@@ -49,6 +49,7 @@ public:
   Pointer arguments() const { return {*field(Field::Arguments), f64}; }
   Pointer sums(mlir::Type element) const { return (frame.as(i8) + kFrameBytes).as(element); }
   Pointer plane(mlir::Value buffer);
+  Expr real(mlir::FloatAttr value);
   void call(mlir::LLVM::LLVMFuncOp product, llvm::ArrayRef<Expr> arguments);
   KeyTable keys();
 
