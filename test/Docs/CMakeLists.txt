@@ -1,0 +1,3 @@
+add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run.py)
+set_tests_properties(docs PROPERTIES
+  ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
