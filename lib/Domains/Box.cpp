@@ -132,8 +132,8 @@ Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second) {
     const Interval a = boundsIn(body, first);
     const Interval b = boundsIn(body, second);
     const Expr isBounded = (abs(a.upper) < kInfinity) & (abs(b.upper) < kInfinity);
-    return planesOf(
-        {tighterLower(a.lower, b.lower), select(isBounded, max(a.upper, b.upper), kInfinity)});
+    return planesOf({select(isDefined(a) & isDefined(b), tighterLower(a.lower, b.lower), NAN),
+                     select(isBounded, max(a.upper, b.upper), NAN)});
   });
 }
 

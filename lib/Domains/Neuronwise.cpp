@@ -8,7 +8,10 @@ public:
   explicit Activated(net::ActivationAttr function) : f(activations().find(function)) {}
 
   bool makesZeros() const override { return approx::makesZeros(f->pieces()); }
-  Interval imageOf(const Body &, Interval x) const override { return approx::imageOf(*f, x); }
+  Interval imageOf(const Body &, Interval x) const override {
+    const Interval image = approx::imageOf(*f, x);
+    return {select(isDefined(x), image.lower, NAN), select(isDefined(x), image.upper, NAN)};
+  }
   Expr isUnstable(const Body &, Interval x) const override { return approx::isUnstable(*f, x); }
 
   Relaxation linesAround(const Body &, Interval x, Expr isParallel) const override {

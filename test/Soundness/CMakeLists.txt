@@ -7,7 +7,8 @@ function(add_soundness_suite suite compiler)
 endfunction()
 
 foreach(suite segment curves bounds activations radius regions overflow fusion exact-mutants
-    relaxed-mutants deep linear-regions jacobian steepness questions paper verify cancellation)
+    relaxed-mutants deep undefined linear-regions jacobian steepness questions paper verify
+    cancellation)
   add_soundness_suite(${suite} approx-opt)
 endforeach()
 add_soundness_suite(extension extended-approx-opt)

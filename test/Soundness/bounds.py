@@ -4,11 +4,12 @@ import itertools
 import math
 
 from edits import keep_programs
-from functions import RELU
+from functions import PIECEWISE_LINEAR, RELU, SMOOTH
+from generate import Builder
 from gmpy2 import mpq
 from line import between
 from neighbourhoods import random_boxes, random_regions
-from network import Network
+from network import Activation, Network, flat
 from product import Imprecise, Unsound
 from reference import Reference, real
 
@@ -176,6 +177,25 @@ def deep_case(product, rng):
     if widest > 1e-4 * max(record["upper"]):
         raise Imprecise(f"a single point gives {record}")
     return f"a width of {widest:.1e}"
+
+
+def undefined_case(product, rng):
+    """Output 0 is 9 + clip(sqrt(x)), or 9 + max(sqrt(x), 1). It is undefined below 0."""
+    named = {f.name: f for f in PIECEWISE_LINEAR + SMOOTH}
+    clipped = Network(1).dense([[1.0]]).activate(named["sqrt"]).activate(named["clip"])
+    builder = Builder(rng, "plain", [])
+    one = builder.network = Network(1).dense([[0.0]], [1.0])
+    one.add(Activation(flat(1), 0, named["sqrt"]))
+    builder.scales *= 3
+    builder.maximum(1, 2)
+    for network in (clipped, one):
+        verifier = product.compile(network.dense([[1.0, 0.0]], [9.0, 0.0]), "--analyses=bounds")
+        for method, (x, is_defined) in itertools.product(METHODS, [(-1, False), (1, True)]):
+            words = ["bounds", "--center", x, "--eps", 0.1, "--label", 0, "--method", method]
+            (record,) = verifier.ask(1, *words)
+            if record["verified"] != is_defined:
+                raise Unsound(f"{verifier.command} gave {record}")
+    return "no proof"
 
 
 def overflow_case(product, rng):

@@ -71,6 +71,7 @@ def check_refusals(verifier, spec):
         ([*SEGMENT, "--spec", spec("(assert (> X_0 Y_0))")], "Constrain only outputs"),
         ([*above, "--clusters", 5], "only with --method approxline"),
         ([*above, "--method", "sampling", "--require"], "sampling gives none"),
+        ([*above, "--method", "sampling", "--distribution", "beta:1,0.01"], "within rounding"),
         ([*above, "--method", "sampling", "--width", 1e-9], "at least"),
         ([*above, "--method", "sampling", "--confidence", 1], "less than 1"),
     ]:

@@ -170,6 +170,7 @@ SUITES = {
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
     "deep": lambda _: {"zonotope": bounds.deep_case},
+    "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
 }
 

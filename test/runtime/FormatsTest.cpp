@@ -132,6 +132,12 @@ TEST_F(Formats, ADirtyFirstRowIsNoHeading) {
     EXPECT_THAT(values(text), ElementsAre(3)) << text;
 }
 
+TEST_F(Formats, OnlyZeroIsReadAsZero) {
+  EXPECT_EQ(parseNumber("0.00e5"), 0);
+  EXPECT_LT(parseNumber("-1e-400"), 0);
+  EXPECT_GT(parseNumber("0.01e-999"), 0);
+}
+
 TEST_F(Formats, InlineListIsOneRow) {
   EXPECT_THAT(valuesAt("-1,0.5"), ElementsAre(-1, 0.5));
   EXPECT_THAT(valuesAt("[1 2e-3  3]"), ElementsAre(1, 2e-3, 3));

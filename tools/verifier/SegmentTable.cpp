@@ -134,7 +134,8 @@ void closeSegmentTable(Session &session, const SegmentReport &report) {
   if (report.hasAttributes())
     out.write("The mean over all attributes and queries lies in [",
               decimal(report.mean.lower(), digitsFor(report), Rounding::Down), ", ",
-              decimal(report.mean.upper(), digitsFor(report), Rounding::Up), "].\n");
+              decimal(report.mean.upper(), digitsFor(report), Rounding::Up),
+              report.isSampled() ? "], if every interval is right.\n" : "].\n");
   if (!report.isSampled())
     out.write("Of ", counted(report.queries, "segment", "segments"), ": ", report.held,
               " with every event true throughout, ", report.failed, " with a violation, ",

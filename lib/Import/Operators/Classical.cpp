@@ -76,7 +76,8 @@ std::vector<Operator> classicalOperators() {
   return {
       {"ai.onnx.ml.LinearClassifier", linearClassifier, Variables::First, "The scores only"},
       {"ai.onnx.ml.LinearRegressor", linearRegressor, Variables::First},
-      {"ai.onnx.ml.Normalizer", normalizer, Variables::First, "L1 and L2"},
+      {"ai.onnx.ml.Normalizer", normalizer, Variables::First,
+       "L1 and L2, keeping signs. No bounds near the zero vector, where `eval` gives NaN"},
       {"ai.onnx.ml.Scaler", scaler, Variables::First},
       {"ai.onnx.ml.ZipMap", zipMap, Variables::First, "Gives the scores, in their order"},
   };

@@ -25,7 +25,8 @@ extern "C" {
  *   Analyses x(s) = from + (begin + s * (end - begin)) * (to - from) for real s in [0, 1], where
  *   0 <= begin <= end <= 1. Margin j is y[j] - threshold[j] - y[pivot], or y[j] - threshold[j]
  *   when pivot is -1. Answers also hold for every from, to and threshold within half a unit in
- *   the last place of those given, so decimals may be rounded to nearest.
+ *   the last place of those given, so decimals may be rounded to nearest. But with no pivot, a
+ *   threshold of 0 is exact.
  *   Each margin has two tracks. Both are off at first, and each event toggles one at s = `at`.
  *   A track's claim is proved from where it goes on to where it goes off (or to 1), ends
  *   included, whenever those two differ. Events come in no particular order.

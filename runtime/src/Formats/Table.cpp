@@ -64,8 +64,11 @@ std::optional<double> parseCell(std::string_view cell, char decimalMark) {
   double value = 0;
   const auto [end, error] = fast_float::from_chars_advanced(
       cell.begin(), cell.end(), value, fast_float::parse_options(fast_float::general, decimalMark));
-  if (error != std::errc::invalid_argument && end == cell.end())
-    return value;
+  if (error != std::errc::invalid_argument && end == cell.end()) {
+    // A threshold of 0 is taken as exact, so no other decimal may become it.
+    const bool vanished = value == 0 && cell.find_first_of("123456789") < cell.find_first_of("eE");
+    return vanished ? std::copysign(std::numeric_limits<double>::denorm_min(), value) : value;
+  }
   const std::string word = lowercase(cell);
   if (word == "true" || word == "false")
     return word == "true";

@@ -153,7 +153,11 @@ private:
     const bool isNarrow = widest(*tally, tally->round) <= question.request.width;
     if (!isNarrow && supervisor.ending() == APPROX_ENDING_DONE) {
       const double excess = widest(*tally, tally->round + 1) / question.request.width;
-      plan(tally, static_cast<double>(tally->trials) * (1.02 * excess * excess - 1));
+      // A round's size depends on the earlier samples, so it must not count them.
+      const double samples = static_cast<double>(tally->trials) * 1.05 * excess * excess;
+      tally->trials = 0;
+      std::ranges::fill(tally->successes, 0);
+      plan(tally, samples);
       return;
     }
     Answer answer;
@@ -188,6 +192,10 @@ void sample(approx_verifier &verifier, const SegmentQuestion &question,
                    ". The exact method reaches any");
   if (!(confidenceOf(request) >= 0.5) || confidenceOf(request) >= 1)
     throw badInput("confidence: must be at least 0.5, and less than 1");
+  const Distribution &law = question.distribution;
+  if (law.massOf({0, 0x1p-53}) + law.massOf({1 - 0x1p-53, 1}) > request.width / 100)
+    throw badInput("distribution: too much of it lies within rounding of t = 0 or 1 to be "
+                   "sampled. Use the exact method");
   const approx_program &eval = evalProgram(verifier);
   const Shard shard = shardOf(options, question.route.queries());
   const double samples = static_cast<double>(shard.size()) / (request.width * request.width);
