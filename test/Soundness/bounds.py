@@ -4,7 +4,7 @@ import itertools
 import math
 
 from edits import keep_programs
-from functions import PIECEWISE_LINEAR, RELU, SMOOTH
+from functions import RELU, SMOOTH, clip
 from generate import Builder
 from gmpy2 import mpq
 from line import between
@@ -181,11 +181,11 @@ def deep_case(product, rng):
 
 def undefined_case(product, rng):
     """Output 0 is 9 + clip(sqrt(x)), or 9 + max(sqrt(x), 1). It is undefined below 0."""
-    named = {f.name: f for f in PIECEWISE_LINEAR + SMOOTH}
-    clipped = Network(1).dense([[1.0]]).activate(named["sqrt"]).activate(named["clip"])
+    (sqrt,) = (function for function in SMOOTH if function.name == "sqrt")
+    clipped = Network(1).dense([[1.0]]).activate(sqrt).activate(clip(0.0, 6.0))
     builder = Builder(rng, "plain", [])
     one = builder.network = Network(1).dense([[0.0]], [1.0])
-    one.add(Activation(flat(1), 0, named["sqrt"]))
+    one.add(Activation(flat(1), 0, sqrt))
     builder.scales *= 3
     builder.maximum(1, 2)
     for network in (clipped, one):

@@ -186,7 +186,7 @@ private:
     const auto current = [&] {
       return Exprs(llvm::map_range(carried, [](const Variable &variable) { return *variable; }));
     };
-    k.loop(rows.starts[site], rows.starts[site + 1], 1, [&](Expr at) {
+    k.loop(state.firstRow, state.endOfRows, 1, [&](Expr at) {
       row = at;
       identity = rows.identities[at];
       const Pointer entries = rows.entries + (row * stride + channel);

@@ -14,6 +14,9 @@ struct RowState {
   /// The kernel's own rows, and those that it peeks at or pokes.
   Rows rows;
   llvm::DenseMap<mlir::Value, Rows> others;
+  /// The places of the rows that scans visit.
+  Expr firstRow = {};
+  Expr endOfRows = {};
 };
 
 /// Runs the body of `loop` on the vector of a site's channels that begins at `channel`.

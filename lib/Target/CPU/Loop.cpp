@@ -52,12 +52,15 @@ public:
     k.loop(state.sites, [&](Expr site) {
       if (contract && !contract.getAbsolute().empty())
         multiplyPlanes(site);
-      if (rows.starts)
-        k.when(rows.starts[site] < rows.starts[site + 1], [&] {
+      if (rows.starts) {
+        state.firstRow = rows.starts[site];
+        state.endOfRows = rows.starts[site + 1];
+        k.when(state.firstRow < state.endOfRows, [&] {
           multiplyRows(site);
           if (onlyScans)
-            runBody(site);
+            runScans(site);
         });
+      }
       if (rows.freshStarts)
         (rows.freshStarts + site).store(*state.keyCount);
       if (!onlyScans)
@@ -89,6 +92,23 @@ private:
     k.loop(k.queries(), [&](Expr query) {
       k.loop(k.index(0), state.stride, lanes,
              [&](Expr channel) { emitBody(k, loop, state, site, query, channel); });
+    });
+  }
+
+  /// A scan takes one vector from each row. Where rows are long, the processor prefetches that only
+  /// for a few rows at a time, so scans that carry no state go in blocks.
+  void runScans(Expr site) {
+    constexpr int64_t kLongRowBytes = 512;
+    constexpr int64_t kRowsPerBlock = 16;
+    bool carriesState = false;
+    loop.operation()->walk([&](kernel::ScanOp scan) { carriesState |= scan.getNumResults() > 0; });
+    if (carriesState || stride * bytesOf(grid.element) < kLongRowBytes)
+      return runBody(site);
+    const Expr end = state.endOfRows;
+    k.loop(state.firstRow, end, kRowsPerBlock, [&](Expr first) {
+      state.firstRow = first;
+      state.endOfRows = min(first + kRowsPerBlock, end);
+      runBody(site);
     });
   }
 
