@@ -18,3 +18,4 @@ bounds: _Analysis
 jacobian: _Analysis
 lipschitz: _Analysis
 radius: _Analysis
+verify: _Analysis

@@ -21,6 +21,7 @@ from approxnn._results import (
     Probabilities,
     Radii,
     Result,
+    Verdict,
 )
 
 Array: TypeAlias = ArrayLike | None
@@ -186,6 +187,20 @@ class Verifier:
     ) -> Radii:
         """How far an input can move before its label stops beating `target`."""
         return self._run(Radii, _native.radius, locals())
+
+    def verify(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        text: str | None = None,
+        attack: bool = True,
+        **options: Unpack[Options],
+    ) -> Verdict:
+        """Decides a VNN-LIB property, from a file or from its text. It is one query."""
+        arguments = dict(locals(), path=None if path is None else os.fsencode(path))
+        if "\0" in (text or "") or b"\0" in (arguments["path"] or b""):
+            raise BadInput("the property or its path holds a null character")
+        return self._run(Verdict, _native.verify, arguments)
 
     def _run(self, kind: type[R], analysis: "_native._Analysis", arguments: dict[str, Any]) -> R:
         columns, raised = analysis(self._model, arguments)

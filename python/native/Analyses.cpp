@@ -167,6 +167,23 @@ void write(Columns &out, const approx_radius_result &result, const Model &model)
   out.whole("target", result.rival);
 }
 
+approx_verify_request readVerify(Request &in) {
+  in.requireOne({"path", "text"});
+  approx_verify_request request{};
+  request.path = in.has("path") ? in.value<nb::bytes>("path").c_str() : nullptr;
+  request.text = in.value<const char *>("text");
+  request.no_attack = !in.value<bool>("attack");
+  return request;
+}
+
+void write(Columns &out, const approx_verify_result &result, const Model &model) {
+  constexpr const char *kVerdicts[] = {"unknown", "sat", "unsat", "timeout"};
+  out.text("verdict", kVerdicts[result.verdict]);
+  out.reals("witness", result.witness, model.inputShape);
+  out.reals("output", result.output, model.outputShape);
+  out.text("assignment", result.assignment);
+}
+
 /// Lets Python handle signals while a call runs. A handler that raises cancels the call.
 struct SignalWatch {
   using Clock = std::chrono::steady_clock;
@@ -266,6 +283,7 @@ NB_MODULE(_native, module) {
   define(module, "jacobian", readJacobian, approx_jacobian);
   define(module, "lipschitz", readLipschitz, approx_lipschitz);
   define(module, "radius", readRadius, approx_radius);
+  define(module, "verify", readVerify, approx_verify);
 }
 
 } // namespace approx::python

@@ -115,6 +115,28 @@ TYPED_TEST(Contract, ThreadsAndShardsGetTheAnswersOfOneCall) {
     });
 }
 
+TEST(VerifyContract, ThreadsDecidePropertiesAndBadOnesAreErrors) {
+  const approx::Verifier verifier(controller_module);
+  const auto decide = [&](const char *text) {
+    approx_verify_request request{};
+    request.text = text;
+    int32_t verdict = APPROX_VERDICT_UNKNOWN;
+    verifier.verify(request, [&](const auto &result) { verdict = result.verdict; });
+    return verdict;
+  };
+  EXPECT_THROW(decide(nullptr), approx::Failure);
+  EXPECT_THROW(decide("(assert"), approx::Failure);
+
+  // At 20 m/s, holding the speed outscores braking at some gap of under 40 m, but not under 20 m.
+  const std::string property = R"(
+    (declare-const X_0 Real) (declare-const X_1 Real) (declare-const X_2 Real)
+    (declare-const Y_0 Real) (declare-const Y_1 Real) (declare-const Y_2 Real)
+    (assert (and (>= X_0 0.1) (>= X_1 0.5) (<= X_1 0.5) (>= X_2 0) (<= X_2 0) (>= Y_1 Y_0))))";
+  const std::jthread other(
+      [&] { EXPECT_EQ(decide((property + "(assert (<= X_0 0.4))").c_str()), APPROX_VERDICT_SAT); });
+  EXPECT_EQ(decide((property + "(assert (<= X_0 0.2))").c_str()), APPROX_VERDICT_UNSAT);
+}
+
 TEST(AbiContract, AnotherVersionIsAnError) {
   approx_verifier *verifier = nullptr;
   EXPECT_EQ(approx_create_for_abi(APPROX_ABI_VERSION + 1, &controller_module, &verifier, nullptr),

@@ -6,7 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from common import STATES, controller
+from common import STATES, controller, property_text
 from numpy.testing import assert_allclose, assert_array_equal
 
 import approxnn
@@ -102,6 +102,16 @@ class Analyses(unittest.TestCase):
         assert_allclose(np.linalg.norm(result.witness - [NEAR, FAR], axis=1), result.upper, 1e-6)
         self.assertTrue((outputs(result.witness).argmax(1) != result.label).all())
         self.assertEqual(controller().radius(NEAR, target=2).target[0], 2)
+
+    def test_verify(self):
+        self.assertEqual(controller().verify(text=property_text(0.2)).verdict, ["unsat"])
+        with tempfile.NamedTemporaryFile("w") as file:
+            file.write(property_text(0.4))
+            file.flush()
+            result = controller().verify(file.name)
+        self.assertEqual(result.verdict, ["sat"])
+        assert_allclose(outputs(result.witness), result.output)
+        self.assertGreaterEqual(result.output[0, 1], result.output[0, 0])
 
     def test_shards_join_to_the_whole(self):
         verifier = controller()

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
-from common import STATES, controller
+from common import STATES, controller, property_text
 
 import approxnn
 
@@ -42,6 +42,12 @@ class Clusters(unittest.TestCase):
         spread = self.cluster.spread(bounds, STATES, 0.1, **effort)
         np.testing.assert_equal(vars(spread), vars(verifier.bounds(STATES, 0.1, **effort)))
         self.assertEqual("".join(sorted(log.read_text().split())), "012334567")
+
+    def test_instances_come_back_in_order(self):
+        verifier = controller()
+        texts = [property_text(gap) for gap in (0.4, 0.2, 0.2, 0.5)]
+        verdicts = self.cluster.map(lambda text: verifier.verify(text=text, threads=1), texts)
+        self.assertEqual([each.verdict[0] for each in verdicts], ["sat", "unsat", "unsat", "sat"])
 
     def test_errors_keep_their_type(self):
         with self.assertRaisesRegex(approxnn.BadInput, "eps: "):
