@@ -6,6 +6,7 @@ add_subdirectory(Import)
 add_subdirectory(Soundness)
 add_subdirectory(CUDA)
 add_subdirectory(Embed)
+add_subdirectory(Docs)
 add_subdirectory(Python)
 # Last, since it names the data that Import finds.
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -1,2 +1,5 @@
 add_subdirectory(verifier)
 add_subdirectory(approx-opt)
+if(BUILD_TESTING)
+  add_subdirectory(benchmark)
+endif()

@@ -41,8 +41,15 @@ protected:
   void TearDown() override { approx_destroy(verifier); }
 
   approx_segment_request request() const {
-    return {rowsOf(from, 2),   rowsOf(to, 2),         event, rowsOf(threshold, 1),
-            rowsOf(labels, 1), rowsOf(attributes, 3), width};
+    approx_segment_request made{};
+    made.from = rowsOf(from, 2);
+    made.to = rowsOf(to, 2);
+    made.event = event;
+    made.threshold = rowsOf(threshold, 1);
+    made.labels = rowsOf(labels, 1);
+    made.attributes = rowsOf(attributes, 3);
+    made.width = width;
+    return made;
   }
 
   approx_status call(const approx_segment_request &asked) {

@@ -50,7 +50,7 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
   int64_t mostForms = 0;
   for (Product &product : products) {
     owners.push_back(product.of);
-    product.forms.begin(0);
+    product.forms.begin(stage.outputs);
     mostForms = std::max(mostForms, product.forms.forms());
   }
   const int64_t formsPerRun = std::min(mostForms, formsThatFit(stage.outputs));
