@@ -30,7 +30,7 @@ int64_t sizeNamed(mlir::ModuleOp kernels, StringRef attribute) {
 /// The header's last part can be included beside another model's.
 std::string header(mlir::ModuleOp kernels, StringRef name, StringRef api, StringRef kind,
                    StringRef declaration) {
-  constexpr StringLiteral kLayout = R"({0}
+  constexpr const char *kLayout = R"({0}
 {1}
 #ifndef APPROX_{2}_OF_{3}
 #define APPROX_{2}_OF_{3}
@@ -48,7 +48,7 @@ extern {6};
 
 #endif
 )";
-  return formatv(kLayout.data(), kHeaderBanner, api, kind, name.upper(),
+  return formatv(kLayout, kHeaderBanner, api, kind, name.upper(),
                  sizeNamed(kernels, abstract::kInputSize),
                  sizeNamed(kernels, abstract::kOutputSize), declaration);
 }

@@ -54,6 +54,11 @@ approx_array Request::rows(const char *name, std::vector<Shape> itemShapes, bool
   if (oneForAll && view.size() == 1)
     itemShapes = {{1}};
   try {
+    if (oneForAll && array.shape != itemShapes.front())
+      checkIsNoColumnOfQueries(array, itemShapes.front(), static_cast<int64_t>(view.size()));
+    if (std::string_view(name) == "objective" && view.ndim() == 3 && view.shape(0) > 1 &&
+        squeezed(model.outputShape).size() <= 1)
+      throw badInput("has a batch axis, but one matrix [rows, outputs] serves all queries");
     return asRows(array, itemShapes);
   } catch (const Error &error) {
     throw badInput(name, ": ", error.what());

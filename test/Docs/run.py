@@ -48,13 +48,15 @@ def faults_in_commands(page, folder, known):
 
 
 def faults_in_links(page):
-    for path, anchor in LINK.findall(page.read_text()):
+    for path, anchor in LINK.findall(re.sub(r"(?s)```.*?```", "", page.read_text())):
         target = page.parent / path if path else page
         if not target.exists():
             yield f"no file {path}"
         elif anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            if anchor not in (re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings):
+            if anchor not in (
+                re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings
+            ):
                 yield f"no heading #{anchor} in {target.name}"
 
 

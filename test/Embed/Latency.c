@@ -1,6 +1,5 @@
 /* Times CROWN through the C API, on a library named `controller`. tools/check-embedding builds it.
  * Usage: latency CENTERS.f64 EPS */
-#define _POSIX_C_SOURCE 200809L
 #include "controller.h"
 
 #include <stdio.h>
@@ -32,10 +31,9 @@ int main(int argc, char **argv) {
     return 2;
   const int64_t queries = (int64_t)fread(centers, sizeof centers[0], MOST_QUERIES, file);
   const double eps = strtod(argv[2], NULL);
-  approx_bounds_request request = {
-      .region = {.center = {.rows = 1, .columns = CONTROLLER_INPUTS},
-                 .eps = {.data = &eps, .rows = 1, .columns = 1}},
-      .effort = {.method = APPROX_METHOD_CROWN}};
+  approx_bounds_request request = {.region = {.center = {.rows = 1, .columns = CONTROLLER_INPUTS},
+                                              .eps = {.data = &eps, .rows = 1, .columns = 1}},
+                                   .effort = {.method = APPROX_METHOD_CROWN}};
   for (int query = 0; query < SINGLE_QUERIES; ++query) {
     request.region.center.data = centers[query];
     const double began = seconds(CLOCK_MONOTONIC);

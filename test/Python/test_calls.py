@@ -43,6 +43,8 @@ class Calls(unittest.TestCase):
             ({"center": STATES + 0j}, TypeError, "real numbers"),
             ({"eps": -1}, approxnn.BadInput, "eps: "),
             ({"eps": None}, approxnn.BadInput, "center and eps"),
+            ({"center": STATES[:3], "eps": [[0.1]] * 3}, approxnn.BadInput, "each query"),
+            ({"objective": np.eye(3)[:, None]}, approxnn.BadInput, "batch axis"),
             ({"label": 3}, approxnn.BadInput, "from 0 to 2"),
             ({"label": "best"}, approxnn.BadInput, "predicted"),
             ({"label": 0, "objective": [1, 0, 0]}, approxnn.BadInput, "at most one"),

@@ -69,4 +69,7 @@ def check(product, _):
             ]
             assert all(0 <= gap < 1e-3 for gap in gaps), (verifier.command, record)
     check_outcomes(verifier, OUTCOMES)
+    column = ["--center", [[3, 1], [1, 3]], "--eps", [[0.1], [2]]]
+    refusal = execute([verifier.path, "bounds", *product.with_tables(column)], [BAD_INPUT]).stderr
+    assert "could be one for each query" in refusal, refusal
     return f"{len(BOUNDS)} regions, {len(OUTCOMES)} outcomes"

@@ -106,10 +106,15 @@ TEST_F(Verify, WitnessesAreFloatsInsideTheRegion) {
   EXPECT_THAT(answer.assignment, testing::StartsWith("((X_0 0.09999999403953552)\n (X_1 0.3000"));
 }
 
+TEST_F(Verify, PrefersTheWitnessWithMoreMargin) {
+  EXPECT_GT(inSquare("(>= Y_0 -5)").witness.at(0), 0.9);
+}
+
 TEST_F(Verify, GivesNoVerdictWhereOnlyRoundingWouldGiveOne) {
   // The first holds between two floats. The second holds at the float nearest 0.1, but not at 0.1.
   EXPECT_EQ(inSquare("(and (= X_1 0) (<= 0.100000002 Y_0 0.100000003))").ending,
             APPROX_ENDING_STALLED);
+  EXPECT_NE(inSquare("(< 0.1 X_0 0.10000000000000001)").verdict, APPROX_VERDICT_SAT);
   mock.hook = [](mock::Run &run) { run.rounding = run.program.starts_with("ibp") ? 0 : 1e-6; };
   EXPECT_NE(inSquare("(and (= X_0 0.1) (>= Y_0 0.100000001))").verdict, APPROX_VERDICT_SAT);
 }
@@ -196,6 +201,7 @@ TEST_F(Verify, RefusesMalformedPropertiesWithTheirPlace) {
            {"(assert (<= X_0 1e999))", "line 2, column 17"},
            {"(assert (<= (* X_0 X_1) 1))", "POLY"},
            {"(declare-const Y_3 Real)", "the model has 3 outputs"},
+           {"(declare-const X_00 Real)", "declared twice"},
            {"", "no assertion"},
            {"(assert (<= 0 X_0 1)) (assert (>= X_1 0))", "input 1 has no upper bound"},
            {blowUp, "more than 1048576 cases"},

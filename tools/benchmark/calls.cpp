@@ -5,37 +5,45 @@
 #include <chrono>
 #include <cstdio>
 #include <dlfcn.h>
-#include <functional>
-#include <map>
+#include <span>
 
 using namespace approx;
 
 namespace {
 
-const std::map<std::string, int32_t> kRegionMethods = {{"auto", APPROX_METHOD_AUTO},
-                                                       {"ibp", APPROX_METHOD_IBP},
-                                                       {"zonotope", APPROX_METHOD_ZONOTOPE},
-                                                       {"forward", APPROX_METHOD_FORWARD},
-                                                       {"fast-lin", APPROX_METHOD_FAST_LIN},
-                                                       {"crown", APPROX_METHOD_CROWN},
-                                                       {"alpha-crown", APPROX_METHOD_ALPHA_CROWN},
-                                                       {"fast-lip", APPROX_METHOD_FAST_LIP},
-                                                       {"recurjac", APPROX_METHOD_RECURJAC},
-                                                       {"recurjac-f0", APPROX_METHOD_RECURJAC_F0},
-                                                       {"recurjac-f1", APPROX_METHOD_RECURJAC_F1},
-                                                       {"linear", APPROX_METHOD_LINEAR}};
+using Method = std::pair<std::string_view, int32_t>;
 
-const std::map<std::string, int32_t> kSegmentMethods = {{"exact", APPROX_SEGMENT_EXACT},
-                                                        {"approxline", APPROX_SEGMENT_APPROXLINE},
-                                                        {"box", APPROX_SEGMENT_BOX},
-                                                        {"zonotope", APPROX_SEGMENT_ZONOTOPE},
-                                                        {"sampling", APPROX_SEGMENT_SAMPLING}};
+constexpr Method kRegionMethods[] = {{"auto", APPROX_METHOD_AUTO},
+                                     {"ibp", APPROX_METHOD_IBP},
+                                     {"zonotope", APPROX_METHOD_ZONOTOPE},
+                                     {"forward", APPROX_METHOD_FORWARD},
+                                     {"fast-lin", APPROX_METHOD_FAST_LIN},
+                                     {"crown", APPROX_METHOD_CROWN},
+                                     {"alpha-crown", APPROX_METHOD_ALPHA_CROWN},
+                                     {"fast-lip", APPROX_METHOD_FAST_LIP},
+                                     {"recurjac", APPROX_METHOD_RECURJAC},
+                                     {"recurjac-f0", APPROX_METHOD_RECURJAC_F0},
+                                     {"recurjac-f1", APPROX_METHOD_RECURJAC_F1},
+                                     {"linear", APPROX_METHOD_LINEAR}};
+
+constexpr Method kSegmentMethods[] = {{"exact", APPROX_SEGMENT_EXACT},
+                                      {"approxline", APPROX_SEGMENT_APPROXLINE},
+                                      {"box", APPROX_SEGMENT_BOX},
+                                      {"zonotope", APPROX_SEGMENT_ZONOTOPE},
+                                      {"sampling", APPROX_SEGMENT_SAMPLING}};
 
 struct Job {
   std::string command;
   std::string method;
   std::string file;
   double size; ///< A region's eps, or the width for a segment.
+
+  int32_t methodAmong(std::span<const Method> methods) const {
+    for (const auto &[name, number] : methods)
+      if (name == method)
+        return number;
+    throw std::runtime_error("no method is called " + method);
+  }
 };
 
 constexpr auto kIgnore = [](const auto &) {};
@@ -48,7 +56,7 @@ void analyseSegments(const Verifier &verifier, const Job &job, approx_array ends
   request.to.data = static_cast<const float *>(ends.data) + request.from.columns;
   request.threshold = rows(&zero, 1, 1);
   request.width = job.size;
-  request.method = kSegmentMethods.at(job.method);
+  request.method = job.methodAmong(kSegmentMethods);
   verifier.segment(request, kIgnore);
 }
 
@@ -58,9 +66,9 @@ Request around(const Job &job, approx_array centers) {
   request.region.center = centers;
   request.region.eps = rows(&job.size, 1, 1);
   if constexpr (requires { request.effort; })
-    request.effort.method = kRegionMethods.at(job.method);
+    request.effort.method = job.methodAmong(kRegionMethods);
   else
-    request.method = kRegionMethods.at(job.method);
+    request.method = job.methodAmong(kRegionMethods);
   return request;
 }
 
@@ -78,7 +86,7 @@ void analyse(const Verifier &verifier, const Job &job, approx_array queries) {
   } else if (job.command == "radius") {
     approx_radius_request request{};
     request.center = queries;
-    request.effort.method = kRegionMethods.at(job.method);
+    request.effort.method = job.methodAmong(kRegionMethods);
     verifier.radius(request, kIgnore);
   } else {
     approx_verify_request request{};

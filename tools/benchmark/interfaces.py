@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import approxnn
 import numpy as np
 import torch
 from networks import Network
+
+import approxnn
 
 #: Samples and baselines would never meet the default.
 SEGMENT_WIDTH = 1e-2

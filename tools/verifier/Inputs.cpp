@@ -54,11 +54,12 @@ approx_array Inputs::rowsOf(const std::string &option, const Array &array,
   return rows;
 }
 
-approx_array Inputs::perInput(const std::string &option, bool oneForAll) {
+approx_array Inputs::perInput(const std::string &option, bool oneForAll, int64_t queries) {
   const int64_t size = session.module.input_size;
   const Shape shape = itemShape(session.description.inputs, size);
   const Array &array = read(option, shape);
   checkHeading(session.arguments, option, array, size);
+  citing(session.arguments, option, [&] { checkIsNoColumnOfQueries(array, shape, queries); });
   return oneForAll && elementCount(array.shape) == 1
              ? uncheckedRowsOf(option, array, {{1}})
              : uncheckedRowsOf(option, array, {shape, {size}});
@@ -88,6 +89,8 @@ approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool 
   const Shape shape = itemShape(session.description.outputs, size);
   const Array &array = read(option, shape);
   checkHeading(session.arguments, option, array, size * queries);
+  if (oneForAll)
+    citing(session.arguments, option, [&] { checkIsNoColumnOfQueries(array, shape, queries); });
   const approx_array rows = oneForAll && elementCount(array.shape) == 1
                                 ? rowsOf(option, array, {{1}})
                                 : rowsOf(option, array, {shape, {size}});

@@ -16,7 +16,7 @@ public:
   approx_array points(const std::string &option);
 
   /// The same, or a single number if `oneForAll` allows it. The analysis must check the values.
-  approx_array perInput(const std::string &option, bool oneForAll);
+  approx_array perInput(const std::string &option, bool oneForAll, int64_t queries = 1);
 
   /// [rows][outputs]
   approx_array objective(const std::string &option);

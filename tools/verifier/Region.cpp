@@ -77,8 +77,8 @@ approx_region RegionReader::region() {
   region.clip = clip();
   if (arguments.oneOf({"--center", "--lower"}) == "--center") {
     arguments.oneOf({"--center", "--upper"});
-    region.eps = inputs.perInput("--eps", true);
     region.center = inputs.perInput("--center", false);
+    region.eps = inputs.perInput("--eps", true, region.center.rows);
   } else {
     arguments.oneOf({"--eps", "--upper"});
     region.lower = inputs.perInput("--lower", false);

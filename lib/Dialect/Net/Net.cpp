@@ -64,8 +64,9 @@ std::vector<Edge> TermAttr::edgeList() const {
 
 LogicalResult TermAttr::verify(function_ref<InFlightDiagnostic()> error, ElementsAttr edges,
                                ElementsAttr matrices, FloatAttr slack) {
+  // A resource's data comes at the end of a file, so the op checks that it is there.
   const ShapedType edgeType = edges.getShapedType();
-  if (!hasData(edges) || !edgeType.getElementType().isInteger(32) || edgeType.getRank() != 2 ||
+  if (!edgeType.getElementType().isInteger(32) || edgeType.getRank() != 2 ||
       edgeType.getDimSize(1) != 3)
     return error() << "edges must be a table of three i32 columns";
   const int64_t rank = matrices.getShapedType().getRank();
@@ -104,6 +105,8 @@ LogicalResult verifyTerms(Operation *op, ArrayAttr terms, ArrayRef<Shape> inputs
   for (auto [term, input] : llvm::zip(terms.getAsRange<TermAttr>(), inputs)) {
     if (!hasData(term.getMatrices()))
       return op->emitOpError("has matrices without f32 or f64 data");
+    if (!hasData(term.getEdges()))
+      return op->emitOpError("has edges without data");
     if (term.inputChannels() != input.channels || term.outputChannels() != result.channels)
       return op->emitOpError() << "has matrices from " << term.inputChannels() << " to "
                                << term.outputChannels() << " channels, but maps " << input.channels

@@ -98,9 +98,9 @@ void registerDialects(DialectRegistry &registry) {
 }
 
 std::vector<OwningOpRef<ModuleOp>> split(ModuleOp code, int64_t count) {
-  std::vector<OwningOpRef<ModuleOp>> parts;
-  for (int64_t part = 0; part < count; ++part)
-    parts.emplace_back(ModuleOp::create(code.getLoc()));
+  std::vector<OwningOpRef<ModuleOp>> parts(count);
+  for (OwningOpRef<ModuleOp> &part : parts)
+    part = ModuleOp::create(code.getLoc());
   for (auto [index, function] : llvm::enumerate(llvm::to_vector(code.getOps<LLVM::LLVMFuncOp>()))) {
     function->remove();
     for (auto [place, part] : llvm::enumerate(parts))

@@ -41,6 +41,15 @@ Array readArray(const std::string &source, const Shape &imageShape, Allowance al
   return parseTable(bytes.view, allowance);
 }
 
+void checkIsNoColumnOfQueries(const Array &array, const Shape &item, int64_t queries) {
+  const Shape &shape = array.shape;
+  if (queries > 1 && shape.size() > 1 && shape.front() == queries &&
+      elementCount(shape) == queries && elementCount(item) == queries)
+    throw badInput("is a column of ", queries,
+                   " numbers, which could be one for each query or one ",
+                   "row for all. Give a single row, or a whole row for each query");
+}
+
 approx_array asRows(const Array &array, const std::vector<Shape> &itemShapes) {
   const auto isItem = [&](const Shape &shape) {
     return std::ranges::any_of(

@@ -33,6 +33,9 @@ Array readArray(const std::string &source, const Shape &imageShape, Allowance al
 /// item has one of the given shapes, which are all of one size.
 approx_array asRows(const Array &array, const std::vector<Shape> &itemShapes);
 
+/// Throws if a column could be one number for each query as well as one for each of an item's.
+void checkIsNoColumnOfQueries(const Array &array, const Shape &item, int64_t queries);
+
 bool isNpy(std::string_view bytes);
 Array parseNpy(const Bytes &bytes, Allowance &allowance);
 

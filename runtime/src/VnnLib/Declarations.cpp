@@ -37,9 +37,9 @@ Token takeName(Lexer &lexer) {
 
 } // namespace
 
-void Declarations::add(const Token &name, Variable variable) {
+void Declarations::add(const Token &name, const Variable &variable) {
   allowance.spend(2 * sizeof(Variable));
-  if (!variables.try_emplace(name.text, std::move(variable)).second)
+  if (!variables.try_emplace(name.text, variable).second)
     throw name.error(excerpt(name.text), " is declared twice. Remove one declaration");
 }
 
@@ -64,6 +64,8 @@ void Declarations::readConstant(bool isFunction) {
                      isOutput ? counted(size, "output", "outputs")
                               : counted(size, "input", "inputs"),
                      kMismatch);
+  if (!numbered.emplace(isOutput, *index).second)
+    throw name.error(excerpt(name.text), " is declared twice. Remove one declaration");
   if (isFunction) {
     lexer.expect("(");
     lexer.expect(")");

@@ -4,6 +4,7 @@
 #include "VnnLib/Lexer.h"
 #include "VnnLib/Property.h"
 
+#include <set>
 #include <unordered_map>
 
 namespace approx::runtime::vnnlib {
@@ -30,12 +31,14 @@ private:
   void readTensor(bool isOutput, std::vector<Tensor> &declared);
   void readType();
   Shape readIndices();
-  void add(const Token &name, Variable variable);
+  void add(const Token &name, const Variable &variable);
 
   const Description &model;
   Lexer &lexer;
   Allowance &allowance;
   std::unordered_map<std::string_view, Variable> variables;
+  /// X_0 and X_00 are one input.
+  std::set<std::pair<bool, int64_t>> numbered;
 };
 
 } // namespace approx::runtime::vnnlib

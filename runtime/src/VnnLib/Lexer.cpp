@@ -35,11 +35,13 @@ bool isExact(std::string_view decimal, double value) {
   constexpr size_t kSafeDigits = 15;
   if (digits.find_last_not_of("0.") - first >= kSafeDigits || value == 0)
     return false;
-  for (double scaled = value; scaled < 1e15; scaled *= 10) {
+  double scaled = value;
+  while (scaled < 1e15) {
     if (scaled == std::floor(scaled))
       return true;
     if (multiplyDown(scaled, 10) != multiplyUp(scaled, 10))
       return false;
+    scaled *= 10;
   }
   return false;
 }

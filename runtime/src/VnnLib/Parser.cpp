@@ -19,7 +19,8 @@ bool isOneOf(std::string_view word, std::initializer_list<std::string_view> word
 }
 
 Number checked(Number number, const Token &place) {
-  if (!(std::abs(number.value) <= kLargestNumber && number.error <= kLargestNumber))
+  const bool fits = std::abs(number.value) <= kLargestNumber && number.error <= kLargestNumber;
+  if (!fits)
     throw place.error("this gives a number that is too large. The limit is ", kLargestNumber);
   return number;
 }
@@ -149,7 +150,7 @@ private:
         greater.constant - lesser.constant, op.line, std::ssize(property.terms), 0, 0, isStrict};
     for (size_t i = 0; i < sorted.size();) {
       Term term = sorted[i];
-      while (++i < sorted.size() && variableOf(sorted[i]) == variableOf(term))
+      for (++i; i < sorted.size() && variableOf(sorted[i]) == variableOf(term); ++i)
         term.weight = checked(term.weight + sorted[i].weight, op);
       if (term.weight.isZero())
         continue;
@@ -198,7 +199,8 @@ private:
     if (op.text == "/" && right.constant.mayBeZero())
       throw op.error("this divides by zero");
     // Each factor is a pass over the terms, so a long list of them would take quadratic time.
-    if ((scaled += static_cast<int64_t>(left.end - left.begin)) > kMostCopies)
+    scaled += static_cast<int64_t>(left.end - left.begin);
+    if (scaled > kMostCopies)
       throw op.error("the products take more than ", kMostCopies, " steps. Simplify them");
     apply(left, op,
           [&](Number x) { return op.text == "*" ? x * right.constant : x / right.constant; });

@@ -128,15 +128,15 @@ DEVICE void storeRows(const Launch &launch, const Query &query, const R &rows, i
                       const int *order) {
   constexpr i64 kNeurons = i64(R::kSites) * R::kChannels;
   const i64 count = (launch.resultStride - offset) / kNeurons;
-  const int *places = order + blockIdx.x * R::kChannels;
-  double *numbers = query.results + offset;
-  for (i64 at = threadIdx.x; at < count * R::kChannels; at += kThreads)
-    numbers[at / R::kChannels * kNeurons + places[at % R::kChannels]] = 0;
-  __syncthreads();
   const Span span = rows.listedAt(blockIdx.x);
-  for (i64 at = threadIdx.x; at < i64(span.end - span.begin) * R::kChannels; at += kThreads)
-    if (const int row = rows.identities[span.begin + at / R::kChannels]; row < count)
-      numbers[row * kNeurons + places[at % R::kChannels]] = rows.entriesAt(span.begin)[at];
+  for (int channel = threadIdx.x; channel < R::kChannels; channel += kThreads) {
+    double *numbers = query.results + offset + order[blockIdx.x * R::kChannels + channel];
+    for (i64 row = 0; row < count; ++row)
+      numbers[row * kNeurons] = 0;
+    for (int at = span.begin; at < span.end; ++at)
+      if (const int row = rows.identities[at]; row < count)
+        numbers[row * kNeurons] = rows.entriesAt(at)[channel];
+  }
 }
 
 /// The neuron that an argument names, if any.

@@ -39,8 +39,10 @@ double Format::roundToNearest(double value) const {
 }
 
 InputTypes::InputTypes(const Description &model) {
-  for (const Tensor &input : model.inputs)
+  for (const Tensor &input : model.inputs) {
     formats.insert(formats.end(), elementCount(input.shape), &formatOf(input));
+    fewestDigits = std::min(fewestDigits, formatOf(input).digits);
+  }
 }
 
 std::optional<Box> InputTypes::snap(std::span<double> point, const Ends &ends) const {
@@ -55,7 +57,7 @@ std::optional<Box> InputTypes::snap(std::span<double> point, const Ends &ends) c
       point[i] = std::clamp(format.roundToNearest(point[i]), least, most);
       box.lower.push_back(point[i]);
       box.upper.push_back(point[i]);
-    } else if (low.written == -high.written) {
+    } else if (low.written == -high.written && !low.isOpen && !high.isOpen) {
       point[i] = format.roundToNearest(low.written);
       box.lower.push_back(std::min(point[i], low.outer));
       box.upper.push_back(std::max(point[i], -high.outer));

@@ -31,8 +31,12 @@ public:
   /// Whether the box is nowhere wider than the gap between values.
   bool isWithinOneStep(const Box &box) const;
 
+  /// The unit roundoff of the coarsest type.
+  double roundoff() const { return std::ldexp(1, -fewestDigits); }
+
 private:
   std::vector<const Format *> formats;
+  int fewestDigits = std::numeric_limits<double>::digits;
 };
 
 } // namespace approx::runtime::verify

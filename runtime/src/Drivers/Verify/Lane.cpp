@@ -149,15 +149,19 @@ private:
           survivors[k].atMiddle +=
               weight / problem.scaleOf(constraint) *
               valueOf(problem, constraint, points.arguments(2 * k), points.results(2 * k));
-      cell.priority = -HUGE_VAL;
-      for (const int64_t point : {2 * k, 2 * k + 1}) {
-        const Values input = points.arguments(point);
-        const Margin margin = marginOf(problem, cell.cases, input, points.results(point));
-        cell.priority = std::max(cell.priority, margin.value);
-        if (margin.weakest >= 0)
-          survivors[k].weakest = {{{margin.weakest, problem.scaleOf(margin.weakest)}}};
-        tester.confirm(cell.zone, margin, input, search.method);
+      std::array<Margin, 2> margins;
+      for (const int side : {0, 1}) {
+        const int64_t point = 2 * k + side;
+        margins[side] =
+            marginOf(problem, cell.cases, points.arguments(point), points.results(point));
+        if (const int32_t weakest = margins[side].weakest; weakest >= 0)
+          survivors[k].weakest = {{{weakest, problem.scaleOf(weakest)}}};
       }
+      // The first witness that is good enough ends the search.
+      const int better = margins[1].value > margins[0].value ? 1 : 0;
+      cell.priority = margins[better].value;
+      for (const int side : {better, 1 - better})
+        tester.confirm(cell.zone, margins[side], points.arguments(2 * k + side), search.method);
     }
     return search.supervisor.ending() == APPROX_ENDING_DONE;
   }

@@ -4,6 +4,12 @@
 #include "Drivers/Verify/Relaxer.h"
 
 namespace approx::runtime::verify {
+namespace {
+
+/// What another engine's rounding may take from an output in float32.
+constexpr double kShareLost = 2e-5;
+
+} // namespace
 
 double valueOf(const Problem &problem, int32_t index, Values input, Values output) {
   const vnnlib::Constraint &constraint = problem.property.constraints[index];
@@ -16,7 +22,6 @@ double valueOf(const Problem &problem, int32_t index, Values input, Values outpu
 }
 
 Margin marginOf(const Problem &problem, int32_t id, Values input, Values output) {
-  constexpr double kShareLost = 2e-5;
   Margin margin{HUGE_VAL, HUGE_VAL, id};
   double size = 1;
   problem.forEachConstraint(id, [&](int32_t index) {
@@ -86,8 +91,10 @@ void Tester::confirm(int32_t zone, const Margin &margin, Values point, const cha
   if (!evaluate(batch))
     return;
   witness.output.assign(batch.results(0).begin(), batch.results(0).end());
+  const double coarseness = std::max(1.0, 4 * search.setting.types.roundoff() / kShareLost);
   witness.comfort =
-      std::max(0.0, marginOf(problem, margin.id, witness.input, witness.output).comfort);
+      std::max(0.0, marginOf(problem, margin.id, witness.input, witness.output).comfort) /
+      coarseness;
   search.offer(std::move(witness));
 }
 
