@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from networks import Network
 from torch import nn
+from torch.utils._python_dispatch import _disable_current_modes
 
 Peer = Callable[[torch.Tensor], object]
 """Answers a batch of queries."""
@@ -55,7 +56,8 @@ def bounded(module: nn.Module, network: Network, **options: str) -> Any:
 def boxes(centers: torch.Tensor, eps: torch.Tensor | float) -> Any:
     from auto_LiRPA import BoundedTensor, PerturbationLpNorm
 
-    return BoundedTensor(centers, PerturbationLpNorm(x_L=centers - eps, x_U=centers + eps))
+    with _disable_current_modes():  # The count of operations would keep it from being made.
+        return BoundedTensor(centers, PerturbationLpNorm(x_L=centers - eps, x_U=centers + eps))
 
 
 def bounds(network: Network, method: str) -> Callable[..., Any]:

@@ -2,17 +2,23 @@
 
 import argparse
 import logging
+import signal
 import tempfile
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import dataclass
 from fnmatch import fnmatch
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from interfaces import Interfaces, Job, seconds
 from networks import NETWORKS, Network, build
 from peers import PEERS
-from torch.utils.flop_counter import FlopCounterMode
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.flop_counter import flop_registry
 
 DERIVATIVES = ["auto", "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear"]
 METHODS = {
@@ -24,6 +30,8 @@ METHODS = {
     "lipschitz": ["auto"],
     "verify": ["auto"],
 }
+#: A query that takes this many times as long as a batch should is given up.
+LIMIT = 20
 MOST_QUERIES = 100_000
 MOST_NUMBERS = 30_000_000
 COLUMNS = "{:<32}{:>8}{:>10}{:>10}{:>10}{:>10}{:>11}{:>9}{:>8}"
@@ -43,21 +51,43 @@ def peak() -> float:
     return 2 * 2048**3 / min(seconds(lambda: matrix @ matrix) for _ in range(5))
 
 
-def peer_cost(job: Job, network: Network, most: int, budget: float) -> PeerCost | None:
-    """At the peer's best batch size. None if it has no such method, or fails on this network."""
+@contextmanager
+def time_limit(limit: float) -> Iterator[None]:
+    """Raises TimeoutError in the block. Our Python package stops for it as for Ctrl-C."""
+
+    def expire(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, expire)
+    signal.setitimer(signal.ITIMER_REAL, limit)
     try:
-        solve = PEERS[job.command](network, job.method)
-        with FlopCounterMode(display=False) as counter:
-            solve(job.queries(network, 1))
-        best, batch, taken = float("inf"), 1, 0.0
-        while batch == 1 or (batch <= most and 4 * taken < budget):
-            queries = job.queries(network, batch)
-            taken = seconds(lambda queries=queries: solve(queries))  # type: ignore[misc]
-            best, batch = min(best, taken / batch), 4 * batch
-    except Exception:
-        logging.debug("the peer failed", exc_info=True)
-        return None
-    return PeerCost(best, counter.get_total_flops())
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+class ProductCounter(TorchDispatchMode):
+    """Counts the operations in matrix products and convolutions."""
+
+    operations = 0
+
+    def __torch_dispatch__(self, op: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        result = op(*args, **kwargs or {})
+        if formula := flop_registry.get(op.overloadpacket):
+            self.operations += formula(*args, **kwargs or {}, out_val=result)
+        return result
+
+
+def peer_cost(job: Job, network: Network, most: int, budget: float) -> PeerCost:
+    """At the peer's best batch size, once it is warm."""
+    solve = PEERS[job.command](network, job.method)
+    with ProductCounter() as counter, time_limit(LIMIT * budget):
+        solve(job.queries(network, 1))
+    best, batch, taken = float("inf"), 1, 0.0
+    while batch <= most and taken < budget:
+        taken = seconds(partial(solve, job.queries(network, batch)))
+        best, batch = min(best, taken / batch), 4 * batch
+    return PeerCost(best, counter.operations)
 
 
 def batch_size(job: Job, ours: Interfaces, budget: float) -> int:
@@ -79,16 +109,27 @@ def spelt(time: float) -> str:
 
 
 def measure(job: Job, ours: Interfaces, budget: float, machine: float) -> list[str]:
-    count = batch_size(job, ours, budget)
-    alone = min(ours.python(job, job.queries(ours.network, 1)) for _ in range(2))
-    queries = job.queries(ours.network, count)
-    each = [run(job, queries) / count for run in (ours.command_line, ours.c, ours.python)]
-    cells = [str(count), *map(spelt, [alone, *each])]
-    peer = peer_cost(job, ours.network, count, 3 * budget)
-    if peer is None:
-        return [*cells, "-", "-", "-"]
-    share = peer.operations / each[-1] / machine
-    return [*cells, spelt(peer.seconds), f"{peer.seconds / each[-1]:.1f}x", f"{share:.0%}"]
+    cells: list[str] = []
+    try:
+        with time_limit(LIMIT * budget / 2):
+            alone = min(ours.python(job, job.queries(ours.network, 1)) for _ in range(2))
+        count = batch_size(job, ours, budget)
+        queries = job.queries(ours.network, count)
+        each = [run(job, queries) / count for run in (ours.command_line, ours.c, ours.python)]
+        cells += [str(count), *map(spelt, [alone, *each])]
+        with redirect_stdout(None):
+            peer = peer_cost(job, ours.network, count, budget)
+        share = peer.operations / each[-1] / machine
+        cells += [spelt(peer.seconds), f"{peer.seconds / each[-1]:.1f}x", f"{share:.0%}"]
+    except TimeoutError:
+        cells.append("slow")
+    except NotImplementedError:
+        pass
+    except Exception as error:
+        if not cells:
+            raise
+        cells += ["fails", type(error).__name__[:8]]
+    return cells + ["-"] * (8 - len(cells))
 
 
 def main() -> None:
@@ -96,10 +137,9 @@ def main() -> None:
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'deep/bounds/*'")
     parser.add_argument("--programs", type=Path, default="build/bin", help="where approx-opt is")
     parser.add_argument("--seconds", type=float, default=0.3, help="how long a batch should take")
-    parser.add_argument("--verbose", action="store_true", help="say why a peer is missing")
     options = parser.parse_args()
-    logging.basicConfig(level=logging.DEBUG if options.verbose else logging.ERROR)
-    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    warnings.showwarning = lambda *_: None
 
     machine = peak()
     print(f"Peak: {machine / 1e9:.0f} GFLOP/s on {torch.get_num_threads()} threads")
