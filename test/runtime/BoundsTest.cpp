@@ -318,8 +318,10 @@ TEST(ShortDecimal, WidensALittleAndReadsBack) {
 
 struct Found : approx_radius_result {
   explicit Found(const approx_radius_result &given)
-      : approx_radius_result(given), point(witness, witness + (witness ? 2 : 0)) {}
+      : approx_radius_result(given), point(witness, witness + (witness ? 2 : 0)),
+        method(common.method) {}
   Numbers point;
+  std::string method;
 };
 
 class Radius : public Regions {
@@ -416,7 +418,7 @@ TEST_F(Radius, AlphaCrownStartsWhereCrownEnded) {
   request.effort.method = APPROX_METHOD_ALPHA_CROWN;
   mock.hook = [](mock::Run &run) { run.looseness = run.program.starts_with("crown") ? 4 : 2; };
   EXPECT_THAT(run().lower, DoubleNear(0.4997, 0.0003));
-  EXPECT_STREQ(results[0].common.method, "alpha-crown");
+  EXPECT_EQ(results[0].method, "alpha-crown");
   for (const mock::Run &run : mock.runs)
     EXPECT_TRUE(!run.program.starts_with("alpha") || run.radius() > 0.249);
 }
