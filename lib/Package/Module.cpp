@@ -138,7 +138,7 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
 
 std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine,
                                  StringRef name) {
-  constexpr int64_t kPartsPerThread = 6;
+  constexpr int64_t kPartsPerThread = 10;
   Contents contents(kernels, machine);
   if (failed(contents.lower()))
     return {};

@@ -74,18 +74,102 @@ private:
   std::map<size_t, SmallVector<LLVM::LLVMFuncOp>> byShape;
 };
 
-class Entry : public Emitter {
+/// What the functions of one program share.
+struct Context {
+  const ProgramFacts &facts;
+  const Layout layout;
+  std::set<int64_t> constantsRead = {};
+};
+
+/// A function that runs kernels in order.
+class Caller : public Emitter {
 public:
-  Entry(Library &library, func::FuncOp program, const ProgramFacts &facts)
-      : Emitter(library.code.module, program.getLoc(), "run_" + facts.name), library(library),
-        constants(library.code.constants), facts(facts), layout(program, library.code.machine),
-        call(addParameter(ptr), i8), workspace(member(offsetof(approx_call, workspace), ptr), i8),
-        pool(member(offsetof(approx_call, constants), ptr), i8),
-        keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
-        leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
-    // It is little but calls, and a deep network has thousands. Optimising them is quadratic.
+  Caller(Library &library, Context &context, Location location, StringRef name)
+      : Emitter(library.code.module, location, name), library(library), context(context) {
+    // It is little but calls, and optimising those gains nothing.
     function().setOptimizeNone(true);
     function().setNoInline(true);
+  }
+
+protected:
+  void useWorkspace(Expr address) { workspace = {address, i8}; }
+  Pointer field(Field name) const { return fieldOf(workspace.as(i64), name); }
+
+  void runKernels(Block &block) {
+    for (Operation &op : block) {
+      if (auto repeat = dyn_cast<kernel::RepeatOp>(op))
+        runRepeatedly(repeat);
+      else if (!op.hasTrait<OpTrait::IsTerminator>())
+        run(&op);
+    }
+  }
+
+  Library &library;
+  Context &context;
+  Pointer workspace;
+
+private:
+  void runRepeatedly(kernel::RepeatOp op) {
+    const Expr count = Pointer(*field(Field::Arguments), f64)[static_cast<int64_t>(op.getCount())];
+    const Pointer counter = field(Field::Counters) + kernel::repeatDepth(op);
+    // A function for each, since allocating registers is quadratic in a function's calls.
+    Caller round(library, context, op.getLoc(), "repeat");
+    round.useWorkspace(round.addParameter(ptr));
+    round.runKernels(*op.getBody());
+    const LLVM::LLVMFuncOp kernels = library.code.keep(round.function());
+    counter.store(index(0));
+    whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
+              [&] {
+                LLVM::CallOp::create(builder, kernels, workspace.address().value());
+                counter.store(*counter + 1);
+              });
+  }
+
+  void run(Operation *op) {
+    const KernelSignature signature(op);
+    const Library::Function &function =
+        library.functionFor(op, signature, context.layout.batch, context.facts.tallies);
+    SmallVector<int64_t> table;
+    for (const Binding binding : function.bindings)
+      table.push_back(resolve(binding, signature.buffers));
+    const Pointer bindings =
+        Pointer(*field(Field::Constants), i8) + use(library.code.constants.numbers(table));
+    SmallVector<Value> arguments = toValues({workspace.address(), bindings.address()});
+    for (const LLVM::LLVMFuncOp callee : function.callees)
+      arguments.push_back(LLVM::AddressOfOp::create(builder, callee));
+    LLVM::CallOp::create(builder, function.op, arguments);
+  }
+
+  int64_t use(int64_t constant) { return *context.constantsRead.insert(constant).first; }
+
+  int64_t resolve(Binding binding, ArrayRef<Value> buffers) {
+    switch (binding.kind) {
+    case Binding::Kind::Number:
+      return binding.value;
+    case Binding::Kind::Constant:
+      return use(binding.value);
+    case Binding::Kind::Offset:
+      return context.layout.fixedStart + context.layout.plan.offset(buffers[binding.value]);
+    case Binding::Kind::Slot:
+      return context.layout.plan.slot(buffers[binding.value]);
+    case Binding::Kind::LiveSlots:
+      const ArrayRef<int32_t> live = context.layout.plan.liveSlots(buffers[binding.value]);
+      SmallVector<int64_t> counted{std::ssize(live)};
+      llvm::append_range(counted, live);
+      return use(library.code.constants.numbers(counted));
+    }
+    llvm_unreachable("every kind of binding is handled");
+  }
+};
+
+class Entry : public Caller {
+public:
+  Entry(Library &library, func::FuncOp program, Context &context)
+      : Caller(library, context, program.getLoc(), "run_" + context.facts.name),
+        facts(context.facts), layout(context.layout), call(addParameter(ptr), i8),
+        keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
+        leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
+    useWorkspace(member(offsetof(approx_call, workspace), ptr));
     setUpFrame();
     const Expr queries = member(offsetof(approx_call, queries), i64);
     loop(index(0), queries, layout.batch, [&](Expr first) {
@@ -97,15 +181,14 @@ public:
 
   Program finish() {
     int64_t read = 0;
-    for (const int64_t offset : constantsRead)
-      read += constants.sizeAt(offset);
+    for (const int64_t offset : context.constantsRead)
+      read += library.code.constants.sizeAt(offset);
     return {facts, library.code.keep(function()).getName().str(), leastWorkspace(), read,
             layout.batch};
   }
 
 private:
   Expr member(size_t offset, Type type) const { return *(call + offset).as(type); }
-  Pointer field(Field name) const { return fieldOf(workspace.as(i64), name); }
 
   /// Even a value with no rows takes its spare one from the arena.
   int64_t leastWorkspace() const {
@@ -118,7 +201,7 @@ private:
     const Expr moreKeys =
         min(spare / (kPartsPerTable * keyBytes), kernel::kMostRows - leastKeys - 64) & -64;
     const Pointer table = workspace + layout.fixedEnd;
-    field(Field::Constants).store(pool.address());
+    field(Field::Constants).store(member(offsetof(approx_call, constants), ptr));
     field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
     field(Field::Slots).store((workspace + layout.slotsStart).address());
     field(Field::KeyTable).store(table.address());
@@ -150,61 +233,6 @@ private:
       field(name).store(index(0));
   }
 
-  void runKernels(Block &block) {
-    for (Operation &op : block) {
-      if (auto repeat = dyn_cast<kernel::RepeatOp>(op))
-        runRepeatedly(repeat);
-      else if (!op.hasTrait<OpTrait::IsTerminator>())
-        run(&op);
-    }
-  }
-
-  void runRepeatedly(kernel::RepeatOp op) {
-    const Expr count = Pointer(*field(Field::Arguments), f64)[static_cast<int64_t>(op.getCount())];
-    const Pointer counter = field(Field::Counters) + kernel::repeatDepth(op);
-    counter.store(index(0));
-    whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
-              [&] {
-                runKernels(*op.getBody());
-                counter.store(*counter + 1);
-              });
-  }
-
-  void run(Operation *op) {
-    const KernelSignature signature(op);
-    const Library::Function &function =
-        library.functionFor(op, signature, layout.batch, facts.tallies);
-    SmallVector<int64_t> table;
-    for (const Binding binding : function.bindings)
-      table.push_back(resolve(binding, signature.buffers));
-    const Pointer bindings = pool + use(constants.numbers(table));
-    SmallVector<Value> arguments = toValues({workspace.address(), bindings.address()});
-    for (const LLVM::LLVMFuncOp callee : function.callees)
-      arguments.push_back(LLVM::AddressOfOp::create(builder, callee));
-    LLVM::CallOp::create(builder, function.op, arguments);
-  }
-
-  int64_t use(int64_t constant) { return *constantsRead.insert(constant).first; }
-
-  int64_t resolve(Binding binding, ArrayRef<Value> buffers) {
-    switch (binding.kind) {
-    case Binding::Kind::Number:
-      return binding.value;
-    case Binding::Kind::Constant:
-      return use(binding.value);
-    case Binding::Kind::Offset:
-      return layout.fixedStart + layout.plan.offset(buffers[binding.value]);
-    case Binding::Kind::Slot:
-      return layout.plan.slot(buffers[binding.value]);
-    case Binding::Kind::LiveSlots:
-      const ArrayRef<int32_t> live = layout.plan.liveSlots(buffers[binding.value]);
-      SmallVector<int64_t> counted{std::ssize(live)};
-      llvm::append_range(counted, live);
-      return use(constants.numbers(counted));
-    }
-    llvm_unreachable("every kind of binding is handled");
-  }
-
   void writeOutcome(Expr query) {
     const Pointer outcome =
         Pointer(member(offsetof(approx_call, outcomes), ptr), i8) + query * sizeof(approx_outcome);
@@ -220,16 +248,11 @@ private:
     set(offsetof(approx_outcome, workspace), max(max(forKeys, forArena), 0) + leastWorkspace());
   }
 
-  Library &library;
-  ConstantPool &constants;
   const ProgramFacts &facts;
-  const Layout layout;
+  const Layout &layout;
   const Pointer call;
-  const Pointer workspace;
-  const Pointer pool;
   const int64_t keyBytes;
   const int64_t leastKeys;
-  std::set<int64_t> constantsRead;
 };
 
 } // namespace
@@ -243,7 +266,8 @@ FailureOr<std::vector<Program>> lower(ModuleOp kernels, const Machine &machine,
     const std::optional<ProgramFacts> facts = ProgramFacts::of(program);
     if (!facts)
       return failure();
-    programs.push_back(Entry(library, program, *facts).finish());
+    Context context{*facts, Layout(program, machine)};
+    programs.push_back(Entry(library, program, context).finish());
   }
   return programs;
 }
