@@ -60,6 +60,8 @@ def robustness(network: Network, center: torch.Tensor) -> str:
 class Interfaces:
     def __init__(self, network: Network, programs: Path, folder: Path) -> None:
         self.network, self.programs, self.folder = network, programs, folder
+        self.has_stalled = False
+        """Whether the last Python call left some answer wider than was asked."""
         model = folder / "model.onnx"
         torch.onnx.export(network.module, (network.points(1),), model, dynamo=False)
         compiler = [programs / "approx-opt", model, "-o"]
@@ -87,7 +89,10 @@ class Interfaces:
             return seconds(lambda: call(file))
         named = job.arguments(self.network, queries.numpy())
         first = [named.pop("input")] if "input" in named else []
-        return seconds(lambda: call(*first, **named))
+        results = []
+        taken = seconds(lambda: results.append(call(*first, **named)))
+        self.has_stalled = "stalled" in results[0].ending
+        return taken
 
     def _save(self, job: Job, queries: torch.Tensor) -> Path:
         if job.command == "verify":

@@ -19,6 +19,17 @@ class Network:
         return torch.rand(count, *self.shape, generator=torch.Generator().manual_seed(1)) * 2 - 1
 
 
+class View(nn.Module):
+    """auto_LiRPA cannot read what nn.Unflatten exports."""
+
+    def __init__(self, *shape: int) -> None:
+        super().__init__()
+        self.shape = shape
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return x.view(-1, *self.shape)
+
+
 def dense(*sizes: int, activation: Callable[[], nn.Module] = nn.ReLU) -> list[nn.Module]:
     return [layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), activation())][:-1]
 
@@ -72,7 +83,7 @@ NETWORKS: dict[str, Callable[[], Network]] = {
     "generator": lambda: network(
         (6,),
         0.005,
-        [nn.Linear(6, 720), nn.ReLU(), nn.Unflatten(1, (20, 6, 6))],
+        [nn.Linear(6, 720), nn.ReLU(), View(20, 6, 6)],
         upconv(20, 11) + upconv(11, 3) + conv(3, 9, 3, 2) + flat(1296, 4),
     ),
 }

@@ -120,7 +120,8 @@ def measure(job: Job, ours: Interfaces, budget: float, machine: float) -> list[s
         with redirect_stdout(None):
             peer = peer_cost(job, ours.network, count, budget)
         share = peer.operations / each[-1] / machine
-        cells += [spelt(peer.seconds), f"{peer.seconds / each[-1]:.1f}x", f"{share:.0%}"]
+        ratio = "stalled" if ours.has_stalled else f"{peer.seconds / each[-1]:.1f}x"
+        cells += [spelt(peer.seconds), ratio, f"{share:.0%}"]
     except TimeoutError:
         cells.append("slow")
     except NotImplementedError:
@@ -138,7 +139,7 @@ def main() -> None:
     parser.add_argument("--programs", type=Path, default="build/bin", help="where approx-opt is")
     parser.add_argument("--seconds", type=float, default=0.3, help="how long a batch should take")
     options = parser.parse_args()
-    logging.disable(logging.WARNING)
+    logging.disable(logging.ERROR)
     warnings.showwarning = lambda *_: None
 
     machine = peak()

@@ -59,6 +59,11 @@ void Runner::runOnce(const Pass &pass, Questions &questions, int64_t first) {
   else
     supervisor.device.run(lane, batch, &kNeverStop);
 
+  const bool goesBackward = pass.method >= APPROX_METHOD_FAST_LIN;
+  if (const approx_outcome &used = batch.outcome(0);
+      goesBackward && used.progress == APPROX_FINISHED)
+    parts.fitCache(supervisor.device, used.workspace - batch.program.least_workspace);
+
   Questions unfit;
   for (int64_t i = 0; i < batch.size(); ++i) {
     Question &question = *questions[i];
