@@ -22,7 +22,6 @@ inline Line edge(Facing facing, Band band) {
 }
 
 inline Expr middleOf(Enclosure e) { return 0.5 * e.lower + 0.5 * e.upper; }
-inline Expr isFinite(Expr x) { return abs(x) < kInfinity; }
 
 inline Interval select(Expr condition, Interval ifTrue, Interval ifFalse) {
   return {select(condition, ifTrue.lower, ifFalse.lower),

@@ -58,9 +58,7 @@ inline Exprs planesOf(Interval bounds) { return {bounds.lower, bounds.upper}; }
 inline Expr magnitudeOf(Interval bounds) { return most(abs(bounds.lower), abs(bounds.upper)); }
 
 /// A value with no bound on either side may be undefined, and then so is all that follows from it.
-inline Expr isDefined(Interval x) {
-  return (abs(x.lower) < kInfinity) | (abs(x.upper) < kInfinity);
-}
+inline Expr isDefined(Interval x) { return isFinite(x.lower) | isFinite(x.upper); }
 
 /// Each takes the better of two bounds, and ignores a NaN in either.
 inline Expr tighterUpper(Expr a, Expr b) { return select(differs(b, b), a, min(a, b)); }

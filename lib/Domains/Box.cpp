@@ -131,7 +131,7 @@ Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second) {
   return kernel::map(builder, {kernel::gridOf(first.planes[0])}, [&](Body &body) {
     const Interval a = boundsIn(body, first);
     const Interval b = boundsIn(body, second);
-    const Expr isBounded = (abs(a.upper) < kInfinity) & (abs(b.upper) < kInfinity);
+    const Expr isBounded = isFinite(a.upper) & isFinite(b.upper);
     return planesOf({select(isDefined(a) & isDefined(b), tighterLower(a.lower, b.lower), NAN),
                      select(isBounded, max(a.upper, b.upper), NAN)});
   });

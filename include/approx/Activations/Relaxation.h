@@ -9,6 +9,8 @@
 
 namespace approx {
 
+inline Expr isFinite(Expr x) { return abs(x) < kInfinity; }
+
 struct Interval {
   Expr lower;
   Expr upper;

@@ -35,12 +35,16 @@ Token takeName(Lexer &lexer) {
   return name;
 }
 
+Error declaredTwice(const Token &name) {
+  return name.error(excerpt(name.text), " is declared twice. Remove one declaration");
+}
+
 } // namespace
 
 void Declarations::add(const Token &name, const Variable &variable) {
   allowance.spend(2 * sizeof(Variable));
   if (!variables.try_emplace(name.text, variable).second)
-    throw name.error(excerpt(name.text), " is declared twice. Remove one declaration");
+    throw declaredTwice(name);
 }
 
 void Declarations::readType() {
@@ -65,7 +69,7 @@ void Declarations::readConstant(bool isFunction) {
                               : counted(size, "input", "inputs"),
                      kMismatch);
   if (!numbered.emplace(isOutput, *index).second)
-    throw name.error(excerpt(name.text), " is declared twice. Remove one declaration");
+    throw declaredTwice(name);
   if (isFunction) {
     lexer.expect("(");
     lexer.expect(")");

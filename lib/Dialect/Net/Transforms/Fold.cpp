@@ -70,16 +70,11 @@ LogicalResult absorbProducer(LinearOp op, size_t index) {
 }
 
 bool isIdentity(LinearOp op) {
-  if (op.getInputs().size() != 1 || op.getBias() || op.getBiasRadius())
+  if (op.getInputs().size() != 1 || hasBias(op))
     return false;
   const auto [input, term] = summandsOf(op).front();
   const auto reads = asSelection(term, shapeOf(input), shapeOf(op));
   return reads && reads->isIdentity(shapeOf(op));
-}
-
-bool isRelu(Operation *op) {
-  auto activation = dyn_cast_if_present<ActivationOp>(op);
-  return activation && activation.getFunction().getFunction() == "relu";
 }
 
 void simplify(LinearOp op) {

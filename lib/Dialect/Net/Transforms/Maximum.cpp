@@ -35,14 +35,10 @@ std::optional<Difference> asDifference(ArrayRef<Summand> summands, Shape shape) 
   return difference;
 }
 
-bool hasBias(LinearOp op) { return op.getBias() || op.getBiasRadius(); }
-
 /// The linear op under a ReLU, or null.
 LinearOp leadOf(Value value) {
-  auto relu = value.getDefiningOp<ActivationOp>();
-  return relu && relu.getFunction().getFunction() == "relu"
-             ? relu.getInput().getDefiningOp<LinearOp>()
-             : nullptr;
+  Operation *op = value.getDefiningOp();
+  return isRelu(op) ? op->getOperand(0).getDefiningOp<LinearOp>() : nullptr;
 }
 
 Copies copiesOf(const Sources &sources, LinearOp op) {

@@ -134,6 +134,13 @@ void setSummands(LinearOp op, Summands summands) {
   op.setTermsAttr(ArrayAttr::get(op.getContext(), terms));
 }
 
+bool hasBias(LinearOp op) { return op.getBias() || op.getBiasRadius(); }
+
+bool isRelu(Operation *op) {
+  auto activation = dyn_cast_if_present<ActivationOp>(op);
+  return activation && activation.getFunction().getFunction() == "relu";
+}
+
 void eraseDeadOps(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block)))
     if (isOpTriviallyDead(&op))

@@ -67,6 +67,11 @@ Summands summandsOf(LinearOp op);
 /// Leaves out terms without edges. If all are such, `op` gets one edge of weight zero.
 void setSummands(LinearOp op, Summands summands);
 
+bool hasBias(LinearOp op);
+
+/// `op` may be null.
+bool isRelu(mlir::Operation *op);
+
 void eraseDeadOps(mlir::Block &block);
 
 } // namespace approx::net
