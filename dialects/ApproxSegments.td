@@ -7,6 +7,9 @@ def Approx_CoarsenOp : Approx_Op<"coarsen", [Pure, AllTypesMatch<["input", "resu
     the result is what `approx.activate` gives, a band that adds no breakpoint, or, at this
     `stage`, a box: a chain that is constant, with a radius.
 
+    They may also turn radii that have grown into *symbols*: rows with the key 1, each of which adds
+    its entries times one unknown number in [-1, 1]. Linear ops and this one carry symbols on.
+
     ```mlir
     %y = approx.coarsen %x {function = #net.function<"relu">, options = 8, stage = 1}
         : !approx.chain<1x8xf64>
@@ -16,6 +19,19 @@ def Approx_CoarsenOp : Approx_Op<"coarsen", [Pure, AllTypesMatch<["input", "resu
                        I64Attr:$options, I64Attr:$stage);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+}
+
+def Approx_SettleOp : Approx_Op<"settle", [Pure, AllTypesMatch<["input", "result"]>]> {
+  let summary = "Turn a chain's symbols back into radii, so that it can be compared with a level";
+  let description = [{
+    ```mlir
+    %plain = approx.settle %y : !approx.chain<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_ChainType:$input);
+  let results = (outs Approx_ChainType:$result);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+  let hasVerifier = 0;
 }
 
 def Approx_MeasureOp : Approx_Op<"measure"> {

@@ -87,6 +87,7 @@ private:
         })
         .Case([&](abstract::MarginsOp op) { return chain::margins(builder, op, inputs[0]); })
         .Case([&](abstract::CoarsenOp op) { return chain::coarsen(builder, op, inputs[0]); })
+        .Case([&](abstract::SettleOp) { return chain::settle(builder, inputs[0]); })
         .Case([&](abstract::CombineOp op) { return chain::combine(builder, op, inputs[0]); })
         .Case([&](abstract::EncloseOp) {
           return Buffers{{inputs[0].planes[0], inputs[0].planes[0]}, {}};

@@ -136,12 +136,16 @@ void addGeneral(const Network &network) {
   ImplicitLocOpBuilder builder =
       addProgram(network, "segment-general", weights + 2 * sums * network.outputSize(), 0);
   const Value output = runCoarsely(builder, network, options);
-  abstract::DecideOp::create(builder, marginsOf(builder, network, output), network.outputOrder);
+  const auto settled = [&](Value chain) {
+    return abstract::SettleOp::create(builder, chain.getType(), chain);
+  };
+  abstract::DecideOp::create(builder, settled(marginsOf(builder, network, output)),
+                             network.outputOrder);
   const Value combined = abstract::CombineOp::create(
       builder, ChainType::get(builder.getContext(), Grid{{sums, 1}, builder.getF64Type()}), output,
       network.outputOrder, weights);
-  abstract::CompareOp::create(builder, combined, unchangedOrder(builder.getContext(), sums), levels,
-                              APPROX_SUM_ABOVE);
+  abstract::CompareOp::create(builder, settled(combined),
+                              unchangedOrder(builder.getContext(), sums), levels, APPROX_SUM_ABOVE);
 }
 
 } // namespace

@@ -18,9 +18,23 @@ int64_t slopesPlace(const Network &network) {
 
 /// With few inputs, a zonotope is cheap and shows most neurons to be stable.
 bool gainsFromZonotope(const Network &network) {
-  constexpr int64_t kFewInputs = 16;
-  return network.inputSize() <= kFewInputs &&
+  return network.inputSize() <= APPROX_FEW_INPUTS &&
          llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp>);
+}
+
+/// Tuning takes about 60 back-substitutions for each hidden neuron. Where that would be hours, only
+/// the results' own lines are tuned.
+bool affordsTuningHiddenLayers(const Network &network) {
+  constexpr double kMostWorkInPass = 1e11;
+  double work = 0;
+  double pass = 0;
+  for (Operation *layer : network.layers) {
+    if (auto linear = dyn_cast<net::LinearOp>(layer))
+      work += static_cast<double>(kernel::multiplyAdds(linear.getTerms()));
+    else
+      pass += work * static_cast<double>(net::shapeOf(layer->getResult(0)).neurons());
+  }
+  return pass <= kMostWorkInPass;
 }
 
 } // namespace
@@ -44,12 +58,13 @@ ImplicitLocOpBuilder addRegionProgram(const Network &network, const Twine &name,
 
 int64_t boundsResults(const Network &network, Method method) {
   const int64_t outputs = network.outputSize();
-  return 2 * outputs + (method == Method::Ibp ? 0 : mostObjectiveRows(outputs));
+  return 2 * outputs + (method == Method::Ibp ? 0 : approx_bounds_rows(outputs));
 }
 
 Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element)
     : builder(builder), network(network), depths(backwardDepths(network)), method(last),
       element(element),
+      tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)),
       region(RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder)) {
   const Value hull = HullOp::create(builder, typeFor<BoxType>(network.input), region);
   if (last >= Method::Crown && gainsFromZonotope(network)) {
@@ -175,7 +190,7 @@ void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   if (method < Method::Crown || !facts.offset || facts.isTight)
     return;
   auto op = TightenOp::create(builder, facts.box.getType(), facts.box, facts.offset, factors,
-                              function, method == Method::AlphaCrown);
+                              function, tunesHiddenLayers);
   addSteps(op, value);
   known[value].box = op;
 }

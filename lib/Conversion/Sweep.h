@@ -63,6 +63,7 @@ private:
   const Depths depths;
   Method method;
   const mlir::Type element;
+  const bool tunesHiddenLayers;
   mlir::Value region;
   llvm::DenseMap<mlir::Value, Facts> known;
   /// What a sweep before this one found.

@@ -23,6 +23,9 @@ struct Neuron {
   Exprs planes() const { return {value, slope, radius, magnitude}; }
 };
 
+/// A breakpoint at t = 1 would change nothing, so that key marks a symbol. Symbols come last.
+inline Expr isSymbol(Body::Row row) { return row.key >= 1; }
+
 /// A position on one neuron's chain, as a scan carries it from t = 0 to t = 1.
 struct Walk {
   Expr t;
@@ -45,6 +48,13 @@ struct Walk {
     next.value = value + slope * (row.key - t);
     next.slope = slope + row.entry;
     next.effort = effort + (abs(next.value) + abs(next.slope));
+    return next;
+  }
+
+  /// The same, for a chain that may have many symbols. Once t is 1, a step rounds nothing.
+  Walk afterAny(Body::Row row) const {
+    Walk next = after(row);
+    next.effort = select(t < 1, next.effort, effort);
     return next;
   }
 

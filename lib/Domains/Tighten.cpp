@@ -110,7 +110,7 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next
 Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   MLIRContext *mlir = builder.getContext();
   const Grid grid = abstract::gridOf(op.getInput());
-  const Grid objective{{1, abstract::mostObjectiveRows(grid.neurons())}, grid.element};
+  const Grid objective{{1, approx_bounds_rows(grid.neurons())}, grid.element};
   const Buffers &input = context.lowered.at(op.getInput());
   const Buffers box = copyOf(builder, input);
   const Buffers best =

@@ -61,14 +61,16 @@ bool isAboutLabels(const approx_bounds_request &request) {
 }
 
 template <typename Request, typename Result>
-approx_status analyse(Driver<Request, Result> &driver, approx_verifier *verifier,
-                      const Request *request, const approx_options *options,
-                      int (*callback)(void *, const Result *), void *context, approx_error *error) {
+approx_status analyse(const char *analysis, Driver<Request, Result> &driver,
+                      approx_verifier *verifier, const Request *request,
+                      const approx_options *options, int (*callback)(void *, const Result *),
+                      void *context, approx_error *error) {
   return guarded(error, [&] {
     auto &deliver = required(callback, "the callback");
     const approx_verifier &whole = required(verifier, "the verifier");
     approx_verifier chosen =
         isAboutLabels(required(request, "the request")) ? whole.forLabels() : whole;
+    chosen.analysis = analysis;
     driver(chosen, *request, checked(options), [&](const Result &result) {
       if (deliver(context, &result) != 0)
         throw Error(APPROX_ABORTED, "the callback asked to stop");
@@ -95,41 +97,41 @@ void approx_destroy(approx_verifier *verifier) { delete verifier; }
 approx_status approx_eval(approx_verifier *verifier, const approx_array *inputs,
                           const approx_options *options, approx_eval_callback callback,
                           void *context, approx_error *error) {
-  return analyse(driveEval, verifier, inputs, options, callback, context, error);
+  return analyse("eval", driveEval, verifier, inputs, options, callback, context, error);
 }
 
 approx_status approx_segment(approx_verifier *verifier, const approx_segment_request *request,
                              const approx_options *options, approx_segment_callback callback,
                              void *context, approx_error *error) {
-  return analyse(driveSegment, verifier, request, options, callback, context, error);
+  return analyse("segment", driveSegment, verifier, request, options, callback, context, error);
 }
 
 approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_request *request,
                             const approx_options *options, approx_bounds_callback callback,
                             void *context, approx_error *error) {
-  return analyse(driveBounds, verifier, request, options, callback, context, error);
+  return analyse("bounds", driveBounds, verifier, request, options, callback, context, error);
 }
 
 approx_status approx_jacobian(approx_verifier *verifier, const approx_jacobian_request *request,
                               const approx_options *options, approx_jacobian_callback callback,
                               void *context, approx_error *error) {
-  return analyse(driveJacobian, verifier, request, options, callback, context, error);
+  return analyse("jacobian", driveJacobian, verifier, request, options, callback, context, error);
 }
 
 approx_status approx_lipschitz(approx_verifier *verifier, const approx_lipschitz_request *request,
                                const approx_options *options, approx_lipschitz_callback callback,
                                void *context, approx_error *error) {
-  return analyse(driveLipschitz, verifier, request, options, callback, context, error);
+  return analyse("jacobian", driveLipschitz, verifier, request, options, callback, context, error);
 }
 
 approx_status approx_radius(approx_verifier *verifier, const approx_radius_request *request,
                             const approx_options *options, approx_radius_callback callback,
                             void *context, approx_error *error) {
-  return analyse(driveRadius, verifier, request, options, callback, context, error);
+  return analyse("radius", driveRadius, verifier, request, options, callback, context, error);
 }
 
 approx_status approx_verify(approx_verifier *verifier, const approx_verify_request *request,
                             const approx_options *options, approx_verify_callback callback,
                             void *context, approx_error *error) {
-  return analyse(driveVerify, verifier, request, options, callback, context, error);
+  return analyse("verify", driveVerify, verifier, request, options, callback, context, error);
 }

@@ -61,22 +61,19 @@ approx_verifier approx_verifier::forLabels() const {
   return view;
 }
 
-bool approx_verifier::hasProgram(std::string_view name) const {
-  const std::string whole = concat(prefix, name);
-  return std::ranges::any_of(programsOf(module),
-                             [&](const approx_program &program) { return program.name == whole; });
+const approx_program *approx_verifier::find(std::string_view name) const {
+  const std::span programs = programsOf(module);
+  const auto found = std::ranges::find(programs, concat(prefix, name), &approx_program::name);
+  return found == programs.end() ? nullptr : &*found;
 }
 
 const approx_program &approx_verifier::program(std::string_view name, int64_t argumentSize,
                                                int64_t resultSize) const {
-  const std::string whole = concat(prefix, name);
-  for (const approx_program &program : programsOf(module)) {
-    if (program.name != whole)
-      continue;
-    if (program.argument_size != argumentSize || program.result_size != resultSize)
+  if (const approx_program *found = find(name)) {
+    if (found->argument_size != argumentSize || found->result_size != resultSize)
       throw brokenModule(concat("has records of the wrong size in \"", name, '"'));
-    return program;
+    return *found;
   }
-  throw badInput("this verifier was compiled without the analysis \"", name,
+  throw badInput("this verifier was compiled without the analysis \"", analysis,
                  "\". Compile the model again with it among --analyses");
 }

@@ -23,7 +23,8 @@ struct approx_verifier {
   /// that is one of its logits, which has this one's sizes and shares what it keeps.
   approx_verifier forLabels() const;
 
-  bool hasProgram(std::string_view name) const;
+  /// Null if it was not compiled.
+  const approx_program *find(std::string_view name) const;
 
   /// Throws if it was not compiled, or if its records are not of the sizes that the caller uses.
   const approx_program &program(std::string_view name, int64_t argumentSize,
@@ -38,4 +39,6 @@ struct approx_verifier {
   const approx_module &module;
   std::shared_ptr<Kept> kept = std::make_shared<Kept>();
   std::string prefix; ///< Of its programs' names in the module.
+  /// The one that is being run, as --analyses names it.
+  const char *analysis = "eval";
 };

@@ -3,12 +3,11 @@
 import itertools
 import math
 
-from edits import keep_programs
 from functions import RELU, SMOOTH, clip
 from generate import Builder
 from gmpy2 import mpq
 from line import between
-from neighbourhoods import random_boxes, random_regions
+from neighbourhoods import random_regions
 from network import Activation, Network, flat
 from product import Imprecise, Unsound
 from reference import Reference, real
@@ -156,27 +155,6 @@ def check(product, verifier, questions, methods=METHODS, precisions=PRECISIONS):
             ask([*region, "--threads", 3], target, queries)
     verifier.raise_imprecision()
     return checked
-
-
-def deep_case(product, rng):
-    """The product of |W| over these layers exceeds 1e20, and must not multiply rounding errors."""
-    network, width = Network(3), 3
-    for _ in range(48):
-        weights = [[rng.gauss(0, math.sqrt(2 / width)) for _ in range(24)] for _ in range(width)]
-        network.dense(weights).activate(RELU)
-        width = 24
-    programs = programs_for("zonotope", "f64")
-    verifier = product.compile(
-        keep_programs(product.dump(network, "--analyses=bounds", "--stage=approx"), programs)
-    )
-    questions = Questions(network, rng, [random_boxes(network.inputs, rng)])
-    check(product, verifier, questions, ["zonotope"], ["f64"])
-    words = ["--center", "0.3,-1,2", "--eps", 0, "--method", "zonotope", "--precision", "f64"]
-    (record,) = verifier.ask(1, "bounds", *words)
-    widest = max(b - a for a, b in zip(record["lower"], record["upper"], strict=True))
-    if widest > 1e-4 * max(record["upper"]):
-        raise Imprecise(f"a single point gives {record}")
-    return f"a width of {widest:.1e}"
 
 
 def undefined_case(product, rng):

@@ -115,12 +115,27 @@ def cancelling_weights(rng, precision):
     return Network(3).dense(first).dense(second)
 
 
-def without_rounding(product, module, program, op):
-    """Lowers the module, and drops the error terms from only the kernels of `op`."""
+def edit_op(product, module, program, op, change):
+    """Lowers the module, and applies `change` to only the kernels of `op`."""
     marked = edits.edit_lines(module, program, op, lambda line: line.rstrip() + ' loc("mutant")\n')
     kernels = product.run_passes(marked, "--approx-to-kernel", "--mlir-print-debuginfo")
     alias = re.search(r'(#loc\d*) = loc\("mutant"\)', kernels)[1]
-    return edits.edit_lines(kernels, program, f"{alias}\\)", edits.scale_constants(1e-300, 1e-4, 0))
+    return edits.edit_lines(kernels, program, f"{alias}\\)", change)
+
+
+without_rounding = partial(edit_op, change=edits.scale_constants(1e-300, 1e-4, 0))
+
+
+def symbols_case(op, product, rng):
+    """Slack stalls each query, which then gives it symbols. The mutant shrinks what `op` inflates."""
+    network = with_slack(rng).activate(leaky_relu(2.7))
+    module = product.dump(network, "--analyses=segment", "--stage=approx")
+    queries = [query for _ in range(3) for query in segments.random_segments(network, rng)]
+    return require_caught(
+        lambda module: segments.check(product, product.compile(module), queries, rng),
+        module,
+        edit_op(product, module, "segment-general", op, edits.scale_constants(1 + 1e-9, 1.01, 0.3)),
+    )
 
 
 def with_wrong_slope(product, module, program, op):
@@ -155,6 +170,8 @@ def bounds_case(method, precision, breaks_relaxation, product, rng):
 
 
 CHAIN_CASES = {f"chain-{name}": partial(chain_case, *mutant) for name, mutant in CHAIN.items()}
+for op in ("coarsen", "settle"):
+    CHAIN_CASES[f"chain-{op}"] = partial(symbols_case, rf"approx\.{op}")
 RELAXED_CASES = {"chain-band": curve_case}
 for method in BOUNDS:
     for precision in bounds.PRECISIONS:

@@ -149,6 +149,11 @@ class Network:
         self.add(Linear(flat(len(matrix[0])), [term], *tables))
         return self
 
+    def skip(self, matrix):
+        """Adds the input times the weights [input][output] to the last layer, which is dense."""
+        self.layers[-1].terms.append(Term(0, [(0, 0, 0)], [matrix]))
+        return self
+
     def activate(self, function):
         self.add(Activation(self.shapes[-1], len(self.layers), function))
         return self

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import bounds
 import curves
+import depth
 import edits
 import fusion
 import jacobians
@@ -169,7 +170,7 @@ SUITES = {
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
-    "deep": lambda _: {"zonotope": bounds.deep_case},
+    "deep": lambda _: depth.CASES,
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
 }

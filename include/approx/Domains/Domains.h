@@ -31,6 +31,7 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
 Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input);
+Buffers settle(Builder &builder, const Buffers &input);
 Buffers combine(Builder &builder, abstract::CombineOp op, const Buffers &input);
 void compare(Builder &builder, abstract::CompareOp op, const Buffers &input);
 void measure(Builder &builder, abstract::MeasureOp op, const Buffers &input);

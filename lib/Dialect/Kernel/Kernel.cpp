@@ -103,6 +103,14 @@ int64_t leastDepth(ArrayAttr terms) {
   return longest + heaviestSite(terms, [](net::TermAttr) { return 1; });
 }
 
+int64_t multiplyAdds(ArrayAttr terms) {
+  int64_t total = 0;
+  for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
+    total += term.getEdges().getShapedType().getDimSize(0) * term.outputChannels() *
+             (term.isDiagonal() ? 1 : term.inputChannels());
+  return total;
+}
+
 int64_t runningDepth(ArrayAttr terms) {
   return std::max(leastDepth(terms), heaviestSite(terms, productsPerEdge));
 }

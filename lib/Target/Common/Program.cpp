@@ -20,14 +20,6 @@ bool isReadyForTargets(Operation &op) {
              kernel::StoreOp, kernel::ClearOp, kernel::ZeroTalliesOp, kernel::RepeatOp>(op);
 }
 
-int64_t multiplyAdds(kernel::ContractOp contract) {
-  int64_t total = 0;
-  for (const net::TermAttr term : contract.getTerms().getAsRange<net::TermAttr>())
-    total += term.getEdges().getShapedType().getDimSize(0) * term.outputChannels() *
-             (term.isDiagonal() ? 1 : term.inputChannels());
-  return total * std::ssize(contract.getAbsolute());
-}
-
 } // namespace
 
 FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
@@ -42,7 +34,7 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
       unready = op;
     facts.kernels += !isa<kernel::RepeatOp>(op);
     if (auto contract = dyn_cast<kernel::ContractOp>(op))
-      facts.work += multiplyAdds(contract);
+      facts.work += kernel::multiplyAdds(contract.getTerms()) * std::ssize(contract.getAbsolute());
     if (auto report = dyn_cast<kernel::ReportOp>(op))
       facts.leastKeys += 2 * kernel::gridOf(report.getRows()).neurons();
   });

@@ -49,9 +49,9 @@ extern "C" {
  * "ibp", "ibp-objective", "zonotope", "crown", "alpha-crown", each followed by ".f32" or ".f64"
  *   arguments: center[N], radius[N], the options below, then objective[rows][M] as extra arguments.
  *   results: lower[M], upper[M], then but for "ibp" one upper bound for each row of the objective,
- *   of which there may be max(2 M, 32). A result that is not finite means that there is no bound.
- *   The region is the box center +- radius, cut to [low, high] if `ball` is 0, and otherwise plus
- *   any vector of that length in the norm. Every argument may be a decimal rounded to nearest.
+ *   of which there may be approx_bounds_rows(M). A result that is not finite means that there is no
+ * bound. The region is the box center +- radius, cut to [low, high] if `ball` is 0, and otherwise
+ * plus any vector of that length in the norm. Every argument may be a decimal rounded to nearest.
  *   With an objective, `lower` and `upper` are true but not tightened. The ".f32" programs are
  *   missing if a weight is out of float32's range.
  *   "zonotope" and "crown" fill any extra results with slopes[rows][N]. If `ball` is 0, then at
@@ -97,11 +97,21 @@ enum approx_bounds_option {
 };
 
 enum approx_segment_option {
-  APPROX_SEGMENT_BOX_FROM,     /* From this stage on, the chain is replaced by a box. */
-  APPROX_SEGMENT_BANDS,        /* 1 relaxes each kink by a band, as a hybrid zonotope does. */
+  APPROX_SEGMENT_BOX_FROM, /* From this stage on, the chain is replaced by a box. */
+  /* 1 relaxes each kink by a band, as a hybrid zonotope does. 0 follows it exactly. So does -s,
+   * and gives each error that exceeds the share s of its neuron's size a symbol of its own. */
+  APPROX_SEGMENT_BANDS,
   APPROX_SEGMENT_MEASURE_FROM, /* The stages from this one, up to the box, are measured. */
   APPROX_SEGMENT_OPTIONS
 };
+
+/* With at most this many inputs, "crown" and "alpha-crown" begin with a zonotope. */
+#define APPROX_FEW_INPUTS 16
+
+/* How many rows an objective may have. */
+static inline int64_t approx_bounds_rows(int64_t outputs) {
+  return outputs > 16 ? 2 * outputs : 32;
+}
 
 #define APPROX_MOST_STAGES 100
 #define APPROX_NODE_TRACKS 16777216

@@ -64,6 +64,13 @@ public:
     return true;
   }
 
+  bool admit(int lane, const approx_program &program) override {
+    while (workspaceSize(lane) < program.least_workspace)
+      if (!growWorkspace(lane))
+        return false;
+    return true;
+  }
+
 private:
   approx_verifier &verifier;
   int64_t batch;

@@ -43,6 +43,10 @@ public:
 
   /// False if the memory limit allows no more.
   virtual bool growWorkspace(int lane) = 0;
+
+  /// Readies a lane for a program that is seldom wanted, and so was not among the needs. False if
+  /// the memory limit does not allow it.
+  virtual bool admit(int lane, const approx_program &program) = 0;
 };
 
 /// Throws if there is no such device, or if nothing fits in the memory limit.

@@ -19,9 +19,6 @@ constexpr llvm::StringLiteral kOutputSize = "approx.output_size";
 /// An attribute of a function that bounds: where its options are among the arguments.
 constexpr llvm::StringLiteral kOptions = "approx.options";
 
-/// How many rows an objective may have.
-inline int64_t mostObjectiveRows(int64_t outputs) { return std::max<int64_t>(2 * outputs, 32); }
-
 /// The grid of a value of any domain.
 Grid gridOf(mlir::Value value);
 

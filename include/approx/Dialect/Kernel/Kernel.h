@@ -76,4 +76,7 @@ int64_t leastDepth(mlir::ArrayAttr terms);
 /// The `depth` that lets a target keep one running sum across all of a site's edges.
 int64_t runningDepth(mlir::ArrayAttr terms);
 
+/// In the product of one plane with the terms.
+int64_t multiplyAdds(mlir::ArrayAttr terms);
+
 } // namespace approx::kernel

@@ -158,6 +158,14 @@ public:
     return larger > std::exchange(room, std::max(room, larger));
   }
 
+  bool admit(int /*lane*/, const approx_program &program) override {
+    const int64_t more = card.planOf(program).least_workspace - least;
+    if (more > mostRoom())
+      return false;
+    least += std::max<int64_t>(more, 0);
+    return true;
+  }
+
   void run(int /*lane*/, Batch &queries, const int32_t *stop) override {
     const Cleanup entered = card.enter();
     const Program &program = card.program(queries.program);

@@ -2,6 +2,7 @@
 
 #include "Drivers/Bounds/Region.h"
 
+#include <cfloat>
 #include <cmath>
 
 namespace approx::runtime {
@@ -20,6 +21,23 @@ bool isLeftOpen(const Question &question) {
   return !isOnTrack(question) &&
          (std::ranges::count(question.lower, -HUGE_VAL) > 0 ||
           (!question.onlyLower && std::ranges::count(question.upper, HUGE_VAL) > 0));
+}
+
+bool isBlurredPoint(const Question &question) {
+  constexpr double kSharp = 0x1p-16;
+  if (question.precision != APPROX_PRECISION_F64 || !isOnTrack(question) ||
+      !isPoint(*question.region, question.query))
+    return false;
+  const bool hasRows = !question.rows.empty();
+  const std::vector<double> &lower = hasRows ? question.outputLower : question.lower;
+  const std::vector<double> &upper = hasRows ? question.outputUpper : question.upper;
+  double width = 0;
+  double size = DBL_MIN;
+  for (size_t i = 0; i < lower.size(); ++i) {
+    width += upper[i] - lower[i];
+    size += std::abs(lower[i] + upper[i]);
+  }
+  return width > kSharp * size;
 }
 
 } // namespace
@@ -42,15 +60,32 @@ void Bounder::bound(approx_method method, const Questions &questions) {
   for (size_t i = 0; optimises && i < plan.steps.size(); ++i)
     runner.run(method, those(questions, isOnTrack), plan.steps[i]);
 
-  if (plan.alsoIbp && method != APPROX_METHOD_IBP) {
-    std::vector<approx_effort> ran;
-    for (const Question *question : questions)
-      ran.push_back(question->ran);
-    runner.run(APPROX_METHOD_IBP, questions);
-    for (size_t i = 0; i < ran.size(); ++i)
-      questions[i]->ran = ran[i].method != 0 ? ran[i] : questions[i]->ran;
-  }
+  if (method == APPROX_METHOD_IBP)
+    sharpenPoints(questions);
+  else if (plan.alsoIbp)
+    alsoRun(APPROX_METHOD_IBP, questions);
   runner.runLastResort(those(questions, isLeftOpen));
+}
+
+void Bounder::alsoRun(approx_method method, const Questions &questions) {
+  std::vector<approx_effort> ran;
+  for (const Question *question : questions)
+    ran.push_back(question->ran);
+  runner.run(method, questions);
+  for (size_t i = 0; i < ran.size(); ++i)
+    questions[i]->ran = ran[i].method != 0 ? ran[i] : questions[i]->ran;
+}
+
+// A box multiplies its rounding errors by |W| at each layer, which about 15 layers make useless.
+void Bounder::sharpenPoints(const Questions &questions) {
+  const Questions blurred = those(questions, isBlurredPoint);
+  if (blurred.empty() || !plan.verifier.find("zonotope.f64") ||
+      !runner.admit(APPROX_METHOD_ZONOTOPE, APPROX_PRECISION_F64))
+    return;
+  alsoRun(APPROX_METHOD_ZONOTOPE, blurred);
+  for (Question *question : blurred)
+    if (question->ending == APPROX_ENDING_MEMORY) // IBP itself has finished.
+      question->ending = APPROX_ENDING_DONE;
 }
 
 void Bounder::runChoosingPrecision(approx_method method, const Questions &questions) {

@@ -22,6 +22,12 @@ public:
 private:
   void runChoosingPrecision(approx_method method, const Questions &questions);
 
+  /// Cuts IBP's answers at single points to a zonotope's, where rounding has blurred them.
+  void sharpenPoints(const Questions &questions);
+
+  /// Tightens the questions, which go on naming the method that they have run, if any.
+  void alsoRun(approx_method method, const Questions &questions);
+
   /// The mean width that float32 gives at the centre of the question's region.
   double measureRounding(approx_method method, const Question &question);
 

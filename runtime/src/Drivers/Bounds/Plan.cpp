@@ -49,11 +49,9 @@ void checkEffort(const approx_effort &effort) {
 
 const char *methodName(int32_t method) { return kMethods[method].shown; }
 
-int64_t formsAllowed(int64_t outputs) { return std::max<int64_t>(2 * outputs, 32); }
-
 int64_t formsThatFit(int64_t outputs) {
   constexpr int64_t kMostCoefficients = 1 << 20;
-  return std::clamp<int64_t>(kMostCoefficients / outputs, 1, formsAllowed(outputs));
+  return std::clamp<int64_t>(kMostCoefficients / outputs, 1, approx_bounds_rows(outputs));
 }
 
 // Going forward costs a pass for each input that varies, and going back two for each unstable
@@ -79,7 +77,7 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
   if (method == APPROX_METHOD_ALPHA_CROWN)
     steps = stepsOfRuns(asked.steps, options.timeout > 0);
   precision = static_cast<approx_precision>(asked.precision);
-  if (verifier.hasProgram("ibp.f64") && !verifier.hasProgram("ibp.f32")) {
+  if (verifier.find("ibp.f64") && !verifier.find("ibp.f32")) {
     if (precision == APPROX_PRECISION_F32)
       throw badInput("precision: the model has a weight beyond float32's range. Use f64 or auto");
     precision = APPROX_PRECISION_F64;
@@ -94,7 +92,7 @@ const approx_program &Plan::program(approx_method run, approx_precision in) cons
   return verifier.program(concat(stem, in == APPROX_PRECISION_F32 ? ".f32" : ".f64"),
                           2 * module.input_size + APPROX_BOUNDS_OPTIONS,
                           2 * module.output_size +
-                              (isPlainIbp ? 0 : formsAllowed(module.output_size)));
+                              (isPlainIbp ? 0 : approx_bounds_rows(module.output_size)));
 }
 
 Needs Plan::needs() const {

@@ -8,9 +8,6 @@ namespace approx::runtime {
 /// "none" for APPROX_METHOD_AUTO, which never runs as itself.
 const char *methodName(int32_t method);
 
-/// How many forms a program with that many outputs has room for.
-int64_t formsAllowed(int64_t outputs);
-
 /// Forms are dense, so with many outputs a run takes fewer than are allowed.
 int64_t formsThatFit(int64_t outputs);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <ranges>
 
 namespace approx::runtime {
 namespace {
@@ -152,6 +153,17 @@ void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
   options[APPROX_BOUNDS_HIGH] = clipOf(region).high;
   options[APPROX_BOUNDS_BALL] = isBall(region) ? valueAt(region.eps, query, 0) : 0;
   options[APPROX_BOUNDS_NORM] = region.norm == APPROX_NORM_1 ? 1 : 2;
+}
+
+bool isPoint(const approx_region &region, int64_t query) {
+  const auto varies = [&](int64_t i) {
+    if (!isExplicitBox(region))
+      return valueAt(region.eps, query, i) != 0;
+    const double lower = valueAt(region.lower, query, i);
+    return valueAt(region.upper, query, i) - lower > 4 * DBL_EPSILON * std::abs(lower);
+  };
+  const int64_t columns = (isExplicitBox(region) ? region.lower : region.eps).columns;
+  return std::ranges::none_of(std::views::iota(int64_t{0}, columns), varies);
 }
 
 int64_t mostPerturbed(const approx_region &region, int64_t queries) {

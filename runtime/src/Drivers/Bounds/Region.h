@@ -34,6 +34,9 @@ void writeCenter(const approx_region &region, int64_t query, std::span<double> c
 void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
                  std::span<double> record);
 
+/// Whether the query's region is no wider than the rounding of a decimal.
+bool isPoint(const approx_region &region, int64_t query);
+
 /// The most inputs that vary in any one query.
 int64_t mostPerturbed(const approx_region &region, int64_t queries);
 

@@ -15,6 +15,10 @@ void Runner::run(approx_method method, const Questions &questions, int steps) {
   runEachPrecision({method, APPROX_PRECISION_AUTO, steps}, questions);
 }
 
+bool Runner::admit(approx_method method, approx_precision precision) {
+  return supervisor.device.admit(lane, plan.program(method, precision));
+}
+
 void Runner::runLastResort(const Questions &questions) {
   runEachPrecision({APPROX_METHOD_IBP, APPROX_PRECISION_AUTO, 0, false}, questions);
 }
@@ -116,13 +120,13 @@ bool Runner::makeRoom(Pass &pass) {
   if (isZonotope || (pass.method == APPROX_METHOD_FORWARD && pass.hasSymbols)) {
     if (device.workspaceSize(lane) < kMostBytesOfSymbols && device.growWorkspace(lane))
       return true;
-    if (isZonotope) { // Fast-Lin is the same relaxation, from the other end.
-      zonotopesFit = false;
-      pass.method = APPROX_METHOD_FAST_LIN;
-    } else {
+    if (!isZonotope) {
       pass.hasSymbols = false;
+    } else if (admit(APPROX_METHOD_FAST_LIN, pass.precision)) {
+      zonotopesFit = false;
+      pass.method = APPROX_METHOD_FAST_LIN; // The same relaxation, from the other end.
     }
-    return true;
+    return pass.method != APPROX_METHOD_ZONOTOPE;
   }
   return parts.makeRoom(device, lane, pass.method != APPROX_METHOD_FORWARD);
 }

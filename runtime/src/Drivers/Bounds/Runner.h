@@ -18,6 +18,9 @@ public:
   /// Tightens each question in its own precision, or sets its ending to why it could not.
   void run(approx_method method, const Questions &questions, int steps = 0);
 
+  /// Call it before a method that the plan does not need. False if there is no room for it.
+  bool admit(approx_method method, approx_precision precision);
+
   /// IBP, even after the call has been stopped. It is quick, and better than no answer.
   void runLastResort(const Questions &questions);
 

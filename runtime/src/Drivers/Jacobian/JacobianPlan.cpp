@@ -12,19 +12,9 @@ bool goesForward(approx_method method) {
   return method == APPROX_METHOD_RECURJAC_F0 || method == APPROX_METHOD_RECURJAC_F1;
 }
 
-/// Null if there is none.
-const approx_program *findProgram(const approx_verifier &verifier, std::string_view name) {
-  const std::span programs(verifier.module.programs, verifier.module.program_count);
-  const auto found =
-      std::ranges::find(programs, concat(verifier.prefix, name), &approx_program::name);
-  return found == programs.end() ? nullptr : &*found;
-}
-
 const approx_program &slopesProgram(const approx_verifier &verifier) {
-  const approx_program *slopes = findProgram(verifier, "slopes");
-  // Without it, this names the analysis that is missing.
-  return verifier.program(slopes ? "slopes" : "jacobian",
-                          2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
+  const approx_program *slopes = verifier.find("slopes");
+  return verifier.program("slopes", 2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
                           slopes ? slopes->result_size : 0);
 }
 
@@ -42,11 +32,11 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
   };
   const int64_t inputs = verifier.module.input_size;
   const int64_t outputs = verifier.module.output_size;
-  const approx_program *head = findProgram(verifier, "tangent-head");
+  const approx_program *head = verifier.find("tangent-head");
   const int64_t neck = head ? head->result_size / 2 : inputs;
-  cotangent = stage("cotangent", outputs, inputs, formsAllowed(inputs));
+  cotangent = stage("cotangent", outputs, inputs, approx_bounds_rows(inputs));
   cotangentSum = stage("cotangent-sum", outputs, 1, 0);
-  tangent = stage("tangent", neck, outputs, formsAllowed(outputs));
+  tangent = stage("tangent", neck, outputs, approx_bounds_rows(outputs));
   if (head) {
     tangentHead = stage("tangent-head", inputs, neck, 0);
     cotangentHead = stage("cotangent-head", neck, inputs, 0);

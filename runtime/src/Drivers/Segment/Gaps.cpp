@@ -74,6 +74,11 @@ void Gaps::noteProbe(double at, bool decided) {
     gap->state = ++gap->failedProbes == kProbeShares.size() ? State::Abandoned : State::Idle;
 }
 
+void Gaps::reopen() {
+  for (Gap &gap : gaps)
+    gap = {gap.span, length(gap.span), State::Idle};
+}
+
 void Gaps::choose(double width, Round &round) {
   std::vector<std::pair<double, Gap *>> open;
   double openMass = 0;

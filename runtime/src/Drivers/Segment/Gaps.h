@@ -37,6 +37,9 @@ public:
   /// been run, or never will be.
   void choose(double width, Round &round);
 
+  /// Forgets which gaps were given up.
+  void reopen();
+
 private:
   enum class State : uint8_t { Idle, Running, Probing, Promising, Abandoned };
 

@@ -15,6 +15,7 @@ struct SegmentQuery {
   std::mutex mutex; ///< Guards all that follows.
   Refinement refinement;
   approx_relaxation relaxation;
+  size_t care = 0; ///< A place in `kNotableErrors`.
   int64_t outstanding = 0;
   int64_t breakpoints = 0;
   int64_t runs = 0;
@@ -33,6 +34,10 @@ constexpr double kGrowBelowLength = 0x1p-12;
 /// After this many, cutting stretches has proved useless for a query.
 constexpr int64_t kMostUnfit = 16;
 
+/// A query that stalls goes on with the next of these. Symbols cost rows, so they are first given
+/// to as few errors as will do.
+constexpr std::array kNotableErrors{0.0, 0x1p-26, 0x1p-36};
+
 Grain firstGrain(const approx_segment_request &request) {
   if (request.method == APPROX_SEGMENT_BOX)
     return {.boxFrom = 0};
@@ -43,7 +48,7 @@ class Lane {
 public:
   Lane(const SegmentJob &job, int lane)
       : job(job), question(job.question), device(job.supervisor.device), lane(lane),
-        passes(job.records.passes()), batch(job.records.program), reader(question),
+        passes(job.records.passes()), reader(question),
         eventCapacity(1024 + 64 * question.module.output_size) {
     if (job.eval)
       starts.emplace(*job.eval);
@@ -54,9 +59,11 @@ public:
   void work() {
     while (job.list.exchange(hand)) {
       beginQueries();
-      runStretches();
-      for (int64_t i = 0; i < std::ssize(hand.tasks); ++i)
-        settle(hand.tasks[i], i * passes);
+      const auto careful = std::ranges::partition(
+          hand.tasks, [](const Stretch &stretch) { return stretch.grain.notable == 0; });
+      runStretches(job.records, {hand.tasks.begin(), careful.begin()});
+      if (!careful.empty())
+        runCarefully(careful);
     }
   }
 
@@ -93,28 +100,44 @@ private:
     return finder->find(thresholds);
   }
 
-  void runStretches() {
-    batch.reset(std::ssize(hand.tasks) * passes, eventCapacity);
+  void runStretches(const Records &records, std::span<const Stretch> stretches) {
+    if (stretches.empty())
+      return;
+    if (!batch || &batch->program != &records.program)
+      batch.emplace(records.program);
+    batch->reset(std::ssize(stretches) * passes, eventCapacity);
     double covered = 0;
     int64_t slot = 0;
-    for (const Stretch &stretch : hand.tasks) {
+    for (const Stretch &stretch : stretches) {
       for (int64_t pass = 0; pass < passes; ++pass)
-        job.records.write(stretch.query->subject, stretch, pass, batch.arguments(slot++));
+        records.write(stretch.query->subject, stretch, pass, batch->arguments(slot++));
       covered += stretch.origin == Origin::Rerun ? 0 : length(stretch.span);
     }
     const auto began = std::chrono::steady_clock::now();
-    job.supervisor.runBatch(lane, batch);
+    job.supervisor.runBatch(lane, *batch);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
     if (covered > 0)
       job.splitter.learnTime(covered, took.count());
+    for (int64_t i = 0; i < std::ssize(stretches); ++i)
+      settle(stretches[i], i * passes);
+  }
+
+  void runCarefully(std::span<const Stretch> stretches) {
+    if (device.admit(lane, job.withSymbols->program))
+      return runStretches(*job.withSymbols, stretches);
+    for (const Stretch &stretch : stretches) {
+      const std::scoped_lock lock(stretch.query->mutex);
+      if (--stretch.query->outstanding == 0)
+        endRound(stretch.query);
+    }
   }
 
   /// That of the first pass that did not finish, if any.
   const approx_outcome &outcomeFrom(int64_t slot) const {
     for (int64_t pass = 0; pass < passes; ++pass)
-      if (batch.outcome(slot + pass).progress != APPROX_FINISHED)
-        return batch.outcome(slot + pass);
-    return batch.outcome(slot);
+      if (batch->outcome(slot + pass).progress != APPROX_FINISHED)
+        return batch->outcome(slot + pass);
+    return batch->outcome(slot);
   }
 
   void settle(const Stretch &stretch, int64_t slot) {
@@ -140,13 +163,13 @@ private:
   void absorb(const Stretch &stretch, int64_t slot) {
     SegmentQuery &query = *stretch.query;
     for (int64_t pass = 0; pass < passes; ++pass)
-      reader.read(batch.events(slot + pass), pass);
-    if (stretch.grain.isMeasured() && isRelaxed(stretch, batch.events(slot)))
+      reader.read(batch->events(slot + pass), pass);
+    if (stretch.grain.isMeasured() && isRelaxed(stretch, batch->events(slot)))
       return;
     query.refinement.absorb(
         stretch.span, reader.verdicts(stretch.span, query.subject.index, query.subject.label));
     if (stretch.origin != Origin::Rerun)
-      query.breakpoints += batch.outcome(slot).keys;
+      query.breakpoints += batch->outcome(slot).keys;
   }
 
   /// Whether other elements take this one's place.
@@ -162,7 +185,9 @@ private:
   }
 
   void cutToFit(const Stretch &stretch, const approx_outcome &outcome) {
-    if (length(stretch.span) < kGrowBelowLength && device.growWorkspace(lane))
+    // Symbols do not shrink with their stretch.
+    const bool prefersRoom = length(stretch.span) < kGrowBelowLength || stretch.grain.notable != 0;
+    if (prefersRoom && device.growWorkspace(lane))
       runAgain(stretch);
     else if (length(stretch.span) > kShortestStretch && stretch.query->unfit < kMostUnfit)
       runAgain(stretch, job.splitter.partsAfterOverflow(outcome, workspace()));
@@ -197,10 +222,22 @@ private:
     stretch.query->outstanding += std::ssize(spans);
   }
 
+  /// Whether the query has stalled, and symbols may yet help it.
+  bool takesMoreCare(SegmentQuery &query) const {
+    if (!job.withSymbols || query.unfit > 0 || query.care + 1 == kNotableErrors.size() ||
+        !query.refinement.reopen())
+      return false;
+    ++query.care;
+    return true;
+  }
+
   void planRound(const QueryPointer &query) {
     if (question.refines()) {
-      for (const Span span : query->refinement.nextRound(query->breakpoints))
-        plan({{span, {}}, query, Origin::Rerun});
+      Spans round = query->refinement.nextRound(query->breakpoints);
+      while (round.empty() && takesMoreCare(*query))
+        round = query->refinement.nextRound(query->breakpoints);
+      for (const Span span : round)
+        plan({{span, {.notable = kNotableErrors[query->care]}}, query, Origin::Rerun});
     } else if (query->unfit > 0 && query->boxes > 0 && coarsen(query->relaxation)) {
       query->unfit = query->boxes = query->breakpoints = 0;
       plan({{question.route.whole(), firstGrain(question.request)}, query, Origin::Part});
@@ -232,7 +269,7 @@ private:
   int lane;
   int64_t passes;
   SegmentList::Hand hand;
-  Batch batch;
+  std::optional<Batch> batch;
   std::optional<Batch> starts; ///< Evaluates where new segments start, to predict their labels.
   std::optional<LevelFinder> finder;
   TrackReader reader;

@@ -26,6 +26,7 @@ using SegmentList = Worklist<Stretch, Answer>;
 struct SegmentJob {
   const SegmentQuestion &question;
   const Records &records;
+  const Records *withSymbols; ///< For stretches that `records` leaves undecided, or null.
   const approx_program *eval; ///< Only if labels are to be predicted.
   int64_t lastQuery;
   Supervisor &supervisor;

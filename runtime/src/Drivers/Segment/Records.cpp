@@ -8,8 +8,7 @@ namespace {
 const approx_program &programFor(const approx_verifier &verifier, bool isGeneral, bool hasEnding) {
   const int64_t outputs = verifier.module.output_size;
   const int64_t common = 2 * verifier.module.input_size + outputs + 3;
-  // Where segments were not compiled at all, the refusal should name the analysis.
-  if (!isGeneral || !verifier.hasProgram("segment"))
+  if (!isGeneral)
     return verifier.program("segment", common + (hasEnding ? 2 * outputs : 0), 0);
   const int64_t sums = approx_segment_sums(outputs);
   return verifier.program("segment-general",
@@ -18,9 +17,9 @@ const approx_program &programFor(const approx_verifier &verifier, bool isGeneral
 
 } // namespace
 
-Records::Records(const approx_verifier &verifier, const SegmentQuestion &question)
-    : question(question), isGeneral(question.spec || !question.refines()),
-      ending(!isGeneral && verifier.hasProgram("segment-ending")
+Records::Records(const approx_verifier &verifier, const SegmentQuestion &question, bool withSymbols)
+    : question(question), isGeneral(withSymbols || question.spec || !question.refines()),
+      ending(!isGeneral && verifier.find("segment-ending")
                  ? &verifier.program("segment-ending", 1, 2)
                  : nullptr),
       program(programFor(verifier, isGeneral, ending != nullptr)) {}
@@ -42,7 +41,7 @@ void Records::write(const Subject &subject, Element element, int64_t pass,
   const double stretch[] = {shares.begin, shares.end, static_cast<double>(subject.label)};
   std::ranges::copy(stretch, take(3).begin());
 
-  for (int64_t output = 0; !subject.levels.empty() && output < outputs; ++output) {
+  for (int64_t output = 0; ending && !subject.levels.empty() && output < outputs; ++output) {
     const Levels levels = subject.levels[subject.levels.size() == 1 ? 0 : output];
     record[output] = levels.low;
     record[outputs + output] = levels.high;
@@ -51,7 +50,8 @@ void Records::write(const Subject &subject, Element element, int64_t pass,
     return;
   const std::span<double> options = take(APPROX_SEGMENT_OPTIONS);
   options[APPROX_SEGMENT_BOX_FROM] = element.grain.boxFrom;
-  options[APPROX_SEGMENT_BANDS] = question.request.method == APPROX_SEGMENT_ZONOTOPE;
+  options[APPROX_SEGMENT_BANDS] =
+      question.request.method == APPROX_SEGMENT_ZONOTOPE ? 1 : -element.grain.notable;
   options[APPROX_SEGMENT_MEASURE_FROM] = pass == 0 ? element.grain.measureFrom : Grain::kNever;
   if (question.spec)
     question.spec->write(pass, record);

@@ -16,7 +16,9 @@ struct Subject {
 
 class Records {
 public:
-  Records(const approx_verifier &verifier, const SegmentQuestion &question);
+  /// The quickest program is taken, unless symbols are wanted.
+  Records(const approx_verifier &verifier, const SegmentQuestion &question,
+          bool withSymbols = false);
 
   /// How many runs it takes to analyse one stretch.
   int64_t passes() const { return question.spec ? question.spec->passes() : 1; }

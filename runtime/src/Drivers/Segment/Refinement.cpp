@@ -110,6 +110,15 @@ Spans Refinement::nextRound(int64_t breakpoints) {
   return isStuck(std::ssize(round)) ? Spans{} : round;
 }
 
+bool Refinement::reopen() {
+  if (std::ranges::all_of(events, &Event::isNarrow))
+    return false;
+  for (Event &event : events)
+    event.gaps.reopen();
+  widthToBeat = 0;
+  return true;
+}
+
 Answer Refinement::answer(approx_ending shortfall) {
   updateBounds();
   Answer answer;

@@ -15,6 +15,8 @@ struct Grain {
 
   int32_t boxFrom = kNever;
   int32_t measureFrom = kNever;
+  /// If not 0, an error above this share of its neuron's size becomes a symbol.
+  double notable = 0;
 };
 
 /// One of the chains or boxes whose union holds the network's values.

@@ -13,6 +13,9 @@ constexpr double kPassesPerSegment = 50;
 void prove(approx_verifier &verifier, const SegmentQuestion &question,
            const approx_options &options, const DeliverAnswer &deliver) {
   const Records records(verifier, question);
+  std::optional<Records> withSymbols;
+  if (question.refines() && verifier.find("segment-general"))
+    withSymbols.emplace(verifier, question, true);
   const approx_program &program = records.program;
   const approx_program *eval =
       question.request.event == APPROX_EVENT_PREDICTED ? &evalProgram(verifier) : nullptr;
@@ -31,7 +34,9 @@ void prove(approx_verifier &verifier, const SegmentQuestion &question,
   Supervisor supervisor(options, *device);
   SegmentList list(supervisor, shard, needs);
   Splitter splitter(program, device->width());
-  const SegmentJob job{question, records, eval, shard.end - 1, supervisor, list, splitter};
+  const SegmentJob job{question, records,       withSymbols ? &*withSymbols : nullptr,
+                       eval,     shard.end - 1, supervisor,
+                       list,     splitter};
 
   list.run([&](int lane) { runSegmentLane(job, lane); },
            [&](int64_t query, Answer &answer) {

@@ -50,7 +50,7 @@ Margin marginOf(const Problem &problem, std::span<const OpenCase> cases, Values 
 
 Tester::Tester(Search &search, int lane)
     : points(evalProgram(search.setting.plan.verifier)), search(search), lane(lane),
-      runner(search.setting.pointPlan, search.supervisor, lane) {}
+      bounder(search.setting.pointPlan, search.supervisor, lane) {}
 
 bool Tester::evaluate(Batch &batch) {
   search.supervisor.runBatch(lane, batch);
@@ -75,8 +75,7 @@ void Tester::confirm(int32_t zone, const Margin &margin, Values point, const cha
   Question question;
   question.region = &region;
   question.precision = APPROX_PRECISION_F64;
-  question.begin(points.program.result_size);
-  runner.run(APPROX_METHOD_IBP, {&question});
+  bounder.bound(APPROX_METHOD_IBP, {&question});
   const Box outputs{std::move(question.lower), std::move(question.upper)};
   bool holds = true;
   problem.forEachConstraint(margin.id, [&](int32_t constraint) {

@@ -1,7 +1,7 @@
 // Tries points: how near each is to a witness, and whether an enclosure confirms that it is one.
 #pragma once
 
-#include "Drivers/Bounds/Runner.h"
+#include "Drivers/Bounds/Bounder.h"
 #include "Drivers/Verify/Search.h"
 
 namespace approx::runtime::verify {
@@ -42,7 +42,7 @@ public:
 private:
   Search &search;
   int lane;
-  Runner runner;
+  Bounder bounder;
 };
 
 } // namespace approx::runtime::verify

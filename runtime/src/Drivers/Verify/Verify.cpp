@@ -48,7 +48,7 @@ Problem readProblem(const approx_verify_request &request, const approx_module &m
 /// many inputs are fixed it does not, and the forward method alone gets further in the same time.
 approx_method methodFor(const approx_module &module, const Description &model, int64_t varying) {
   constexpr int64_t kNeuronsPerInput = 100;
-  const bool isMostlyFixed = varying <= kFewInputs && module.input_size > kFewInputs;
+  const bool isMostlyFixed = varying <= kFewInputs && module.input_size > APPROX_FEW_INPUTS;
   return isMostlyFixed && model.neurons >= kNeuronsPerInput * varying
              ? APPROX_METHOD_FORWARD
              : cheapestMethod(module, varying);
