@@ -127,6 +127,8 @@ class Bounds(Result):
     """-1 if there is none."""
     verified: Flags
     """There is a label, and it is proved to win throughout the region."""
+    logits: Flags
+    """The margins are between the logits of a final softmax, and not between the outputs."""
 
 
 @dataclass(kw_only=True, eq=False)

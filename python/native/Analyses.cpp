@@ -102,6 +102,7 @@ void write(Columns &out, const approx_bounds_result &result, const Model & /*mod
   out.reals("upper", result.upper, {&result.count, 1});
   out.whole("label", result.label);
   out.flag("verified", result.verified != 0);
+  out.flag("logits", result.logits != 0);
 }
 
 approx_jacobian_request readJacobian(Request &in) {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <cstring>
 
 namespace nb = nanobind;
 
@@ -40,7 +40,7 @@ void Columns::begin(const approx_result &common) {
 
 Columns::Column &Columns::next(const char *name, Kind kind) {
   if (cursor == columns.size())
-    columns.push_back({name, kind, {}, {}, {}, {}, {}, {}});
+    columns.push_back({name, kind, {}, 0, {}, {}, {}, {}, {}});
   return columns[cursor++];
 }
 
@@ -52,22 +52,27 @@ void Columns::flag(const char *name, bool value) { next(name, Kind::Flag).flags.
 
 void Columns::reals(const char *name, const double *values, std::span<const int64_t> shape) {
   Column &column = next(name, Kind::Reals);
-  if (results == 1)
+  if (results == 1) {
     column.shape.assign(shape.begin(), shape.end());
-  else if (!std::ranges::equal(column.shape, shape))
+    column.size = runtime::elementCount(column.shape);
+  } else if (!std::ranges::equal(column.shape, shape,
+                                 [](int64_t a, int64_t b) { return a == b; })) {
     throw runtime::brokenModule("gave results of different shapes");
-  const int64_t count = runtime::elementCount(column.shape);
+  }
   if (values)
-    column.reals.insert(column.reals.end(), values, values + count);
+    column.reals.insert(column.reals.end(), values, values + column.size);
   else
-    column.reals.insert(column.reals.end(), count, NAN);
+    column.reals.insert(column.reals.end(), column.size, NAN);
 }
 
 void Columns::text(const char *name, const char *value) {
-  Column &column = next(name, Kind::Text);
-  if (value && (column.texts.empty() || column.texts.back() != value))
-    column.texts.emplace_back(value);
-  column.wholes.push_back(value ? std::ssize(column.texts) - 1 : -1);
+  std::vector<Run> &runs = next(name, Kind::Text).texts;
+  const auto isSame = [&](const std::optional<std::string> &last) {
+    return last && value ? std::strcmp(last->c_str(), value) == 0 : !last && !value;
+  };
+  if (runs.empty() || !isSame(runs.back().text))
+    runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, 0});
+  ++runs.back().length;
 }
 
 void Columns::table(const char *name, std::vector<double> values, int64_t columns) {
@@ -79,7 +84,7 @@ void Columns::table(const char *name, std::vector<double> values, int64_t column
 void Columns::clear() {
   results = 0;
   for (Column &column : columns)
-    column = {column.name, column.kind, column.shape, {}, {}, {}, {}, {}};
+    column = {column.name, column.kind, column.shape, column.size, {}, {}, {}, {}, {}};
 }
 
 nb::object Columns::toPython(Column &column) const {
@@ -92,12 +97,10 @@ nb::object Columns::toPython(Column &column) const {
   nb::list list;
   for (std::vector<double> &table : column.tables)
     list.append(toArray<double>(table, std::ssize(table) / column.shape[0], column.shape));
-  nb::object text = nb::none();
-  int64_t shown = -1;
-  for (const int64_t place : column.wholes) {
-    if (std::exchange(shown, place) != place)
-      text = place < 0 ? nb::none() : nb::object(nb::str(column.texts[place].c_str()));
-    list.append(text);
+  for (const auto &[text, length] : column.texts) {
+    nb::list one;
+    one.append(text ? nb::object(nb::str(text->c_str())) : nb::none());
+    list.extend(one * nb::int_(length));
   }
   return list;
 }

@@ -6,6 +6,7 @@
 
 #include <nanobind/nanobind.h>
 
+#include <optional>
 #include <span>
 
 namespace approx::python {
@@ -37,14 +38,21 @@ public:
 private:
   enum class Kind { Reals, Whole, Flag, Text, Table };
 
+  /// The same text for so many queries.
+  struct Run {
+    std::optional<std::string> text;
+    int64_t length;
+  };
+
   struct Column {
     const char *name;
     Kind kind;
     runtime::Shape shape; ///< Of one value.
+    int64_t size;
     std::vector<double> reals;
-    std::vector<int64_t> wholes; ///< For texts, places in `texts` or -1.
+    std::vector<int64_t> wholes;
     std::vector<uint8_t> flags;
-    std::vector<std::string> texts;
+    std::vector<Run> texts;
     std::vector<std::vector<double>> tables;
   };
 

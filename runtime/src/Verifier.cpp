@@ -35,6 +35,12 @@ bool isWhole(const approx_module &module) {
          });
 }
 
+bool hasLogits(const approx_module &module) {
+  return std::ranges::any_of(programsOf(module), [](const approx_program &program) {
+    return std::string_view(program.name).starts_with(APPROX_LOGITS_PREFIX);
+  });
+}
+
 } // namespace
 
 approx_verifier::approx_verifier(const approx_module &module) : module(module) {
@@ -47,12 +53,6 @@ approx_verifier::approx_verifier(const approx_module &module) : module(module) {
     throw machineFailure("this verifier was compiled for ", module.instruction_set,
                          " processors, and this processor lacks those instructions. Compile the "
                          "model again on this machine, or name its processor with --cpu");
-}
-
-bool approx::runtime::hasLogits(const approx_module &module) {
-  return std::ranges::any_of(programsOf(module), [](const approx_program &program) {
-    return std::string_view(program.name).starts_with(APPROX_LOGITS_PREFIX);
-  });
 }
 
 approx_verifier approx_verifier::forLabels() const {

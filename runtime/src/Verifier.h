@@ -11,11 +11,6 @@ namespace approx::runtime::cuda {
 class Card;
 }
 
-namespace approx::runtime {
-/// Whether the model ends in a softmax that labels look through.
-bool hasLogits(const approx_module &module);
-} // namespace approx::runtime
-
 struct approx_verifier {
   explicit approx_verifier(const approx_module &module);
 

@@ -127,7 +127,7 @@ without_rounding = partial(edit_op, change=edits.scale_constants(1e-300, 1e-4, 0
 
 
 def symbols_case(op, product, rng):
-    """Slack stalls each query, which then gives it symbols. The mutant shrinks what `op` inflates."""
+    """Slack stalls each query, and so brings in symbols. The mutant shrinks what `op` inflates."""
     network = with_slack(rng).activate(leaky_relu(2.7))
     module = product.dump(network, "--analyses=segment", "--stage=approx")
     queries = [query for _ in range(3) for query in segments.random_segments(network, rng)]

@@ -3,7 +3,6 @@
 #include "Region.h"
 
 #include "Drivers/Bounds/Region.h"
-#include "Verifier.h"
 
 #include <algorithm>
 #include <utility>
@@ -89,13 +88,13 @@ ExitStatus runBounds(Session &session) {
   reader.readTarget(report.request, report.queries);
   if (session.arguments.has("--require") && !report.hasLabel())
     throw badInput("--require needs a claim to prove. Give --label");
-  report.comparesLogits = report.hasLabel() && hasLogits(session.module);
   report.names = inputs.outputNames();
   report.queries = session.shareOf(report.queries);
 
   session.analyse(approx_bounds, report.request, [&](const approx_bounds_result &result) {
     report.endings.add(result.common);
     report.verified += result.verified;
+    report.comparesLogits = result.logits != 0;
     (session.json ? printJson : printTable)(session.out, report, result);
   });
   if (session.json)

@@ -14,6 +14,9 @@ using namespace mlir;
 namespace approx::cpu {
 namespace {
 
+/// About as many bytes of weights as stay in the second-level cache.
+constexpr int64_t kBytesInCache = int64_t{1} << 20;
+
 struct Term {
   net::TermAttr attribute;
   Product product;
@@ -121,6 +124,8 @@ private:
       // Few channels are zero in all the queries of a batch, so it takes many to repay the test.
       product.skipsZeros = !product.isDiagonal && llvm::all_of(term.planes, kernel::isSparse) &&
                            product.input.channels >= (k.batch == 1 ? 8 : 48);
+      sums.streams =
+          term.attribute.getMatrices().getNumElements() * bytesOf(product.stored) > kBytesInCache;
       const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
       Exprs arguments{edges.address(),        edges[site], edges[site + 1], term.matrices.address(),
                       k.sums(k.i8).address(), k.queries()};

@@ -122,12 +122,14 @@ public:
   /// Adds each input's channels times `matrix`. `absolute`, repeated over the inputs, says which
   /// of them take the matrix's absolute value.
   void multiply(Pointer matrix, ArrayRef<Pointer> inputs, ArrayRef<bool> absolute,
-                LiveChannels live) {
+                LiveChannels live, bool streams = false) {
     const int64_t channels = s.product.input.channels;
     if (s.product.isDiagonal)
       return add(matrix, absolute,
                  [&](int64_t input, int64_t vector) { return load(inputs[input], vector); });
     const auto addChannel = [&](Expr channel) {
+      if (streams)
+        fetchNextPanel(matrix + channel * s.stride);
       add(matrix + channel * s.stride, absolute,
           [&](int64_t input, int64_t) { return broadcast(inputs[input][channel], s.lanes); });
     };
@@ -157,6 +159,13 @@ public:
 private:
   Expr load(Pointer row, int64_t vector) const {
     return (row + panel.first + vector * s.lanes).load(s.lanes).to(s.element);
+  }
+
+  void fetchNextPanel(Pointer weights) const {
+    constexpr int64_t kLineBytes = 64;
+    const int64_t width = panel.vectors * s.lanes;
+    for (int64_t at = 0; at < width; at += kLineBytes / bytesOf(s.product.stored))
+      prefetch(weights + panel.first + (width + at));
   }
 
   void add(Pointer weights, ArrayRef<bool> absolute, function_ref<Expr(int64_t, int64_t)> factor) {
@@ -322,8 +331,9 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
       for (int64_t input = 0; input < count * sums; ++input)
         inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
       Tile tile = spec.sumsEdgesApart ? Tile(s, panel, count * sums) : running;
-      tile.multiply(matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
-                    [&](Expr word) { return s.nonZeroChannels(inputs, word); });
+      tile.multiply(
+          matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
+          [&](Expr word) { return s.nonZeroChannels(inputs, word); }, spec.streams);
       if (spec.sumsEdgesApart)
         tile.store(true, total);
     });
@@ -367,7 +377,7 @@ LLVM::LLVMFuncOp planeProduct(Code &code, const Product &product, const PlaneSum
     variant += llvm::formatv("_{0}of{1}", sums.batch, product.input.sites);
   return shared(code, product,
                 variant + (sums.addsToEarlier ? "_adding" : "") +
-                    (sums.sumsEdgesApart ? "_apart" : ""),
+                    (sums.sumsEdgesApart ? "_apart" : "") + (sums.streams ? "_streaming" : ""),
                 [&](Schedule &schedule) { buildPlaneProduct(schedule, sums); });
 }
 

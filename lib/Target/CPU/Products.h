@@ -33,6 +33,8 @@ struct PlaneSums {
   int64_t batch;
   bool addsToEarlier;
   bool sumsEdgesApart;
+  /// Whether the weights are too many to stay in cache, so that each panel should fetch the next.
+  bool streams = false;
 };
 
 /// Sums the planes times the matrices over some edges, into [query][sum][stride]:

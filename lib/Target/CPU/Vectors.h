@@ -40,6 +40,12 @@ inline Expr unalignedWord(Pointer bytes) {
           mlir::LLVM::LoadOp::create(builder, builder.getI64Type(), bytes.address().value(), 1)};
 }
 
+/// Asks for a line to be brought to the second-level cache. Any address will do.
+inline void prefetch(Pointer line) {
+  mlir::LLVM::Prefetch::create(line.address().builder(), line.address().value(), /*rw=*/0,
+                               /*hint=*/2, /*cache=*/1);
+}
+
 /// The bits of the channels that exist, in part `part` of a site cut into parts of `width`.
 inline Expr realChannels(int64_t channels, int64_t width, Expr part) {
   const int64_t last = (channels - 1) / width;

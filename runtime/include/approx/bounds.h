@@ -74,6 +74,8 @@ typedef struct approx_bounds_result {
   int64_t label;     /* The label that was used, or -1. */
   int32_t verified;  /* Whether there is a label, and every margin is proved positive. */
   int32_t precision; /* The approx_precision of that method, or 0 with "none". */
+  /* Whether the margins are between the logits of a final softmax, and not between the outputs. */
+  int32_t logits;
 } approx_bounds_result;
 
 typedef int (*approx_bounds_callback)(void *context, const approx_bounds_result *result);

@@ -1,6 +1,7 @@
 // The records of some queries to one program, in host memory.
 #pragma once
 
+#include "Support/Error.h"
 #include "approx/module.h"
 
 #include <algorithm>
@@ -46,6 +47,14 @@ public:
   }
 
   const approx_outcome &outcome(int64_t query) const { return outcomes[query]; }
+
+  /// For a program that makes no rows, and so can only finish or be stopped.
+  bool hasFinished(int64_t query) const {
+    const int64_t progress = outcomes[query].progress;
+    if (progress != APPROX_FINISHED && progress != APPROX_STOPPED)
+      throw brokenModule("needs more room for a point than it declares");
+    return progress == APPROX_FINISHED;
+  }
 
   /// The device fills in the constants, the workspace and the stop flag.
   approx_call call() {

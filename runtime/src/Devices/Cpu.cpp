@@ -19,7 +19,8 @@ int64_t batchSizeFor(const Needs &needs) {
   constexpr int64_t kWorkPerBatch = 1 << 17;
   const approx_program &program = *needs.programs.front();
   const int64_t work = program.work + program.argument_size + needs.extraArguments;
-  const int64_t size = std::clamp<int64_t>(kWorkPerBatch / std::max<int64_t>(1, work), 1, 32);
+  const int64_t most = needs.makesRows ? 32 : 240; // `work` leaves out the rows.
+  const int64_t size = std::clamp<int64_t>(kWorkPerBatch / std::max<int64_t>(1, work), 1, most);
   const int64_t multiple = std::max<int64_t>(1, program.batch);
   return (size + multiple - 1) / multiple * multiple;
 }

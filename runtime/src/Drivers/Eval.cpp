@@ -9,23 +9,27 @@
 namespace approx::runtime {
 namespace {
 
-using Output = std::vector<double>; ///< Empty if the call was stopped first.
-using EvalList = Worklist<std::monostate, Output>;
+/// Of a batch. Where the call was stopped, only the first queries have any.
+struct Outputs {
+  int64_t queries;
+  std::vector<double> values;
+};
 
-Output outputOf(const Batch &batch, int64_t index) {
-  const int64_t progress = batch.outcome(index).progress;
-  if (progress == APPROX_STOPPED)
-    return {};
-  if (progress != APPROX_FINISHED)
-    throw brokenModule("needs more room to evaluate a point than it declares");
-  return {batch.results(index).begin(), batch.results(index).end()};
+using EvalList = Worklist<std::monostate, Outputs>;
+
+Outputs outputsOf(const Batch &batch) {
+  int64_t finished = 0;
+  while (finished < batch.size() && batch.hasFinished(finished))
+    ++finished;
+  const double *first = batch.results(0).data();
+  return {batch.size(), {first, first + finished * batch.program.result_size}};
 }
 
 } // namespace
 
 int64_t predictedLabel(const Batch &points, int64_t index) {
-  const Output output = outputOf(points, index);
-  return output.empty() ? -1 : std::ranges::max_element(output) - output.begin();
+  const std::span output = points.results(index);
+  return points.hasFinished(index) ? std::ranges::max_element(output) - output.begin() : -1;
 }
 
 void driveEval(approx_verifier &verifier, const approx_array &inputs, const approx_options &options,
@@ -38,7 +42,7 @@ void evaluateWith(const approx_program &program, approx_verifier &verifier,
                   const approx_array &inputs, const approx_options &options,
                   const Deliver<approx_eval_result> &deliver) {
   const Needs needs{.programs = {&program},
-                    .bytesPerQuery = 128 + 16 * program.result_size,
+                    .bytesPerQuery = 16 + 16 * program.result_size,
                     .mostLanes = inputs.rows,
                     .work = static_cast<double>(inputs.rows) * static_cast<double>(program.work)};
   const auto device = openDevice(verifier, options, needs);
@@ -52,13 +56,18 @@ void evaluateWith(const approx_program &program, approx_verifier &verifier,
       for (int64_t i = 0; i < hand.queries; ++i)
         copyRow(inputs, hand.firstQuery + i, batch.arguments(i));
       supervisor.runBatch(lane, batch);
-      for (int64_t i = 0; i < hand.queries; ++i)
-        hand.finished.emplace_back(hand.firstQuery + i, outputOf(batch, i));
+      hand.finished.emplace_back(hand.firstQuery, outputsOf(batch));
     }
   };
-  list.run(work, [&](int64_t query, const Output &output) {
-    const approx_ending ending = output.empty() ? supervisor.ending() : APPROX_ENDING_DONE;
-    deliver({{query, ending, "float64", device->name()}, output.empty() ? nullptr : output.data()});
+  list.run(work, [&](int64_t first, const Outputs &outputs) {
+    approx_eval_result result{{first, APPROX_ENDING_DONE, "float64", device->name()}, nullptr};
+    for (int64_t i = 0; i < outputs.queries; ++i) {
+      const bool isKnown = i * program.result_size < std::ssize(outputs.values);
+      result.common.query = first + i;
+      result.common.ending = isKnown ? APPROX_ENDING_DONE : supervisor.ending();
+      result.output = isKnown ? &outputs.values[i * program.result_size] : nullptr;
+      deliver(result);
+    }
   });
 }
 

@@ -5,13 +5,13 @@
 #include "Drivers/Shard.h"
 #include "Drivers/Supervisor.h"
 
-#include <deque>
-#include <optional>
+#include <map>
 
 namespace approx::runtime {
 
 /// A lane takes one lock for each batch. Tasks go before new queries, and the newest task first,
-/// so few queries are in progress at once.
+/// so few queries are in progress at once. A `Result` with a member `queries` answers that many
+/// consecutive ones, which spares small queries most of the bookkeeping.
 template <typename Task, typename Result>
 class Worklist {
 public:
@@ -21,7 +21,7 @@ public:
     int64_t firstQuery = 0;  ///< To begin: `queries` of them, from this one on.
     int64_t queries = 0;
     std::vector<Task> followUps;                      ///< Handed back, for any lane to do.
-    std::vector<std::pair<int64_t, Result>> finished; ///< Handed back: one for each query.
+    std::vector<std::pair<int64_t, Result>> finished; ///< Handed back, by (first) query.
   };
 
   Worklist(Supervisor &supervisor, int64_t queries, const Needs &needs)
@@ -45,18 +45,19 @@ public:
   bool exchange(Hand &hand) {
     hand.tasks.clear();
     std::unique_lock lock(mutex);
-    for (auto &[query, result] : hand.finished)
-      waiting[query - collected] = std::move(result);
-    finished += std::ssize(hand.finished);
+    for (auto &[query, result] : hand.finished) {
+      finished += queriesOf(result);
+      waiting.emplace_hint(waiting.end(), query, std::move(result));
+    }
     hand.finished.clear();
     push(hand.followUps);
-    if (supervisor.isInline() && finished < total && !waiting.empty() && waiting.front()) {
+    if (supervisor.isInline() && finished < total && isNextReady()) {
       lock.unlock();
       supervisor.attend();
       lock.lock();
     }
     while (!closed && finished < total && pending.empty() && beginnable() == 0) {
-      if (begun < total && waiting.front())
+      if (begun < total && isNextReady())
         supervisor.wake();
       changed.wait(lock);
     }
@@ -83,7 +84,14 @@ private:
   /// Multiply-adds that take a few milliseconds.
   static constexpr double kBriefWork = 1e8;
 
-  int64_t beginnable() const { return std::min(total - begun, backlog - std::ssize(waiting)); }
+  static int64_t queriesOf(const Result &result) {
+    if constexpr (requires { result.queries; })
+      return result.queries;
+    return 1;
+  }
+
+  int64_t beginnable() const { return std::min(total, collected + backlog) - begun; }
+  bool isNextReady() const { return !waiting.empty() && waiting.begin()->first == collected; }
 
   void push(std::vector<Task> &tasks) {
     pending.insert(pending.end(), std::move_iterator(tasks.rbegin()),
@@ -100,24 +108,22 @@ private:
     hand.firstQuery = begun;
     hand.queries = std::min(size - std::ssize(hand.tasks), beginnable());
     begun += hand.queries;
-    waiting.resize(waiting.size() + hand.queries);
   }
 
   int64_t deliverReady(const std::function<void(int64_t, Result &)> &deliver) {
-    std::vector<std::optional<Result>> ready;
-    int64_t query = collected; // Only this thread changes it.
+    std::map<int64_t, Result> ready;
     {
       const std::scoped_lock lock(mutex);
-      for (; !waiting.empty() && waiting.front(); waiting.pop_front())
-        ready.push_back(std::move(waiting.front()));
-      collected += std::ssize(ready);
+      while (isNextReady()) {
+        collected += queriesOf(waiting.begin()->second);
+        ready.insert(ready.end(), waiting.extract(waiting.begin()));
+      }
       if (!ready.empty() && begun < total)
         changed.notify_all();
     }
-    for (std::optional<Result> &result : ready)
-      if (result)
-        deliver(query++, *result);
-    return query;
+    for (auto &[query, result] : ready)
+      deliver(query, result);
+    return collected; // Only this thread changes it.
   }
 
   void close() {
@@ -137,7 +143,7 @@ private:
   std::mutex mutex;
   std::condition_variable changed;
   std::vector<Task> pending;
-  std::deque<std::optional<Result>> waiting; ///< For the queries from `collected` to `begun`.
+  std::map<int64_t, Result> waiting; ///< Finished, and not yet collected.
   int64_t collected = first;
   int64_t begun = first;
   int64_t finished = first;

@@ -11,7 +11,14 @@
 namespace approx::runtime {
 namespace {
 
-using BoundsList = Worklist<std::monostate, Question>;
+/// Of a batch.
+struct Answers {
+  int64_t queries;
+  std::vector<double> bounds;
+  std::vector<approx_bounds_result> results; ///< They point into `bounds`.
+};
+
+using BoundsList = Worklist<std::monostate, Answers>;
 
 struct BoundsJob {
   const approx_region &region;
@@ -22,37 +29,53 @@ struct BoundsJob {
   BoundsList &list;
 };
 
+Answers answersTo(const BoundsJob &job, const Questions &questions) {
+  const int64_t count = job.target.count();
+  const char *device = job.supervisor.device.name();
+  const bool isOfLogits = !job.plan.verifier.prefix.empty();
+  Answers answers{std::ssize(questions), std::vector<double>(2 * count * questions.size()), {}};
+  answers.results.reserve(questions.size());
+  double *lower = answers.bounds.data();
+  for (const Question *question : questions) {
+    double *upper = lower + count;
+    const bool isShort = question->ran.precision == APPROX_PRECISION_F32;
+    bool isVerified = question->label >= 0;
+    for (int64_t i = 0; i < count; ++i) {
+      lower[i] = isShort ? shortenedDown(question->lower[i]) : question->lower[i];
+      upper[i] = isShort ? shortenedUp(question->upper[i]) : question->upper[i];
+      isVerified &= lower[i] > 0;
+    }
+    answers.results.push_back(
+        {{question->query, question->ending, methodName(question->ran.method), device},
+         count,
+         lower,
+         upper,
+         question->label,
+         isVerified,
+         question->ran.precision,
+         isOfLogits});
+    lower = upper + count;
+  }
+  return answers;
+}
+
 void work(const BoundsJob &job, int lane) {
   Bounder bounder(job.plan, job.supervisor, lane);
+  std::vector<Question> posed;
+  Questions questions;
   for (BoundsList::Hand hand; job.list.exchange(hand);) {
-    for (Question &question :
-         job.target.pose(job.region, hand.firstQuery, hand.queries, job.supervisor, lane)) {
+    posed.resize(hand.queries);
+    job.target.pose(posed, job.region, hand.firstQuery, job.supervisor, lane);
+    questions.clear();
+    for (Question &question : posed) {
       if (!job.isChecked)
         checkRegion(job.region, question.query);
       question.precision = job.plan.precision;
-      hand.finished.emplace_back(question.query, std::move(question));
-    }
-    Questions questions;
-    for (auto &[query, question] : hand.finished)
       questions.push_back(&question);
+    }
     bounder.bound(job.plan.method, questions);
-    for (Question *question : questions)
-      if (question->ran.precision == APPROX_PRECISION_F32) {
-        std::ranges::transform(question->lower, question->lower.begin(), shortenedDown);
-        std::ranges::transform(question->upper, question->upper.begin(), shortenedUp);
-      }
+    hand.finished.emplace_back(hand.firstQuery, answersTo(job, questions));
   }
-}
-
-approx_bounds_result resultOf(const Question &question, const Device &device) {
-  const auto isPositive = [](double margin) { return margin > 0; };
-  return {{question.query, question.ending, methodName(question.ran.method), device.name()},
-          std::ssize(question.lower),
-          question.lower.data(),
-          question.upper.data(),
-          question.label,
-          question.label >= 0 && std::ranges::all_of(question.lower, isPositive),
-          question.ran.precision};
 }
 
 } // namespace
@@ -80,7 +103,9 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   BoundsList list(supervisor, shardOf(options, queries), needs);
   const BoundsJob job{request.region, target, plan, checksFirst, supervisor, list};
   list.run([&](int lane) { work(job, lane); },
-           [&](int64_t, const Question &question) { deliver(resultOf(question, *device)); });
+           [&](int64_t, const Answers &answers) {
+             std::ranges::for_each(answers.results, std::cref(deliver));
+           });
 }
 
 } // namespace approx::runtime

@@ -5,6 +5,7 @@
 #include "Support/Error.h"
 #include "Support/Rows.h"
 
+#include <numeric>
 #include <optional>
 
 namespace approx::runtime {
@@ -29,8 +30,9 @@ int64_t Target::rows() const {
   return kind == APPROX_TARGET_OBJECTIVE ? objective.rows : 0;
 }
 
-std::vector<Question> Target::pose(const approx_region &region, int64_t first, int64_t count,
-                                   Supervisor &supervisor, int lane) const {
+void Target::pose(std::span<Question> questions, const approx_region &region, int64_t first,
+                  Supervisor &supervisor, int lane) const {
+  const int64_t count = std::ssize(questions);
   std::optional<Batch> centers;
   if (eval) {
     centers.emplace(*eval).reset(count);
@@ -38,21 +40,20 @@ std::vector<Question> Target::pose(const approx_region &region, int64_t first, i
       writeCenter(region, first + i, centers->arguments(i));
     supervisor.runBatch(lane, *centers);
   }
-  std::vector<Question> questions(count);
   for (int64_t i = 0; i < count; ++i) {
     Question &question = questions[i];
     question.region = &region;
     question.query = first + i;
     if (kind == APPROX_TARGET_OBJECTIVE) {
       question.objective = &objective;
-      question.rows = rivalsOf(-1, objective.rows);
+      question.rows.resize(objective.rows);
+      std::iota(question.rows.begin(), question.rows.end(), 0);
     } else if (usesLabel()) {
       question.label = centers ? predictedLabel(*centers, i)
                                : static_cast<int64_t>(valueAt(labels, question.query, 0));
       question.rows = rivalsOf(std::max<int64_t>(question.label, 0), outputs);
     }
   }
-  return questions;
 }
 
 std::string rowName(int32_t target, const std::function<std::string(int64_t)> &outputName,

@@ -22,9 +22,9 @@ public:
   /// How many values are bounded.
   int64_t count() const { return rows() > 0 ? rows() : outputs; }
 
-  /// The questions for `count` of a region's queries, from `first` on.
-  std::vector<Question> pose(const approx_region &region, int64_t first, int64_t count,
-                             Supervisor &supervisor, int lane) const;
+  /// Makes `questions` those of a region's queries from `first` on. They keep their memory.
+  void pose(std::span<Question> questions, const approx_region &region, int64_t first,
+            Supervisor &supervisor, int lane) const;
 
   const approx_program *eval = nullptr; ///< Null unless labels are predicted.
 

@@ -41,8 +41,9 @@ void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &re
   const auto work = [&](int lane) {
     JacobianBounder bounder(plan, supervisor, lane);
     for (JacobianList::Hand hand; list.exchange(hand);) {
-      for (const Question &about :
-           target.pose(request.region, hand.firstQuery, hand.queries, supervisor, lane))
+      std::vector<Question> posed(hand.queries);
+      target.pose(posed, request.region, hand.firstQuery, supervisor, lane);
+      for (const Question &about : posed)
         hand.finished.emplace_back(about.query, JacobianQuestion(about, direction));
       JacobianQuestions questions;
       for (auto &[query, question] : hand.finished)

@@ -62,8 +62,8 @@ public:
 
   void work() {
     while (job.list.exchange(hand)) {
-      const std::vector<Question> posed =
-          job.target.pose(job.request.region, hand.firstQuery, hand.queries, job.supervisor, lane);
+      std::vector<Question> posed(hand.queries);
+      job.target.pose(posed, job.request.region, hand.firstQuery, job.supervisor, lane);
       questions = {posed.begin(), posed.end()};
       for (const Question &about : posed)
         hand.finished.emplace_back(about.query, Constant{}).second.label = about.label;

@@ -91,10 +91,8 @@ bool Attack::evaluate(const Arena &arena, std::span<Climber *const> climbers) {
                       std::ranges::copy(climbers[i]->point, batch.arguments(i).begin()).out);
   supervisor.runBatch(lane, batch);
   for (int64_t i = 0; i < batch.size(); ++i) {
-    if (batch.outcome(i).progress == APPROX_STOPPED)
+    if (!batch.hasFinished(i))
       return false;
-    if (batch.outcome(i).progress != APPROX_FINISHED)
-      throw brokenModule("needs more room for a gradient than it declares");
     Climber &climber = *climbers[i];
     const std::span results = batch.results(i);
     climber.value =

@@ -125,13 +125,9 @@ private:
       supervisor.runBatch(lane, batch);
       if (supervisor.ending() != APPROX_ENDING_DONE)
         break;
-      for (int64_t i = 0; i < batch.size(); ++i) {
-        if (batch.outcome(i).progress != APPROX_FINISHED)
-          throw brokenModule("needs more room to evaluate a point than it declares");
+      for (int64_t i = 0; i < batch.size() && batch.hasFinished(i); ++i, ++trials)
         for (int64_t event = 0; event < question.events(); ++event)
           successes[event] += happens(tally, event, batch.results(i));
-      }
-      trials += batch.size();
     }
     const std::scoped_lock lock(tally.mutex);
     tally.trials += trials;

@@ -54,12 +54,9 @@ Tester::Tester(Search &search, int lane)
 
 bool Tester::evaluate(Batch &batch) {
   search.supervisor.runBatch(lane, batch);
-  for (int64_t i = 0; i < batch.size(); ++i) {
-    if (batch.outcome(i).progress == APPROX_STOPPED)
+  for (int64_t i = 0; i < batch.size(); ++i)
+    if (!batch.hasFinished(i))
       return false;
-    if (batch.outcome(i).progress != APPROX_FINISHED)
-      throw brokenModule("needs more room for a point than it declares");
-  }
   return true;
 }
 
