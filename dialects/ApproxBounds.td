@@ -126,9 +126,9 @@ def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
     %offset = approx.offset %b [#dense] {depth = 9} : (!approx.box<1x2xf32>) -> !approx.box<1x8xf32>
     ```
   }];
-  let arguments = (ins Variadic<Approx_BoxType>:$inputs, Net_Terms:$terms,
-                       OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius,
-                       I64Attr:$depth);
+  let arguments = (ins Variadic<AnyTypeOf<[Approx_BoxType, Approx_RegionType]>>:$inputs,
+                       Net_Terms:$terms, OptionalAttr<ElementsAttr>:$bias,
+                       OptionalAttr<ElementsAttr>:$bias_radius, I64Attr:$depth);
   let results = (outs Approx_BoxType:$result);
 }
 

@@ -123,7 +123,9 @@ void Sweep::addLayersUpTo(Value last) {
 
 void Sweep::addLinear(net::LinearOp layer) {
   const Type box = typeFor<BoxType>(layer);
-  const SmallVector<Value> boxes = each(&Facts::box, layer.getInputs());
+  const SmallVector<Value> boxes = readsOnlyInput(layer)
+                                       ? SmallVector<Value>(layer.getInputs().size(), region)
+                                       : each(&Facts::box, layer.getInputs());
   Facts facts;
   if (method != Method::Ibp) {
     int64_t depth = 0;
@@ -132,8 +134,7 @@ void Sweep::addLinear(net::LinearOp layer) {
     facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
                                     layer.getBiasRadiusAttr(), depth);
   }
-  facts.box = applyLayer(builder, layer, box,
-                         readsOnlyInput(layer) ? SmallVector<Value>(boxes.size(), region) : boxes);
+  facts.box = applyLayer(builder, layer, box, boxes);
   if (network.maxima.contains(layer))
     facts.box = method >= Method::Zonotope
                     ? MeetOp::create(builder, box, facts.box, boxOfMaximum(layer)).getResult()

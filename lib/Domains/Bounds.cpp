@@ -35,9 +35,8 @@ AffineError::AffineError(Grid grid, ArrayAttr terms) : rounding(grid.element) {
 }
 
 Expr AffineError::operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const {
-  const double share = rounding.ofSum(roundings) + rounding.ofWeights(term);
-  // share * m may underflow, and a large weight would make that matter.
-  return select(differs(r + m, 0), r + share * m + rounding.tiny, 0);
+  // The share of m may underflow, and a large weight would make that matter.
+  return select(differs(r + m, 0), r + shareOf(term, roundings) * m + rounding.tiny, 0);
 }
 
 } // namespace approx

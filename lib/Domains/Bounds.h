@@ -49,6 +49,10 @@ private:
   const Body &body;
 };
 
+/// How far the region's ball can move this neuron of a layer that reads only the region. That holds
+/// for the sizes of the terms' weights too.
+Expr reachOfBall(Builder &builder, const Body &body, Grid grid, mlir::ArrayAttr terms);
+
 inline Interval boundsIn(const Body &body, const Buffers &box) {
   return {body.get(box.planes[0]), body.get(box.planes[1])};
 }
@@ -91,6 +95,10 @@ struct Centred {
 class AffineError {
 public:
   AffineError(Grid grid, mlir::ArrayAttr terms);
+
+  double shareOf(net::TermAttr term, int64_t roundings) const {
+    return rounding.ofSum(roundings) + rounding.ofWeights(term);
+  }
 
   /// The bracket for one term, in sums of `roundings`. It is 0 only if r and m are.
   Expr operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const;

@@ -6,53 +6,6 @@
 using namespace mlir;
 
 namespace approx::box {
-namespace {
-
-/// For each neuron, the most that a term can make of a vector of length 1, in the 1-norm or the
-/// 2-norm. That is the dual norm of the neuron's weights.
-std::vector<double> dualNorms(net::TermAttr term, Shape shape, bool euclidean) {
-  const Table weights(term.getMatrices());
-  const int64_t rows = term.isDiagonal() ? 1 : term.inputChannels();
-  std::vector<double> ofMatrices(weights.size() / rows);
-  const auto include = [&](double &norm, double size) {
-    norm = euclidean ? roundedUp(norm + size) : std::max(norm, size);
-  };
-  for (int64_t index = 0; index < weights.size(); ++index) {
-    const double weight = std::abs(weights[index]);
-    include(ofMatrices[index / (rows * shape.channels) * shape.channels + index % shape.channels],
-            euclidean ? roundedUp(weight * weight) : weight);
-  }
-  std::vector<double> norms(shape.neurons());
-  DenseMap<std::pair<int32_t, int32_t>, int64_t> edgesBetween;
-  int64_t overlap = 1;
-  for (const net::Edge &edge : term.edgeList()) {
-    overlap = std::max(overlap, ++edgesBetween[{edge.output, edge.input}]);
-    for (int64_t channel = 0; channel < shape.channels; ++channel)
-      include(norms[edge.output * shape.channels + channel],
-              ofMatrices[edge.matrix * shape.channels + channel]);
-  }
-  for (double &norm : norms)
-    norm =
-        roundedUp(static_cast<double>(overlap) * (euclidean ? roundedUp(std::sqrt(norm)) : norm));
-  return norms;
-}
-
-/// How far the region's ball can move this neuron of a layer that reads only the region.
-Expr reachOfBall(Builder &builder, const Body &body, abstract::LinearOp op) {
-  const Grid grid = abstract::gridOf(op);
-  const auto dual = [&](bool euclidean) {
-    Expr sum = body.constant(Rounding(grid.element).tiny);
-    for (const net::TermAttr term : op.getTerms().getAsRange<net::TermAttr>())
-      sum = roundedUp(sum + body.lookup(makeTable(op.getContext(), {grid.sites, grid.channels},
-                                                  dualNorms(term, grid, euclidean))));
-    return sum;
-  };
-  const Options options(builder, body);
-  const Expr ball = options.ball();
-  return select(ball > 0, ball * select(options.isEuclidean(), dual(true), dual(false)), 0);
-}
-
-} // namespace
 
 Buffers region(Builder &builder, abstract::RegionOp op) {
   const Grid grid = op.getType().getGrid();
@@ -92,8 +45,8 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
         }));
   const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    const Centred bias =
-        error.bias(body, op, hasBall ? sums[1] + reachOfBall(builder, body, op) : sums[1]);
+    const Centred bias = error.bias(
+        body, op, hasBall ? sums[1] + reachOfBall(builder, body, grid, op.getTerms()) : sums[1]);
     return planesOf(Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding));
   });
 }

@@ -154,8 +154,16 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
           return Exprs{error.operand(term, body.constant(0), magnitudeOf(boundsIn(body, input)),
                                      static_cast<int64_t>(op.getDepth()))};
         }));
+  const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    return planesOf(error.bias(body, op, sums[0]).ends(error.rounding));
+    Expr product = sums[0];
+    if (hasBall) {
+      double share = 0;
+      for (const net::TermAttr term : op.getTerms().getAsRange<net::TermAttr>())
+        share = std::max(share, error.shareOf(term, static_cast<int64_t>(op.getDepth())));
+      product = product + share * reachOfBall(builder, body, grid, op.getTerms());
+    }
+    return planesOf(error.bias(body, op, product).ends(error.rounding));
   });
 }
 

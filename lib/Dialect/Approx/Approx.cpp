@@ -139,7 +139,12 @@ LogicalResult MaxOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ScaleOp::verify() { return verifyOneGrid(*this); }
 LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }
-LogicalResult OffsetOp::verify() { return verifyAffine(*this); }
+
+LogicalResult OffsetOp::verify() {
+  if (!llvm::all_equal(llvm::map_range(getOperandTypes(), llvm::IsaPred<RegionType>)))
+    return emitOpError("must have only boxes or only regions as inputs");
+  return verifyAffine(*this);
+}
 
 LogicalResult RegionOp::verify() {
   if (!(*this)->getParentOp()->getAttrOfType<IntegerAttr>(kOptions))

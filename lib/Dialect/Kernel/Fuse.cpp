@@ -54,11 +54,11 @@ bool canFuse(Loop host, MapOp map) {
   return !Loop(map).rows() || !host.rows();
 }
 
-void fuse(Loop host, MapOp map) {
-  const Loop guest(map);
+/// Runs the body of `guest` after that of `host`, in a kernel that gives the results of both.
+void fuse(Loop host, Loop guest) {
   Operation *hostYield = host.body().getTerminator();
   Operation *guestYield = guest.body().getTerminator();
-  map.walk([&](GetOp get) {
+  guest.operation()->walk([&](GetOp get) {
     if (get.getPlane().getDefiningOp() != host.operation())
       return;
     get.replaceAllUsesWith(hostYield->getOperand(cast<OpResult>(get.getPlane()).getResultNumber()));
@@ -72,12 +72,47 @@ void fuse(Loop host, MapOp map) {
   llvm::append_range(results, guest.planes());
   if (const Value rows = guest.rows() ? guest.rows() : host.rows())
     results.push_back(rows);
-  OpBuilder builder(map.getContext());
+  OpBuilder builder(host.operation()->getContext());
   const Loop fused = withResults(builder, host, ValueRange(results).getTypes());
   for (auto [before, after] : llvm::zip(results, fused.operation()->getResults()))
     before.replaceAllUsesWith(after);
-  map.erase();
+  guest.operation()->erase();
   host.operation()->erase();
+}
+
+/// The contraction before `later`, if it multiplies only planes by the same terms and can wait.
+ContractOp twinOf(ContractOp later) {
+  Operation *before = later->getPrevNode();
+  while (isa_and_present<MapOp>(before) && !holds<SetOp>(before))
+    before = before->getPrevNode();
+  auto twin = dyn_cast_if_present<ContractOp>(before);
+  if (!twin || twin.getTerms() != later.getTerms() || twin.getGrid() != later.getGrid() ||
+      twin.getDepth() != later.getDepth() || Loop(twin).rows() || later.getAbsolute().empty() ||
+      holds<SetOp, TotalOp, WriteOp>(twin))
+    return nullptr;
+  const auto canWait = [&](Operation *user) {
+    return later->isBeforeInBlock(later->getBlock()->findAncestorOpInBlock(*user)) ||
+           (isa<GetOp>(user) && later->isProperAncestor(user));
+  };
+  return llvm::all_of(twin->getUsers(), canWait) ? twin : nullptr;
+}
+
+/// A product with few planes is as slow as reading its weights, so it pays to read them once.
+void joinContractions(ContractOp first, ContractOp second) {
+  first->moveBefore(second);
+  SmallVector<Value> planes;
+  for (size_t term = 0; term < first.getTerms().size(); ++term)
+    for (ContractOp each : {first, second})
+      llvm::append_range(planes, each.planesOf(term));
+  first.setAbsolute(llvm::to_vector_of<bool>(
+      llvm::concat<const bool>(first.getAbsolute(), second.getAbsolute())));
+  first.getPlanesMutable().assign(planes);
+  first.getRowsMutable().assign(second.getRows());
+  if (second.getLists())
+    first.getListsMutable().assign(second.getLists());
+  for (BlockArgument sum : second.getBody().getArguments())
+    sum.replaceAllUsesWith(first.getBody().addArgument(sum.getType(), sum.getLoc()));
+  fuse(Loop(first), Loop(second));
 }
 
 /// Moves the step of `first`, which has no state, to the start of the step of `second`.
@@ -186,7 +221,10 @@ struct FusePass : PassWrapper<FusePass, OperationPass<func::FuncOp>> {
     forEachKernel(program, [](Operation *op) {
       if (auto map = dyn_cast<MapOp>(op))
         if (const Loop host(lastProducer(map)); canFuse(host, map))
-          fuse(host, map);
+          return fuse(host, Loop(map));
+      if (auto contract = dyn_cast<ContractOp>(op))
+        if (const ContractOp twin = twinOf(contract))
+          joinContractions(twin, contract);
     });
     dropUnused(program);
     forEachKernel(program, [](Operation *op) {

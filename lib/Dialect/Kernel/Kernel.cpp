@@ -80,7 +80,7 @@ bool hasListed(Value rows) {
     return true;
   for (const Value operand : rows.getDefiningOp()->getOperands())
     if (isa<ListsType>(operand.getType()) ||
-        (isa<RowsType>(operand.getType()) && canHoldRows(operand)))
+        (isa<RowsType>(operand.getType()) && (hasListed(operand) || hasFresh(operand))))
       return true;
   return false;
 }

@@ -38,8 +38,10 @@ void setUpLlvm() {
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
   // These take a quarter of the time to generate code, and gain nothing on loops like ours.
-  for (const auto &[name, value] :
-       {std::pair("disable-lsr", "true"), {"post-RA-scheduler", "false"}})
+  // The machine scheduler even hoists a tile's loads until its sums no longer fit in registers.
+  for (const auto &[name, value] : {std::pair("disable-lsr", "true"),
+                                    {"post-RA-scheduler", "false"},
+                                    {"enable-misched", "false"}})
     if (llvm::cl::Option *option = llvm::cl::getRegisteredOptions().lookup(name))
       option->addOccurrence(0, name, value);
 }

@@ -9,12 +9,14 @@ using namespace mlir;
 namespace approx::cpu {
 namespace {
 
-/// Moves the rows into `count` buckets by key, and returns the size of the largest bucket.
+/// Moves the rows into buckets by key, and returns the size of the largest that needs sorting. The
+/// keys 0 and 1 are the commonest, and each has a bucket to itself.
 Expr distribute(Kernel &k, const KeyTable &keys, Expr count) {
   const Pointer next = keys.position;
-  const Expr scale = count.to(k.f64);
+  const Expr scale = (count - 1).to(k.f64);
   const auto bucketOf = [&](Expr row) {
-    return clamp(keys.key[row] * scale, scale.like(0), scale).to(k.i64);
+    const Expr key = keys.key[row];
+    return select(key > 0, min(key * scale, scale).to(k.i64) + 1, 0);
   };
   k.loop(count + 1, [&](Expr bucket) { (next + bucket).store(k.index(0)); });
   k.loop(count, [&](Expr row) {
@@ -27,7 +29,7 @@ Expr distribute(Kernel &k, const KeyTable &keys, Expr count) {
     const Expr size = next[bucket];
     (next + bucket).store(*start);
     start.set(*start + size);
-    largest.set(max(*largest, size));
+    largest.set(max(*largest, select((bucket > 0) & (bucket < count), size, 0)));
   });
   k.loop(count, [&](Expr row) {
     const Pointer cursor = next + bucketOf(row);

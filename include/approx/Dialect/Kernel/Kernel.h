@@ -69,7 +69,6 @@ bool hasListed(mlir::Value rows);
 bool hasFresh(mlir::Value rows);
 /// Whether a scan of the kernel that gives `rows` sets every listed entry.
 bool isRewritten(mlir::Value rows);
-inline bool canHoldRows(mlir::Value rows) { return hasListed(rows) || hasFresh(rows); }
 
 /// The least valid `depth` of a contraction: each edge is summed apart.
 int64_t leastDepth(mlir::ArrayAttr terms);
