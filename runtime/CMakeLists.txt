@@ -17,6 +17,7 @@ add_library(ApproxRuntime STATIC
   src/Devices/Cuda/Cuda.cpp
   src/Devices/Cuda/Driver.cpp
   src/Devices/Device.cpp
+  src/Drivers/Attack.cpp
   src/Drivers/Eval.cpp
   src/Drivers/Supervisor.cpp
   src/Drivers/Bounds/Bounder.cpp
@@ -36,9 +37,9 @@ add_library(ApproxRuntime STATIC
   src/Drivers/Jacobian/Norms.cpp
   src/Drivers/Jacobian/Spectral.cpp
   src/Drivers/Jacobian/Steepest.cpp
-  src/Drivers/Radius/Attack.cpp
   src/Drivers/Radius/Bracket.cpp
   src/Drivers/Radius/Integral.cpp
+  src/Drivers/Radius/Lane.cpp
   src/Drivers/Radius/Nearest.cpp
   src/Drivers/Radius/Radius.cpp
   src/Drivers/Radius/Search.cpp
@@ -87,6 +88,7 @@ add_library(ApproxRuntime STATIC
   src/Report/SignMap.cpp
   src/Support/Json.cpp
   src/Support/Memory.cpp
+  src/Support/Norm.cpp
   src/Support/Pages.cpp
   src/Support/Rows.cpp
   src/Support/ShortDecimal.cpp

@@ -33,9 +33,14 @@ Expr holdsInteger(Enclosure turns) {
 /// sin(x + halfTurns * pi)
 Enclosure wave(Enclosure x, double halfTurns) {
   const auto at = [&](Expr point) {
-    return rising(
+    const Enclosure y = rising(
         {point, point, false, x.isEstimate}, [&](Expr t) { return series::sin(t, halfTurns); },
         series::kSineError, series::kSineReductionError);
+    const Expr isNear = abs(point) <= series::kSineReach;
+    if (x.isEstimate)
+      return Enclosure::estimate(select(isNear, y.lower, NAN));
+    const Expr more = series::kFarSineError * abs(point);
+    return select(isNear, y, Enclosure{roundedDown(y.lower - more), roundedUp(y.upper + more)});
   };
   if (x.isPoint())
     return within(at(x.lower), -1, 1);

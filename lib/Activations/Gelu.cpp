@@ -29,7 +29,7 @@ struct GeluTanh final : Activation {
   Enclosure value(Enclosure x) const override { return x * gate(x); }
 
   Enclosure derivative(Enclosure x) const override {
-    return gate(x) * (1 + (1 - gate(x)) * (x * factor(x, 3)));
+    return gate(x) * (1 + gate(-x) * (x * factor(x, 3)));
   }
 
   Pieces pieces() const override { return gatedPieces(-0.7524614220710163, 1.418504008790828); }

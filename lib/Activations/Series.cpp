@@ -176,7 +176,7 @@ Expr sin(Expr x, double halfTurns) {
   const Expr r = select(odd, -reduced, reduced).to(floatType(x));
   const Expr rest = horner(r * r, 1, Precision(x).pick(6, 10),
                            [](int n) { return alternating(n) / factorial(2 * n + 1); });
-  return select(abs(x) <= 0x1p26, r + r * (r * r) * rest, NAN);
+  return select(abs(x) <= 0x1p44, r + r * (r * r) * rest, NAN);
 }
 
 } // namespace approx::series

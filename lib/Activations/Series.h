@@ -30,9 +30,12 @@ constexpr double kErfError = 24;
 Expr erf(Expr x);
 Expr erfc(Expr x);
 
-/// Reducing the argument adds an absolute error. Beyond |x| = 2^26 the result is a NaN.
+/// Reducing the argument adds an absolute error. Beyond |x| = `kSineReach`, its products round
+/// too, which adds at most `kFarSineError` |x|. Beyond 2^44 the result is a NaN.
 constexpr double kSineError = 8;
 constexpr double kSineReductionError = 0x1p-76;
+constexpr double kSineReach = 0x1p26;
+constexpr double kFarSineError = 0x1p-50;
 /// sin(x + halfTurns * pi), where `halfTurns` is 0 or 1/2.
 Expr sin(Expr x, double halfTurns);
 

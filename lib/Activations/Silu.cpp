@@ -6,9 +6,8 @@ namespace {
 struct Silu final : Activation {
   Enclosure value(Enclosure x) const override { return x * sigmoid(x); }
 
-  Enclosure derivative(Enclosure x) const override {
-    return sigmoid(x) * (1 + x * (1 - sigmoid(x)));
-  }
+  // Not 1 - sigmoid(x), whose rounding error a large x would multiply.
+  Enclosure derivative(Enclosure x) const override { return sigmoid(x) * (1 + x * sigmoid(-x)); }
 
   Pieces pieces() const override { return gatedPieces(-1.278464542761074, 2.399357280515468); }
 };

@@ -1,4 +1,4 @@
 approx_add_library(ApproxConversion
   ApproxToKernel.cpp BoundsPrograms.cpp Differentiate.cpp ForwardPrograms.cpp Gain.cpp
-  Interpret.cpp JacobianPrograms.cpp Network.cpp SegmentPrograms.cpp Sweep.cpp
+  Interpret.cpp JacobianPrograms.cpp Network.cpp Programs.cpp SegmentPrograms.cpp Sweep.cpp
   LINK ApproxDomains ApproxNetTransforms)

@@ -30,8 +30,9 @@ json::Array describeTensors(ArrayAttr tensors, StringRef fallback, int64_t size)
     json::Object fields{
         {"name", textOf(tensor.get("name"))},
         {"shape", json::Array(tensor.getAs<DenseI64ArrayAttr>("shape").asArrayRef())}};
-    if (const auto type = tensor.getAs<StringAttr>("type"))
-      fields["type"] = textOf(type);
+    for (const StringLiteral field : {StringLiteral("type"), StringLiteral("omitted")})
+      if (const auto text = tensor.getAs<StringAttr>(field))
+        fields[field] = textOf(text);
     described.push_back(std::move(fields));
   }
   return described;

@@ -70,6 +70,8 @@ struct Graph {
   /// Without the weights that old exporters list as inputs.
   std::vector<GraphInput> inputs;
   std::vector<std::string> outputs;
+  /// An output of the file that is not among those, or empty.
+  std::string omittedLabel;
   std::map<std::string, StoredTensor> weights;
   std::vector<GraphNode> nodes;
 };

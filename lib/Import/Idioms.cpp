@@ -100,8 +100,10 @@ void fuseSwitch(const Producers &producers, const llvm::StringSet<> &variables, 
 void replaceIdioms(Graph &graph) {
   const Producers producers(graph);
   const auto isLabel = [&](const std::string &name) { return isPredictedLabel(producers, name); };
-  if (!llvm::all_of(graph.outputs, isLabel))
+  if (llvm::any_of(graph.outputs, isLabel) && !llvm::all_of(graph.outputs, isLabel)) {
+    graph.omittedLabel = *llvm::find_if(graph.outputs, isLabel);
     std::erase_if(graph.outputs, isLabel);
+  }
   const llvm::StringSet<> variables = variablesOf(graph);
   for (GraphNode &node : graph.nodes) {
     const auto is = [&](llvm::StringRef op, size_t inputs) {

@@ -34,6 +34,7 @@ public:
       refuse("It has no output. Name a value with --output.");
     outputs = importGraph(graph, inputs, *emitter);
     outputNames = graph.outputs;
+    omittedLabel = graph.omittedLabel;
   }
 
   /// Whether its one output has rows and columns, and at most three channels.
@@ -55,9 +56,12 @@ public:
 
   OwningOpRef<ModuleOp> finish(ArrayRef<std::string> paths) {
     SmallVector<Attribute> ports;
+    NamedAttrList notes;
+    if (!omittedLabel.empty())
+      notes.set("omitted", builder.getStringAttr(omittedLabel));
     int64_t total = 0;
     for (const auto [name, output] : llvm::zip(outputNames, outputs)) {
-      ports.push_back(port(name, output.dims()));
+      ports.push_back(port(name, output.dims(), notes.getAttrs()));
       total += output.count();
     }
     if (total == 0)
@@ -131,6 +135,7 @@ private:
   std::unique_ptr<Emitter> emitter;
   std::vector<Tensor> outputs;
   std::vector<std::string> outputNames;
+  std::string omittedLabel;
 };
 
 void cutAt(Graph &graph, const std::string &name) {
@@ -138,6 +143,7 @@ void cutAt(Graph &graph, const std::string &name) {
       graph.nodes, [&](const GraphNode &node) { return llvm::is_contained(node.outputs, name); });
   if (producer != graph.nodes.end()) {
     graph.outputs = {name};
+    graph.omittedLabel.clear();
     return;
   }
   for (const GraphNode &node : graph.nodes)

@@ -89,15 +89,31 @@ def _export(module: Any, example: Any, path: Path, is_followed: bool) -> Any:
     modes = [(part, part.training) for part in module.modules()]
     try:
         module.eval()
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)
+        with warnings.catch_warnings(record=True) as doubts:
+            warnings.simplefilter("always", torch.jit.TracerWarning)
             # Folding would round the weights, and a proof would be about another network.
             torch.onnx.export(module, inputs, str(path), dynamo=False, do_constant_folding=False)
+        if any(issubclass(doubt.category, torch.jit.TracerWarning) for doubt in doubts):
+            _check_has_one_path(module, inputs)
         with torch.no_grad():
             return module(*inputs) if is_followed else None
     finally:
         for part, was_training in modes:
             part.training = was_training
+
+
+def _check_has_one_path(module: Any, inputs: tuple[Any, ...]) -> None:
+    """Tracing warns alike of tests on shapes and on values. torch.export fails only on values."""
+    import torch
+
+    try:
+        torch.export.export(module, inputs)
+    except Exception as failure:
+        raise BadInput(
+            "the module reads a tensor's value in Python, as `if x.sum() > 0` does, so a trace "
+            "would hold only what it does for this example. Write that with tensor operations, "
+            "or export the module yourself and give the file"
+        ) from failure
 
 
 def _processor() -> list[str]:

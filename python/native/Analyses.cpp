@@ -3,6 +3,7 @@
 #include "Columns.h"
 #include "Request.h"
 #include "Support/Error.h"
+#include "Support/Names.h"
 
 #include <nanobind/stl/string.h>
 
@@ -47,8 +48,7 @@ approx_segment_request readSegment(Request &in) {
   request.width = in.value<double>("width");
   request.alpha = in.value<double>("alpha");
   request.beta = in.value<double>("beta");
-  request.method =
-      in.choice("method", {"auto", "exact", "approxline", "box", "zonotope", "sampling"});
+  request.method = in.choice("method", kSegmentMethodNames);
   request.confidence = in.value<double>("confidence");
   request.seed = in.value<uint64_t>("seed");
   request.report = in.report();
@@ -81,7 +81,7 @@ template <typename Targeted>
 Targeted readTarget(Request &in) {
   in.requireOne({"objective", "label"}, true);
   Targeted request{};
-  request.objective = in.perOutput("objective");
+  request.objective = in.objective();
   request.labels = in.labels();
   request.target = in.has("objective")  ? APPROX_TARGET_OBJECTIVE
                    : in.isText("label") ? APPROX_TARGET_PREDICTED
@@ -149,9 +149,7 @@ approx_radius_request readRadius(Request &in) {
   request.norm = in.norm();
   request.clip = in.clip();
   request.labels = in.labels();
-  request.rival = in.isText("target")
-                      ? in.choice("target", {"all", "runner-up", "least-likely", "random"})
-                      : APPROX_RIVAL_GIVEN;
+  request.rival = in.isText("target") ? in.choice("target", kRivalNames) : APPROX_RIVAL_GIVEN;
   request.choice = in.value<int64_t>(in.isText("target") ? "seed" : "target");
   request.tolerance = in.value<double>("tolerance");
   request.effort = in.effort();
@@ -178,8 +176,7 @@ approx_verify_request readVerify(Request &in) {
 }
 
 void write(Columns &out, const approx_verify_result &result, const Model &model) {
-  constexpr const char *kVerdicts[] = {"unknown", "sat", "unsat", "timeout"};
-  out.text("verdict", kVerdicts[result.verdict]);
+  out.text("verdict", kVerdictNames[result.verdict]);
   out.reals("witness", result.witness, model.inputShape);
   out.reals("output", result.output, model.outputShape);
   out.text("assignment", result.assignment);

@@ -1,6 +1,7 @@
 #include "Columns.h"
 
 #include "Formats/Array.h"
+#include "Support/Names.h"
 
 #include <nanobind/ndarray.h>
 
@@ -29,11 +30,10 @@ nb::object toArray(std::vector<Stored> &values, int64_t rows, const runtime::Sha
 } // namespace
 
 void Columns::begin(const approx_result &common) {
-  constexpr const char *kEndings[] = {"done", "stalled", "timeout", "interrupted", "memory"};
   cursor = 0;
   ++results;
   whole("query", common.query);
-  text("ending", kEndings[common.ending]);
+  text("ending", runtime::kEndingNames[common.ending]);
   text("method", common.method);
   text("device", common.device);
 }

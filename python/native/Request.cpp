@@ -1,6 +1,7 @@
 #include "Request.h"
 
 #include "Formats/Items.h"
+#include "Support/Names.h"
 
 #include <nanobind/ndarray.h>
 
@@ -27,9 +28,9 @@ nb::builtin_exception Request::wrongType(nb::handle object, const char *name) {
 }
 
 int32_t Request::indexAmong(nb::handle object, const char *name,
-                            std::initializer_list<std::string_view> choices) {
+                            std::span<const char *const> choices) {
   const char *given = converted<const char *>(object, name);
-  const auto *found = given ? std::ranges::find(choices, given) : choices.begin();
+  const auto found = given ? std::ranges::find(choices, std::string_view(given)) : choices.begin();
   if (found == choices.end())
     throw badInput(name, ": ", excerpt(given), " is not one of ", listed(choices));
   return static_cast<int32_t>(found - choices.begin());
@@ -56,9 +57,6 @@ approx_array Request::rows(const char *name, std::vector<Shape> itemShapes, bool
   try {
     if (oneForAll && array.shape != itemShapes.front())
       checkIsNoColumnOfQueries(array, itemShapes.front(), static_cast<int64_t>(view.size()));
-    if (std::string_view(name) == "objective" && view.ndim() == 3 && view.shape(0) > 1 &&
-        squeezed(model.outputShape).size() <= 1)
-      throw badInput("has a batch axis, but one matrix [rows, outputs] serves all queries");
     return asRows(array, itemShapes);
   } catch (const Error &error) {
     throw badInput(name, ": ", error.what());
@@ -73,6 +71,17 @@ approx_array Request::perOutput(const char *name, bool oneForAll) {
   return rows(name, {model.outputShape, {model.module.output_size}}, oneForAll);
 }
 
+approx_array Request::objective() {
+  const approx_array matrix = perOutput("objective");
+  if (!has("objective") || squeezed(model.outputShape).size() > 1)
+    return matrix;
+  if (const auto view = nb::cast<nb::ndarray<nb::ro>>(held.back());
+      view.ndim() == 3 && view.shape(0) > 1)
+    throw badInput(
+        "objective: has a batch axis, but one matrix [rows, outputs] serves all queries");
+  return matrix;
+}
+
 std::pair<approx_array, approx_array> Request::pairs(const char *name) {
   const int64_t size = model.module.input_size;
   Shape shape = model.inputShape;
@@ -83,7 +92,7 @@ std::pair<approx_array, approx_array> Request::pairs(const char *name) {
 approx_array Request::labels() {
   if (!isText("label"))
     return rows("label", {{1}}, false);
-  choice("label", {"predicted"});
+  choice("label", std::array{"predicted"});
   return {};
 }
 
@@ -118,13 +127,10 @@ approx_region Request::region() {
           clip()};
 }
 
-int32_t Request::method() const {
-  return choice("method", {"auto", "ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown",
-                           "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear"});
-}
+int32_t Request::method() const { return choice("method", kMethodNames); }
 
 approx_effort Request::effort() const {
-  return {method(), choice("precision", {"auto", "f32", "f64"}), value<int32_t>("steps")};
+  return {method(), choice("precision", kPrecisionNames), value<int32_t>("steps")};
 }
 
 const approx_report *Request::report() {
@@ -151,7 +157,7 @@ approx_options Request::options() const {
     const char *name = nb::cast<const char *>(key);
     const std::string_view option = name;
     if (option == "device") {
-      options.device = indexAmong(given, name, {"auto", "cpu", "cuda"});
+      options.device = indexAmong(given, name, kDeviceNames);
     } else if (option == "threads") {
       options.threads = converted<int32_t>(given, name);
     } else if (option == "memory") {

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <optional>
+#include <span>
 
 namespace approx::python {
 
@@ -27,7 +28,7 @@ public:
     return converted<Value>(get(name), name);
   }
 
-  int32_t choice(const char *name, std::initializer_list<std::string_view> choices) const {
+  int32_t choice(const char *name, std::span<const char *const> choices) const {
     return indexAmong(get(name), name, choices);
   }
 
@@ -37,6 +38,8 @@ public:
   /// Each has one row for each query, or with `oneForAll` may be a single number.
   approx_array perInput(const char *name, bool oneForAll = false);
   approx_array perOutput(const char *name, bool oneForAll = false);
+
+  approx_array objective();
 
   /// The starts and the ends, from an array [queries, 2, input].
   std::pair<approx_array, approx_array> pairs(const char *name);
@@ -72,7 +75,7 @@ private:
 
   static nb::builtin_exception wrongType(nb::handle object, const char *name);
   static int32_t indexAmong(nb::handle object, const char *name,
-                            std::initializer_list<std::string_view> choices);
+                            std::span<const char *const> choices);
   approx_array rows(const char *name, std::vector<runtime::Shape> itemShapes, bool oneForAll);
 
   nb::dict arguments;

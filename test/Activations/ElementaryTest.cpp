@@ -90,6 +90,7 @@ Column seededDoubles(uint64_t seed) {
       x.push_back(scale * uniform(random));
     x.push_back((std::round(4 * uniform(random)) + 0.5) * std::numbers::ln2 + uniform(random) / 99);
     x.push_back(std::round(std::exp2(25 * std::abs(uniform(random)))) * std::numbers::pi / 2);
+    x.push_back(std::exp2(36 + 10 * uniform(random)));
   }
   return x;
 }

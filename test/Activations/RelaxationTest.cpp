@@ -78,7 +78,7 @@ Real geluTanh(const Real &x) {
 }
 
 std::vector<Case> cases() {
-  activations().add<Softsign>("softsign");
+  activations().add<Softsign>("test_softsign");
   std::vector<Case> all{
       {"relu", {}, [](const Real &x) { return clipped(x, 0, INFINITY); }},
       leaky(0.125),
@@ -103,7 +103,7 @@ std::vector<Case> cases() {
       {"softplus", {}, softRamp},
       {"selu", {1.6732632, 1.050701}, exponentialUnit(1.6732632, 1.050701)},
       {"hardswish", {}, [](const Real &x) { return x * clipped(x + 3, 0, 6) / 6; }},
-      {"softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},
+      {"test_softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},
       // With two arcs above it, the upper line keeps the chord's slope.
       {"gelu", {}, gelu, 0.25},
       {"gelu_tanh", {}, geluTanh, 0.25},

@@ -49,6 +49,9 @@ TEST_F(Exporters, ScikitLearnsClassifierGivesItsProbabilities) {
                   {1, 2 + std::log(3.0)}),
               near({0.1, 0.9}));
   EXPECT_THAT(logitsAt({2, 5}), ElementsAre(2, 6));
+  const auto outputs = network()->getAttrOfType<mlir::ArrayAttr>(net::kOutputs);
+  EXPECT_EQ(mlir::cast<mlir::DictionaryAttr>(outputs[0]).get("omitted"),
+            mlir::StringAttr::get(&context, "label"));
   EXPECT_THAT(load("(float[2] x) => (int64 y) { y = ArgMax(x) }"), HasSubstr("ArgMax"));
 }
 

@@ -35,6 +35,21 @@ class Torch(unittest.TestCase):
         with self.assertRaisesRegex(approxnn.BadInput, "example"):
             approxnn.compile(first)
 
+    def test_a_branch_may_depend_on_shapes_but_not_on_values(self):
+        class Branching(nn.Module):
+            def __init__(self, test):
+                super().__init__()
+                self.test = test
+
+            def forward(self, x):
+                return x.relu() if self.test(x) else -x
+
+        options = {"example": torch.ones(1, 2), "analyses": ["eval"]}
+        verifier = approxnn.compile(Branching(lambda x: x.shape[1] == 2), **options)
+        assert_array_equal(verifier.eval([-1.0, 2.0]).output.ravel(), [0, 2])
+        with self.assertRaisesRegex(approxnn.BadInput, "reads a tensor's value"):
+            approxnn.compile(Branching(lambda x: x.sum() > 0), **options)
+
     def test_tensors(self):
         tensor = torch.rand(2, 3, requires_grad=True)
         self.assertEqual(as_floats(tensor, "x").ctypes.data, tensor.data_ptr())

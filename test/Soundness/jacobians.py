@@ -122,9 +122,9 @@ class Checker:
         self.ask(["lipschitz", *region, *target], truths, check)
 
 
-def check(product, verifier, network, rng):
+def check(product, verifier, network, rng, commands=None):
     checker, everywhere = Checker(product, verifier, network, rng), []
-    for options, regions in random_regions(network.inputs, rng):
+    for options, regions in commands or random_regions(network.inputs, rng):
         jacobians = [jacobians_in(checker.reference, region, rng) for region in regions]
         everywhere += [matrix for seen in jacobians for matrix in seen]
         checker.check_jacobians(options, jacobians)

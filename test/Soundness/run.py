@@ -33,6 +33,8 @@ from product import Product
 #: Compiling takes longer than checking, so activations share a network.
 ACTIVATION_GROUPS = 2
 MANY_BOXES = 600
+MANY_SEGMENTS = 120
+MANY_JACOBIANS = 120
 
 BUILDS = [[], ["--no-fuse"]]
 if platform.machine() == "x86_64":
@@ -92,6 +94,21 @@ def many_boxes_case(index, product, rng):
     questions = bounds.Questions(network, rng, [random_boxes(network.inputs, rng, MANY_BOXES)])
     checked = bounds.check(product, verifier, questions)
     return f"{name}, {options}: {verifier.answered} queries, {checked} bounds"
+
+
+def many_segments_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR)
+    options, verifier = build(product, network, index, "segment")
+    segments.check(product, verifier, segments.scaled_segments(network, rng, MANY_SEGMENTS), rng)
+    return f"{name}, {options}: {verifier.answered} queries"
+
+
+def many_jacobians_case(index, product, rng):
+    name, network = random_network(rng, index, PIECEWISE_LINEAR + (SMOOTH if index % 3 else []))
+    options, verifier = build(product, network, index, "jacobian")
+    boxes = random_boxes(network.inputs, rng, MANY_JACOBIANS)
+    jacobians.check(product, verifier, network, rng, [boxes])
+    return f"{name}, {options}: {verifier.answered} queries"
 
 
 def activations_case(index, product, rng):
@@ -158,6 +175,8 @@ SUITES = {
     "paper": lambda _: {"example": paper.check},
     "bounds": numbered(bounds_case, 5),
     "many-boxes": numbered(many_boxes_case, 42),
+    "many-segments": numbered(many_segments_case, 35),
+    "many-jacobians": numbered(many_jacobians_case, 35),
     "activations": numbered(activations_case, ACTIVATION_GROUPS),
     "extension": numbered(extension_case, 2),
     "radius": numbered(radius_case, 7),

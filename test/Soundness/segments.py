@@ -71,6 +71,17 @@ def random_segments(network, rng):
     return [Segment(network, rng, start, end) for start, end in random_ends(network, rng)]
 
 
+def scaled_segments(network, rng, count):
+    """Of every length, and from subnormal to huge."""
+    made = []
+    for _ in range(count):
+        scale = rng.choice([1, 1, 1, 1, 30, 1e-30, 1e-310, 1e30])
+        length = scale * rng.choice([1, 1, 0.03, 1e-6, 1e-13, 0])
+        start = [rng.gauss(0, scale) for _ in range(network.inputs)]
+        made.append(Segment(network, rng, start, [x + rng.gauss(0, length) for x in start]))
+    return made
+
+
 def check_claim(ranges, holds, violations):
     if holds is not None and holds != (not line.complement(ranges)):
         raise Unsound(f"holds is {holds}, but the probability is {float(line.measure(ranges))}")

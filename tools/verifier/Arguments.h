@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Support/Error.h"
+#include "Support/Names.h"
 
 #include <map>
 #include <optional>
@@ -30,6 +31,10 @@ public:
 
   /// The index of the value among `choices`. The first is the default.
   int choice(const std::string &option, const std::vector<std::string> &choices) const;
+  template <size_t Count>
+  int choice(const std::string &option, const std::array<const char *, Count> &names) const {
+    return choice(option, std::vector<std::string>(names.begin(), names.end()));
+  }
 
   /// Which of these options was given. Throws unless exactly one was.
   std::string oneOf(const std::vector<std::string> &options) const;

@@ -109,7 +109,7 @@ ExitStatus runBounds(Session &session) {
 Command boundsCommand() {
   return {
       "bounds", "Bound the outputs over boxes or balls of inputs",
-      withRegionOptions(withTargetOptions(
+      withEffortOptions(withRegionAndTargetOptions(
           {{"--require", "", "Exit with 1 unless the label is proved to win in every region"}})),
       runBounds};
 }

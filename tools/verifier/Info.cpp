@@ -54,7 +54,7 @@ void printInfoTable(const Session &session) {
       counted(model.weights, "weight", "weights"));
   row("processor", module.instruction_set);
   for (const approx_program &program : std::span(module.programs, module.program_count))
-    row("analysis", program.name, " (", counted(program.kernels, "kernel", "kernels"), ')');
+    row("program", program.name, " (", counted(program.kernels, "kernel", "kernels"), ')');
 }
 
 ExitStatus runInfo(Session &session) {

@@ -4,6 +4,7 @@
 #include "ReportFile.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Support/Norm.h"
 
 #include <cmath>
 

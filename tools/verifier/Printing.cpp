@@ -38,11 +38,6 @@ void writeJson(Writer &out, double value) {
 
 void writeJson(Writer &out, const std::string &text) { out.write(quoteJson(text)); }
 
-const char *nameOf(approx_ending ending) {
-  constexpr const char *kNames[] = {"done", "stalled", "timeout", "interrupted", "memory"};
-  return kNames[ending];
-}
-
 void beginRecord(Writer &out, const approx_result &result) {
   out.write("{\"query\":", result.query);
 }
@@ -51,6 +46,34 @@ void endRecord(Writer &out, const approx_result &result) {
   out.write(",\"complete\":", isLimit(result.ending) ? "false" : "true", ",\"ending\":\"",
             nameOf(result.ending), "\",\"method\":\"", result.method, "\",\"device\":\"",
             result.device, "\"}\n");
+}
+
+void writePrecision(Writer &out, int32_t precision) {
+  constexpr std::string_view kValues[] = {"null", "\"f32\"", "\"f64\""};
+  out.write(",\"precision\":", kValues[precision]);
+}
+
+void writeIndex(Writer &out, std::string_view field, int64_t index) {
+  out.write(",\"", field, "\":", index < 0 ? "null" : concat(index));
+}
+
+void writeLabel(Writer &out, int64_t label, bool verified) {
+  writeIndex(out, "label", label);
+  out.write(",\"verified\":", verified ? "true" : "false");
+}
+
+void writeWitness(Session &session, const double *witness) {
+  session.out.write(",\"witness\":");
+  if (witness)
+    writeJsonList(session.out, std::span(witness, session.module.input_size));
+  else
+    session.out.write("null");
+}
+
+std::string methodNote(const approx_result &result) {
+  if (result.ending == APPROX_ENDING_DONE)
+    return result.method;
+  return concat(result.method, " (", nameOf(result.ending), ')');
 }
 
 void writeBounds(Writer &out, const double *lower, const double *upper, int64_t count) {

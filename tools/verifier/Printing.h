@@ -38,6 +38,21 @@ void endRecord(Writer &out, const approx_result &result);
 /// Writes the fields "lower" and "upper".
 void writeBounds(Writer &out, const double *lower, const double *upper, int64_t count);
 
+/// Writes the field "precision" of a record.
+void writePrecision(Writer &out, int32_t precision);
+
+/// Writes a field that is an output's index, or null if it is negative.
+void writeIndex(Writer &out, std::string_view field, int64_t index);
+
+/// Writes the fields "label" and "verified".
+void writeLabel(Writer &out, int64_t label, bool verified);
+
+/// Writes the field "witness": an input, or null.
+void writeWitness(Session &session, const double *witness);
+
+/// For a table: the method that ran, and any limit that cut it short.
+std::string methodNote(const approx_result &result);
+
 /// Counts how queries ended.
 class Endings {
 public:
@@ -55,7 +70,7 @@ private:
 /// The last fields of the closing record.
 void endTotals(Session &session, const Endings &endings, std::span<const std::string> names);
 
-const char *nameOf(approx_ending ending);
+inline const char *nameOf(approx_ending ending) { return kEndingNames[ending]; }
 
 enum class Rounding { Down, Nearest, Up };
 

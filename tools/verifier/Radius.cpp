@@ -4,6 +4,7 @@
 
 #include "Drivers/Bounds/Region.h"
 #include "Support/Directed.h"
+#include "Support/Norm.h"
 
 namespace approx::verifier {
 namespace {
@@ -19,11 +20,9 @@ struct RadiusReport {
   Mean proved;
 };
 
-void readTarget(const Arguments &arguments, approx_radius_request &request) {
+void readRival(const Arguments &arguments, approx_radius_request &request) {
   const bool isNumber = arguments.has("--target") && parseNumber(arguments.text("--target"));
-  request.rival =
-      isNumber ? APPROX_RIVAL_GIVEN
-               : arguments.choice("--target", {"all", "runner-up", "least-likely", "random"});
+  request.rival = isNumber ? APPROX_RIVAL_GIVEN : arguments.choice("--target", kRivalNames);
   if (request.stationary && arguments.has("--target") && request.rival == APPROX_RIVAL_ALL)
     throw badInput("--target all has no meaning with --stationary. Name one output, or leave it "
                    "out for the gradient of y[label]");
@@ -76,13 +75,17 @@ void printTable(Session &session, const RadiusReport &report, const approx_radiu
 
 void closeTable(Session &session, const RadiusReport &report) {
   Writer &out = session.out;
+  const bool isAgainstAll = report.request.rival == APPROX_RIVAL_ALL;
   const char *norm = normName(report.request.norm);
   if (report.request.stationary)
     out.write("\nProved: each gradient is non-zero at every real input within its ", norm,
               " radius.");
   else
-    out.write("\nProved: each label wins at every real input within its ", norm,
-              " radius, and loses at a point within the counterexample's distance.");
+    out.write("\nProved: each label ",
+              isAgainstAll ? "wins" : "beats the output that it is against",
+              " at every real input within its ", norm,
+              " radius, and loses at a point within the counterexample's distance.",
+              isAgainstAll ? "" : " Other outputs may still win.");
   out.write("\nOf ", counted(report.answered, "query", "queries"), ": ", report.verified,
             " with a radius");
   if (!report.request.stationary)
@@ -103,7 +106,7 @@ ExitStatus runRadius(Session &session) {
   request.norm = reader.norm();
   request.clip = reader.clip();
   request.tolerance = arguments.number("--tolerance", 1e-9, 1).value_or(0);
-  readTarget(arguments, request);
+  readRival(arguments, request);
   const std::optional<double> least = arguments.number("--require", 0, 1e30);
   const double required = least ? parsedUp(arguments.text("--require"), *least) : 0;
   request.center = inputs.perInput("--center", false);
@@ -130,7 +133,7 @@ ExitStatus runRadius(Session &session) {
 Command radiusCommand() {
   return {
       "radius", "Find how far an input can move before its label stops winning",
-      withRegionOptions(
+      withEffortOptions(
           {{"--center", "X", "The inputs, one for each query"},
            {"--label", "L", "A number, a file or, by default, 'predicted'"},
            {"--target", "T",

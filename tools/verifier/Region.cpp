@@ -3,7 +3,6 @@
 #include "Printing.h"
 #include "ReportFile.h"
 
-#include "Drivers/Bounds/Plan.h"
 #include "Drivers/Bounds/Target.h"
 
 namespace approx::verifier {
@@ -26,7 +25,7 @@ std::vector<Option> shapeOptions() {
 std::vector<std::string> methodNames(int32_t first, int32_t last) {
   std::vector<std::string> names{"auto"};
   for (int32_t method = first; method <= last; ++method)
-    names.emplace_back(methodName(method));
+    names.emplace_back(kMethodNames[method]);
   return names;
 }
 
@@ -39,7 +38,7 @@ Option methodOption(int32_t first, int32_t last) {
 
 } // namespace
 
-std::vector<Option> withRegionOptions(const std::vector<Option> &options, int32_t lastMethod) {
+std::vector<Option> withEffortOptions(const std::vector<Option> &options, int32_t lastMethod) {
   const char *steps = lastMethod > APPROX_METHOD_ALPHA_CROWN
                           ? "How often alpha-crown improves its slopes (20), or how many radii "
                             "recurjac and its like integrate over (32)"
@@ -52,7 +51,7 @@ std::vector<Option> withRegionOptions(const std::vector<Option> &options, int32_
                    "All are sound. auto uses f32 where it is nearly as tight"}}});
 }
 
-std::vector<Option> withTargetOptions(const std::vector<Option> &options) {
+std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &options) {
   return joined(
       {{{"--center", "X", "The centre of each region"},
         {"--eps", "E", "Its radius: one number, or one for each input"},
@@ -64,7 +63,7 @@ std::vector<Option> withTargetOptions(const std::vector<Option> &options) {
 }
 
 std::vector<Option> withDerivativeOptions(const std::vector<Option> &options) {
-  return joined({withTargetOptions(options),
+  return joined({withRegionAndTargetOptions(options),
                  shapeOptions(),
                  {methodOption(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR),
                   {"--precision", "auto|f64", "Derivatives are bounded in float64"},
@@ -108,7 +107,7 @@ int32_t RegionReader::derivativeMethod() const {
 
 approx_effort RegionReader::effort(int32_t lastMethod) const {
   return {arguments.choice("--method", methodNames(APPROX_METHOD_IBP, lastMethod)),
-          arguments.choice("--precision", {"auto", "f32", "f64"}),
+          arguments.choice("--precision", kPrecisionNames),
           static_cast<int32_t>(arguments.wholeNumber("--steps", 1, 100'000).value_or(0))};
 }
 
@@ -131,34 +130,6 @@ std::string rowName(int32_t target, std::span<const std::string> names, int64_t 
 
 bool predictsLabel(const Arguments &arguments) {
   return !arguments.has("--label") || lowercase(arguments.text("--label")) == "predicted";
-}
-
-void writePrecision(Writer &out, int32_t precision) {
-  constexpr std::string_view kValues[] = {"null", "\"f32\"", "\"f64\""};
-  out.write(",\"precision\":", kValues[precision]);
-}
-
-void writeIndex(Writer &out, std::string_view field, int64_t index) {
-  out.write(",\"", field, "\":", index < 0 ? "null" : concat(index));
-}
-
-void writeLabel(Writer &out, int64_t label, bool verified) {
-  writeIndex(out, "label", label);
-  out.write(",\"verified\":", verified ? "true" : "false");
-}
-
-void writeWitness(Session &session, const double *witness) {
-  session.out.write(",\"witness\":");
-  if (witness)
-    writeJsonList(session.out, std::span(witness, session.module.input_size));
-  else
-    session.out.write("null");
-}
-
-std::string methodNote(const approx_result &result) {
-  if (result.ending == APPROX_ENDING_DONE)
-    return result.method;
-  return concat(result.method, " (", nameOf(result.ending), ')');
 }
 
 } // namespace approx::verifier

@@ -9,11 +9,11 @@
 namespace approx::verifier {
 
 /// `options`, then --norm, --clip and those that choose a method.
-std::vector<Option> withRegionOptions(const std::vector<Option> &options,
+std::vector<Option> withEffortOptions(const std::vector<Option> &options,
                                       int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN);
 
 /// Those that give a region and a target, then `options`.
-std::vector<Option> withTargetOptions(const std::vector<Option> &options);
+std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &options);
 
 /// `options`, among all those that `jacobian` and `lipschitz` share.
 std::vector<Option> withDerivativeOptions(const std::vector<Option> &options);
@@ -48,20 +48,5 @@ bool predictsLabel(const Arguments &arguments);
 
 /// An output's name, "row 2" of an objective, or a margin such as "y[0] - y[1]".
 std::string rowName(int32_t target, std::span<const std::string> names, int64_t label, int64_t row);
-
-/// Writes the field "precision" of a record.
-void writePrecision(Writer &out, int32_t precision);
-
-/// Writes a field that is an output's index, or null if it is negative.
-void writeIndex(Writer &out, std::string_view field, int64_t index);
-
-/// Writes the fields "label" and "verified".
-void writeLabel(Writer &out, int64_t label, bool verified);
-
-/// Writes the field "witness": an input, or null.
-void writeWitness(Session &session, const double *witness);
-
-/// For a table: the method that ran, and any limit that cut it short.
-std::string methodNote(const approx_result &result);
 
 } // namespace approx::verifier

@@ -83,8 +83,7 @@ void readDistribution(const Arguments &arguments, approx_segment_request &reques
 void readMethod(const Arguments &arguments, SegmentReport &report) {
   constexpr double kSampledWidth = 0.002;
   approx_segment_request &request = report.request;
-  request.method =
-      arguments.choice("--method", {"auto", "exact", "approxline", "box", "zonotope", "sampling"});
+  request.method = arguments.choice("--method", kSegmentMethodNames);
   const auto onlyFor = [&](int32_t method, const char *name,
                            const std::vector<std::string> &options) {
     for (const std::string &option : options)

@@ -57,7 +57,7 @@ std::vector<Option> Session::commonOptions() {
 
 Session::Session(const approx_module &module, const Arguments &arguments, Writer &out)
     : module(module), arguments(arguments), out(out), json(arguments.has("--json")) {
-  limits.device = arguments.choice("--device", {"auto", "cpu", "cuda"});
+  limits.device = arguments.choice("--device", kDeviceNames);
   limits.threads = static_cast<int32_t>(arguments.wholeNumber("--threads", 1, 4096).value_or(0));
   limits.memory = arguments.bytes("--memory").value_or(0);
   limits.timeout = arguments.number("--timeout", 0, 1e9).value_or(0);

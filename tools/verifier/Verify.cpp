@@ -4,9 +4,6 @@
 namespace approx::verifier {
 namespace {
 
-/// In the order of approx_verdict.
-constexpr const char *kVerdicts[] = {"unknown", "sat", "unsat", "timeout"};
-
 const char *assignmentOf(const approx_verify_result &result) {
   return result.assignment ? result.assignment : "";
 }
@@ -14,10 +11,9 @@ const char *assignmentOf(const approx_verify_result &result) {
 void printJson(Session &session, const approx_verify_result &result) {
   Writer &out = session.out;
   beginRecord(out, result.common);
-  out.write(R"(,"verdict":")", kVerdicts[result.verdict], '"');
+  out.write(R"(,"verdict":")", kVerdictNames[result.verdict], '"');
   if (result.witness) {
-    out.write(",\"witness\":");
-    writeJsonList(out, std::span(result.witness, session.module.input_size));
+    writeWitness(session, result.witness);
     out.write(",\"output\":");
     writeJsonList(out, std::span(result.output, session.module.output_size));
   }
@@ -51,13 +47,15 @@ const char *whyUndecided(approx_ending ending) {
 
 void printForPeople(Session &session, const approx_verify_result &result) {
   Writer &out = session.out;
-  out.write(kVerdicts[result.verdict], '\n');
+  out.write(kVerdictNames[result.verdict], '\n');
   if (result.verdict == APPROX_VERDICT_SAT) {
     out.write("Proved: this input satisfies the assertions, so it is a counterexample.\n");
     printValues(out, "input: ", result.witness, session.module.input_size);
     printValues(out, "output:", result.output, session.module.output_size);
   } else if (result.verdict == APPROX_VERDICT_UNSAT) {
     out.write("Proved: no real input satisfies the assertions.\n");
+    if (result.boxes == 0)
+      out.write("That needed no bound on the network. Check that no input's ends are swapped.\n");
   } else {
     out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n");
   }
@@ -68,7 +66,7 @@ void printForPeople(Session &session, const approx_verify_result &result) {
 
 void printStandard(Session &session, const approx_verify_result &result) {
   session.out.write(result.verdict == APPROX_VERDICT_TIMEOUT ? "timed-out"
-                                                             : kVerdicts[result.verdict],
+                                                             : kVerdictNames[result.verdict],
                     '\n', assignmentOf(result));
 }
 
@@ -89,7 +87,7 @@ ExitStatus runVerify(Session &session) {
     isProved = result.verdict == APPROX_VERDICT_UNSAT;
     (session.json ? printJson : isStandard ? printStandard : printForPeople)(session, result);
     if (file) {
-      file->write(kVerdicts[result.verdict], '\n', assignmentOf(result));
+      file->write(kVerdictNames[result.verdict], '\n', assignmentOf(result));
       file->commit();
     }
   });

@@ -95,9 +95,9 @@ std::optional<Equivalent> equivalentOf(const Gated &gated) {
 }
 
 bool keepsZero(net::ActivationAttr activation) {
-  return llvm::is_contained(
-      {"abs", "elu", "erf", "gelu", "leaky_relu", "relu", "selu", "silu", "sin", "square", "tanh"},
-      activation.getFunction());
+  return llvm::is_contained({"abs", "elu", "erf", "gelu", "gelu_tanh", "hardswish", "leaky_relu",
+                             "relu", "selu", "silu", "sin", "square", "tanh"},
+                            activation.getFunction());
 }
 
 } // namespace

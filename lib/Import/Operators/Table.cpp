@@ -14,7 +14,8 @@ const std::map<llvm::StringRef, Operator> &operators() {
           indexingOperators, normalizationOperators, productOperators, reductionOperators,
           resizeOperators, selectionOperators, softmaxOperators, viewOperators})
       for (const Operator &op : list())
-        byName.emplace(op.name, op);
+        if (!byName.emplace(op.name, op).second)
+          llvm::report_fatal_error("two operators are called " + op.name);
     return byName;
   }();
   return table;
@@ -82,8 +83,11 @@ std::pair<int64_t, int64_t> supportedOpsets() {
 }
 
 std::vector<llvm::StringRef> supportedOperators() {
-  const auto names = llvm::make_first_range(importer::operators());
-  return {names.begin(), names.end()};
+  std::vector<llvm::StringRef> names;
+  for (const llvm::StringRef name : llvm::make_first_range(importer::operators()))
+    if (!name.starts_with(importer::kIdiomDomain))
+      names.push_back(name);
+  return names;
 }
 
 } // namespace approx

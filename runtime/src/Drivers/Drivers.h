@@ -27,6 +27,11 @@ inline const approx_program &evalProgram(const approx_verifier &verifier) {
   return verifier.program("eval", verifier.module.input_size, verifier.module.output_size);
 }
 
+inline const approx_program &gradientProgram(const approx_verifier &verifier) {
+  const int64_t size = verifier.module.input_size + verifier.module.output_size;
+  return verifier.program("gradient", size, size);
+}
+
 /// As `driveEval`, with any program that takes a point and makes no rows.
 void evaluateWith(const approx_program &program, approx_verifier &verifier,
                   const approx_array &inputs, const approx_options &options,

@@ -6,7 +6,7 @@
 
 namespace approx::runtime {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tensor, name, shape, type)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tensor, name, shape, type, omitted)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, models, inputs, outputs, layers, neurons, weights)
 
 Description parseDescription(std::string_view json) {

@@ -9,6 +9,7 @@ struct Tensor {
   std::string name;
   Shape shape;
   std::string type = "float32"; ///< Of its elements, as ONNX has it.
+  std::string omitted{};        ///< A predicted class that the file lists beside this output.
 };
 
 /// What `approx_module::description` says.

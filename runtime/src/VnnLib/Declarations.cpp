@@ -78,6 +78,17 @@ void Declarations::readConstant(bool isFunction) {
   add(name, {isOutput, *index, {}});
 }
 
+// A file that counts an omitted label declares too many outputs, unless it declares only some.
+void Declarations::checkNumbering(const Token &end) const {
+  const int64_t declared = std::distance(numbered.lower_bound({true, 0}), numbered.end());
+  const std::string &omitted = model.outputs.front().omitted;
+  if (!omitted.empty() && declared > 0 && declared < sizeOf(model.outputs))
+    throw end.error("the file declares ", declared, " of the ", sizeOf(model.outputs),
+                    " outputs. The model's ", excerpt(omitted),
+                    " is a predicted class, and is not counted: Y_0 is the first number of ",
+                    excerpt(model.outputs.front().name), ". Declare them all to confirm that");
+}
+
 void Declarations::readNetwork(const Token &keyword, Property &property) {
   if (!property.network.empty())
     throw keyword.error("a second network (the theory MNET) is not supported. Join the networks "

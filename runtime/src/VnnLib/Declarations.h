@@ -18,6 +18,9 @@ public:
   void readConstant(bool isFunction);
   void readNetwork(const Token &keyword, Property &property);
 
+  /// Call it at the end of the file.
+  void checkNumbering(const Token &end) const;
+
   /// Reads any indices that follow the name, and gives the variable with a weight of one.
   Term readUse(const Token &name);
 

@@ -173,3 +173,56 @@ func.func @scan_stays_out_of_an_empty_list() attributes {kernel.arguments = 0, k
   }
   return
 }
+
+// CHECK-LABEL: @contractions_share_their_weights
+// CHECK-SAME:    (%[[X:.+]]: !kernel.plane<1x2xf64>, %[[Y:.+]]: !kernel.plane<1x2xf64>)
+// CHECK-NEXT:    kernel.contract {{.*}} planes(%[[X]], %[[Y]]) {absolute = array<i1: false, true>
+// CHECK-NEXT:    ^bb0(%[[A:.+]]: f64, %[[B:.+]]: f64):
+// CHECK-NEXT:      arith.addf %[[A]], %[[B]]
+// CHECK-NOT:     kernel.contract
+func.func @contractions_share_their_weights(%x: !plane, %y: !plane)
+    attributes {kernel.arguments = 0, kernel.results = 2} {
+  %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  %b = kernel.contract <1x2xf64> [#dense] planes(%y) {absolute = array<i1: true>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %first = kernel.get %a : <1x2xf64>
+    %second = kernel.get %b : <1x2xf64>
+    %both = arith.addf %first, %second : f64
+    kernel.write %both at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}
+
+// Must not fire: the second multiplies what the first gives.
+// CHECK-LABEL: @successive_layers_stay_apart
+// CHECK-COUNT-2: kernel.contract
+func.func @successive_layers_stay_apart(%x: !plane)
+    attributes {kernel.arguments = 0, kernel.results = 2} {
+  %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  %b = kernel.contract <1x2xf64> [#dense] planes(%a) {absolute = array<i1: true>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %first = kernel.get %a : <1x2xf64>
+    %second = kernel.get %b : <1x2xf64>
+    %both = arith.addf %first, %second : f64
+    kernel.write %both at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}

@@ -3,28 +3,24 @@
 #include "Drivers/Bounds/Region.h"
 #include "Support/Error.h"
 #include "Support/Json.h"
+#include "Support/Names.h"
 
 namespace approx::runtime {
 namespace {
 
-struct MethodNames {
-  const char *shown;
-  const char *program;
-};
-
-/// In the order of approx_method.
-constexpr MethodNames kMethods[] = {{"none", ""},
-                                    {"ibp", "ibp"},
-                                    {"zonotope", "zonotope"},
-                                    {"forward", "zonotope"},
-                                    {"fast-lin", "crown"},
-                                    {"crown", "crown"},
-                                    {"alpha-crown", "alpha-crown"},
-                                    {"fast-lip", "cotangent"},
-                                    {"recurjac", "cotangent"},
-                                    {"recurjac-f0", "tangent"},
-                                    {"recurjac-f1", "tangent"},
-                                    {"linear", "cotangent"}};
+/// Some methods are options of another's program.
+const char *programStem(approx_method method, bool hasForms) {
+  switch (method) {
+  case APPROX_METHOD_IBP:
+    return hasForms ? "ibp-objective" : "ibp";
+  case APPROX_METHOD_FORWARD:
+    return "zonotope";
+  case APPROX_METHOD_FAST_LIN:
+    return "crown";
+  default:
+    return kMethodNames[method];
+  }
+}
 
 /// A run that is stopped gives nothing, so under a timeout a short one goes first.
 std::vector<int> stepsOfRuns(int asked, bool hasTimeout) {
@@ -47,7 +43,9 @@ void checkEffort(const approx_effort &effort) {
 
 } // namespace
 
-const char *methodName(int32_t method) { return kMethods[method].shown; }
+const char *methodName(int32_t method) {
+  return method == APPROX_METHOD_AUTO ? "none" : kMethodNames[method];
+}
 
 int64_t formsThatFit(int64_t outputs) {
   constexpr int64_t kMostCoefficients = 1 << 20;
@@ -87,8 +85,7 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
 const approx_program &Plan::program(approx_method run, approx_precision in) const {
   const approx_module &module = verifier.module;
   const bool isPlainIbp = run == APPROX_METHOD_IBP && formsPerRun == 0;
-  const char *stem =
-      run == APPROX_METHOD_IBP && !isPlainIbp ? "ibp-objective" : kMethods[run].program;
+  const char *stem = programStem(run, formsPerRun > 0);
   return verifier.program(concat(stem, in == APPROX_PRECISION_F32 ? ".f32" : ".f64"),
                           2 * module.input_size + APPROX_BOUNDS_OPTIONS,
                           2 * module.output_size +

@@ -1,6 +1,7 @@
 #include "Drivers/Bounds/Region.h"
 
 #include "Support/Error.h"
+#include "Support/Norm.h"
 #include "Support/Rows.h"
 
 #include <algorithm>
@@ -125,6 +126,13 @@ void checkRegion(const approx_region &region, int64_t query) {
     checkReachesClip(region, query);
 }
 
+int64_t checkWholeRegion(const approx_region &region, int64_t inputs) {
+  const int64_t queries = checkRegionLayout(region, inputs);
+  for (int64_t query = 0; query < queries; ++query)
+    checkRegion(region, query);
+  return queries;
+}
+
 void writeCenter(const approx_region &region, int64_t query, std::span<double> center) {
   copyRow(isExplicitBox(region) ? region.lower : region.center, query, center);
   if (isExplicitBox(region)) {
@@ -178,30 +186,6 @@ int64_t mostPerturbed(const approx_region &region, int64_t queries) {
         std::max(most, inputs - std::ranges::count(std::span(record).subspan(inputs, inputs), 0));
   }
   return most;
-}
-
-const char *normName(int32_t norm) {
-  constexpr const char *kNames[] = {"l-infinity", "l1", "l2"};
-  return kNames[norm];
-}
-
-int32_t dualOf(int32_t norm) {
-  constexpr int32_t kDuals[] = {APPROX_NORM_1, APPROX_NORM_INF, APPROX_NORM_2};
-  return kDuals[norm];
-}
-
-double lengthIn(int32_t norm, std::span<const double> vector) {
-  double largest = 0;
-  for (const double element : vector)
-    largest = std::max(largest, std::abs(element));
-  if (norm == APPROX_NORM_INF || largest == 0)
-    return largest;
-  double sum = 0;
-  for (const double element : vector) {
-    const double share = std::abs(element) / largest; // Its square cannot overflow.
-    sum += norm == APPROX_NORM_1 ? share : share * share;
-  }
-  return largest * (norm == APPROX_NORM_1 ? sum : std::sqrt(sum));
 }
 
 } // namespace approx::runtime

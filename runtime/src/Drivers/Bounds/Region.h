@@ -28,6 +28,9 @@ int64_t checkRegionLayout(const approx_region &region, int64_t inputs);
 /// Throws if the query's region is empty, or not finite.
 void checkRegion(const approx_region &region, int64_t query);
 
+/// Both of those, for every query.
+int64_t checkWholeRegion(const approx_region &region, int64_t inputs);
+
 void writeCenter(const approx_region &region, int64_t query, std::span<double> center);
 
 /// Fills in the centre, the radii and the region's options of a record for that many inputs.
@@ -39,14 +42,5 @@ bool isPoint(const approx_region &region, int64_t query);
 
 /// The most inputs that vary in any one query.
 int64_t mostPerturbed(const approx_region &region, int64_t queries);
-
-/// Like "l2".
-const char *normName(int32_t norm);
-
-/// The norm that measures gradients, if this one measures steps.
-int32_t dualOf(int32_t norm);
-
-/// The length of a vector in an approx_norm, with no error bound.
-double lengthIn(int32_t norm, std::span<const double> vector);
 
 } // namespace approx::runtime

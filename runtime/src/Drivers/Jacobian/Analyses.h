@@ -5,9 +5,6 @@
 
 namespace approx::runtime {
 
-/// Checks every query of a region, and returns how many it has.
-int64_t checkWholeRegion(const approx_region &region, int64_t inputs);
-
 /// Whether it has an infinite radius, as only that of a global constant does.
 bool isUnbounded(const approx_region &region);
 

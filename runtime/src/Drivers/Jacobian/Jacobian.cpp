@@ -11,13 +11,6 @@
 
 namespace approx::runtime {
 
-int64_t checkWholeRegion(const approx_region &region, int64_t inputs) {
-  const int64_t queries = checkRegionLayout(region, inputs);
-  for (int64_t query = 0; query < queries; ++query)
-    checkRegion(region, query);
-  return queries;
-}
-
 bool isUnbounded(const approx_region &region) {
   return !isExplicitBox(region) && region.eps.rows > 0 && std::isinf(valueAt(region.eps, 0, 0));
 }

@@ -8,6 +8,7 @@
 #include "Report/Plot.h"
 #include "Report/SignMap.h"
 #include "Support/Json.h"
+#include "Support/Norm.h"
 #include "Support/Rows.h"
 
 #include <cfloat>

@@ -3,6 +3,7 @@
 #include "Drivers/Bounds/Region.h"
 #include "Drivers/Jacobian/Spectral.h"
 #include "Support/Directed.h"
+#include "Support/Norm.h"
 
 #include <cfloat>
 

@@ -4,6 +4,7 @@
 
 #include "Drivers/Bounds/Region.h"
 #include "Support/Directed.h"
+#include "Support/Norm.h"
 
 #include <cfloat>
 #include <numeric>

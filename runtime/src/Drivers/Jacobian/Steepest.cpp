@@ -5,6 +5,7 @@
 
 #include "Drivers/Bounds/Region.h"
 #include "Drivers/Jacobian/Norms.h"
+#include "Support/Norm.h"
 #include "Support/Rows.h"
 
 #include <array>

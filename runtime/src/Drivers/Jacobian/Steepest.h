@@ -2,8 +2,8 @@
 // caller confirms the norm. The point is in the region, or is the nearest float64 to one that is.
 #pragma once
 
+#include "Drivers/Attack.h"
 #include "Drivers/Jacobian/JacobianQuestion.h"
-#include "Drivers/Radius/Attack.h"
 
 namespace approx::runtime {
 

@@ -1,6 +1,7 @@
 #include "Drivers/Radius/Nearest.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Support/Norm.h"
 
 #include <cfloat>
 #include <random>

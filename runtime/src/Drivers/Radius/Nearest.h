@@ -1,8 +1,8 @@
 // Looks for the nearest point at which a label loses, and confirms it.
 #pragma once
 
+#include "Drivers/Attack.h"
 #include "Drivers/Bounds/Bounder.h"
-#include "Drivers/Radius/Attack.h"
 
 #include <cmath>
 

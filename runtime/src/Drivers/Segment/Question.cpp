@@ -1,5 +1,6 @@
 #include "Drivers/Segment/Question.h"
 
+#include "Support/Names.h"
 #include "Support/Rows.h"
 
 namespace approx::runtime {
@@ -59,8 +60,7 @@ bool SegmentQuestion::wantsAbove(int64_t query, int64_t output) const {
 }
 
 const char *SegmentQuestion::methodName() const {
-  constexpr const char *kNames[] = {"exact", "exact", "approxline", "box", "zonotope", "sampling"};
-  return kNames[request.method];
+  return kSegmentMethodNames[refines() ? APPROX_SEGMENT_EXACT : request.method];
 }
 
 } // namespace approx::runtime

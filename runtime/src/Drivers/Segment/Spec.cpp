@@ -1,5 +1,6 @@
 #include "Drivers/Segment/Spec.h"
 
+#include "Support/Environment.h"
 #include "Support/Memory.h"
 
 #include <algorithm>
@@ -18,6 +19,7 @@ constexpr size_t kMostMentions = 4096;
 
 Spec::Spec(std::string_view text, const approx_module &module)
     : outputs(module.output_size), sums(approx_segment_sums(outputs)) {
+  const DefaultEnvironment environment;
   try {
     Allowance allowance(usableMemory(), 0);
     property = vnnlib::parseProperty(text, parseDescription(module.description), allowance);

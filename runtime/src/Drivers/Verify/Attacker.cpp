@@ -1,6 +1,5 @@
 #include "Drivers/Verify/Attacker.h"
-
-#include "Drivers/Radius/Attack.h"
+#include "Drivers/Drivers.h"
 
 namespace approx::runtime::verify {
 namespace {

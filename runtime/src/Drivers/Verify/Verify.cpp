@@ -1,8 +1,8 @@
 // Decides a VNN-LIB property: reads it, runs the search, and words the answer.
 #include "Drivers/Drivers.h"
-#include "Drivers/Radius/Attack.h"
 #include "Drivers/Verify/Lane.h"
 #include "Formats/File.h"
+#include "Support/Environment.h"
 #include "Support/Memory.h"
 #include "VnnLib/Assignment.h"
 
@@ -12,19 +12,6 @@ namespace approx::runtime {
 namespace {
 
 using namespace verify;
-
-/// Reading rounds outward, and so needs round-to-nearest as the lanes do.
-class DefaultEnvironment {
-public:
-  DefaultEnvironment() {
-    std::fegetenv(&callers);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  ~DefaultEnvironment() { std::fesetenv(&callers); }
-
-private:
-  std::fenv_t callers{};
-};
 
 Problem readProblem(const approx_verify_request &request, const approx_module &module,
                     const Description &model, Allowance &allowance) {

@@ -2,6 +2,7 @@
 // has an error bound, so a caller confirms what it finds.
 #pragma once
 
+#include "Drivers/Drivers.h"
 #include "Drivers/Supervisor.h"
 
 namespace approx::runtime {
@@ -36,8 +37,6 @@ struct Climber {
   /// Takes a step of about this length in that direction, and projects.
   void descend(const Arena &arena, double length, double radius);
 };
-
-const approx_program &gradientProgram(const approx_verifier &verifier);
 
 class Attack {
 public:

@@ -1,7 +1,8 @@
-#include "Drivers/Radius/Attack.h"
+#include "Drivers/Attack.h"
 
 #include "Drivers/Bounds/Region.h"
 #include "Support/Error.h"
+#include "Support/Norm.h"
 
 #include <cfloat>
 #include <cmath>
@@ -77,11 +78,6 @@ void Climber::descend(const Arena &arena, double length, double radius) {
       point[i] -=
           arena.norm == APPROX_NORM_INF ? std::copysign(length, gradient[i]) : scale * gradient[i];
   arena.project(point, radius);
-}
-
-const approx_program &gradientProgram(const approx_verifier &verifier) {
-  const int64_t size = verifier.module.input_size + verifier.module.output_size;
-  return verifier.program("gradient", size, size);
 }
 
 bool Attack::evaluate(const Arena &arena, std::span<Climber *const> climbers) {

@@ -1,0 +1,36 @@
+// One lane's part in finding radii.
+#pragma once
+
+#include "Drivers/Jacobian/JacobianPlan.h"
+#include "Drivers/Radius/Nearest.h"
+#include "Drivers/Worklist.h"
+
+#include <variant>
+
+namespace approx::runtime {
+
+struct RadiusAnswer {
+  approx_radius_result result;
+  Counterexample nearest;
+  std::string method;
+};
+
+using RadiusList = Worklist<std::monostate, RadiusAnswer>;
+
+struct RadiusJob {
+  const approx_radius_request &request;
+  const approx_region &region;
+  const Plan &plan;
+  const JacobianPlan *derivatives; ///< Null unless they give the proofs.
+  Supervisor &supervisor;
+  RadiusList &list;
+};
+
+inline approx_region regionOf(const approx_radius_request &request, const double &eps) {
+  return {request.center, {&eps, APPROX_FLOAT64, 1, 1, 0}, {}, {}, request.norm, request.clip};
+}
+
+/// Returns when every query has its answer.
+void runRadiusLane(const RadiusJob &job, int lane);
+
+} // namespace approx::runtime

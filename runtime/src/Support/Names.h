@@ -1,0 +1,20 @@
+// What the command line, Python and results call the values of the C API's enums, in their order.
+#pragma once
+
+#include <array>
+
+namespace approx::runtime {
+
+constexpr std::array kDeviceNames{"auto", "cpu", "cuda"};
+constexpr std::array kEndingNames{"done", "stalled", "timeout", "interrupted", "memory"};
+constexpr std::array kMethodNames{"auto",     "ibp",         "zonotope",    "forward",
+                                  "fast-lin", "crown",       "alpha-crown", "fast-lip",
+                                  "recurjac", "recurjac-f0", "recurjac-f1", "linear"};
+constexpr std::array kPrecisionNames{"auto", "f32", "f64"};
+/// APPROX_RIVAL_GIVEN is a number, and has no name.
+constexpr std::array kRivalNames{"all", "runner-up", "least-likely", "random"};
+constexpr std::array kSegmentMethodNames{"auto", "exact",    "approxline",
+                                         "box",  "zonotope", "sampling"};
+constexpr std::array kVerdictNames{"unknown", "sat", "unsat", "timeout"};
+
+} // namespace approx::runtime
