@@ -74,9 +74,12 @@ void Gaps::noteProbe(double at, bool decided) {
     gap->state = ++gap->failedProbes == kProbeShares.size() ? State::Abandoned : State::Idle;
 }
 
-void Gaps::reopen() {
-  for (Gap &gap : gaps)
-    gap = {gap.span, length(gap.span), State::Idle};
+void Gaps::reopen(double breakpoints) {
+  for (Gap &gap : gaps) {
+    // One with few breakpoints costs little more than a probe, so it is run whole at once.
+    const bool isCheap = breakpoints * length(gap.span) < kBreakpointsPerPart;
+    gap = {gap.span, (isCheap ? 2 : 1) * length(gap.span), State::Idle};
+  }
 }
 
 void Gaps::choose(double width, Round &round) {

@@ -37,8 +37,8 @@ public:
   /// been run, or never will be.
   void choose(double width, Round &round);
 
-  /// Forgets which gaps were given up.
-  void reopen();
+  /// Forgets which gaps were given up. `breakpoints` is as in `Round`.
+  void reopen(double breakpoints);
 
 private:
   enum class State : uint8_t { Idle, Running, Probing, Promising, Abandoned };

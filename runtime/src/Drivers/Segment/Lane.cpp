@@ -15,7 +15,7 @@ struct SegmentQuery {
   std::mutex mutex; ///< Guards all that follows.
   Refinement refinement;
   approx_relaxation relaxation;
-  size_t care = 0; ///< A place in `kNotableErrors`.
+  bool hasSymbols = false; ///< Whether it has stalled without them.
   int64_t outstanding = 0;
   int64_t breakpoints = 0;
   int64_t runs = 0;
@@ -34,9 +34,11 @@ constexpr double kGrowBelowLength = 0x1p-12;
 /// After this many, cutting stretches has proved useless for a query.
 constexpr int64_t kMostUnfit = 16;
 
-/// A query that stalls goes on with the next of these. Symbols cost rows, so they are first given
-/// to as few errors as will do.
-constexpr std::array kNotableErrors{0.0, 0x1p-26, 0x1p-36};
+/// Symbols cost rows, so a long stretch gives them to few errors. A short one lies near a crossing,
+/// where each error counts.
+Grain withSymbols(Span stretch) {
+  return {.notable = std::clamp(0x1p-20 * length(stretch), 0x1p-36, 0x1p-26)};
+}
 
 Grain firstGrain(const approx_segment_request &request) {
   if (request.method == APPROX_SEGMENT_BOX)
@@ -222,22 +224,15 @@ private:
     stretch.query->outstanding += std::ssize(spans);
   }
 
-  /// Whether the query has stalled, and symbols may yet help it.
-  bool takesMoreCare(SegmentQuery &query) const {
-    if (!job.withSymbols || query.unfit > 0 || query.care + 1 == kNotableErrors.size() ||
-        !query.refinement.reopen())
-      return false;
-    ++query.care;
-    return true;
-  }
-
   void planRound(const QueryPointer &query) {
     if (question.refines()) {
       Spans round = query->refinement.nextRound(query->breakpoints);
-      while (round.empty() && takesMoreCare(*query))
-        round = query->refinement.nextRound(query->breakpoints);
+      if (round.empty() && job.withSymbols && !query->hasSymbols && query->unfit == 0) {
+        query->hasSymbols = true;
+        round = query->refinement.tryAgain(query->breakpoints);
+      }
       for (const Span span : round)
-        plan({{span, {.notable = kNotableErrors[query->care]}}, query, Origin::Rerun});
+        plan({{span, query->hasSymbols ? withSymbols(span) : Grain{}}, query, Origin::Rerun});
     } else if (query->unfit > 0 && query->boxes > 0 && coarsen(query->relaxation)) {
       query->unfit = query->boxes = query->breakpoints = 0;
       plan({{question.route.whole(), firstGrain(question.request)}, query, Origin::Part});

@@ -110,13 +110,13 @@ Spans Refinement::nextRound(int64_t breakpoints) {
   return isStuck(std::ssize(round)) ? Spans{} : round;
 }
 
-bool Refinement::reopen() {
+Spans Refinement::tryAgain(int64_t breakpoints) {
   if (std::ranges::all_of(events, &Event::isNarrow))
-    return false;
+    return {};
   for (Event &event : events)
-    event.gaps.reopen();
+    event.gaps.reopen(static_cast<double>(breakpoints) / length(question.route.whole()));
   widthToBeat = 0;
-  return true;
+  return nextRound(breakpoints);
 }
 
 Answer Refinement::answer(approx_ending shortfall) {

@@ -20,8 +20,8 @@ public:
   /// stopped shrinking. `breakpoints` is how many the whole segment has.
   Spans nextRound(int64_t breakpoints);
 
-  /// Call it when runs have become more precise. False if every event is narrow enough already.
-  bool reopen();
+  /// The same, with the gaps that were given up, for when runs have become more precise.
+  Spans tryAgain(int64_t breakpoints);
 
   /// Its ending is `shortfall` if some event is wider than was asked. Call it last.
   Answer answer(approx_ending shortfall);
