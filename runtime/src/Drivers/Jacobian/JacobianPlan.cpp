@@ -42,7 +42,9 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
     cotangentHead = stage("cotangent-head", neck, inputs, 0);
   }
 
-  if (asked == APPROX_METHOD_AUTO) {
+  if (asked == APPROX_METHOD_AUTO && isFarCheaperForward()) {
+    methods = {APPROX_METHOD_RECURJAC_F0};
+  } else if (asked == APPROX_METHOD_AUTO) {
     methods = {APPROX_METHOD_LINEAR, APPROX_METHOD_RECURJAC};
     if (isCheap(APPROX_METHOD_RECURJAC_F0))
       methods.push_back(APPROX_METHOD_RECURJAC_F0);
@@ -61,13 +63,23 @@ int64_t JacobianPlan::runsOf(approx_method method) const {
   return rows;
 }
 
-bool JacobianPlan::isCheap(approx_method method) const {
-  // A run makes at most a pass for each neuron. This many multiply-adds take about 20 ms.
-  constexpr double kLittleWork = 0x1p28;
+// A run makes at most a pass for each neuron.
+double JacobianPlan::mostWorkOf(approx_method method) const {
   const auto neurons = static_cast<double>(parseDescription(verifier.module.description).neurons);
-  const double work =
-      static_cast<double>(runsOf(method)) * neurons * static_cast<double>(tangent.program->work);
-  return work <= kLittleWork || runsOf(method) <= 2 * rows;
+  return static_cast<double>(runsOf(method)) * neurons * static_cast<double>(tangent.program->work);
+}
+
+bool JacobianPlan::isCheap(approx_method method) const {
+  constexpr double kLittleWork = 0x1p28; // About 20 ms.
+  return mostWorkOf(method) <= kLittleWork || runsOf(method) <= 2 * rows;
+}
+
+// Going backward is tighter, so it is given up only where a generator's pixels would take minutes.
+bool JacobianPlan::isFarCheaperForward() const {
+  constexpr double kMuchWork = 0x1p50;
+  constexpr int64_t kRowsPerRun = 16;
+  return rows >= kRowsPerRun * runsOf(APPROX_METHOD_RECURJAC_F0) &&
+         mostWorkOf(APPROX_METHOD_LINEAR) >= kMuchWork;
 }
 
 Needs JacobianPlan::needs(int64_t questions) const {

@@ -48,7 +48,9 @@ struct JacobianPlan {
 private:
   /// How often a method runs back-substitution for each question.
   int64_t runsOf(approx_method method) const;
+  double mostWorkOf(approx_method method) const;
   bool isCheap(approx_method method) const;
+  bool isFarCheaperForward() const;
 };
 
 } // namespace approx::runtime
