@@ -45,7 +45,7 @@ ActivationTable &activations() {
     ActivationTable builtIn;
     for (auto *add :
          {addAbs, addClip, addElu, addErf, addExp, addGelu, addHardSwish, addLeakyRelu, addLog,
-          addPower, addRelu, addSigmoid, addSilu, addSoftplus, addTanh, addWaves})
+          addPower, addRelu, addSigmoid, addSilu, addSoftplus, addSoftsign, addTanh, addWaves})
       add(builtIn);
     return builtIn;
   }();

@@ -20,6 +20,7 @@ void addRelu(ActivationTable &table);
 void addSigmoid(ActivationTable &table);
 void addSilu(ActivationTable &table);
 void addSoftplus(ActivationTable &table);
+void addSoftsign(ActivationTable &table);
 void addTanh(ActivationTable &table);
 void addWaves(ActivationTable &table);
 

@@ -101,6 +101,7 @@ std::vector<Case> cases() {
       {"reciprocal", {}, power(-1)},
       {"square", {}, power(2)},
       {"softplus", {}, softRamp},
+      {"softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},
       {"selu", {1.6732632, 1.050701}, exponentialUnit(1.6732632, 1.050701)},
       {"hardswish", {}, [](const Real &x) { return x * clipped(x + 3, 0, 6) / 6; }},
       {"test_softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},

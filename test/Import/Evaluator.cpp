@@ -66,6 +66,7 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
       {"silu", x / (1 + std::exp(-x))},
       {"sin", std::sin(x)},
       {"softplus", std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)))},
+      {"softsign", x / (1 + std::abs(x))},
       {"sqrt", std::sqrt(x)},
       {"square", x * x},
       {"tanh", std::tanh(x)},

@@ -92,6 +92,7 @@ SMOOTH = [
     smooth("selu", elu(-1.6, 1.05), -1.6, 1.05),
     smooth("gelu_tanh", gelu_tanh),
     smooth("pow", lambda x: x**-0.3, -0.3, steepest=6, guard=POSITIVE),
+    smooth("softsign", lambda x: x / (1 + abs(x))),
 ]
 
 #: Those of ExtendedCompiler.cpp.

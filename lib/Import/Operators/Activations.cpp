@@ -51,17 +51,6 @@ Tensor hyperbolicCosine(Node &node) {
       {{emit.activate(x, "exp"), half}, {emit.activate(negated(emit, x), "exp"), half}});
 }
 
-/// x / (1 + |x|) = 1 / (1 + relu(-x)) - 1 / (1 + relu(x)), whose two parts both rise with x.
-Tensor softsign(Node &node) {
-  Emitter &emit = node.emit;
-  const auto part = [&](double sign) {
-    const Tensor positive = emit.activate(scaledBy(emit, node.input(0), {sign}), "relu");
-    return Scaled{emit.activate(emit.sum({{positive}, {Tensor::scalar({1})}}), "reciprocal"),
-                  Tensor::scalar({-sign})};
-  };
-  return emit.sum({part(1), part(-1)});
-}
-
 /// A probability can underflow where its logarithm is harmless, so that is taken directly.
 Tensor log(Node &node) {
   Emitter &emit = node.emit;
@@ -172,7 +161,6 @@ std::vector<Operator> activationOperators() {
       {"Gelu", gelu, Variables::First},
       {"Log", log, Variables::First},
       {"Mish", mish, Variables::First},
-      {"Softsign", softsign, Variables::First},
       {"Pow", power, Variables::First},
       activation("Abs", "abs"),
       activation("Cos", "cos"),
@@ -187,6 +175,7 @@ std::vector<Operator> activationOperators() {
       activation("Sigmoid", "sigmoid"),
       activation("Sin", "sin"),
       activation("Softplus", "softplus"),
+      activation("Softsign", "softsign"),
       activation("Sqrt", "sqrt"),
       activation("Tanh", "tanh"),
   };

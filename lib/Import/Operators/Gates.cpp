@@ -96,7 +96,7 @@ std::optional<Equivalent> equivalentOf(const Gated &gated) {
 
 bool keepsZero(net::ActivationAttr activation) {
   return llvm::is_contained({"abs", "elu", "erf", "gelu", "gelu_tanh", "hardswish", "leaky_relu",
-                             "relu", "selu", "silu", "sin", "square", "tanh"},
+                             "relu", "selu", "silu", "sin", "softsign", "square", "tanh"},
                             activation.getFunction());
 }
 
