@@ -186,9 +186,9 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
       tested.insert(node.op_type());
   }
   // Debian's copy of the tests has none for these, so other files here test them.
-  tested.insert({"Gelu", "GroupNormalization", "LpNormalization", "Mish", "RMSNormalization",
-                 "ArrayFeatureExtractor", "LinearClassifier", "LinearRegressor", "Normalizer",
-                 "Scaler", "ZipMap"});
+  tested.insert({"Gelu", "GroupNormalization", "LpNormalization", "LpPool", "Mish",
+                 "RMSNormalization", "ArrayFeatureExtractor", "LinearClassifier", "LinearRegressor",
+                 "Normalizer", "Scaler", "ZipMap"});
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

@@ -111,6 +111,21 @@ TEST_F(Operators, CeilModeDropsAWindowThatStartsInThePadding) {
               ElementsAre(2, 5));
 }
 
+TEST_F(Operators, LpPoolTakesTheNormOfEachWindow) {
+  const auto pool = [](const std::string &attributes) {
+    return "(float[1,1,5] x) => (float y) { y = LpPool<" + attributes + ">(x) }";
+  };
+  const Numbers x = {3, -4, 0, 12, -5};
+  EXPECT_THAT(run(pool("kernel_shape = [2]"), x), isNear({5, 4, 12, 13}));
+  EXPECT_THAT(run(pool("kernel_shape = [2], strides = [2], ceil_mode = 1"), x, 18),
+              isNear({5, 12, 5}));
+  EXPECT_THAT(run(pool("p = 1, kernel_shape = [2], dilations = [2]"), x, 18), isNear({3, 16, 5}));
+  EXPECT_THAT(run(pool("p = 1, kernel_shape = [2], strides = [2], pads = [2,1]"), x),
+              isNear({0, 7, 12, 5}));
+  EXPECT_THAT(run(pool("kernel_shape = [1], strides = [9], pads = [1,0]"), x), isNear({0}));
+  EXPECT_THAT(load(pool("p = 3, kernel_shape = [2]")), HasSubstr("only 1 and 2"));
+}
+
 TEST_F(Operators, ReductionTakesAxesAsAnInput) {
   EXPECT_THAT(run(R"((float[2,2] x) => (float y) <int64[1] a = {0}>
       { y = ReduceMean<keepdims = 0>(x, a) })",

@@ -191,12 +191,20 @@ private:
     const Window window{between(2, 3), between(1, 2), 1, between(0, 1), between(0, 1)};
     if (window.before + std::min(x.dims[2], x.dims[3]) + window.after < window.kernel)
       return;
-    const int kind = between(0, 2);
-    const std::array ops = {"MaxPool<", "AveragePool<", "AveragePool<count_include_pad = 1, "};
+    const int kind = between(0, 4);
+    const std::array ops = {"MaxPool<", "AveragePool<", "AveragePool<count_include_pad = 1, ",
+                            "LpPool<p = 1, ", "LpPool<"};
     add(ops[kind] + window.attributes() + ">(" + x.name + ")",
         {x.dims[0], x.dims[1], window.steps(x.dims[2]), window.steps(x.dims[3])}, [&](Index at) {
           Numbers seen;
           forTaps(x, window, at, [&](double value, int, int) { seen.push_back(value); });
+          if (kind > 2) {
+            const double p = kind - 2;
+            double sum = 0;
+            for (const double value : seen)
+              sum += std::pow(std::abs(value), p);
+            return std::pow(sum, 1 / p);
+          }
           const double count = kind == 1 ? seen.size() : std::pow(window.kernel, 2);
           return kind == 0 ? std::ranges::max(seen) : std::reduce(seen.begin(), seen.end()) / count;
         });

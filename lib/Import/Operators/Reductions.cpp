@@ -43,6 +43,27 @@ Tensor averagePool(Node &node) {
   return applyFilters(node.emit, x, filters);
 }
 
+/// The l1 or l2 norm of each window. Padding counts as zeros.
+Tensor lpPool(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.inputWithAxes(0, 3);
+  const int64_t p = node.integer("p", 2);
+  if (p != 1 && p != 2)
+    refuse("Its p is {0}, and only 1 and 2 are supported.\n"
+           "Write it with Abs, Pow and AveragePool, and export the model again.",
+           p);
+  Filters filters;
+  for (const Window &window : poolWindows(node, x.dims())) {
+    Filter filter(window.size, window.steps);
+    for (const net::Edge &edge : window.taps().edges)
+      filter.add(edge.output, edge.input, {1});
+    filters.emplace(2 + filters.size(), std::move(filter));
+  }
+  const Tensor sums = applyFilters(emit, emit.activate(x, p == 1 ? "abs" : "square"), filters);
+  // A bound on a sum of squares can dip below 0, where the root would have no bounds.
+  return p == 1 ? sums : emit.activate(emit.activate(sums, "relu"), "sqrt");
+}
+
 /// The positions in each window, of an axis of `size` that starts at the window's position `start`.
 Groups windowGroups(const Window &window, int64_t start, int64_t size) {
   Groups groups(countOf({window.steps}));
@@ -188,6 +209,7 @@ std::vector<Operator> reductionOperators() {
       {"CumSum", cumulativeSum, Variables::First},
       {"GlobalAveragePool", globalAveragePool, Variables::First},
       {"GlobalMaxPool", globalMaxPool, Variables::First},
+      {"LpPool", lpPool, Variables::First, "With `p` of 1 or 2"},
       {"MaxPool", maxPool, Variables::First, "Without the output of indices"},
       {"ReduceLogSumExp", reduceLogSumExp, Variables::First},
       {"ReduceMax", reduceMax, Variables::First},
