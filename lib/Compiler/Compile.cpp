@@ -13,6 +13,7 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/ScopedPrinter.h>
+#include <mlir/IR/Verifier.h>
 #include <mlir/Parser/Parser.h>
 #include <mlir/Pass/PassManager.h>
 #include <mlir/Transforms/Passes.h>
@@ -64,7 +65,8 @@ LogicalResult lower(ModuleOp module, const CompileOptions &options) {
     programs.addPass(createCSEPass());
     programs.addPass(kernel::createListRowsPass());
   }
-  return passes.run(module);
+  // A target trusts its kernels, and a wrong one could give a false proof.
+  return failure(failed(passes.run(module)) || failed(verify(module)));
 }
 
 bool isStaticLibrary(const CompileOptions &options) {

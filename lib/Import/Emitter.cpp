@@ -62,6 +62,30 @@ bool isImage(const Tensor &x) {
   return shape.sites > 1 && shape.channels > 1;
 }
 
+/// Whether it adds up squares or absolute values with weights that are not negative, and no bias.
+bool isSumOfSizes(Value value, int depth = 0) {
+  constexpr int kDeepest = 4;
+  Operation *op = value.getDefiningOp();
+  if (auto activation = dyn_cast_if_present<net::ActivationOp>(op))
+    return llvm::is_contained({"square", "abs"}, activation.getFunction().getFunction());
+  if (!op || depth > kDeepest)
+    return false;
+  if (auto linear = dyn_cast<net::LinearOp>(op)) {
+    const auto all = [](ElementsAttr table, auto test) {
+      return !table || llvm::all_of(Table(table).toVector<double>(), test);
+    };
+    const auto isZero = [](double number) { return number == 0; };
+    const auto keepsSign = [&](net::TermAttr term) {
+      return term.relativeError() < 1 && all(term.getMatrices(), [](double w) { return w >= 0; });
+    };
+    if (!all(linear.getBiasAttr(), isZero) || !all(linear.getBiasRadiusAttr(), isZero) ||
+        !llvm::all_of(linear.getTerms().getAsRange<net::TermAttr>(), keepsSign))
+      return false;
+  }
+  return llvm::all_of(op->getOperands(),
+                      [&](Value input) { return isSumOfSizes(input, depth + 1); });
+}
+
 } // namespace
 
 Emitter::Emitter(BlockArgument input)
@@ -149,9 +173,17 @@ Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> p
   if (x.isConstant() && function == "pow")
     return combineConstants(x.type(), x, Tensor::scalar({parameters.front()}), raised);
   const Tensor variable = asVariable(x);
-  const Value result = net::ActivationOp::create(
-      builder, location, variable.value().getType(), variable.value(),
-      net::ActivationAttr::get(builder.getContext(), function, parameters));
+  Value result = variable.value();
+  const auto apply = [&](StringRef name, ArrayRef<double> arguments) {
+    result =
+        net::ActivationOp::create(builder, location, result.getType(), result,
+                                  net::ActivationAttr::get(builder.getContext(), name, arguments));
+  };
+  // Rounding takes a bound on a sum of squares below 0, where a root would have no bounds.
+  const bool isRoot = function == "sqrt" || (function == "pow" && std::fmod(parameters[0], 1) > 0);
+  if (isRoot && isSumOfSizes(result))
+    apply("relu", {});
+  apply(function, parameters);
   return Tensor::variable(result, x.dims(), variable.positions());
 }
 

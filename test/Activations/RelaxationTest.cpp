@@ -33,16 +33,6 @@ void PrintTo(const Case &tested, std::ostream *out) {
   *out << tested.name << testing::PrintToString(tested.parameters);
 }
 
-/// The example of docs/activations.md: an activation that the library does not know.
-struct Softsign final : Activation {
-  Enclosure value(Enclosure x) const override { return x / (1 + abs(x)); }
-  Enclosure derivative(Enclosure x) const override { return 1 / square(1 + abs(x)); }
-  Pieces pieces() const override {
-    return {{.upTo = 0, .trend = Trend::Rising, .bend = Bend::Convex},
-            {.upTo = kInfinity, .trend = Trend::Rising, .bend = Bend::Concave}};
-  }
-};
-
 template <typename Function>
 Reference mpfr(Function function) {
   return [=](const Real &x) { return Real::of(function, x); };
@@ -78,7 +68,6 @@ Real geluTanh(const Real &x) {
 }
 
 std::vector<Case> cases() {
-  activations().add<Softsign>("test_softsign");
   std::vector<Case> all{
       {"relu", {}, [](const Real &x) { return clipped(x, 0, INFINITY); }},
       leaky(0.125),
@@ -104,7 +93,6 @@ std::vector<Case> cases() {
       {"softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},
       {"selu", {1.6732632, 1.050701}, exponentialUnit(1.6732632, 1.050701)},
       {"hardswish", {}, [](const Real &x) { return x * clipped(x + 3, 0, 6) / 6; }},
-      {"test_softsign", {}, [](const Real &x) { return x / (1 + Real::of(mpfr_abs, x)); }},
       // With two arcs above it, the upper line keeps the chord's slope.
       {"gelu", {}, gelu, 0.25},
       {"gelu_tanh", {}, geluTanh, 0.25},

@@ -88,8 +88,13 @@ ContractOp twinOf(ContractOp later) {
   auto twin = dyn_cast_if_present<ContractOp>(before);
   if (!twin || twin.getTerms() != later.getTerms() || twin.getGrid() != later.getGrid() ||
       twin.getDepth() != later.getDepth() || Loop(twin).rows() || later.getAbsolute().empty() ||
-      holds<SetOp, TotalOp, WriteOp>(twin))
+      twin.getAbsolute().size() + later.getAbsolute().size() > kMostSums ||
+      holds<SetOp, TotalOp, WriteOp>(twin) || holds<SetOp>(later))
     return nullptr;
+  // A term does not say how many sites its input has.
+  for (size_t term = 0; term < later.getTerms().size(); ++term)
+    if (gridOf(twin.planesOf(term)[0]) != gridOf(later.planesOf(term)[0]))
+      return nullptr;
   const auto canWait = [&](Operation *user) {
     return later->isBeforeInBlock(later->getBlock()->findAncestorOpInBlock(*user)) ||
            (isa<GetOp>(user) && later->isProperAncestor(user));

@@ -90,6 +90,8 @@ LogicalResult ContractOp::verify() {
       (!getRows().empty() && getRows().size() != terms) || getNumOperands() == 0)
     return emitOpError(
         "needs, for each term, one plane for each sum and rows if any term has them");
+  if (getAbsolute().size() > kMostSums)
+    return emitOpError() << "can make at most " << kMostSums << " sums";
   SmallVector<Shape> inputs;
   for (size_t term = 0; term < terms; ++term) {
     SmallVector<Value> buffers(planesOf(term));

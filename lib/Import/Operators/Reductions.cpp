@@ -60,8 +60,7 @@ Tensor lpPool(Node &node) {
     filters.emplace(2 + filters.size(), std::move(filter));
   }
   const Tensor sums = applyFilters(emit, emit.activate(x, p == 1 ? "abs" : "square"), filters);
-  // A bound on a sum of squares can dip below 0, where the root would have no bounds.
-  return p == 1 ? sums : emit.activate(emit.activate(sums, "relu"), "sqrt");
+  return p == 1 ? sums : emit.activate(sums, "sqrt");
 }
 
 /// The positions in each window, of an axis of `size` that starts at the window's position `start`.

@@ -226,3 +226,53 @@ func.func @successive_layers_stay_apart(%x: !plane)
   }
   return
 }
+
+// Must not fire: the same term reads values of two sizes.
+// CHECK-LABEL: @inputs_of_other_sizes_stay_apart
+// CHECK-COUNT-2: kernel.contract
+func.func @inputs_of_other_sizes_stay_apart(%x: !plane, %y: !kernel.plane<2x2xf64>)
+    attributes {kernel.arguments = 0, kernel.results = 2} {
+  %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
+      : (!plane) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  %b = kernel.contract <1x2xf64> [#dense] planes(%y) {absolute = array<i1: true>, depth = 3}
+      : (!kernel.plane<2x2xf64>) -> !plane {
+  ^bb0(%sum: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %first = kernel.get %a : <1x2xf64>
+    %second = kernel.get %b : <1x2xf64>
+    %both = arith.addf %first, %second : f64
+    kernel.write %both at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}
+
+// Must not fire: eight sums would not fit in a tile.
+// CHECK-LABEL: @many_sums_stay_apart
+// CHECK-COUNT-2: kernel.contract
+func.func @many_sums_stay_apart(%x: !plane)
+    attributes {kernel.arguments = 0, kernel.results = 2} {
+  %a = kernel.contract <1x2xf64> [#dense] planes(%x, %x, %x, %x) {absolute = array<i1: true, true, true, true>, depth = 3}
+      : (!plane, !plane, !plane, !plane) -> !plane {
+  ^bb0(%sum: f64, %s2: f64, %s3: f64, %s4: f64):
+    kernel.yield %sum : f64
+  }
+  %b = kernel.contract <1x2xf64> [#dense] planes(%x, %x, %x, %x) {absolute = array<i1: true, true, true, true>, depth = 3}
+      : (!plane, !plane, !plane, !plane) -> !plane {
+  ^bb0(%sum: f64, %s2: f64, %s3: f64, %s4: f64):
+    kernel.yield %sum : f64
+  }
+  kernel.map <1x2xf64> : () -> () {
+    %first = kernel.get %a : <1x2xf64>
+    %second = kernel.get %b : <1x2xf64>
+    %both = arith.addf %first, %second : f64
+    kernel.write %both at 0 {order = #order}
+    kernel.yield
+  }
+  return
+}

@@ -20,6 +20,8 @@ constexpr llvm::StringLiteral kResults = "kernel.results";
 
 /// A query fails as if out of memory before it has more rows. Up to here, f32 holds an identity.
 constexpr int64_t kMostRows = int64_t{1} << 24;
+/// Of planes, in one contraction. More would not fit in a tile.
+constexpr size_t kMostSums = 6;
 constexpr int64_t kMostTallies = 4;
 constexpr int64_t kDeepestRepeat = 4;
 

@@ -37,7 +37,7 @@ bool isBlurredPoint(const Question &question) {
     width += upper[i] - lower[i];
     size += std::abs(lower[i] + upper[i]);
   }
-  return width > kSharp * size;
+  return !std::isfinite(width) || width > kSharp * size;
 }
 
 } // namespace

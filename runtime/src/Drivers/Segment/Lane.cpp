@@ -129,6 +129,7 @@ private:
       return runStretches(*job.withSymbols, stretches);
     for (const Stretch &stretch : stretches) {
       const std::scoped_lock lock(stretch.query->mutex);
+      ++stretch.query->unfit;
       if (--stretch.query->outstanding == 0)
         endRound(stretch.query);
     }
