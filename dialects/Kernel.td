@@ -158,7 +158,8 @@ def Kernel_LoadOp : Kernel_Op<"load"> {
   let description = [{
     The argument at `count` says how many. They are the query's first rows, with identities from 0
     and keys of 0, and every site lists them all. They follow the program's other arguments, one
-    after another, each with a neuron's entry at its place in `order`.
+    after another, each with a neuron's entry at its place in `order`. In a repeat, only the first
+    round has any.
 
     ```mlir
     %rows = kernel.load {count = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
@@ -175,6 +176,7 @@ def Kernel_StoreOp : Kernel_Op<"store"> {
   let description = [{
     The reverse of `kernel.load`. Rows with identities from 0 go one after another from `offset`
     on, for as many as the call has room for, which may be none. An entry that is not listed is 0.
+    In a repeat, only the first round writes.
 
     ```mlir
     kernel.store %rows {offset = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
@@ -213,6 +215,10 @@ def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock]> {
     All queries of one call have the same argument at `count`. The kernels pass their work on by
     `kernel.set`, `kernel.poke` and `kernel.write`.
 
+    A target may run the rounds of a `shared` repeat at once, each from the planes as they were
+    before it. They pass on their work by `kernel.set` and `kernel.store`, and no two may change the
+    same number.
+
     ```mlir
     kernel.repeat 4 {
     ^bb0(%round: !kernel.counter):
@@ -220,9 +226,9 @@ def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock]> {
     }
     ```
   }];
-  let arguments = (ins I64Attr:$count);
+  let arguments = (ins I64Attr:$count, UnitAttr:$shared);
   let regions = (region SizedRegion<1>:$kernels);
-  let assemblyFormat = "$count attr-dict-with-keyword $kernels";
+  let assemblyFormat = "$count (`shared` $shared^)? attr-dict-with-keyword $kernels";
   let hasRegionVerifier = 1;
 }
 

@@ -17,6 +17,7 @@ add_library(ApproxRuntime STATIC
   src/Devices/Cuda/Cuda.cpp
   src/Devices/Cuda/Driver.cpp
   src/Devices/Device.cpp
+  src/Devices/Team.cpp
   src/Drivers/Attack.cpp
   src/Drivers/Eval.cpp
   src/Drivers/Supervisor.cpp

@@ -94,7 +94,7 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next
                 const Context &context) {
   const Buffers &input = context.lowered.at(op.getInput());
   const Buffers box = copyOf(builder, input);
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
+  const auto boundPart = [&](Value part) {
     kernel::ClearOp::create(builder);
     const Buffers seeds = seedsFor(builder, abstract::gridOf(op), part, [&](Body &body) {
       return next ? next->isUnstable(body, boundsIn(body, box))
@@ -103,7 +103,8 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next
     prove(
         builder, *op.getBody(), op.getTuned(), context, [&] { return seeds.rows; },
         [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
-  });
+  };
+  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
   return box;
 }
 
@@ -118,16 +119,16 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
 
   const int64_t resultSize =
       op->getParentOp()->getAttrOfType<IntegerAttr>(kernel::kResults).getInt();
-  const auto collectObjective = [&](Body &body) {
+  // The objective's rows are all in the first part.
+  const auto collectObjective = [&](Body &body, Value part) {
     const Expr row = body.lookup(tableOf(builder, objective, [](double index) { return index; }));
-    const Expr identity = select(row < Options(builder, body)[APPROX_BOUNDS_ROWS], row, -1);
-    // Slopes are true only beside the bound of their own pass, so without tuning the last counts.
-    const Expr found = boundOfRow(builder, body, identity, context);
-    body.set(best.planes[0], tighterUpper(found, op.getTuned() ? body.get(best.planes[0])
-                                                               : body.constant(kInfinity)));
+    const Expr exists =
+        (row < Options(builder, body)[APPROX_BOUNDS_ROWS]) & equals(body.round(part), 0);
+    const Expr found = boundOfRow(builder, body, select(exists, row, -1), context);
+    body.set(best.planes[0], tighterUpper(found, body.get(best.planes[0])));
     return Exprs();
   };
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), [&](Value part) {
+  const auto boundPart = [&](Value part) {
     kernel::ClearOp::create(builder);
     const Value loaded =
         kernel::LoadOp::create(builder, kernel::RowsType::get(mlir, grid, false),
@@ -140,11 +141,14 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
         [&] { return chargeForLoading(builder, joined(builder, loaded, seeds.rows), input); },
         [&] {
           narrow(builder, box, seeds, nullptr, context);
-          kernel::map(builder, {objective}, collectObjective);
+          kernel::map(builder, {objective},
+                      [&](Body &body) { return collectObjective(body, part); });
         });
+    // Slopes are true only beside the bound of their own pass, and tuning makes many passes.
     if (!op.getTuned())
       storeSlopes(builder, *op.getBody(), forms, resultSize);
-  });
+  };
+  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
   output(builder, box, op.getOrder(), 0);
   output(builder, best, unchangedOrder(mlir, objective.channels), 2 * grid.neurons());
   return box;

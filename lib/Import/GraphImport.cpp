@@ -164,11 +164,14 @@ private:
   }
 
   void record(const GraphNode &node, const std::string &cause) {
-    const auto opset = graph.opsets.find(node.domain);
-    std::string description =
-        llvm::formatv("{0} ({1}{2}, opset {3})", quote(node.name),
-                      node.domain.empty() ? "" : printable(node.domain) + ".", printable(node.op),
-                      opset == graph.opsets.end() ? "unknown" : std::to_string(opset->second));
+    // An idiom keeps the name of the node that it replaced, which had one of these operators.
+    const bool isIdiom = node.domain == kIdiomDomain;
+    const std::string domain = isIdiom ? "" : node.domain;
+    const auto opset = graph.opsets.find(domain);
+    std::string description = llvm::formatv(
+        "{0} ({1}{2}, opset {3})", quote(node.name), domain.empty() ? "" : printable(domain) + ".",
+        isIdiom ? "Where or Mul" : printable(node.op),
+        opset == graph.opsets.end() ? "unknown" : std::to_string(opset->second));
     if (refusal)
       return refusal->others.push_back(std::move(description));
     NodeRefusal &first = refusal.emplace();

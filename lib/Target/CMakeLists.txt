@@ -2,7 +2,7 @@ approx_add_library(ApproxTargetCommon
   Common/BufferPlan.cpp Common/ConstantPool.cpp Common/Emitter.cpp Common/Program.cpp
   LINK ApproxKernel ApproxModuleAbi)
 approx_add_library(ApproxTargetCPU
-  CPU/Body.cpp CPU/CodeGen.cpp CPU/Entry.cpp CPU/Kernel.cpp CPU/Keys.cpp CPU/Lists.cpp CPU/Loop.cpp
+  CPU/Body.cpp CPU/CodeGen.cpp CPU/Entry.cpp CPU/Kernel.cpp CPU/Keys.cpp CPU/Library.cpp CPU/Lists.cpp CPU/Loop.cpp
   CPU/Machine.cpp CPU/Pass.cpp CPU/Products.cpp CPU/Workspace.cpp
   LINK ApproxTargetCommon)
 add_subdirectory(CUDA)

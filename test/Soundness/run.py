@@ -25,6 +25,7 @@ import radii
 import regions
 import segments
 import steepness
+import teams
 from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, ZIGZAG
 from generate import plane, random_network, side_by_side
 from neighbourhoods import random_boxes
@@ -190,6 +191,7 @@ SUITES = {
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
     "deep": lambda _: depth.CASES,
+    "teams": lambda _: {"teams": teams.case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
 }

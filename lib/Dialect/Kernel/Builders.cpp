@@ -147,8 +147,9 @@ Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
   return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
 }
 
-void repeat(ImplicitLocOpBuilder &builder, int64_t count, function_ref<void(Value)> kernels) {
-  auto op = RepeatOp::create(builder, count);
+void repeat(ImplicitLocOpBuilder &builder, int64_t count, function_ref<void(Value)> kernels,
+            bool isShared) {
+  auto op = RepeatOp::create(builder, count, isShared);
   const OpBuilder::InsertionGuard guard(builder);
   kernels(builder
               .createBlock(&op.getKernels(), {}, CounterType::get(builder.getContext()),

@@ -151,6 +151,8 @@ LogicalResult RepeatOp::verifyRegions() {
     return emitOpError("must have a region that takes a counter");
   if (repeatDepth(*this) >= kDeepestRepeat)
     return emitOpError("is nested too deeply");
+  if (getShared() && (repeatDepth(*this) > 0 || holds<WriteOp, ReportOp>(*this)))
+    return emitOpError("can be shared only if it is in no other, and has no write or report");
   return verifyAccess(*this, kArguments, getCount(), 1);
 }
 

@@ -4,6 +4,8 @@
 #include "Reductions.h"
 #include "Table.h"
 
+#include "approx/Support/Rounding.h"
+
 namespace approx::importer {
 namespace {
 
@@ -11,11 +13,12 @@ Dims axesFrom(int64_t first, const Tensor &x) {
   return Dims(llvm::ArrayRef<int64_t>(allAxes(x.rank())).drop_front(first));
 }
 
-/// x (offset + squares)^exponent. The ReLU changes no value, and keeps a loose bound on a sum of
+/// x (offset + squares)^exponent. The clip changes no value, and keeps a loose bound on a sum of
 /// squares inside the power's domain.
 Tensor timesPower(Emitter &emit, const Tensor &x, const Tensor &squares, double offset,
                   double exponent) {
-  const Tensor base = emit.sum({{emit.activate(squares, "relu")}, {Tensor::scalar({offset})}});
+  const Tensor base =
+      clipped(emit, emit.sum({{squares}, {Tensor::scalar({offset})}}), offset, kInfinity);
   return multiplied(emit, x, emit.activate(base, "pow", exponent));
 }
 

@@ -1,9 +1,9 @@
 // A program's entry point: it shares out the workspace and calls the kernels for each query.
-#include "Kernel.h"
+#include "Library.h"
 
 #include "approx/module.h"
 
-#include <llvm/ADT/TypeSwitch.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <set>
 
@@ -18,61 +18,6 @@ constexpr int64_t kPartsPerTable = 10;
 constexpr int64_t kOverread = 1024;
 /// A place among a value's rows is an i32, and a row takes at least 8 bytes.
 constexpr int64_t kLargestArena = int64_t{1} << 34;
-
-/// The functions of all kernels so far.
-class Library {
-public:
-  struct Function {
-    LLVM::LLVMFuncOp op;
-    SmallVector<Binding> bindings;
-    SmallVector<LLVM::LLVMFuncOp> callees;
-  };
-
-  explicit Library(Code &code) : code(code) {}
-
-  const Function &functionFor(Operation *op, const KernelSignature &signature, int64_t batch,
-                              int64_t tallies) {
-    const int64_t variant = isa<kernel::ZeroTalliesOp>(op) ? tallies : batch;
-    auto [entry, isNew] = known.try_emplace({signature.words, variant});
-    if (!isNew)
-      return entry->second;
-    Kernel k(code, op, signature.buffers, batch);
-    k.ifRunning([&] {
-      TypeSwitch<Operation *>(op)
-          .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
-          .Case([&](kernel::RelistOp relist) { emitRelist(k, relist); })
-          .Case([&](kernel::LoadOp load) { emitLoad(k, load); })
-          .Case([&](kernel::StoreOp store) { emitStore(k, store); })
-          .Case([&](kernel::PickOp pick) { emitPick(k, pick); })
-          .Case([&](kernel::RankOp) { emitRank(k); })
-          .Case([&](kernel::ClearOp) { emitClear(k); })
-          .Case([&](kernel::ZeroTalliesOp) { emitZeroTallies(k, tallies); })
-          .Case([&](kernel::ReportOp report) { emitReport(k, report); })
-          .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
-    });
-    return entry->second = {share(k.function()), k.bindings, k.callees};
-  }
-
-  Code &code;
-
-private:
-  /// Kernels with other weights or other sizes can still come out as the same code.
-  LLVM::LLVMFuncOp share(LLVM::LLVMFuncOp fresh) {
-    llvm::hash_code shape(0);
-    fresh.walk([&](Operation *op) { shape = llvm::hash_combine(shape, op->getName()); });
-    SmallVector<LLVM::LLVMFuncOp> &alike = byShape[shape];
-    for (LLVM::LLVMFuncOp older : alike)
-      if (OperationEquivalence::isRegionEquivalentTo(&older.getBody(), &fresh.getBody(),
-                                                     OperationEquivalence::IgnoreLocations)) {
-        fresh.erase();
-        return older;
-      }
-    return alike.emplace_back(code.keep(fresh));
-  }
-
-  std::map<std::pair<SmallVector<uintptr_t, 0>, int64_t>, Function> known;
-  std::map<size_t, SmallVector<LLVM::LLVMFuncOp>> byShape;
-};
 
 /// What the functions of one program share.
 struct Context {
@@ -117,12 +62,56 @@ private:
     round.useWorkspace(round.addParameter(ptr));
     round.runKernels(*op.getBody());
     const LLVM::LLVMFuncOp kernels = library.code.keep(round.function());
-    counter.store(index(0));
-    whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
-              [&] {
-                LLVM::CallOp::create(builder, kernels, workspace.address().value());
-                counter.store(*counter + 1);
-              });
+    const auto runInTurn = [&] {
+      counter.store(index(0));
+      whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
+                [&] {
+                  LLVM::CallOp::create(builder, kernels, workspace.address().value());
+                  counter.store(*counter + 1);
+                });
+    };
+    if (!op.getShared())
+      return runInTurn();
+    when(
+        differs(*field(Field::Share), 0) & (count > 1), [&] { offerRounds(op, kernels, count); },
+        runInTurn);
+  }
+
+  void offerRounds(kernel::RepeatOp op, LLVM::LLVMFuncOp kernels, Expr count) {
+    llvm::SetVector<Value> changed;
+    op.walk([&](kernel::SetOp set) {
+      if (!op->isAncestor(set.getPlane().getDefiningOp()))
+        changed.insert(set.getPlane());
+    });
+    SmallVector<int64_t> planes;
+    int64_t numberSize = 1;
+    for (const Value plane : changed) {
+      const Grid grid = kernel::gridOf(plane);
+      numberSize = std::max(numberSize, bytesOf(grid.element));
+      planes.append({context.layout.fixedStart + context.layout.plan.offset(plane),
+                     grid.sites * library.code.machine.stride(grid) * bytesOf(grid.element)});
+    }
+    const Pointer rounds = local(i64, sizeof(approx_rounds) / 8).as(i8);
+    const auto set = [&](size_t offset, Expr value) {
+      (rounds + offset).as(value.type()).store(value);
+    };
+    set(offsetof(approx_rounds, run), {builder, LLVM::AddressOfOp::create(builder, kernels)});
+    set(offsetof(approx_rounds, workspace), workspace.address());
+    set(offsetof(approx_rounds, round), field(Field::Counters).address());
+    set(offsetof(approx_rounds, progress), field(Field::Progress).address());
+    set(offsetof(approx_rounds, count), count.to(i64));
+    set(offsetof(approx_rounds, planes), numbers(planes).address());
+    set(offsetof(approx_rounds, plane_count), index(static_cast<int64_t>(changed.size())));
+    set(offsetof(approx_rounds, number_size), index(numberSize));
+    const auto type =
+        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(op.getContext()), {ptr, ptr});
+    LLVM::CallOp::create(
+        builder, type,
+        toValues({*field(Field::Share).as(ptr), *field(Field::ShareContext), rounds.address()}));
+  }
+
+  Pointer numbers(ArrayRef<int64_t> values) {
+    return Pointer(*field(Field::Constants), i8) + use(library.code.constants.numbers(values));
   }
 
   void run(Operation *op) {
@@ -132,9 +121,7 @@ private:
     SmallVector<int64_t> table;
     for (const Binding binding : function.bindings)
       table.push_back(resolve(binding, signature.buffers));
-    const Pointer bindings =
-        Pointer(*field(Field::Constants), i8) + use(library.code.constants.numbers(table));
-    SmallVector<Value> arguments = toValues({workspace.address(), bindings.address()});
+    SmallVector<Value> arguments = toValues({workspace.address(), numbers(table).address()});
     for (const LLVM::LLVMFuncOp callee : function.callees)
       arguments.push_back(LLVM::AddressOfOp::create(builder, callee));
     LLVM::CallOp::create(builder, function.op, arguments);
@@ -203,6 +190,8 @@ private:
     const Pointer table = workspace + layout.fixedEnd;
     field(Field::Constants).store(member(offsetof(approx_call, constants), ptr));
     field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
+    field(Field::Share).store(member(offsetof(approx_call, share), i64));
+    field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));
     field(Field::Slots).store((workspace + layout.slotsStart).address());
     field(Field::KeyTable).store(table.address());
     field(Field::KeyCapacity).store(moreKeys + leastKeys);

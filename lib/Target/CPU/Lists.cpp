@@ -27,6 +27,12 @@ void takeFlagged(Kernel &k, const KeyTable &keys, Expr count, Pointer list,
   });
 }
 
+/// `count`, or 0 in the later rounds of a repeat around `op`.
+Expr inFirstRound(Kernel &k, Operation *op, Expr count) {
+  return kernel::repeatDepth(op) == 0 ? count
+                                      : select(equals(*k.field(Field::Counters), 0), count, 0);
+}
+
 } // namespace
 
 // The lists are drafted at the arena's free end, since their length is not known beforehand.
@@ -86,7 +92,8 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
   const KeyTable keys = k.keys();
   const Expr given = *k.field(Field::ArgumentSize);
   const Expr most = ((*k.field(Field::ArgumentStride) - given) / grid.neurons()).to(k.f64);
-  const Expr count = clamp(k.arguments()[k.number(op.getCount())], most.like(0), most).to(k.i64);
+  const Expr count = inFirstRound(
+      k, op, clamp(k.arguments()[k.number(op.getCount())], most.like(0), most).to(k.i64));
   const Pointer order =
       k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);
   const auto fill = [&] {
@@ -116,7 +123,7 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
 void emitStore(Kernel &k, kernel::StoreOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const Expr offset = k.number(static_cast<int64_t>(op.getOffset()));
-  const Expr count = (*k.field(Field::ResultStride) - offset) / grid.neurons();
+  const Expr count = inFirstRound(k, op, (*k.field(Field::ResultStride) - offset) / grid.neurons());
   const Pointer numbers = Pointer(*k.field(Field::Results), k.f64) + offset;
   const Pointer order =
       k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);

@@ -24,8 +24,10 @@ enum class Field {
   Slots, ///< For each, where its range of the arena begins and ends.
   KeyTable,
   Arena,
+  ShareContext,
   // Numbers.
   ArgumentSize, ///< Without the extra arguments.
+  Share,        ///< A function, or 0.
   ArgumentStride,
   ResultStride,
   EventCapacity,

@@ -42,14 +42,18 @@ void print(Kernel &k, kernel::RelistOp op) {
   k.line("copyLists({0}, {1});", names[0], names[1]);
 }
 
+StringRef isFirstRound(Operation *op) {
+  return kernel::repeatDepth(op) == 0 ? "true" : "launch.rounds[0] == 0";
+}
+
 void print(Kernel &k, kernel::LoadOp op) {
   const Grid grid = kernel::gridOf(op);
   const std::string given = k.bind(TableEntry::Kind::ArgumentSize);
   const std::string live = k.liveSlots(op);
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
   k.beginForQuery("reserve", kOneThread);
-  k.line("reserveLoaded(launch, query, {0}, {1}, query.arguments[{2}], {3});", k.use(op), live,
-         op.getCount(), given);
+  k.line("reserveLoaded(launch, query, {0}, {1}, {2} ? query.arguments[{3}] : 0, {4});", k.use(op),
+         live, isFirstRound(op), op.getCount(), given);
   k.beginForQuery("fill", eachSiteOf(op));
   k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), given, order);
 }
@@ -58,7 +62,8 @@ void print(Kernel &k, kernel::StoreOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
   k.beginForQuery("", eachSiteOf(op.getRows()));
-  k.line("storeRows(launch, query, {0}, {1}, {2});", k.use(op.getRows()), op.getOffset(), order);
+  k.line("if ({0}) storeRows(launch, query, {1}, {2}, {3});", isFirstRound(op), k.use(op.getRows()),
+         op.getOffset(), order);
 }
 
 void print(Kernel &k, kernel::PickOp op) {

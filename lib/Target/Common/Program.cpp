@@ -64,6 +64,8 @@ KernelSignature::KernelSignature(Operation *kernel) {
       words.append(
           {kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isRewritten(buffer)});
   };
+  if (isa<kernel::LoadOp, kernel::StoreOp>(kernel))
+    words.push_back(kernel::repeatDepth(kernel) > 0);
   kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
     add(op->getName().getAsOpaquePointer());
     add(op->getAttrDictionary().getAsOpaquePointer());

@@ -150,6 +150,19 @@ typedef struct approx_outcome {
   int64_t workspace; /* About the smallest workspace in which this query would have finished. */
 } approx_outcome;
 
+/* A repeat whose rounds do not depend on each other. Each changes other numbers of some planes.
+ * The first may write results too. */
+typedef struct approx_rounds {
+  void (*run)(void *workspace); /* Runs the round that `*round` names. */
+  void *workspace;
+  int64_t *round;
+  int64_t *progress; /* The query's approx_progress so far. */
+  int64_t count;
+  const int64_t *planes; /* For each, its offset in the workspace and its size, in bytes. */
+  int64_t plane_count;
+  int64_t number_size;
+} approx_rounds;
+
 typedef struct approx_call {
   const void *constants; /* The module's. */
   int64_t queries;
@@ -163,6 +176,10 @@ typedef struct approx_call {
   const int32_t *stop;      /* Polled. Another thread may set it to end the call early. */
   int64_t extra_arguments;
   int64_t extra_results;
+  /* May be null. Otherwise a CPU program leaves such rounds to it, and goes on once the planes are
+   * as all rounds would have left them, or the progress says why not. */
+  void (*share)(void *context, const approx_rounds *rounds);
+  void *share_context;
 } approx_call;
 
 typedef struct approx_program {
@@ -246,9 +263,9 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 96 && sizeof(approx_program) == 72);
+static_assert(sizeof(approx_call) == 112 && sizeof(approx_program) == 72);
 static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
-static_assert(sizeof(approx_module) == 80);
+static_assert(sizeof(approx_module) == 80 && sizeof(approx_rounds) == 64);
 #endif
 
 #endif

@@ -70,6 +70,16 @@ public:
     return call;
   }
 
+  /// The same call, for only this query.
+  approx_call narrowed(approx_call call, int64_t query) const {
+    call.queries = 1;
+    call.arguments += query * recordSize;
+    call.results += query * resultSize;
+    call.events += query * eventCapacity;
+    call.outcomes += query;
+    return call;
+  }
+
   const approx_program &program;
 
 private:

@@ -1,5 +1,7 @@
-// Runs programs on the calling thread: one lane is one thread and one workspace.
+// Runs programs on the calling thread: one lane is one thread and one workspace. Where large
+// queries are fewer than threads, each lane has helpers too.
 #include "Devices/Budget.h"
+#include "Devices/Team.h"
 
 #include <sched.h>
 #include <thread>
@@ -25,43 +27,65 @@ int64_t batchSizeFor(const Needs &needs) {
   return (size + multiple - 1) / multiple * multiple;
 }
 
+/// A smaller query is over before a helper has started.
+int64_t mostInTeam(const Needs &needs) {
+  constexpr int64_t kWorkPerHelper = 750'000;
+  constexpr int64_t kLargestTeam = 16;
+  return needs.hasParts
+             ? std::clamp<int64_t>(needs.programs.front()->work / kWorkPerHelper, 1, kLargestTeam)
+             : 1;
+}
+
 class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), batch(batchSizeFor(needs)),
         hugePages(leastWorkspace(needs) > 512 * kKilobyte) {
-    const int threads = options.threads > 0    ? options.threads
-                        : needs.mostLanes <= 1 ? 1
-                                               : usableProcessors();
-    budget = planBudget(verifier.module, options, needs,
-                        std::clamp<int64_t>(needs.mostLanes, 1, threads), batch);
+    const int64_t mostLanes = std::max<int64_t>(needs.mostLanes, 1);
+    const int64_t mostThreads = mostLanes * mostInTeam(needs);
+    const int threads = options.threads > 0 ? options.threads
+                        : mostThreads == 1  ? 1
+                                            : usableProcessors();
+    const int64_t wanted = std::min<int64_t>(mostLanes, threads);
+    budget = planBudget(
+        verifier.module, options, needs,
+        static_cast<int>(wanted * (std::min<int64_t>(mostThreads, threads) / wanted)), batch);
+    team = std::max<int>(1, budget.lanes / wanted);
     const bool keepsOthers = budget.lanes == 1 && options.memory == 0;
     workspaces =
-        verifier.kept->workspaces.take(budget.lanes, budget.workspace, hugePages, keepsOthers);
+        verifier.kept->workspaces.take(lanes() * team, budget.workspace, hugePages, keepsOthers);
   }
 
   ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
 
   const char *name() const override { return "cpu"; }
-  int lanes() const override { return budget.lanes; }
+  int lanes() const override { return budget.lanes / team; }
+  int64_t leastParts() const override { return team == 1 ? 1 : int64_t{2} * team; }
   int64_t batchSize() const override { return batch; }
-  int64_t workspaceSize(int lane) const override { return sizeOf(workspaces[lane]); }
+  int64_t workspaceSize(int lane) const override {
+    return sizeOf(workspaces[int64_t{lane} * team]);
+  }
 
   void run(int lane, Batch &queries, const int32_t *stop) override {
     approx_call call = queries.call();
     call.constants = verifier.module.constants;
-    call.workspace = workspaces[lane].get();
+    call.workspace = workspacesOf(lane).front().get();
     call.workspace_size = workspaceSize(lane);
     call.stop = stop;
-    queries.program.run(&call);
+    if (team == 1 || queries.program.batch > 1) // Such a program has no rows to share.
+      return queries.program.run(&call);
+    for (int64_t query = 0; query < queries.size(); ++query)
+      runAsTeam(queries.program, queries.narrowed(call, query), workspacesOf(lane).subspan(1));
   }
 
   bool growWorkspace(int lane) override {
     const int64_t size = std::min(2 * workspaceSize(lane), budget.largestWorkspace);
     if (size <= workspaceSize(lane))
       return false;
-    workspaces[lane].reset(); // Both together could pass a cap on address space.
-    workspaces[lane] = reservePages(size, hugePages);
+    for (Pages &workspace : workspacesOf(lane)) {
+      workspace.reset(); // Both together could pass a cap on address space.
+      workspace = reservePages(size, hugePages);
+    }
     return true;
   }
 
@@ -73,10 +97,15 @@ public:
   }
 
 private:
+  std::span<Pages> workspacesOf(int64_t lane) {
+    return std::span(workspaces).subspan(lane * team, team);
+  }
+
   approx_verifier &verifier;
   int64_t batch;
   bool hugePages;
   Budget budget{};
+  int team = 1; ///< Threads for each lane.
   std::vector<Pages> workspaces;
 };
 

@@ -14,6 +14,8 @@ struct Needs {
   int64_t mostLanes = 1;                        ///< More would have nothing to do.
   int64_t extraArguments = 0;                   ///< The most that a query passes to any program.
   double work = 0;                              ///< A guess at the whole job's multiply-adds.
+  bool hasParts =
+      false; ///< Whether it back-substitutes from hidden layers, which threads can share.
 
   void add(const approx_program &program) {
     if (std::ranges::find(programs, &program) == programs.end())
@@ -31,6 +33,9 @@ public:
 
   /// About how many queries must be in progress for none of it to be idle.
   virtual int width() const { return lanes(); }
+
+  /// Into how many parts back-substitution must be cut to keep a lane's threads busy.
+  virtual int64_t leastParts() const { return 1; }
 
   /// How many queries a lane likes to be given together.
   virtual int64_t batchSize() const = 0;

@@ -88,7 +88,7 @@ Buffers contract(mlir::ImplicitLocOpBuilder &builder, const ContractSpec &spec,
 
 /// `kernels` builds what is repeated, given the counter.
 void repeat(mlir::ImplicitLocOpBuilder &builder, int64_t count,
-            llvm::function_ref<void(mlir::Value)> kernels);
+            llvm::function_ref<void(mlir::Value)> kernels, bool isShared = false);
 
 /// A kernel like `loop` with other results. It takes over the body, whose yield must match.
 Loop withResults(mlir::OpBuilder &builder, Loop loop, mlir::TypeRange results);

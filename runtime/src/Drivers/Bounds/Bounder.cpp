@@ -92,7 +92,9 @@ void Bounder::runChoosingPrecision(approx_method method, const Questions &questi
   // While most questions need float64, float32 is tried again only now and then.
   constexpr int64_t kQuestionsPerRetry = 64;
   const bool skipsF32 =
-      2 * redoneInF64 > triedInF32 && straightToF64 < kQuestionsPerRetry * redoneInF64;
+      (2 * redoneInF64 > triedInF32 && straightToF64 < kQuestionsPerRetry * redoneInF64) ||
+      std::ranges::all_of(questions,
+                          [](const Question *q) { return isPoint(*q->region, q->query); });
   for (Question *question : questions)
     question->precision = skipsF32 ? APPROX_PRECISION_F64 : APPROX_PRECISION_F32;
   runner.run(method, questions);

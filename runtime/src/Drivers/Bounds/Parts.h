@@ -1,4 +1,4 @@
-// How back-substitution has had to be cut up, so far, to fit in one lane's memory.
+// How back-substitution has had to be cut up, so far, to suit one lane's memory, cache and threads.
 #pragma once
 
 #include "Devices/Device.h"
@@ -7,17 +7,22 @@
 
 namespace approx::runtime {
 
-struct Parts {
-  int64_t count = 1;
-  bool firstSweepHasSymbols = true;
+class Parts {
+public:
+  explicit Parts(const Device &device, int64_t least = 1)
+      : needed(least), forThreads(device.leastParts()) {}
+
+  int64_t count() const { return std::max(needed, forThreads); }
 
   /// Call it with the bytes of rows that a finished query needed. A CPU is faster on a few
-  /// megabytes at a time, which stay in its cache.
-  void fitCache(const Device &device, int64_t bytes) {
+  /// megabytes at a time, which stay in its cache. Far fewer are not worth sharing out.
+  void learn(const Device &device, int64_t bytes) {
     constexpr int64_t kBytesInCache = int64_t{4} << 20;
     constexpr int64_t kMostPartsForCache = 16;
+    const int64_t whole = count() * bytes;
     if (std::string_view(device.name()) == "cpu")
-      count = std::max(count, std::min(count * bytes / kBytesInCache, kMostPartsForCache));
+      needed = std::max(needed, std::min(whole / kBytesInCache, kMostPartsForCache));
+    forThreads = whole >= kBytesInCache / 2 ? device.leastParts() : 1;
   }
 
   /// Call it when a query did not fit. False if there is nothing left to try.
@@ -28,13 +33,19 @@ struct Parts {
     // With few inputs, back-substitution begins with a zonotope, which parts do not shrink.
     if (mayDropSymbols && std::exchange(firstSweepHasSymbols, false))
       return true;
-    if (count >= kCheapParts && device.growWorkspace(lane))
+    if (count() >= kCheapParts && device.growWorkspace(lane))
       return true;
     // If nothing helped, smaller questions should not pay for it.
-    const bool canSplit = count < kMostParts;
-    count = canSplit ? 2 * count : kCheapParts;
+    const bool canSplit = count() < kMostParts;
+    needed = canSplit ? 2 * count() : kCheapParts;
     return canSplit;
   }
+
+  bool firstSweepHasSymbols = true;
+
+private:
+  int64_t needed;
+  int64_t forThreads;
 };
 
 } // namespace approx::runtime

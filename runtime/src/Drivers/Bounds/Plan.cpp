@@ -96,7 +96,8 @@ Needs Plan::needs() const {
   Needs needs{.programs = {},
               .makesRows = method != APPROX_METHOD_IBP || formsPerRun > 0,
               .mostLanes = queries,
-              .extraArguments = formsPerRun * verifier.module.output_size};
+              .extraArguments = formsPerRun * verifier.module.output_size,
+              .hasParts = method >= APPROX_METHOD_FAST_LIN};
   const bool usesCrown = method == APPROX_METHOD_ZONOTOPE || method == APPROX_METHOD_ALPHA_CROWN;
   for (const approx_method run :
        {method, usesCrown ? APPROX_METHOD_CROWN : method, APPROX_METHOD_IBP})

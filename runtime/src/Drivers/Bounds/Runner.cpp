@@ -66,7 +66,7 @@ void Runner::runOnce(const Pass &pass, Questions &questions, int64_t first) {
   const bool goesBackward = pass.method >= APPROX_METHOD_FAST_LIN;
   if (const approx_outcome &used = batch.outcome(0);
       goesBackward && used.progress == APPROX_FINISHED)
-    parts.fitCache(supervisor.device, used.workspace - batch.program.least_workspace);
+    parts.learn(supervisor.device, used.workspace - batch.program.least_workspace);
 
   Questions unfit;
   for (int64_t i = 0; i < batch.size(); ++i) {
@@ -107,7 +107,7 @@ void Runner::writeRecord(const Pass &pass, const Question &question, int64_t fir
   options[APPROX_BOUNDS_SYMBOLS] = isZonotope || pass.method == APPROX_METHOD_FORWARD
                                        ? pass.hasSymbols
                                        : parts.firstSweepHasSymbols;
-  options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts.count);
+  options[APPROX_BOUNDS_PARTS] = static_cast<double>(isZonotope && forms == 0 ? 0 : parts.count());
   options[APPROX_BOUNDS_STEPS] = pass.steps;
   for (int64_t i = 0; i < forms; ++i)
     question.writeForm(first + i, options.subspan(APPROX_BOUNDS_OPTIONS + i * module.output_size,

@@ -13,7 +13,7 @@ namespace approx::runtime {
 class Runner {
 public:
   Runner(const Plan &plan, Supervisor &supervisor, int lane)
-      : plan(plan), supervisor(supervisor), lane(lane) {}
+      : plan(plan), supervisor(supervisor), lane(lane), parts(supervisor.device) {}
 
   /// Tightens each question in its own precision, or sets its ending to why it could not.
   void run(approx_method method, const Questions &questions, int steps = 0);

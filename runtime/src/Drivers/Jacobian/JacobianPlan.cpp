@@ -89,7 +89,8 @@ Needs JacobianPlan::needs(int64_t questions) const {
   Needs needs{.programs = {&slopes, cotangent.program},
               .makesRows = true,
               .mostLanes = questions,
-              .extraArguments = hasDirection ? 2 * inputs : 0};
+              .extraArguments = hasDirection ? 2 * inputs : 0,
+              .hasParts = true};
   int64_t entries = rows * (hasDirection ? 1 : inputs);
   int64_t runs = 1;
   for (const approx_method method : methods) {

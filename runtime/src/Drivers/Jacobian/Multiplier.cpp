@@ -74,7 +74,8 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
     if (formsOf(i) > 0)
       products[i].forms.absorb(results, stage.outputs, first, formsOf(i));
   };
-  parts.try_emplace(stage.program, Parts{partsForCache(plan, stage, supervisor.device)});
+  parts.try_emplace(stage.program, supervisor.device,
+                    partsForCache(plan, stage, supervisor.device));
   const Run run{*stage.program, stage.inputs, method, formsPerRun * stage.outputs, write, read};
   for (; first == 0 || first < mostForms; first += std::max<int64_t>(formsPerRun, 1))
     runUntilFit(run, owners);
@@ -84,7 +85,7 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
 
 void Multiplier::runUntilFit(const Run &run, const JacobianQuestions &owners) {
   Batch &batch = batches.try_emplace(&run.program, run.program).first->second;
-  Parts &cut = parts[&run.program];
+  Parts &cut = parts.try_emplace(&run.program, supervisor.device).first->second;
   const bool substitutes = run.method != APPROX_METHOD_FAST_LIP;
   std::vector<size_t> left(owners.size());
   std::iota(left.begin(), left.end(), 0);
@@ -95,7 +96,7 @@ void Multiplier::runUntilFit(const Run &run, const JacobianQuestions &owners) {
       const std::span options = batch.arguments(i).subspan(2 * run.inputs);
       options[APPROX_BOUNDS_PARALLEL] = substitutes && run.method != APPROX_METHOD_LINEAR;
       options[APPROX_BOUNDS_SYMBOLS] = substitutes && cut.firstSweepHasSymbols;
-      options[APPROX_BOUNDS_PARTS] = substitutes ? static_cast<double>(cut.count) : 0;
+      options[APPROX_BOUNDS_PARTS] = substitutes ? static_cast<double>(cut.count()) : 0;
       options[APPROX_BOUNDS_STEPS] = 0;
     }
     supervisor.runBatch(lane, batch);

@@ -1,0 +1,45 @@
+#include "Library.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+using namespace mlir;
+
+namespace approx::cpu {
+
+const Library::Function &Library::functionFor(Operation *op, const KernelSignature &signature,
+                                              int64_t batch, int64_t tallies) {
+  const int64_t variant = isa<kernel::ZeroTalliesOp>(op) ? tallies : batch;
+  auto [entry, isNew] = known.try_emplace({signature.words, variant});
+  if (!isNew)
+    return entry->second;
+  Kernel k(code, op, signature.buffers, batch);
+  k.ifRunning([&] {
+    TypeSwitch<Operation *>(op)
+        .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
+        .Case([&](kernel::RelistOp relist) { emitRelist(k, relist); })
+        .Case([&](kernel::LoadOp load) { emitLoad(k, load); })
+        .Case([&](kernel::StoreOp store) { emitStore(k, store); })
+        .Case([&](kernel::PickOp pick) { emitPick(k, pick); })
+        .Case([&](kernel::RankOp) { emitRank(k); })
+        .Case([&](kernel::ClearOp) { emitClear(k); })
+        .Case([&](kernel::ZeroTalliesOp) { emitZeroTallies(k, tallies); })
+        .Case([&](kernel::ReportOp report) { emitReport(k, report); })
+        .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
+  });
+  return entry->second = {share(k.function()), k.bindings, k.callees};
+}
+
+LLVM::LLVMFuncOp Library::share(LLVM::LLVMFuncOp fresh) {
+  llvm::hash_code shape(0);
+  fresh.walk([&](Operation *op) { shape = llvm::hash_combine(shape, op->getName()); });
+  SmallVector<LLVM::LLVMFuncOp> &alike = byShape[shape];
+  for (LLVM::LLVMFuncOp older : alike)
+    if (OperationEquivalence::isRegionEquivalentTo(&older.getBody(), &fresh.getBody(),
+                                                   OperationEquivalence::IgnoreLocations)) {
+      fresh.erase();
+      return older;
+    }
+  return alike.emplace_back(code.keep(fresh));
+}
+
+} // namespace approx::cpu
