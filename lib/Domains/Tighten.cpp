@@ -48,8 +48,9 @@ void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Bu
       found = {roundedDown(found.lower + rest.lower), roundedUp(found.upper + rest.upper)};
     }
     const Interval known = boundsIn(body, box);
-    body.set(box.planes[0], tighterLower(found.lower, known.lower));
-    body.set(box.planes[1], tighterUpper(found.upper, known.upper));
+    // In this order, another part's neuron keeps even the bits of a NaN.
+    body.set(box.planes[0], tighterLower(known.lower, found.lower));
+    body.set(box.planes[1], tighterUpper(known.upper, found.upper));
     return Exprs();
   });
 }
@@ -125,7 +126,7 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
     const Expr exists =
         (row < Options(builder, body)[APPROX_BOUNDS_ROWS]) & equals(body.round(part), 0);
     const Expr found = boundOfRow(builder, body, select(exists, row, -1), context);
-    body.set(best.planes[0], tighterUpper(found, body.get(best.planes[0])));
+    body.set(best.planes[0], tighterUpper(body.get(best.planes[0]), found));
     return Exprs();
   };
   const auto boundPart = [&](Value part) {

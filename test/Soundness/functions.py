@@ -54,7 +54,12 @@ PIECEWISE_LINEAR = [
 
 
 def smooth(name, formula, *parameters, steepest=2, guard=None):
-    return Function(name, parameters, lambda x: mpq(formula(mpfr(x))), None, steepest, guard)
+    def exact(x):
+        # A large x takes more bits, so that its last place stays far below a difference's step.
+        with gmpy2.local_context(gmpy2.get_context(), precision=400 + int(abs(x)).bit_length()):
+            return mpq(formula(mpfr(x)))
+
+    return Function(name, parameters, exact, None, steepest, guard)
 
 
 def sigmoid(x):

@@ -39,53 +39,51 @@ int64_t mostInTeam(const Needs &needs) {
 class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
-      : verifier(verifier), batch(batchSizeFor(needs)),
-        hugePages(leastWorkspace(needs) > 512 * kKilobyte) {
+      : verifier(verifier), batch(batchSizeFor(needs)), least(leastWorkspace(needs)),
+        hugePages(least > 512 * kKilobyte) {
     const int64_t mostLanes = std::max<int64_t>(needs.mostLanes, 1);
-    const int64_t mostThreads = mostLanes * mostInTeam(needs);
-    const int threads = options.threads > 0 ? options.threads
-                        : mostThreads == 1  ? 1
-                                            : usableProcessors();
-    const int64_t wanted = std::min<int64_t>(mostLanes, threads);
-    budget = planBudget(
-        verifier.module, options, needs,
-        static_cast<int>(wanted * (std::min<int64_t>(mostThreads, threads) / wanted)), batch);
-    team = std::max<int>(1, budget.lanes / wanted);
-    const bool keepsOthers = budget.lanes == 1 && options.memory == 0;
-    workspaces =
-        verifier.kept->workspaces.take(lanes() * team, budget.workspace, hugePages, keepsOthers);
+    const int threads = options.threads > 0                  ? options.threads
+                        : mostLanes * mostInTeam(needs) == 1 ? 1
+                                                             : usableProcessors();
+    budget =
+        planBudget(verifier.module, options, needs, std::min<int64_t>(mostLanes, threads), batch);
+    team = std::min(
+        {mostInTeam(needs), int64_t{threads / budget.lanes}, membersThatFit(budget.workspace)});
+    const bool keepsOthers = budget.lanes * team == 1 && options.memory == 0;
+    workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.lanes * team),
+                                                budget.workspace, hugePages, keepsOthers);
   }
 
   ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
 
   const char *name() const override { return "cpu"; }
-  int lanes() const override { return budget.lanes / team; }
-  int64_t leastParts() const override { return team == 1 ? 1 : int64_t{2} * team; }
+  int lanes() const override { return budget.lanes; }
+  int64_t leastParts() const override { return team == 1 ? 1 : 2 * team; }
   int64_t batchSize() const override { return batch; }
-  int64_t workspaceSize(int lane) const override {
-    return sizeOf(workspaces[int64_t{lane} * team]);
-  }
+  int64_t workspaceSize(int lane) const override { return sizeOf(workspaces[lane * team]); }
 
   void run(int lane, Batch &queries, const int32_t *stop) override {
     approx_call call = queries.call();
     call.constants = verifier.module.constants;
-    call.workspace = workspacesOf(lane).front().get();
+    call.workspace = workspaces[lane * team].get();
     call.workspace_size = workspaceSize(lane);
     call.stop = stop;
-    if (team == 1 || queries.program.batch > 1) // Such a program has no rows to share.
+    const std::span<Pages> members = workspacesOf(lane, call.workspace_size);
+    if (members.size() == 1 || queries.program.batch > 1) // Such a program has no rows to share.
       return queries.program.run(&call);
     for (int64_t query = 0; query < queries.size(); ++query)
-      runAsTeam(queries.program, queries.narrowed(call, query), workspacesOf(lane).subspan(1));
+      runAsTeam(queries.program, queries.narrowed(call, query), members.subspan(1));
   }
 
   bool growWorkspace(int lane) override {
     const int64_t size = std::min(2 * workspaceSize(lane), budget.largestWorkspace);
     if (size <= workspaceSize(lane))
       return false;
-    for (Pages &workspace : workspacesOf(lane)) {
-      workspace.reset(); // Both together could pass a cap on address space.
+    // Old and new together could pass a cap on address space.
+    for (Pages &workspace : workspacesOf(lane, workspaceSize(lane)))
+      workspace.reset();
+    for (Pages &workspace : workspacesOf(lane, size))
       workspace = reservePages(size, hugePages);
-    }
     return true;
   }
 
@@ -97,15 +95,22 @@ public:
   }
 
 private:
-  std::span<Pages> workspacesOf(int64_t lane) {
-    return std::span(workspaces).subspan(lane * team, team);
+  /// Helpers get only memory that their lane has no use for. Each also takes a stack, and copies of
+  /// the planes that they merge.
+  int64_t membersThatFit(int64_t workspace) const {
+    return 1 + (budget.largestWorkspace - workspace) / (workspace + least + kMegabyte);
+  }
+
+  std::span<Pages> workspacesOf(int lane, int64_t size) {
+    return std::span(workspaces).subspan(lane * team, std::min(team, membersThatFit(size)));
   }
 
   approx_verifier &verifier;
   int64_t batch;
+  int64_t least;
   bool hugePages;
   Budget budget{};
-  int team = 1; ///< Threads for each lane.
+  int64_t team = 1; ///< Threads for each lane, at first.
   std::vector<Pages> workspaces;
 };
 

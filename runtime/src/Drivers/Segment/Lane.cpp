@@ -106,7 +106,7 @@ private:
     if (stretches.empty())
       return;
     if (!batch || &batch->program != &records.program)
-      batch.emplace(records.program);
+      batch = std::make_unique<Batch>(records.program);
     batch->reset(std::ssize(stretches) * passes, eventCapacity);
     double covered = 0;
     int64_t slot = 0;
@@ -265,7 +265,7 @@ private:
   int lane;
   int64_t passes;
   SegmentList::Hand hand;
-  std::optional<Batch> batch;
+  std::unique_ptr<Batch> batch;
   std::optional<Batch> starts; ///< Evaluates where new segments start, to predict their labels.
   std::optional<LevelFinder> finder;
   TrackReader reader;
