@@ -83,7 +83,7 @@ Graph readGraph(const std::string &path);
 constexpr llvm::StringLiteral kIdiomDomain = "approx";
 
 /// Drops a classifier's predicted label from the outputs if it has others, and makes one node of
-/// PyTorch's softplus, and of a choice by the sign of a variable.
+/// PyTorch's softplus, of a choice by the sign of a variable, and of a sign times its size.
 void replaceIdioms(Graph &graph);
 
 std::vector<GraphNode> inlineFunctions(llvm::ArrayRef<GraphNode> nodes,

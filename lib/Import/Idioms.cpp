@@ -63,6 +63,17 @@ void fuseSoftplus(const Producers &producers, GraphNode &where) {
     where.inputs.insert(where.inputs.end(), {product->inputs[1], division->inputs[1]});
 }
 
+/// Mul(Sign(x), Relu(Abs(x))) is x. PyTorch's LPPool has it for the sake of its gradient at 0.
+void dropSignAndSize(const Producers &producers, GraphNode &product) {
+  const GraphNode *sign = producers.of(product.inputs[0], "Sign", 1);
+  const GraphNode *relu = producers.of(product.inputs[1], "Relu", 1);
+  const GraphNode *size = relu ? producers.of(relu->inputs[0], "Abs", 1) : nullptr;
+  if (!sign || !size || sign->inputs != size->inputs)
+    return;
+  product.op = "Identity";
+  product.inputs = sign->inputs;
+}
+
 /// The values that depend on the elements of the model's input.
 llvm::StringSet<> variablesOf(const Graph &graph) {
   llvm::StringSet<> names;
@@ -113,6 +124,8 @@ void replaceIdioms(Graph &graph) {
       fuseSoftplus(producers, node);
     if (is("Where", 3))
       fuseSwitch(producers, variables, node, node.inputs[0], node.inputs[1], node.inputs[2]);
+    if (is("Mul", 2))
+      dropSignAndSize(producers, node);
     // tf2onnx multiplies each side by its condition.
     for (const size_t side : {0, 1})
       if (const GraphNode *mask = is("Mul", 2) ? producers.of(node.inputs[side]) : nullptr;

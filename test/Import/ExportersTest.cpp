@@ -41,6 +41,15 @@ TEST_F(Exporters, AFinalSoftmaxOverAllOutputsGivesLogits) {
   }
 }
 
+TEST_F(Exporters, ASignTimesItsOwnSizeIsTheValue) {
+  const auto graph = [](const std::string &source) {
+    return "(float[2] x) => (float y) { n = Neg(x)  s = Sign(" + source +
+           ")  a = Abs(x)  r = Relu(a)  y = Mul(s, r) }";
+  };
+  EXPECT_THAT(run(graph("x"), {3, -2}), ElementsAre(3, -2));
+  EXPECT_THAT(load(graph("n")), HasSubstr("(Sign, "));
+}
+
 TEST_F(Exporters, ScikitLearnsClassifierGivesItsProbabilities) {
   EXPECT_THAT(run(R"((float[1,2] x) => (int64 label, float y) <int64[2] classes = {4, 7}> {
       s = ai.onnx.ml.Scaler<offset = [1.0, 2.0], scale = [2.0]>(x)  p = Softmax(s)
