@@ -22,17 +22,20 @@ bool gainsFromZonotope(const Network &network) {
          llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp>);
 }
 
-/// Tuning takes about 60 back-substitutions for each hidden neuron. Where that would be hours, only
-/// the results' own lines are tuned.
+/// Tuning takes about 60 back-substitutions for each hidden neuron. Where that would be minutes,
+/// only the results' own lines are tuned.
 bool affordsTuningHiddenLayers(const Network &network) {
   constexpr double kMostWorkInPass = 1e11;
+  constexpr double kWorkForNeuron = 40; // Listing, clearing and scanning it, in multiply-adds.
   double work = 0;
   double pass = 0;
   for (Operation *layer : network.layers) {
+    const auto neurons = static_cast<double>(net::shapeOf(layer->getResult(0)).neurons());
     if (auto linear = dyn_cast<net::LinearOp>(layer))
       work += static_cast<double>(kernel::multiplyAdds(linear.getTerms()));
     else
-      pass += work * static_cast<double>(net::shapeOf(layer->getResult(0)).neurons());
+      pass += work * neurons;
+    work += kWorkForNeuron * neurons;
   }
   return pass <= kMostWorkInPass;
 }
