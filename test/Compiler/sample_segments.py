@@ -22,8 +22,8 @@ records = ask(*question)
 
 # With barely enough memory the segments are cut finer, and the answers stay.
 refusal = subprocess.run([verifier, *question, "--memory", "1M"], capture_output=True, text=True)
-least = int(re.search(r"needs at least (\d+)M", refusal.stderr)[1])
-for cramped, record in zip(ask(*question, "--memory", f"{least + 1}M"), records, strict=True):
+least = re.search(r"needs at least (\d+M)", refusal.stderr)[1]
+for cramped, record in zip(ask(*question, "--memory", least), records, strict=True):
     assert cramped["runs"] > record["runs"] and cramped["ending"] == "done", cramped
     assert cramped["lower"] <= record["upper"] and record["lower"] <= cramped["upper"], cramped
 

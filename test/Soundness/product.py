@@ -106,7 +106,6 @@ class Verifier:
             raise self.imprecision
 
     def least_memory(self, *words):
-        """A megabyte above what it asks for, which varies with the pages that it has touched."""
         command = [self.path, *words, "--device", self.device, "--memory", "1M"]
         refusal = execute(command, [MACHINE_FAILED]).stderr
-        return str(int(re.search(r"needs at least (\d+)M", refusal)[1]) + 1) + "M"
+        return re.search(r"needs at least (\d+M)", refusal)[1]

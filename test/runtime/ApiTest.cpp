@@ -283,7 +283,9 @@ TEST_F(Api, LimitThatNothingFitsNamesTheNeed) {
   mock.module.constants_size = mock.programs[1].constants_read = 18 << 20;
   options.memory = 16 << 20;
   EXPECT_EQ(call(request()), APPROX_MACHINE_FAILURE);
-  EXPECT_THAT(error.message, HasSubstr("needs at least 21M"));
+  EXPECT_THAT(error.message, HasSubstr("needs at least 22M"));
+  options.memory = 22 << 20;
+  EXPECT_EQ(call(request()), APPROX_OK);
 }
 
 TEST_F(Api, LongListOfTogglesIsReadWhole) {

@@ -220,7 +220,16 @@ TEST_F(Bounds, AFullWorkspaceDoublesThePartsForGood) {
     run.progress = run.option(APPROX_BOUNDS_PARTS) < 4 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
-  EXPECT_EQ(mock.runs.size(), 5) << "1 part, again without symbols, 2 and 4, then 4 at once";
+  EXPECT_EQ(mock.runs.size(), 4) << "1 part, 2 and 4, then 4 at once";
+  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_SYMBOLS), 1);
+}
+
+TEST_F(Bounds, CrownDropsItsSymbolsOnlyIfPartsDoNotHelp) {
+  mock.hook = [](mock::Run &run) {
+    run.progress = run.option(APPROX_BOUNDS_SYMBOLS) == 1 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
+  };
+  EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
+  EXPECT_EQ(mock.runs.size(), 8) << "1 to 64 parts, then without symbols";
 }
 
 TEST_F(Bounds, WhatDoesNotFitGivesWayToWhatDoes) {

@@ -209,6 +209,14 @@ TEST_F(CommandLine, MissingHardwareExitsWith3) {
   EXPECT_THAT(err, ContainsRegex("this analysis needs at least [0-9]+M"));
 }
 
+TEST_F(CommandLine, TheMemoryThatARefusalAsksForIsEnoughEveryTime) {
+  for (int attempt = 0; attempt < 30; ++attempt) {
+    ASSERT_EQ(run(segment + "--above 0 --memory 1M"), 3);
+    const std::string size = err.substr(err.rfind(' '));
+    ASSERT_EQ(run(segment + "--above 0 --memory" + size), 0) << err;
+  }
+}
+
 TEST_F(CommandLine, MemoryBoundsTheWholeProcess) {
   // The peak includes this process's own pages at the fork, so the limit is well above those.
   EXPECT_EQ(

@@ -154,7 +154,7 @@ TEST_F(Formats, GzipIsUnpackedOrRefused) {
 TEST_F(Formats, ReadingKeepsToTheMemoryLimit) {
   limit = kMegabyte;
   const std::string large(2 * kMegabyte, '\n');
-  EXPECT_THAT(refusal(large), HasSubstr("needs at least 2M"));
+  EXPECT_THAT(refusal(large), HasSubstr("needs at least 3M"));
   EXPECT_THAT(refusal(gzip(large)), HasSubstr("memory limit of 1M"));
 }
 

@@ -33,9 +33,6 @@ void catchInterrupts() {
       std::signal(signal, SIG_IGN); // A background job is meant to outlive Ctrl-C.
 }
 
-/// What is in memory now, and room for code that has yet to be paged in.
-int64_t heldMemory() { return residentMemory() + 2 * kMegabyte; }
-
 /// The C API begins a message with the field at fault, which an option of that name filled.
 std::string citingOption(const Arguments &arguments, const std::string &message) {
   const size_t colon = message.find(':');
@@ -88,7 +85,7 @@ Allowance Session::allowance() const {
   // Under a limit that nothing fits in, small files are still read, so that the analysis can say
   // how much it needs in all.
   if (limits.memory > 0)
-    return {limits.memory, std::min(residentMemory(), limits.memory - 4 * kMegabyte)};
+    return {limits.memory, std::min(heldMemory(module.constants_size), limits.memory - 4 * kMegabyte)};
   return {usableMemory(), 0};
 }
 
@@ -96,7 +93,7 @@ approx_options Session::beginAnalysis() {
   catchInterrupts();
   approx_options options = limits;
   if (options.memory > 0)
-    options.memory_held = heldMemory();
+    options.memory_held = heldMemory(module.constants_size);
   if (arguments.has("--timeout")) // Reading the arrays took some of it, and 0 would mean no limit.
     options.timeout = std::max(limits.timeout - seconds(), std::numeric_limits<double>::min());
   options.cancel = &interrupted;

@@ -3,27 +3,31 @@
 #include "Support/Text.h"
 
 #include <algorithm>
+#include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <ranges>
 #include <sys/resource.h>
 #include <unistd.h>
 
 namespace approx::runtime {
 namespace {
 
-/// The start of one of the kernel's files, or nothing.
+/// One of the kernel's files, or nothing.
 std::string contentsOf(const std::string &path) {
-  std::string text(4 * kKilobyte, '\0');
   FILE *file = std::fopen(path.c_str(), "re");
   if (!file)
     return "";
-  text.resize(std::fread(text.data(), 1, text.size(), file));
+  std::string text;
+  char block[4 * kKilobyte];
+  while (!std::feof(file) && !std::ferror(file))
+    text.append(block, std::fread(block, 1, sizeof block, file));
   std::fclose(file);
   return text;
 }
 
 /// Columns of /proc/self/statm.
-enum Use { kMapped = 0, kResident = 1, kData = 5 };
+enum Use { kMapped = 0, kResident = 1, kResidentOfFiles = 2, kData = 5 };
 
 /// 0 if it is not known.
 int64_t bytesInUse(Use use) {
@@ -54,8 +58,6 @@ int64_t leastOnTheWayUp(const std::string &root, std::string_view group, const c
   }
 }
 
-} // namespace
-
 int64_t residentMemory() {
   if (const int64_t bytes = bytesInUse(kResident))
     return bytes;
@@ -63,6 +65,28 @@ int64_t residentMemory() {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   return usage.ru_maxrss * kKilobyte;
+}
+
+} // namespace
+
+int64_t mappedFileBytes(const std::string &mappings) {
+  const std::string lines = contentsOf(mappings);
+  int64_t bytes = 0;
+  for (const auto line : std::views::split(lines, '\n')) {
+    uint64_t start = 0;
+    uint64_t end = 0;
+    uint64_t inode = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote them.
+    if (std::sscanf(line.data(), "%" SCNx64 "-%" SCNx64 " r%*s %*s %*s %" SCNu64, &start, &end,
+                    &inode) == 3 && inode != 0)
+      bytes += static_cast<int64_t>(end - start);
+  }
+  return bytes;
+}
+
+int64_t heldMemory(int64_t countedElsewhere) {
+  const int64_t files = mappedFileBytes("/proc/self/maps") - countedElsewhere;
+  return residentMemory() - bytesInUse(kResidentOfFiles) + std::max<int64_t>(files, 0);
 }
 
 int64_t controlGroupLimit(const std::string &memberships, const std::string &mountPoint) {

@@ -31,9 +31,10 @@ public:
     constexpr int64_t kCheapParts = 64;
     constexpr int64_t kMostParts = 1 << 14;
     // With few inputs, back-substitution begins with a zonotope, which parts do not shrink.
-    if (mayDropSymbols && std::exchange(firstSweepHasSymbols, false))
-      return true;
-    if (count() >= kCheapParts && device.growWorkspace(lane))
+    // Dropping its symbols changes the answer, so parts go first.
+    if (count() >= kCheapParts &&
+        ((mayDropSymbols && std::exchange(firstSweepHasSymbols, false)) ||
+         device.growWorkspace(lane)))
       return true;
     // If nothing helped, smaller questions should not pay for it.
     const bool canSplit = count() < kMostParts;
