@@ -93,8 +93,8 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments]> {
     dropped. The results are as for `kernel.map`.
 
     A target may sum in any order and fuse multiply-adds, but no product passes through more than
-    `depth` roundings. Summing each edge apart meets every valid `depth`. Entries that are zero
-    may be skipped, so weights must be finite.
+    `depth` roundings. `summingFor` gives an order that does. Entries that are zero may be skipped,
+    so weights must be finite.
 
     ```mlir
     %y = kernel.contract <1x8xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 5}

@@ -23,7 +23,7 @@ bool suitsFloat32(const Network &network) {
     auto linear = dyn_cast<net::LinearOp>(layer);
     if (!linear)
       continue;
-    if (kernel::leastDepth(linear.getTerms()) > kDeepestSum)
+    if (depthFor(kernel::Summing::ByEdge, linear.getTerms()) > kDeepestSum)
       return false;
     for (const net::TermAttr term : linear.getTerms().getAsRange<net::TermAttr>()) {
       const Table weights(term.getMatrices());

@@ -47,7 +47,7 @@ Depths backwardDepths(const Network &network) {
   for (Operation *layer : network.layers)
     for (const Value value : layer->getOperands())
       if (const SmallVector<Attribute> terms = network.readersOf(value); !terms.empty())
-        depths[value] = kernel::leastDepth(net::transposed(terms));
+        depths[value] = depthFor(kernel::Summing::ByEdge, net::transposed(terms));
   return depths;
 }
 

@@ -11,6 +11,16 @@ namespace {
 /// is still a small share of a typical width.
 constexpr int64_t kLongestRunningSum = 160;
 
+int64_t depthOfSums(Grid grid, ArrayAttr terms, bool hasRows) {
+  using kernel::Summing;
+  if (const int64_t running = depthFor(Summing::Running, terms); running <= kLongestRunningSum)
+    return running;
+  const int64_t byEdge = depthFor(Summing::ByEdge, terms);
+  const int64_t byBlock = depthFor(Summing::ByBlock, terms);
+  // Blocks cost a little time, and let f32 serve where a wide layer would otherwise need f64.
+  return !hasRows && grid.element.isF32() && 2 * byBlock <= byEdge ? byBlock : byEdge;
+}
+
 } // namespace
 
 int64_t placeOf(Builder &builder, approx_bounds_option option) {
@@ -26,9 +36,8 @@ Expr Options::ball() const {
   return select(length > 0, roundedUp(roundedUp(length).to(element())), 0);
 }
 
-AffineError::AffineError(Grid grid, ArrayAttr terms) : rounding(grid.element) {
-  const int64_t running = kernel::runningDepth(terms);
-  depth = running <= kLongestRunningSum ? running : kernel::leastDepth(terms);
+AffineError::AffineError(Grid grid, ArrayAttr terms, bool hasRows)
+    : rounding(grid.element), depth(depthOfSums(grid, terms, hasRows)) {
   for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
     inflation = std::max(inflation, 1 + rounding.ofWeights(term));
   inflation *= rounding.covering(depth + 12);

@@ -94,7 +94,7 @@ struct Centred {
 /// what was multiplied, whose size is at most m, the product is within |W| (r + share * m).
 class AffineError {
 public:
-  AffineError(Grid grid, mlir::ArrayAttr terms);
+  AffineError(Grid grid, mlir::ArrayAttr terms, bool hasRows = false);
 
   double shareOf(net::TermAttr term, int64_t roundings) const {
     return rounding.ofSum(roundings) + rounding.ofWeights(term);

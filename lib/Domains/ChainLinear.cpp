@@ -27,7 +27,8 @@ Buffers withRoundingError(Builder &builder, const Buffers &input, double share) 
 
 Buffers affine(Builder &builder, Grid grid, ArrayAttr terms, ArrayRef<Buffers> inputs,
                function_ref<Offset(Body &)> offset) {
-  kernel::ContractSpec spec{grid, terms, {}, {false, false, true}, kernel::leastDepth(terms)};
+  kernel::ContractSpec spec{
+      grid, terms, {}, {false, false, true}, depthFor(kernel::Summing::ByEdge, terms)};
   const double rounding = sumError(spec.depth + 1);
   double slack = 0;
   for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs)) {

@@ -24,7 +24,7 @@ void measure(Builder &builder, abstract::MeasureOp op, const Buffers &input) {
 
   const mlir::ArrayAttr terms = builder.getArrayAttr(sumsOf(builder.getContext(), grid, 1));
   const kernel::ContractSpec spec{
-      {{1, 1}, grid.element}, terms, {squares}, {false}, kernel::runningDepth(terms)};
+      {{1, 1}, grid.element}, terms, {squares}, {false}, depthFor(kernel::Summing::Running, terms)};
   const Buffers nodes = kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Expr stage = body.constant(static_cast<double>(op.getStage()));
     const Expr isWanted = (stage >= body.read(op.getOptions() + APPROX_SEGMENT_MEASURE_FROM)) &

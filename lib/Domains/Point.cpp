@@ -16,7 +16,7 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
                            .terms = op.getTerms(),
                            .inputs = llvm::to_vector(inputs),
                            .absolute = {false},
-                           .depth = kernel::runningDepth(op.getTerms())},
+                           .depth = depthFor(kernel::Summing::Running, op.getTerms())},
                           [&](Body &body, const Exprs &sums) {
                             return Exprs{sums[0] + body.lookup(op.getBiasAttr())};
                           });

@@ -77,7 +77,11 @@ Value joined(Builder &builder, Value first, Value second) {
   const Attribute identity = net::TermAttr::identity(builder.getContext(), grid);
   const ArrayAttr terms = builder.getArrayAttr({identity, identity});
   return kernel::contract(builder,
-                          {grid, terms, {{{}, first}, {{}, second}}, {}, kernel::leastDepth(terms)},
+                          {grid,
+                           terms,
+                           {{{}, first}, {{}, second}},
+                           {},
+                           depthFor(kernel::Summing::ByEdge, terms)},
                           [](Body &, const Exprs &) { return Exprs(); })
       .rows;
 }

@@ -78,7 +78,7 @@ private:
       spec.inputs.push_back({{}, points.at(op.getResult())});
     }
     spec.terms = builder.getArrayAttr(terms);
-    spec.depth = kernel::leastDepth(spec.terms);
+    spec.depth = depthFor(kernel::Summing::ByEdge, spec.terms);
     return kernel::contract(builder, spec, [](Body &, const Exprs &) { return Exprs(); }).rows;
   }
 

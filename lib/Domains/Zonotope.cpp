@@ -60,7 +60,7 @@ Buffers symbols(Builder &builder, const Buffers &region) {
 
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
   const Grid grid = abstract::gridOf(op);
-  const AffineError error(grid, op.getTerms());
+  const AffineError error(grid, op.getTerms(), /*hasRows=*/true);
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs)) {
     const Buffers widened =

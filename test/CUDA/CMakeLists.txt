@@ -10,10 +10,12 @@ add_test(NAME cuda-agreement COMMAND ${here}/agree.py ${cases})
 add_test(NAME cuda-device COMMAND ${here}/device.py ${cases} ${simulator} ${compiler})
 add_test(NAME cuda-soundness COMMAND ${here}/../Soundness/run.py segment
   --compiler ${compiler} --device cuda --networks 2)
-add_test(NAME cuda-soundness-overflow COMMAND ${here}/../Soundness/run.py overflow
-  --compiler ${compiler} --device cuda)
-add_test(NAME cuda-soundness-verify COMMAND ${here}/../Soundness/run.py cancellation
-  --compiler ${compiler} --device cuda)
+set(simulated cuda-agreement cuda-soundness)
+foreach(suite overflow cancellation long-sum)
+  add_test(NAME cuda-soundness-${suite}
+    COMMAND ${here}/../Soundness/run.py ${suite} --compiler ${compiler} --device cuda)
+  list(APPEND simulated cuda-soundness-${suite})
+endforeach()
 # Compiling is slow, so one architecture gets fewer.
 set(sm_80 ${cases}/scalars.mlir ${cases}/residual.mlir)
 set(sm_90 ${sm_80} ${cases}/smooth.mlir)
@@ -25,7 +27,7 @@ endforeach()
 set_tests_properties(cuda-cases PROPERTIES FIXTURES_SETUP cuda-cases)
 set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 PROPERTIES
   FIXTURES_REQUIRED cuda-cases)
-set_tests_properties(cuda-agreement cuda-soundness cuda-soundness-overflow cuda-soundness-verify
+set_tests_properties(${simulated}
   PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
 # It then finds its programs compiled.
 set_tests_properties(cuda-device PROPERTIES DEPENDS cuda-agreement)

@@ -176,6 +176,24 @@ def undefined_case(product, rng):
     return "no proof"
 
 
+def long_sum_case(product, rng):
+    """One running sum in float32 would lose every term after the first."""
+    size, small = 1000, 2.0**-24
+    network = Network(size).activate(RELU).dense([[1.0]] * size)
+    network.skip([[1.0]] * size)
+    verifier = product.compile(network, "--analyses=bounds")
+    center = product.table("center", [[1.0] + [small] * (size - 1)] * 7)
+    for method in ("ibp", "zonotope", "crown"):
+        words = ["--center", center, "--eps", 0, "--method", method, "--precision", "f32"]
+        for record in verifier.ask(7, "bounds", *words):
+            (lower,), (upper,) = record["lower"], record["upper"]
+            if not lower <= 2 + 2 * (size - 1) * small <= upper:
+                raise Unsound(f"{verifier.command} gave {record}")
+            if upper - lower > size * small / 2:
+                raise Imprecise(f"{verifier.command} gave {record}")
+    return f"a width of {upper - lower:.1e}"
+
+
 def overflow_case(product, rng):
     """Output 0 is 1e60 |x|, and output 1 exceeds it by half. No float holds either."""
     network = Network(1).dense([[1e30, -1e30]]).activate(RELU).dense([[1e30, 1.5e30]] * 2)

@@ -96,11 +96,24 @@ bool isRewritten(Value rows) {
          llvm::any_of(producer.body().getOps<ScanOp>(), [](ScanOp scan) { return scan.writes(); });
 }
 
-int64_t leastDepth(ArrayAttr terms) {
+int64_t depthFor(Summing order, ArrayAttr terms) {
   int64_t longest = 0;
   for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
     longest = std::max(longest, productsPerEdge(term));
-  return longest + heaviestSite(terms, [](net::TermAttr) { return 1; });
+  if (order == Summing::ByBlock && longest > kSumBlock)
+    return kSumBlock + heaviestSite(terms, [](net::TermAttr term) {
+             return llvm::divideCeilSigned(productsPerEdge(term), kSumBlock);
+           });
+  const int64_t byEdge = longest + heaviestSite(terms, [](net::TermAttr) { return 1; });
+  return order == Summing::Running ? std::max(byEdge, heaviestSite(terms, productsPerEdge))
+                                   : byEdge;
+}
+
+Summing summingFor(ContractOp contract) {
+  for (const Summing order : {Summing::Running, Summing::ByEdge})
+    if (depthFor(order, contract.getTerms()) <= static_cast<int64_t>(contract.getDepth()))
+      return order;
+  return Summing::ByBlock;
 }
 
 int64_t multiplyAdds(ArrayAttr terms) {
@@ -109,10 +122,6 @@ int64_t multiplyAdds(ArrayAttr terms) {
     total += term.getEdges().getShapedType().getDimSize(0) * term.outputChannels() *
              (term.isDiagonal() ? 1 : term.inputChannels());
   return total;
-}
-
-int64_t runningDepth(ArrayAttr terms) {
-  return std::max(leastDepth(terms), heaviestSite(terms, productsPerEdge));
 }
 
 bool ScanOp::writes() {

@@ -14,7 +14,7 @@ void copyByContraction(MapOp map, ArrayAttr terms) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   auto copy =
       ContractOp::create(builder, map.getResultTypes(), ValueRange(), map.getOver(), Value(),
-                         map.getGrid(), terms, ArrayRef<bool>(), leastDepth(terms));
+                         map.getGrid(), terms, ArrayRef<bool>(), depthFor(Summing::ByEdge, terms));
   copy.getBody().takeBody(map.getBody());
   map.replaceAllUsesWith(copy);
   map.erase();

@@ -104,7 +104,10 @@ LogicalResult ContractOp::verify() {
   }
   if (failed(net::verifyTerms(*this, getTerms(), inputs, getGrid())))
     return failure();
-  if (const int64_t least = leastDepth(getTerms()); static_cast<int64_t>(getDepth()) < least)
+  const int64_t least =
+      std::min(depthFor(Summing::ByEdge, getTerms()),
+               getRows().empty() ? depthFor(Summing::ByBlock, getTerms()) : INT64_MAX);
+  if (static_cast<int64_t>(getDepth()) < least)
     return emitOpError() << "cannot be summed within a depth below " << least;
   if (auto merge = getLists() ? getLists().getDefiningOp<MergeOp>() : nullptr) {
     if (!getLists().hasOneUse() || merge.getTerms() != getTerms() ||

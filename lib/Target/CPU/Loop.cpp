@@ -116,9 +116,7 @@ private:
   }
 
   void multiplyPlanes(Expr site) {
-    PlaneSums sums{contract.getAbsolute(), k.batch, false,
-                   static_cast<int64_t>(contract.getDepth()) <
-                       kernel::runningDepth(contract.getTerms())};
+    PlaneSums sums{contract.getAbsolute(), k.batch, false, kernel::summingFor(contract)};
     for (const Term &term : terms) {
       Product product = term.product;
       // Few channels are zero in all the queries of a batch, so it takes many to repay the test.

@@ -10,6 +10,7 @@ namespace approx::cpu {
 namespace {
 
 constexpr int64_t kWordBits = 64;
+static_assert(kWordBits == kernel::kSumBlock, "a word of live channels is one block");
 constexpr int64_t kTallestTile = 12;
 constexpr int64_t kLongestUnrolled = 4;
 /// A panel is made wider only while its tiles can still be this tall.
@@ -120,9 +121,9 @@ public:
   }
 
   /// Adds each input's channels times `matrix`. `absolute`, repeated over the inputs, says which
-  /// of them take the matrix's absolute value.
+  /// of them take the matrix's absolute value. `afterBlock` is called after each word of channels.
   void multiply(Pointer matrix, ArrayRef<Pointer> inputs, ArrayRef<bool> absolute,
-                LiveChannels live, bool streams = false) {
+                LiveChannels live, bool streams = false, function_ref<void()> afterBlock = {}) {
     const int64_t channels = s.product.input.channels;
     if (s.product.isDiagonal)
       return add(matrix, absolute,
@@ -133,10 +134,16 @@ public:
       add(matrix + channel * s.stride, absolute,
           [&](int64_t input, int64_t) { return broadcast(inputs[input][channel], s.lanes); });
     };
-    if (s.product.skipsZeros)
+    if (s.product.skipsZeros || afterBlock)
       s.loop(llvm::divideCeilSigned(channels, kWordBits), [&](Expr word) {
-        forEachBit(s, live(word) & realChannels(channels, kWordBits, word),
-                   [&](Expr bit) { addChannel(word * kWordBits + bit); });
+        const Expr first = word * kWordBits;
+        if (s.product.skipsZeros)
+          forEachBit(s, live(word) & realChannels(channels, kWordBits, word),
+                     [&](Expr bit) { addChannel(first + bit); });
+        else
+          s.loop(first, min(first + kWordBits, channels), 1, addChannel);
+        if (afterBlock)
+          afterBlock();
       });
     else if (channels > kLongestUnrolled)
       s.loop(channels, addChannel);
@@ -154,6 +161,11 @@ public:
         (row + panel.first + vector * s.lanes).store(adding ? load(row, vector) + sum : sum);
       }
     }
+  }
+
+  void clear() {
+    for (const Variable &sum : sums)
+      sum.set(zeros(s, s.element, s.lanes));
   }
 
 private:
@@ -317,28 +329,34 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
   for (int64_t sum = 0; sum < sums; ++sum)
     planes.push_back(s.pointerTo(s.element));
   const int64_t planeSize = s.product.input.sites * s.inputStride;
+  const bool isRunning = spec.order == kernel::Summing::Running;
+  const bool hasBlocks = spec.order == kernel::Summing::ByBlock && !s.product.isDiagonal;
 
   const auto multiplyTile = [&](Panel panel, Expr query, int64_t count) {
     const auto total = [&](int64_t input) {
       return totals + query * (sums * s.stride) + input * s.stride;
     };
-    Tile running(s, panel, count * sums);
-    if (spec.sumsEdgesApart && !spec.addsToEarlier)
-      running.store(false, total);
+    Tile tile(s, panel, count * sums);
+    const auto flush = [&] {
+      tile.store(true, total);
+      tile.clear();
+    };
+    if (!isRunning && !spec.addsToEarlier)
+      tile.store(false, total);
     s.loop(firstEdge, edgesEnd, 2, [&](Expr edge) {
       const Expr start = query * planeSize + edges[edge] * s.inputStride;
       SmallVector<Pointer> inputs;
       for (int64_t input = 0; input < count * sums; ++input)
         inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
-      Tile tile = spec.sumsEdgesApart ? Tile(s, panel, count * sums) : running;
       tile.multiply(
           matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
-          [&](Expr word) { return s.nonZeroChannels(inputs, word); }, spec.streams);
-      if (spec.sumsEdgesApart)
-        tile.store(true, total);
+          [&](Expr word) { return s.nonZeroChannels(inputs, word); }, spec.streams,
+          hasBlocks ? function_ref<void()>(flush) : nullptr);
+      if (!isRunning && !hasBlocks)
+        flush();
     });
-    if (!spec.sumsEdgesApart)
-      running.store(spec.addsToEarlier, total);
+    if (isRunning)
+      tile.store(spec.addsToEarlier, total);
   };
 
   const int64_t widest =
@@ -375,9 +393,10 @@ LLVM::LLVMFuncOp planeProduct(Code &code, const Product &product, const PlaneSum
     variant += absolute ? 'a' : 's';
   if (sums.batch > 1)
     variant += llvm::formatv("_{0}of{1}", sums.batch, product.input.sites);
+  variant += std::array{"", "_apart", "_blocks"}[static_cast<int>(sums.order)];
   return shared(code, product,
                 variant + (sums.addsToEarlier ? "_adding" : "") +
-                    (sums.sumsEdgesApart ? "_apart" : "") + (sums.streams ? "_streaming" : ""),
+                    (sums.streams ? "_streaming" : ""),
                 [&](Schedule &schedule) { buildPlaneProduct(schedule, sums); });
 }
 

@@ -32,7 +32,7 @@ struct PlaneSums {
   llvm::ArrayRef<bool> absolute;
   int64_t batch;
   bool addsToEarlier;
-  bool sumsEdgesApart;
+  kernel::Summing order;
   /// Whether the weights are too many to stay in cache, so that each panel should fetch the next.
   bool streams = false;
 };

@@ -54,8 +54,11 @@ private:
     const Type stored = grid.element.isF32() ? grid.element : term.getMatrices().getElementType();
     const int64_t stride = k.stride(grid);
     const std::string edges = k.edges(term, grid.sites);
-    k.line("const Term<{0}, {1}, {2}, {3}> term{4}{{{5}, {6}};", spell(stored),
-           term.inputChannels(), stride, term.isDiagonal(), index, edges,
+    const int64_t block = kernel::summingFor(contract) == kernel::Summing::ByBlock
+                              ? kernel::kSumBlock
+                              : term.inputChannels();
+    k.line("const Term<{0}, {1}, {2}, {3}, {4}> term{5}{{{6}, {7}};", spell(stored),
+           term.inputChannels(), stride, term.isDiagonal(), block, index, edges,
            k.constant(k.constants.table(term.getMatrices(), stored, stride), spell(stored)));
     return text("term{0}", index);
   }

@@ -72,10 +72,18 @@ bool hasFresh(mlir::Value rows);
 /// Whether a scan of the kernel that gives `rows` sets every listed entry.
 bool isRewritten(mlir::Value rows);
 
-/// The least valid `depth` of a contraction: each edge is summed apart.
-int64_t leastDepth(mlir::ArrayAttr terms);
-/// The `depth` that lets a target keep one running sum across all of a site's edges.
-int64_t runningDepth(mlir::ArrayAttr terms);
+/// What a contraction sums from zero, before it adds that to a site's total.
+enum class Summing {
+  Running, ///< Nothing: there is one sum across all of a site's edges.
+  ByEdge,
+  ByBlock, ///< Each `kSumBlock` input channels of an edge. Only for a contraction without rows.
+};
+constexpr int64_t kSumBlock = 64;
+
+/// A `depth` that allows this order.
+int64_t depthFor(Summing order, mlir::ArrayAttr terms);
+/// The first order that its depth allows, which is the quickest.
+Summing summingFor(ContractOp contract);
 
 /// In the product of one plane with the terms.
 int64_t multiplyAdds(mlir::ArrayAttr terms);

@@ -1,9 +1,10 @@
 // Contractions. A block owns some channels of one output site, for a tile of *lines*: rows of one
 // query, or planes of several queries. It keeps their sums in registers and visits each edge.
 
-template <class Weight, int Inputs, int Stride, bool Diagonal>
+/// `Block` inputs at a time are summed apart. It is `Inputs`, or a multiple of a stage's depth.
+template <class Weight, int Inputs, int Stride, bool Diagonal, int Block>
 struct Term {
-  static constexpr int kInputs = Inputs, kStride = Stride;
+  static constexpr int kInputs = Inputs, kStride = Stride, kBlock = Block;
   static constexpr bool kDiagonal = Diagonal;
 
   Edges edges;
@@ -56,7 +57,7 @@ struct Tile {
     if constexpr (Term::kDiagonal)
       addDiagonal(term.matrixOf(edge), locate);
     else
-      addDense<Term::kInputs, Term::kStride>(term.matrixOf(edge), locate);
+      addDense<Term::kInputs, Term::kStride, Term::kBlock>(term.matrixOf(edge), locate);
   }
 
   template <class Weight, class Locate>
@@ -71,8 +72,7 @@ struct Tile {
     }
   }
 
-  /// Sums the edge apart, which meets every depth that a contraction may ask for.
-  template <int Inputs, int Stride, class Weight, class Locate>
+  template <int Inputs, int Stride, int Block, class Weight, class Locate>
   DEVICE void addDense(const Weight *matrix, Locate locate) {
     constexpr int kDepth = Inputs < Shared::kDepth ? Inputs : Shared::kDepth;
     Shared &stage = Shared::ofBlock();
@@ -94,10 +94,18 @@ struct Tile {
       __syncthreads();
       if (hasWork)
         multiplyStage<kDepth>(sums);
+      if (Block < Inputs && (first + kDepth) % Block == 0)
+        moveToTotals(sums);
     }
+    moveToTotals(sums);
+  }
+
+  DEVICE void moveToTotals(Sums &sums) {
 #pragma unroll
-    for (int at = 0; at < Lines * Columns; ++at)
+    for (int at = 0; at < Lines * Columns; ++at) {
       totals[at / Columns][at % Columns] += sums[at / Columns][at % Columns];
+      sums[at / Columns][at % Columns] = 0;
+    }
   }
 
   template <int Depth, int Stride, class Weight>
