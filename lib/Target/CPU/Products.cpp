@@ -332,31 +332,25 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
   const bool isRunning = spec.order == kernel::Summing::Running;
   const bool hasBlocks = spec.order == kernel::Summing::ByBlock && !s.product.isDiagonal;
 
-  const auto multiplyTile = [&](Panel panel, Expr query, int64_t count) {
-    const auto total = [&](int64_t input) {
-      return totals + query * (sums * s.stride) + input * s.stride;
-    };
-    Tile tile(s, panel, count * sums);
+  const auto totalsOf = [&](Expr query) {
+    return
+        [&, query](int64_t input) { return totals + query * (sums * s.stride) + input * s.stride; };
+  };
+  const auto addEdge = [&](Tile &tile, Expr edge, Expr query, int64_t count) {
     const auto flush = [&] {
-      tile.store(true, total);
+      tile.store(true, totalsOf(query));
       tile.clear();
     };
-    if (!isRunning && !spec.addsToEarlier)
-      tile.store(false, total);
-    s.loop(firstEdge, edgesEnd, 2, [&](Expr edge) {
-      const Expr start = query * planeSize + edges[edge] * s.inputStride;
-      SmallVector<Pointer> inputs;
-      for (int64_t input = 0; input < count * sums; ++input)
-        inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
-      tile.multiply(
-          matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
-          [&](Expr word) { return s.nonZeroChannels(inputs, word); }, spec.streams,
-          hasBlocks ? function_ref<void()>(flush) : nullptr);
-      if (!isRunning && !hasBlocks)
-        flush();
-    });
-    if (isRunning)
-      tile.store(spec.addsToEarlier, total);
+    const Expr start = query * planeSize + edges[edge] * s.inputStride;
+    SmallVector<Pointer> inputs;
+    for (int64_t input = 0; input < count * sums; ++input)
+      inputs.push_back(planes[input % sums] + start + input / sums * planeSize);
+    tile.multiply(
+        matrices + edges[edge + 1] * s.matrixSize(), inputs, spec.absolute,
+        [&](Expr word) { return s.nonZeroChannels(inputs, word); }, spec.streams,
+        hasBlocks ? function_ref<void()>(flush) : nullptr);
+    if (!isRunning && !hasBlocks)
+      flush();
   };
 
   const int64_t widest =
@@ -365,11 +359,27 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
   while (spec.batch % together != 0)
     --together;
   s.forEachPanel(widest, [&](Panel panel) {
-    if (together == 1)
-      return s.loop(spec.batch == 1 ? s.index(1) : queries,
-                    [&](Expr query) { multiplyTile(panel, query, 1); });
-    s.forEachTile(s.index(0), queries, {together, 1},
-                  [&](Expr query, int64_t count) { multiplyTile(panel, query, count); });
+    const auto forEachTile = [&](function_ref<void(Tile &, Expr, int64_t)> body) {
+      const auto withTile = [&](Expr query, int64_t count) {
+        Tile tile(s, panel, count * sums);
+        body(tile, query, count);
+      };
+      if (together > 1)
+        return s.forEachTile(s.index(0), queries, {together, 1}, withTile);
+      s.loop(spec.batch == 1 ? s.index(1) : queries, [&](Expr query) { withTile(query, 1); });
+    };
+    if (isRunning)
+      return forEachTile([&](Tile &tile, Expr query, int64_t count) {
+        s.loop(firstEdge, edgesEnd, 2, [&](Expr edge) { addEdge(tile, edge, query, count); });
+        tile.store(spec.addsToEarlier, totalsOf(query));
+      });
+    if (!spec.addsToEarlier)
+      forEachTile([&](Tile &zeros, Expr query, int64_t) { zeros.store(false, totalsOf(query)); });
+    // Each edge's weights serve every query while they are in cache.
+    s.loop(firstEdge, edgesEnd, 2, [&](Expr edge) {
+      forEachTile(
+          [&](Tile &tile, Expr query, int64_t count) { addEdge(tile, edge, query, count); });
+    });
   });
 }
 
