@@ -18,7 +18,7 @@ EPS, QUERIES, SINGLE_QUERIES, ROUNDS = 0.005, 20000, 2000, 5
 
 verifier = approxnn.compile(sys.argv[1], analyses=["bounds"])
 size = sum(map(math.prod, verifier.info().inputs.values()))
-centers = np.random.default_rng().uniform(-0.5, 0.5, (QUERIES, size))
+centers = np.random.default_rng(0).uniform(-0.5, 0.5, (QUERIES, size))
 centers.tofile("centers.f64")
 np.save("centers.npy", centers)
 

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -69,11 +70,18 @@ class Calls(unittest.TestCase):
         self.assertTrue((result.lower < controller().eval(STATES).output).all())
 
     def test_another_thread_can_run_and_interrupt_a_call(self):
-        # It would run for hours, and the timer needs Python's lock.
+        # It would run for hours, and the other thread needs Python's lock.
         verifier = controller()
         self.addCleanup(signal.signal, signal.SIGINT, signal.getsignal(signal.SIGINT))
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+        began = time.process_time()
+
+        def interrupt():
+            while time.process_time() < began + 0.3:
+                time.sleep(0.01)
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt, daemon=True).start()
         with self.assertRaises(KeyboardInterrupt) as caught:
             verifier.bounds(STATES, 0.5, method="alpha-crown", steps=10**8)
         result = caught.exception.result

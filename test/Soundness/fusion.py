@@ -14,6 +14,7 @@ def case(index, product, rng):
     # Over a single point, the width is all rounding.
     wide = [not region.is_point for region in regions]
     segment = ["segment", "--segments", product.table("segments", ends), "--label", "predicted"]
+    segment += ["--threads", 1]  # Several threads cut a segment by the time that it takes.
     region = ["bounds", *product.with_tables(options), "--precision", "f64"]
 
     def answers(*options):

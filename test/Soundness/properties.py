@@ -75,6 +75,10 @@ def check(product, verifier, network, rng):
             continue
         options = ["--timeout", SECONDS, *rng.choice(([], ["--no-attack"]))]
         verdicts.append(decide(product, verifier, reference, box, [unlikely], *options))
+        least = verifier.least_memory("verify", product.directory / "property.vnnlib")
+        verdicts.append(
+            decide(product, verifier, reference, box, [unlikely], *options, "--memory", least)
+        )
         if decide(product, verifier, reference, box, [planted], *options) == "unsat":
             raise Unsound(f"unsat, though it holds at {point}: {verifier.command}")
     return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in sorted(set(verdicts)))

@@ -230,6 +230,7 @@ TEST_F(Bounds, CrownDropsItsSymbolsOnlyIfPartsDoNotHelp) {
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
   EXPECT_EQ(mock.runs.size(), 8) << "1 to 64 parts, then without symbols";
+  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARTS), 1);
 }
 
 TEST_F(Bounds, WhatDoesNotFitGivesWayToWhatDoes) {

@@ -82,10 +82,8 @@ ExitStatus Session::requirementStatus(int64_t unmet, int64_t queries) {
 }
 
 Allowance Session::allowance() const {
-  // Under a limit that nothing fits in, small files are still read, so that the analysis can say
-  // how much it needs in all.
   if (limits.memory > 0)
-    return {limits.memory, std::min(heldMemory(module.constants_size), limits.memory - 4 * kMegabyte)};
+    return Allowance::beforeAnalysis(limits.memory, heldMemory(module.constants_size));
   return {usableMemory(), 0};
 }
 

@@ -11,12 +11,12 @@ int64_t laneOverhead(const Needs &needs, int64_t batchSize) {
   return 512 * kKilobyte + batchSize * recordBytes(needs);
 }
 
-/// Constants take up memory only once they are read. Programs may share some.
-int64_t constantsRead(const approx_module &module, const Needs &needs) {
+/// The backlog, and the constants that the programs read. Programs may share some.
+int64_t sharedBytes(const approx_module &module, const Needs &needs) {
   int64_t bytes = 0;
   for (const approx_program *program : needs.programs)
     bytes += program->constants_read;
-  return std::min(bytes, module.constants_size);
+  return kBacklogBytes + std::min(bytes, module.constants_size);
 }
 
 } // namespace
@@ -36,21 +36,27 @@ int64_t leastWorkspace(const Needs &needs) {
   return least;
 }
 
+int64_t leastMemory(const approx_module &module, const Needs &needs, int64_t batchSize) {
+  // One row can reach every neuron, and so take as much again.
+  const int64_t least = leastWorkspace(needs);
+  const int64_t cramped = needs.makesRows ? 2 * least + 320 * kKilobyte : least;
+  return sharedBytes(module, needs) + laneOverhead(needs, batchSize) + cramped;
+}
+
 Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
                   int threads, int64_t batchSize) {
   const int64_t least = leastWorkspace(needs);
-  // One row can reach every neuron, and so take as much again. With little more room than that,
-  // the work is cut so fine that forward passes are most of it.
-  const int64_t cramped = needs.makesRows ? 2 * least + 64 * kKilobyte : least;
-  const int64_t roomy = needs.makesRows ? 3 * least + 256 * kKilobyte : least;
+  // With less room than this, the work is cut so fine that forward passes are most of it.
+  const int64_t roomy = needs.makesRows ? 3 * least + 512 * kKilobyte : least;
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
   const int64_t limit = options.memory > 0 ? options.memory : usableMemory();
-  const int64_t shared = options.memory_held + constantsRead(module, needs) + kBacklogBytes;
-  const int64_t overhead = laneOverhead(needs, batchSize);
-  if (limit < shared + overhead + cramped)
-    throw outOfMemory(limit, shared + overhead + cramped, "this analysis");
+  if (const int64_t needed = options.memory_held + leastMemory(module, needs, batchSize);
+      limit < needed)
+    throw outOfMemory(limit, needed, "this analysis");
 
+  const int64_t shared = options.memory_held + sharedBytes(module, needs);
+  const int64_t overhead = laneOverhead(needs, batchSize);
   const int lanes = std::clamp<int64_t>((limit - shared) / (overhead + roomy), 1, threads);
   const int64_t share = (limit - shared) / lanes - overhead;
   return {lanes, std::min(share, ample), share};

@@ -18,6 +18,9 @@ struct Budget {
   int64_t largestWorkspace; ///< What it may grow to.
 };
 
+/// What a call needs for one lane, beyond what its caller holds.
+int64_t leastMemory(const approx_module &module, const Needs &needs, int64_t batchSize);
+
 /// Uses fewer than `threads` lanes if they would be cramped. Throws if even one does not fit.
 Budget planBudget(const approx_module &module, const approx_options &options, const Needs &needs,
                   int threads, int64_t batchSize);

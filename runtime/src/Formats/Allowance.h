@@ -3,16 +3,26 @@
 
 #include "Support/Error.h"
 
+#include <algorithm>
+
 namespace approx::runtime {
 
 class Allowance {
 public:
-  Allowance(int64_t limit, int64_t held) : limit(limit), held(held) {}
+  Allowance(int64_t limit, int64_t held) : limit(limit), most(limit), held(held) {}
+
+  /// Under a limit that nothing fits in, small files are still read, so that the analysis can say
+  /// how much it needs in all.
+  static Allowance beforeAnalysis(int64_t limit, int64_t held) {
+    Allowance allowance(limit, held);
+    allowance.most = std::max(limit, held + 4 * kMegabyte);
+    return allowance;
+  }
 
   /// Call it before allocating.
   void spend(int64_t bytes) {
-    if (bytes > limit - held)
-      throw outOfMemory(limit, held + bytes, "reading it");
+    if (bytes > most - held)
+      throw outOfMemory(limit, held + bytes, "reading it, before any analysis,");
     held += bytes;
   }
 
@@ -20,6 +30,7 @@ public:
 
 private:
   int64_t limit;
+  int64_t most;
   int64_t held;
 };
 

@@ -30,7 +30,7 @@ inline Error brokenModule(std::string_view what) {
   return {APPROX_INTERNAL_ERROR, concat("the compiled module ", what, ". This is a bug in Approx")};
 }
 
-/// The size that it names is enough next time too, when the stack and heap may hold more pages.
+/// It names a little more than is needed, since the next run's stack and heap may hold more pages.
 inline Error outOfMemory(int64_t limit, int64_t needed, std::string_view purpose) {
   constexpr int64_t kJitter = 256 * kKilobyte;
   return machineFailure("the memory limit of ", spellBytes(limit), " is too small: ", purpose,

@@ -27,7 +27,7 @@ std::string contentsOf(const std::string &path) {
 }
 
 /// Columns of /proc/self/statm.
-enum Use { kMapped = 0, kResident = 1, kResidentOfFiles = 2, kData = 5 };
+enum Use { kMapped = 0, kResident = 1, kData = 5 };
 
 /// 0 if it is not known.
 int64_t bytesInUse(Use use) {
@@ -78,15 +78,23 @@ int64_t mappedFileBytes(const std::string &mappings) {
     uint64_t inode = 0;
     // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the kernel wrote them.
     if (std::sscanf(line.data(), "%" SCNx64 "-%" SCNx64 " r%*s %*s %*s %" SCNu64, &start, &end,
-                    &inode) == 3 && inode != 0)
+                    &inode) == 3 &&
+        inode != 0)
       bytes += static_cast<int64_t>(end - start);
   }
   return bytes;
 }
 
 int64_t heldMemory(int64_t countedElsewhere) {
+  // This file counts pages one by one. The counters behind statm can lag on many processors.
+  const std::string totals = contentsOf("/proc/self/smaps_rollup");
+  constexpr std::string_view kLabel = "Anonymous:";
+  const size_t found = totals.find(kLabel);
+  if (found == std::string::npos)
+    return residentMemory() + 2 * kMegabyte; // Room for code that has yet to be paged in.
   const int64_t files = mappedFileBytes("/proc/self/maps") - countedElsewhere;
-  return residentMemory() - bytesInUse(kResidentOfFiles) + std::max<int64_t>(files, 0);
+  return std::strtoll(&totals[found + kLabel.size()], nullptr, 10) * kKilobyte +
+         std::max<int64_t>(files, 0);
 }
 
 int64_t controlGroupLimit(const std::string &memberships, const std::string &mountPoint) {

@@ -26,16 +26,19 @@ public:
   }
 
   /// Call it when a query did not fit. False if there is nothing left to try.
-  bool makeRoom(Device &device, int lane, bool mayDropSymbols = true) {
+  bool makeRoom(Device &device, int lane, bool beginsWithZonotope) {
     // Up to here more parts cost little, and keep the workspace small.
     constexpr int64_t kCheapParts = 64;
     constexpr int64_t kMostParts = 1 << 14;
-    // With few inputs, back-substitution begins with a zonotope, which parts do not shrink.
-    // Dropping its symbols changes the answer, so parts go first.
-    if (count() >= kCheapParts &&
-        ((mayDropSymbols && std::exchange(firstSweepHasSymbols, false)) ||
-         device.growWorkspace(lane)))
-      return true;
+    if (count() >= kCheapParts) {
+      // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
+      if (beginsWithZonotope && std::exchange(firstSweepHasSymbols, false)) {
+        needed = 1;
+        return true;
+      }
+      if (device.growWorkspace(lane))
+        return true;
+    }
     // If nothing helped, smaller questions should not pay for it.
     const bool canSplit = count() < kMostParts;
     needed = canSplit ? 2 * count() : kCheapParts;

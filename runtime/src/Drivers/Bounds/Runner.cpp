@@ -123,12 +123,14 @@ bool Runner::makeRoom(Pass &pass) {
     if (!isZonotope) {
       pass.hasSymbols = false;
     } else if (admit(APPROX_METHOD_FAST_LIN, pass.precision)) {
-      zonotopesFit = false;
+      zonotopesFit = parts.firstSweepHasSymbols = false;
       pass.method = APPROX_METHOD_FAST_LIN; // The same relaxation, from the other end.
     }
     return pass.method != APPROX_METHOD_ZONOTOPE;
   }
-  return parts.makeRoom(device, lane, pass.method != APPROX_METHOD_FORWARD);
+  return parts.makeRoom(device, lane,
+                        pass.method >= APPROX_METHOD_FAST_LIN &&
+                            plan.verifier.module.input_size <= APPROX_FEW_INPUTS);
 }
 
 Batch &Runner::batchFor(const Pass &pass) {

@@ -114,7 +114,8 @@ void Multiplier::runUntilFit(const Run &run, const JacobianQuestions &owners) {
         throw brokenModule("made events while it bounded a Jacobian");
     }
     left = std::move(unfit);
-    if (!left.empty() && !cut.makeRoom(supervisor.device, lane))
+    if (!left.empty() &&
+        !cut.makeRoom(supervisor.device, lane, substitutes && run.inputs <= APPROX_FEW_INPUTS))
       break;
   }
   for (const size_t query : left)

@@ -1,4 +1,5 @@
 // Decides a VNN-LIB property: reads it, runs the search, and words the answer.
+#include "Devices/Budget.h"
 #include "Drivers/Drivers.h"
 #include "Drivers/Verify/Lane.h"
 #include "Formats/File.h"
@@ -107,12 +108,10 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   const Description model = parseDescription(verifier.module.description);
   const InputTypes types(model);
   const int64_t limit = given.memory > 0 ? given.memory : usableMemory();
-  Allowance allowance(limit, given.memory_held);
+  Allowance allowance = Allowance::beforeAnalysis(limit, given.memory_held);
   const Problem problem = readProblem(request, verifier.module, model, allowance);
 
   approx_options options = given;
-  const int64_t room = std::min(kMostRoom, (limit - allowance.spent()) / 8);
-  options.memory_held = allowance.spent() + room;
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - began;
   if (given.timeout > 0)
     options.timeout = std::max(given.timeout - reading.count(), DBL_MIN);
@@ -120,7 +119,11 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   const Plan plan = planFor(verifier, model, options, problem);
   const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
   const Search::Setting setting{problem, types, plan, pointPlan, request.no_attack == 0};
-  const auto device = openDevice(verifier, options, needsOf(setting));
+  const Needs needs = needsOf(setting);
+  const int64_t spare = limit - allowance.spent() - leastMemory(verifier.module, needs, 1);
+  const int64_t room = std::clamp<int64_t>(spare / 8, 0, kMostRoom);
+  options.memory_held = allowance.spent() + room;
+  const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
   Search search(setting, supervisor, room);
   supervisor.run({1, [&](int lane) { searchOnLane(search, lane); }, [] { return 0; },
