@@ -365,7 +365,7 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
         body(tile, query, count);
       };
       if (together > 1)
-        return s.forEachTile(s.index(0), queries, {together, 1}, withTile);
+        return s.forEachTile(s.index(0), queries, shrinkingFrom(together), withTile);
       s.loop(spec.batch == 1 ? s.index(1) : queries, [&](Expr query) { withTile(query, 1); });
     };
     if (isRunning)

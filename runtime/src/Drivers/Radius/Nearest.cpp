@@ -1,6 +1,7 @@
 #include "Drivers/Radius/Nearest.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Drivers/Radius/Bracket.h"
 #include "Support/Norm.h"
 
 #include <cfloat>
@@ -14,26 +15,29 @@ constexpr size_t kFirstRivals = 12;
 constexpr int kFirstSteps = 12;
 constexpr size_t kLastRivals = 4;
 constexpr int kSteps = 48;
+constexpr double kStepDecay = 0.93;
 
 /// Follows the boundary at which one rival overtakes the label, towards the centre.
 struct Chase : Climber {
   Rival rival{};
-  std::vector<double> best;    ///< A point at which the rival won.
+  std::vector<double> best; ///< A point at which the rival won.
+  double bestDistance = 0;
   double bestReach = HUGE_VAL; ///< About how far the boundary is on the way to it.
 
   /// Lower is better.
   std::pair<double, double> promise() const { return {bestReach, value / rival.margin}; }
 
-  void step(const Arena &arena, int index, std::minstd_rand &random) {
+  /// `length` is that of the step, as a share of the distance from the centre.
+  void step(const Arena &arena, double length, std::minstd_rand &random) {
     constexpr double kOvershoot = 1.1;
     constexpr double kGain = 0.4;
-    constexpr double kStepDecay = 0.93;
     constexpr double kFirstBlindRadius = 0x1p-10;
     const double distance = arena.distanceTo(point);
     const double reach = distance * rival.margin / (rival.margin - value);
     if (value < 0 && reach < bestReach) {
       bestReach = reach;
       best = point;
+      bestDistance = distance;
     }
     // Where the tangent meets the boundary. On a plateau, walk at random.
     double gap = value / steepness(arena);
@@ -47,10 +51,9 @@ struct Chase : Climber {
     else if (gap <= 0) // A tie at the centre.
       gap = kFirstBlindRadius;
     // Once the rival has won somewhere, only nearer points are of use.
-    const double length = std::pow(kStepDecay, index);
     double radius = kOvershoot * (distance + gap);
     if (!best.empty())
-      radius = std::min(radius, arena.distanceTo(best) * (1 - kGain * length));
+      radius = std::min(radius, bestDistance * (1 - kGain * length));
     descend(arena, radius * length + (best.empty() ? std::max(gap, 0.0) : 0), radius);
   }
 };
@@ -63,15 +66,17 @@ void pursue(Attack &attack, const Arena &arena, std::vector<Chase> &chases) {
     std::ranges::sort(chases, {}, &Chase::promise);
     chases.resize(std::min(chases.size(), count));
   };
-  for (int step = 0; step < kSteps; ++step) {
+  std::vector<Climber *> climbers;
+  double length = 1;
+  for (int step = 0; step < kSteps; ++step, length *= kStepDecay) {
     if (step == kFirstSteps)
       keepBest(kLastRivals);
-    std::vector<Climber *> climbers(chases.size());
+    climbers.resize(chases.size());
     std::ranges::transform(chases, climbers.begin(), [](Chase &chase) { return &chase; });
     if (!attack.evaluate(arena, climbers))
       return;
     for (Chase &chase : chases)
-      chase.step(arena, step, random);
+      chase.step(arena, length, random);
   }
   keepBest(kLastRivals);
 }
@@ -94,46 +99,47 @@ struct LineSearch {
   Bounder &bounder;
   const Arena &arena;
   int64_t label;
-  int64_t rival;
+  Rival rival;
   std::span<const double> towards;
   Counterexample &nearest;
 
-  bool losesAt(double share) const {
+  /// An upper bound on the label's margin there, which is negative at a counterexample.
+  double marginAt(double share) const {
     std::vector<double> point(towards.size());
     for (size_t i = 0; i < point.size(); ++i)
       point[i] = arena.center[i] + share * (towards[i] - arena.center[i]);
     if (!arena.roundInward(point))
-      return false;
+      return HUGE_VAL;
     const approx_region region = regionAt(point);
     Question question;
     question.region = &region;
     question.label = label;
-    question.rows = {rival};
+    question.rows = {rival.output};
     question.precision = APPROX_PRECISION_F64;
     bounder.bound(APPROX_METHOD_IBP, {&question});
-    if (!(question.upper.front() < 0))
-      return false;
-    if (const double distance = distanceUp(arena, point); distance < nearest.distance)
+    const double margin = question.upper.front();
+    if (const double distance = distanceUp(arena, point); margin < 0 && distance < nearest.distance)
       nearest = {std::move(point), distance};
-    return true;
+    return margin;
   }
 
   void run() const {
-    constexpr int kHalvings = 14;
+    constexpr double kTolerance = 0x1p-14;
+    constexpr int kMostProbes = 20;
     constexpr double kFurthest = 64;
+    Bracket bracket(0, HUGE_VAL, HUGE_VAL, kTolerance);
+    const auto losesAt = [&](double share) {
+      const double margin = marginAt(share);
+      bracket.learn(share, !(margin < 0), 1 - margin / rival.margin);
+      return margin < 0;
+    };
     // Rounding to float32 can undo a narrow loss, and then it is sought further out.
-    double wins = 0;
-    double loses = 1;
-    for (double beyond = 0x1p-10; !losesAt(loses); beyond *= 4) {
-      if (beyond > kFurthest)
+    for (double beyond = 0; !losesAt(1 + beyond); beyond = std::max(4 * beyond, 0x1p-10))
+      if (beyond >= kFurthest)
         return;
-      wins = loses;
-      loses = 1 + beyond;
-    }
-    for (int halving = 0; halving < kHalvings; ++halving) {
-      const double middle = (wins + loses) / 2;
-      (losesAt(middle) ? loses : wins) = middle;
-    }
+    for (int probe = 0; probe < kMostProbes; ++probe)
+      if (const std::optional<double> share = bracket.next())
+        losesAt(*share);
   }
 };
 
@@ -148,7 +154,7 @@ Counterexample findNearest(Attack &attack, Bounder &bounder, const Arena &arena,
   rivals.resize(std::min(rivals.size(), kFirstRivals));
   Counterexample nearest;
   if (!rivals.empty() && rivals.front().margin < 0 &&
-      LineSearch{bounder, arena, label, rivals.front().output, arena.center, nearest}.losesAt(0))
+      LineSearch{bounder, arena, label, rivals.front(), arena.center, nearest}.marginAt(0) < 0)
     return nearest;
 
   std::vector<Chase> chases;
@@ -163,7 +169,7 @@ Counterexample findNearest(Attack &attack, Bounder &bounder, const Arena &arena,
   pursue(attack, arena, chases);
   for (const Chase &chase : chases)
     if (chase.bestReach < nearest.distance)
-      LineSearch{bounder, arena, label, chase.rival.output, chase.best, nearest}.run();
+      LineSearch{bounder, arena, label, chase.rival, chase.best, nearest}.run();
   return nearest;
 }
 
