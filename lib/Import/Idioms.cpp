@@ -74,6 +74,24 @@ void dropSignAndSize(const Producers &producers, GraphNode &product) {
   product.inputs = sign->inputs;
 }
 
+/// Where(Abs(x) > limit, x - Sign(x) * shift, x * factor), which is PyTorch's Softshrink.
+void fuseShrink(const Producers &producers, GraphNode &where) {
+  const GraphNode *test = producers.of(where.inputs[0], "Greater", 2);
+  const GraphNode *outside = producers.of(where.inputs[1], "Sub", 2);
+  const GraphNode *inside = producers.of(where.inputs[2], "Mul", 2);
+  const GraphNode *shift = outside ? producers.of(outside->inputs[1], "Mul", 2) : nullptr;
+  if (!test || !inside || !shift)
+    return;
+  const std::string x = outside->inputs[0];
+  const auto isOfX = [&](const GraphNode *node) { return node && node->inputs[0] == x; };
+  if (!isOfX(inside) || !isOfX(producers.of(test->inputs[0], "Abs", 1)) ||
+      !isOfX(producers.of(shift->inputs[0], "Sign", 1)))
+    return;
+  where.domain = kIdiomDomain;
+  where.op = "Shrink";
+  where.inputs = {x, test->inputs[1], shift->inputs[1], inside->inputs[1]};
+}
+
 /// The values that depend on the elements of the model's input.
 llvm::StringSet<> variablesOf(const Graph &graph) {
   llvm::StringSet<> names;
@@ -122,6 +140,8 @@ void replaceIdioms(Graph &graph) {
     };
     if (is("Where", 3))
       fuseSoftplus(producers, node);
+    if (is("Where", 3))
+      fuseShrink(producers, node);
     if (is("Where", 3))
       fuseSwitch(producers, variables, node, node.inputs[0], node.inputs[1], node.inputs[2]);
     if (is("Mul", 2))

@@ -203,6 +203,45 @@ TEST_F(Exporters, AChoiceBySignIsTakenOnlyIfItCannotJump) {
     EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
 }
 
+TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
+  const auto graph = [](const std::string &nodes) {
+    return "(float[3] x) => (float y) <float zero = {0}, float half = {0.5}, float one = {1}> { "
+           "h = Mul(x, half)  d = Sub(x, half)  c = Greater(x, half)  a = Abs(x)  s = Sign(x) "
+           "far = Greater(a, half)  m = Mul(s, half)  moved = Sub(x, m)  none = Mul(x, zero) " +
+           nodes + " }";
+  };
+  const std::pair<const char *, Numbers> taken[] = {
+      {"y = Where(c, d, zero)", {0, 0, 1.5}},
+      {"y = Where(c, x, half)", {0.5, 0.5, 2}},
+      {"y = Where(c, half, x)", {-1, 0.25, 0.5}},
+      {"g = Less(x, one)  y = Where(g, h, d)", {-0.5, 0.125, 1.5}},
+      {"g = Greater(x, a)  y = Where(g, x, a)", {1, 0.25, 2}},
+      {"g = Less(x, h)  y = Where(g, x, h)", {-1, 0.125, 1}},
+      {"y = Where(far, moved, none)", {-0.5, 0, 1.5}}};
+  for (const auto &[nodes, expected] : taken)
+    EXPECT_THAT(run(graph(nodes), {-1, 0.25, 2}), near(expected)) << nodes;
+  for (const char *nodes :
+       {"y = Where(c, x, zero)", "y = Where(c, d, h)", "g = Greater(x, h)  y = Where(g, x, d)",
+        "y = Where(far, moved, h)", "g = Greater(a, one)  y = Where(g, moved, none)"})
+    EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
+}
+
+TEST_F(Exporters, TopKSortsAnyLength) {
+  for (int size = 1; size <= 37; ++size) {
+    const std::string length = std::to_string(size);
+    const std::string graph = "(float[" + length + "] x) => (float y) <int64[1] k = {" + length +
+                              "}> { y, i = TopK<largest = 0>(x, k) }";
+    for (const int step : {7, 18, 40}) {
+      Numbers input;
+      for (int at = 1; at <= size; ++at)
+        input.push_back(at * step % 41 / 2);
+      const Numbers output = run(graph, input);
+      llvm::sort(input);
+      EXPECT_EQ(output, input);
+    }
+  }
+}
+
 TEST_F(Exporters, ScikitLearnPicksColumns) {
   EXPECT_THAT(run("(float[2,2] x) => (float y) <int64[1] i = {1}> "
                   "{ y = ai.onnx.ml.ArrayFeatureExtractor(x, i) }",

@@ -21,6 +21,7 @@ constexpr std::pair<const char *, const char *> kRefused[] = {
     {"_uint8$", "overflows"},
     {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits|tri[lu]_zero", "no elements"},
     {"with_argmax", "is not supported"},
+    {"shrink_hard", "may jump"},
 };
 
 /// Tests whose stored outputs are not those of the real-valued function.
@@ -84,6 +85,8 @@ protected:
     // Its other outputs are statistics for training.
     if (model.graph().node(0).op_type() == "LayerNormalization")
       model.mutable_graph()->mutable_output()->DeleteSubrange(1, 2);
+    if (model.graph().node(0).op_type() == "TopK") // Its indices jump.
+      model.mutable_graph()->mutable_output()->RemoveLast();
   }
 
   static fs::path path() { return fs::path(ONNX_TEST_DATA) / GetParam(); }

@@ -1,7 +1,6 @@
 // Operators that are one entry of the activation table, or a few.
 #include "Elementary.h"
 #include "Elementwise.h"
-#include "Gates.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
 
@@ -51,6 +50,14 @@ Tensor hyperbolicCosine(Node &node) {
       {{emit.activate(x, "exp"), half}, {emit.activate(negated(emit, x), "exp"), half}});
 }
 
+/// (exp(x) - exp(-x)) / 2
+Tensor hyperbolicSine(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  return emit.sum({{emit.activate(x, "exp"), Tensor::scalar({0.5})},
+                   {emit.activate(negated(emit, x), "exp"), Tensor::scalar({-0.5})}});
+}
+
 /// A probability can underflow where its logarithm is harmless, so that is taken directly.
 Tensor log(Node &node) {
   Emitter &emit = node.emit;
@@ -92,32 +99,6 @@ Tensor thresholdSoftplus(Node &node) {
   return scaledBy(emit, y, Real{1} / Real{*beta});
 }
 
-/// f(x) above zero and g(x) below is f(max(x, 0)) + g(min(x, 0)), if both are 0 at 0. A side that
-/// is absent is zero.
-Tensor switchAtZero(Node &node) {
-  Emitter &emit = node.emit;
-  const Tensor &x = node.input(0);
-  const Tensor &limit = node.input(1);
-  std::vector<Scaled> parts = {{limit}};
-  bool isContinuous = !x.isConstant() && uniformValue(limit) == 0;
-  for (const size_t side : {2, 3}) {
-    if (!isContinuous || !node.hasInput(side))
-      continue;
-    std::optional<Tensor> part = node.input(side);
-    if (!part->isConstant())
-      part =
-          reapplied(emit, *part, x,
-                    side == 2 ? clipped(emit, x, 0, kInfinity) : clipped(emit, x, -kInfinity, 0));
-    isContinuous = part && (!part->isConstant() || uniformValue(*part) == 0);
-    parts.push_back({part.value_or(limit)});
-  }
-  if (!isContinuous)
-    refuse("It chooses by a test on the model's input, so its value may jump.\n"
-           "Write it with Relu, Clip, Max or Min, and export the model again.");
-  const Tensor total = emit.sum(parts);
-  return emit.broadcast(total, broadcastDims(total.dims(), x.dims()));
-}
-
 /// Applies one activation for each distinct exponent. Both have the same shape.
 Tensor raiseEach(Emitter &emit, const Tensor &base, const Tensor &exponents) {
   std::map<double, Indices> elementsWith;
@@ -154,7 +135,6 @@ Tensor power(Node &node) {
 
 std::vector<Operator> activationOperators() {
   return {
-      {"approx.Switch", switchAtZero, Variables::Any},
       {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
       {"Celu", celu, Variables::First},
       {"Cosh", hyperbolicCosine, Variables::First},
@@ -162,6 +142,7 @@ std::vector<Operator> activationOperators() {
       {"Log", log, Variables::First},
       {"Mish", mish, Variables::First},
       {"Pow", power, Variables::First},
+      {"Sinh", hyperbolicSine, Variables::First},
       activation("Abs", "abs"),
       activation("Cos", "cos"),
       activation("Elu", "elu", {{"alpha", 1.0F}}),

@@ -8,13 +8,6 @@
 namespace approx::importer {
 namespace {
 
-/// Says that a tensor is `slope * of + intercept`.
-struct Line {
-  Tensor of;
-  Real slope{1};
-  Real intercept{};
-};
-
 /// The one value in a table. An absent table is zero.
 std::optional<double> soleEntry(mlir::ElementsAttr table) {
   const std::vector<double> values = table ? Table(table).toVector<double>() : std::vector{0.0};
@@ -102,22 +95,31 @@ bool keepsZero(net::ActivationAttr activation) {
 
 } // namespace
 
+std::optional<Line> lineFrom(const Tensor &x, const Tensor &y) {
+  if (y.isConstant()) {
+    const std::optional<double> value = uniformValue(y);
+    return value ? std::optional(Line{x, {}, {*value}}) : std::nullopt;
+  }
+  for (const Line &line : linesTo(y))
+    if (isSame(line.of, x))
+      return line;
+  return std::nullopt;
+}
+
 std::optional<Tensor> reapplied(Emitter &emit, const Tensor &y, const Tensor &x,
                                 const Tensor &other) {
-  const auto lineFrom = [](const Tensor &start, const Tensor &end) -> std::optional<Real> {
-    for (const Line &line : linesTo(end))
-      if (isSame(line.of, start) && line.intercept == Real{})
-        return line.slope;
-    return std::nullopt;
+  const auto slopeTo = [&](const Tensor &end) {
+    const std::optional<Line> line = lineFrom(x, end);
+    return line && line->intercept == Real{} ? std::optional(line->slope) : std::nullopt;
   };
-  if (const std::optional<Real> slope = lineFrom(x, y))
+  if (const std::optional<Real> slope = slopeTo(y))
     return scaledBy(emit, other, *slope);
   const Line outer = linesTo(y).back();
   auto op = outer.of.value().getDefiningOp<net::ActivationOp>();
   if (!op || outer.intercept != Real{} || !keepsZero(op.getFunction()))
     return std::nullopt;
   const std::optional<Real> inner =
-      lineFrom(x, Tensor::variable(op.getInput(), y.dims(), y.positions()));
+      slopeTo(Tensor::variable(op.getInput(), y.dims(), y.positions()));
   if (!inner)
     return std::nullopt;
   const net::ActivationAttr f = op.getFunction();

@@ -5,6 +5,19 @@
 
 namespace approx::importer {
 
+/// Says that a tensor is `slope * of + intercept`.
+struct Line {
+  Tensor of;
+  Real slope{1};
+  Real intercept{};
+
+  Real at(Real x) const { return slope * x + intercept; }
+};
+
+/// Present if `y` is visibly the variable `x` with all neurons scaled and shifted alike, or is one
+/// number.
+std::optional<Line> lineFrom(const Tensor &x, const Tensor &y);
+
 /// `x * gate` as one scaled activation, where that is exact. Both are variables.
 std::optional<Tensor> asGatedActivation(Emitter &emit, const Tensor &x, const Tensor &gate);
 

@@ -174,8 +174,28 @@ Tensor reduceMin(Node &node) {
   });
 }
 
+/// A balanced tree, whose levels each multiply one half of the axis by the other.
+Tensor productAlong(Emitter &emit, const Tensor &x, int64_t axis) {
+  const int64_t size = x.dims()[axis];
+  const auto part = [&](int64_t first, int64_t count) {
+    return applyFilters(emit, x,
+                        {{axis, Filter::copying(size, stridedIndices({count}, {1}, first))}});
+  };
+  if (size == 1)
+    return x;
+  const int64_t half = size / 2;
+  const Tensor ofPairs =
+      productAlong(emit, multiplied(emit, part(0, half), part(half, half)), axis);
+  return size % 2 == 0 ? ofPairs : multiplied(emit, ofPairs, part(size - 1, 1));
+}
+
 Tensor reduceProduct(Node &node) {
-  return reduction(node, [](const Tensor &x, const Dims &axes) {
+  return reduction(node, [&](Tensor x, const Dims &axes) {
+    if (!x.isConstant()) {
+      for (const int64_t axis : axes)
+        x = productAlong(node.emit, x, axis);
+      return x;
+    }
     Dims dims = x.dims();
     for (const int64_t axis : axes)
       dims[axis] = 1;
@@ -214,7 +234,7 @@ std::vector<Operator> reductionOperators() {
       {"ReduceMax", reduceMax, Variables::First},
       {"ReduceMean", reduceMean, Variables::First},
       {"ReduceMin", reduceMin, Variables::First},
-      {"ReduceProd", reduceProduct, Variables::None},
+      {"ReduceProd", reduceProduct, Variables::First},
       sumBetween("ReduceL1", "abs", ""),
       sumBetween("ReduceL2", "square", "sqrt"),
       sumBetween("ReduceLogSum", "", "log"),

@@ -240,7 +240,7 @@ std::vector<Operator> selectionOperators() {
       {"Split", split, Variables::First},
       {"Tile", tile, Variables::First},
       {"Where", where, Variables::Any,
-       "A constant condition, or a test of a sign as described above"},
+       "A constant condition, or a test that cannot jump, as described above"},
   };
 }
 

@@ -9,10 +9,11 @@ const std::map<llvm::StringRef, Operator> &operators() {
   static const auto table = [] {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
-         {activationOperators, arithmeticOperators, branchOperators, classicalOperators,
-          constantOperators, convolutionOperators, einsumOperators, extremumOperators,
-          indexingOperators, normalizationOperators, productOperators, reductionOperators,
-          resizeOperators, selectionOperators, softmaxOperators, viewOperators})
+         {activationOperators, arithmeticOperators, branchOperators, choiceOperators,
+          classicalOperators, constantOperators, convolutionOperators, einsumOperators,
+          extremumOperators, indexingOperators, normalizationOperators, productOperators,
+          reductionOperators, resizeOperators, selectionOperators, softmaxOperators,
+          sortingOperators, viewOperators})
       for (const Operator &op : list())
         if (!byName.emplace(op.name, op).second)
           llvm::report_fatal_error("two operators are called " + op.name);

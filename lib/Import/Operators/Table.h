@@ -35,6 +35,7 @@ struct Operator {
 std::vector<Operator> activationOperators();
 std::vector<Operator> arithmeticOperators();
 std::vector<Operator> branchOperators();
+std::vector<Operator> choiceOperators();
 std::vector<Operator> classicalOperators();
 std::vector<Operator> constantOperators();
 std::vector<Operator> convolutionOperators();
@@ -47,6 +48,7 @@ std::vector<Operator> reductionOperators();
 std::vector<Operator> resizeOperators();
 std::vector<Operator> selectionOperators();
 std::vector<Operator> softmaxOperators();
+std::vector<Operator> sortingOperators();
 std::vector<Operator> viewOperators();
 
 /// Null if there is none.

@@ -1,0 +1,121 @@
+// Choices by a test on a variable. Each is taken only if its sides meet, so that it cannot jump.
+#include "Elementwise.h"
+#include "Gates.h"
+#include "Table.h"
+#include "approx/Support/Rounding.h"
+
+namespace approx::importer {
+namespace {
+
+/// `above` where x exceeds `limit`, and `below` elsewhere.
+struct Choice {
+  Tensor x;
+  Tensor limit;
+  Tensor above;
+  Tensor below;
+};
+
+[[noreturn]] void refuseJump() {
+  refuse("It chooses by a test on the model's input, so its value may jump.\n"
+         "Write it with Relu, Clip, Max or Min, and export the model again.");
+}
+
+std::optional<Tensor> asExtremum(Emitter &emit, const Choice &choice) {
+  if (choice.limit.isConstant())
+    return std::nullopt;
+  if (isSame(choice.above, choice.x) && isSame(choice.below, choice.limit))
+    return maximum(emit, choice.x, choice.limit);
+  if (isSame(choice.below, choice.x) && isSame(choice.above, choice.limit))
+    return minimum(emit, choice.x, choice.limit);
+  return std::nullopt;
+}
+
+/// f(x) above zero and g(x) below is f(max(x, 0)) + g(min(x, 0)), if both are 0 at 0.
+std::optional<Tensor> asHalves(Emitter &emit, const Choice &choice) {
+  const auto half = [&](const Tensor &side, double low, double high) -> std::optional<Tensor> {
+    if (side.isConstant())
+      return uniformValue(side) == 0 ? std::optional(side) : std::nullopt;
+    return reapplied(emit, side, choice.x, clipped(emit, choice.x, low, high));
+  };
+  if (uniformValue(choice.limit) != 0)
+    return std::nullopt;
+  const std::optional<Tensor> above = half(choice.above, 0, kInfinity);
+  const std::optional<Tensor> below = half(choice.below, -kInfinity, 0);
+  return above && below ? std::optional(emit.sum({{*above}, {*below}})) : std::nullopt;
+}
+
+/// Two lines that cross exactly at the limit.
+std::optional<Tensor> asKink(Emitter &emit, const Choice &choice) {
+  const std::optional<double> limit = uniformValue(choice.limit);
+  const std::optional<Line> above = lineFrom(choice.x, choice.above);
+  const std::optional<Line> below = lineFrom(choice.x, choice.below);
+  if (!limit || !above || !below)
+    return std::nullopt;
+  const Real height = above->at({*limit});
+  if (height - below->at({*limit}) != Real{})
+    return std::nullopt;
+  const Tensor excess = emit.sum({{choice.x}, {Tensor::scalar({-*limit})}});
+  std::vector<Scaled> parts = {{Tensor::scalar(height)}};
+  if (above->slope != Real{})
+    parts.push_back({clipped(emit, excess, 0, kInfinity), Tensor::scalar(above->slope)});
+  if (below->slope != Real{})
+    parts.push_back({clipped(emit, excess, -kInfinity, 0), Tensor::scalar(below->slope)});
+  return emit.sum(parts);
+}
+
+/// A side that is absent is zero.
+Tensor choose(Node &node) {
+  const auto side = [&](size_t index) {
+    return node.hasInput(index) ? node.input(index) : Tensor::scalar({});
+  };
+  const Choice choice{node.input(0), node.input(1), side(2), side(3)};
+  if (choice.x.isConstant())
+    refuseJump();
+  const Dims dims = broadcastDims(broadcastDims(choice.x.dims(), choice.limit.dims()),
+                                  broadcastDims(choice.above.dims(), choice.below.dims()));
+  for (const auto rule : {asExtremum, asHalves, asKink})
+    if (const std::optional<Tensor> result = rule(node.emit, choice))
+      return node.emit.broadcast(*result, dims);
+  refuseJump();
+}
+
+/// Zero within `limit` of zero, and further out x moved towards zero by `shift`.
+Tensor shrunk(Emitter &emit, const Tensor &x, std::optional<double> limit,
+              std::optional<double> shift) {
+  if (!limit || limit != shift || *limit < 0)
+    refuseJump();
+  const auto beyond = [&](double sign) {
+    const Tensor factor = Tensor::scalar({sign});
+    return Scaled{emit.activate(emit.sum({{x, factor}, {Tensor::scalar({-*limit})}}), "relu"),
+                  factor};
+  };
+  return emit.sum({beyond(1), beyond(-1)});
+}
+
+Tensor shrink(Node &node) {
+  return shrunk(node.emit, node.input(0), node.real("lambd", 0.5F), node.real("bias", 0));
+}
+
+/// Of x, the limit, the shift, and the factor of x within the limit.
+Tensor shrinkBySign(Node &node) {
+  const auto number = [&](size_t index) { return uniformValue(node.input(index).reshaped({})); };
+  if (number(3) != 0)
+    refuseJump();
+  const Tensor result = shrunk(node.emit, node.input(0), number(1), number(2));
+  Dims dims = result.dims();
+  for (const Tensor &operand : node.inputs())
+    dims = broadcastDims(dims, operand.dims());
+  return result.reshaped(dims);
+}
+
+} // namespace
+
+std::vector<Operator> choiceOperators() {
+  return {
+      {"approx.Shrink", shrinkBySign, Variables::First},
+      {"approx.Switch", choose, Variables::Any},
+      {"Shrink", shrink, Variables::First, "With `bias` equal to `lambd`"},
+  };
+}
+
+} // namespace approx::importer
