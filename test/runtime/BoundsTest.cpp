@@ -268,6 +268,20 @@ TEST_F(Bounds, AnInterruptedQueryGetsIbpAndLaterOnesNothing) {
   EXPECT_FALSE(results[1].verified);
 }
 
+TEST_F(Bounds, SharpeningAPointCanBeInterrupted) {
+  for (approx_program &program : mock.programs)
+    program.work = 10'000'000;
+  request.effort.method = APPROX_METHOD_IBP;
+  request.region.eps = rows({0}, 1);
+  mock.hook = [&](mock::Run &run) {
+    run.rounding = 1;
+    if (run.program == "zonotope.f64")
+      interrupt(run);
+  };
+  EXPECT_EQ(run().common.ending, APPROX_ENDING_CANCELLED);
+  EXPECT_THAT(results[0].lowers, ElementsAre(2, 0, -4));
+}
+
 TEST_F(Bounds, InterruptedAlphaCrownKeepsItsBestSoFar) {
   request.effort.method = APPROX_METHOD_ALPHA_CROWN;
   options.timeout = 1000;

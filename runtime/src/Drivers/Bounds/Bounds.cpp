@@ -96,6 +96,10 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   const Plan plan(verifier, request.effort, options, request.region, queries, 2 * rows);
   Needs needs = plan.needs();
   needs.bytesPerQuery = 256 + 24 * std::max(rows, module.output_size);
+  // IBP at a point may go on to a zonotope, and so is not as brief as it looks.
+  const double workOfRows = kTypicalRows * static_cast<double>(needs.programs.front()->work);
+  for (int64_t query = 0; needs.work < workOfRows && query < queries; ++query)
+    needs.work = isPoint(request.region, query) ? workOfRows : needs.work;
   if (target.eval)
     needs.add(*target.eval);
   const auto device = openDevice(verifier, options, needs);

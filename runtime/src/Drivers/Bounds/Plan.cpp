@@ -104,9 +104,7 @@ Needs Plan::needs() const {
     for (const approx_precision in : {APPROX_PRECISION_F32, APPROX_PRECISION_F64})
       if (precision == in || precision == APPROX_PRECISION_AUTO)
         needs.add(program(run, in));
-  // A program's `work` leaves out its rows, of which a few hundred typically reach each neuron.
-  constexpr double kRows = 200;
-  const double passes = needs.makesRows ? kRows * (steps.empty() ? 1 : steps.back()) : 1;
+  const double passes = needs.makesRows ? kTypicalRows * (steps.empty() ? 1 : steps.back()) : 1;
   needs.work = passes * static_cast<double>(queries) * static_cast<double>(needs.programs[0]->work);
   return needs;
 }

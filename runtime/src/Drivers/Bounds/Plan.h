@@ -5,6 +5,9 @@
 
 namespace approx::runtime {
 
+/// A program's `work` leaves out its rows, of which about this many reach each neuron.
+constexpr double kTypicalRows = 200;
+
 /// "none" for APPROX_METHOD_AUTO, which never runs as itself.
 const char *methodName(int32_t method);
 
