@@ -82,12 +82,18 @@ void addExact(const Network &network) {
   addEnding(network, end.getFunction());
 }
 
+/// A wide dense layer has several sites too, but a matrix of its own for each edge.
+bool isConvolution(net::TermAttr term) {
+  return !term.isDiagonal() && term.getMatrices().getShapedType().getDimSize(0) <
+                                   term.getEdges().getShapedType().getDimSize(0);
+}
+
 bool feedsConvolution(Operation *layer) {
   return net::shapeOf(layer->getResult(0)).sites > 1 &&
          llvm::any_of(layer->getUses(), [](OpOperand &use) {
            auto reader = dyn_cast<net::LinearOp>(use.getOwner());
            return reader && net::shapeOf(reader).sites > 1 &&
-                  !cast<net::TermAttr>(reader.getTerms()[use.getOperandNumber()]).isDiagonal();
+                  isConvolution(cast<net::TermAttr>(reader.getTerms()[use.getOperandNumber()]));
          });
 }
 
