@@ -1,8 +1,6 @@
 // A piecewise-linear activation of a chain: scale each row by the slope of the piece that the
 // neuron is on at that row's key, and add a row wherever the neuron crosses a kink.
-#include "Chain.h"
-
-#include "approx/module.h"
+#include "ChainActivate.h"
 
 namespace approx::chain {
 namespace {
@@ -40,12 +38,7 @@ Expr radiusAfter(const Pieces &pieces, Expr radius, const Walk &walk, Expr peak)
   return select(reach < pieces.front().upTo, 0, widened);
 }
 
-struct Reach {
-  /// All that the true neuron may be along the stretch.
-  Interval values;
-  /// Not below the sum of its symbols' sizes.
-  Expr symbols;
-};
+} // namespace
 
 Reach reachOf(Body &body, const Buffers &input, const Neuron &x, bool mayHaveSymbols) {
   Walk walk(x);
@@ -66,7 +59,6 @@ Reach reachOf(Body &body, const Buffers &input, const Neuron &x, bool mayHaveSym
   return {{roundedDown(stops.lower - doubt), roundedUp(stops.upper + doubt)}, symbols * kInflate};
 }
 
-/// The planes of a neuron whose entries are multiplied by the band's slope.
 Neuron planesInBand(const Neuron &x, const Band &band) {
   const Expr middle = 0.5 * band.offset.lower + 0.5 * band.offset.upper;
   const Expr half = most(band.offset.upper - middle, middle - band.offset.lower);
@@ -83,25 +75,8 @@ Neuron throughBand(Body &body, const Buffers &input, const Neuron &x, const Band
   return planesInBand(x, band);
 }
 
-/// What `approx.coarsen` changes about the way through kinks.
-struct Coarseness {
-  /// If so, the rows follow `band` in place of breakpoints, and the planes mean nothing.
-  Expr takesBand;
-  Band band;
-  Expr symbols;    ///< As in `Reach`.
-  Interval slopes; ///< Of the activation, over all that the neuron reaches.
-
-  Expr middle() const { return 0.5 * slopes.lower + 0.5 * slopes.upper; }
-
-  /// What is lost by multiplying the symbols by `middle()`, and not by the true slope.
-  Expr loss() const {
-    const Expr spread = most(slopes.upper - middle(), middle() - slopes.lower);
-    return (spread + kUnitRoundoff * abs(middle())) * symbols;
-  }
-};
-
 Neuron throughKinks(Body &body, const Buffers &input, const Neuron &x, const Pieces &pieces,
-                    const Coarseness *coarse = nullptr) {
+                    const Coarseness *coarse) {
   const auto throughPieceAt = [&](Expr at, Expr slope) {
     return onPiece(pieces, at, [&](const Piece &piece) { return scaled(piece.slope, slope); });
   };
@@ -143,42 +118,6 @@ Neuron throughKinks(Body &body, const Buffers &input, const Neuron &x, const Pie
   return {value, slope, (radius + coarse->loss()) * kInflate, magnitude};
 }
 
-Neuron throughKinksOrBand(Body &body, const Buffers &input, const Neuron &x, const Pieces &pieces,
-                          const Coarseness &coarse) {
-  const Neuron exact = throughKinks(body, input, x, pieces, &coarse);
-  const Band &band = coarse.band;
-  const Neuron banded = planesInBand(x, band);
-  const Expr isZero = equals(abs(band.slope) + abs(band.offset.lower) + abs(band.offset.upper), 0);
-  const auto choose = [&](Expr ofBand, Expr otherwise) {
-    return select(coarse.takesBand, ofBand, otherwise);
-  };
-  return {choose(banded.value, exact.value), choose(banded.slope, exact.slope),
-          choose(select(isZero, 0, banded.radius), exact.radius),
-          choose(banded.magnitude, exact.magnitude)};
-}
-
-/// A radius grows with the product of |W| over the later layers, and a symbol only as the network
-/// does. So one that exceeds the share `notable` of its neuron's magnitude becomes a symbol.
-Neuron withSymbol(Body &body, Neuron y, Expr notable) {
-  const Expr hasGrown = (notable > 0) & (y.radius > notable * y.magnitude);
-  body.emit(hasGrown, [&] { return Body::Row{body.constant(1), y.radius}; });
-  y.magnitude = select(hasGrown, y.magnitude + y.radius, y.magnitude);
-  y.radius = select(hasGrown, 0, y.radius);
-  return y;
-}
-
-/// A box is a band with no slope. With no activation, any other band is the identity.
-Band coarseBand(const Activation *activation, Interval reach, Expr isBox) {
-  const Expr zero = reach.lower.like(0);
-  const Band band = activation ? bandAround(*activation, reach) : Band{zero.like(1), {zero, zero}};
-  const Interval image = activation ? imageOf(*activation, reach) : reach;
-  return {select(isBox, zero, band.slope),
-          {select(isBox, image.lower, band.offset.lower),
-           select(isBox, image.upper, band.offset.upper)}};
-}
-
-} // namespace
-
 // A curved activation is replaced by a band around it over all that the neuron reaches. The band
 // narrows with the square of the stretch's length, so the runtime's splitting converges quickly.
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
@@ -192,40 +131,6 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
       return throughKinks(body, input, x, pieces).planes();
     const Band band = bandAround(activation, reachOf(body, input, x, false).values);
     return throughBand(body, input, x, band).planes();
-  });
-}
-
-Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input) {
-  const std::unique_ptr<Activation> activation =
-      op.getFunctionAttr() ? activations().find(op.getFunctionAttr()) : nullptr;
-  const bool hasKinks = activation && isPiecewiseLinear(activation->pieces());
-  const kernel::MapSpec spec{abstract::gridOf(op), input.rows,
-                             hasKinks && makesZeros(activation->pieces())};
-  return kernel::map(builder, spec, [&](Body &body) {
-    const Neuron x = Neuron::of(body, input);
-    const auto option = [&](approx_segment_option at) { return body.read(op.getOptions() + at); };
-    const Expr isBox = option(APPROX_SEGMENT_BOX_FROM) <= op.getStage();
-    const Reach reach = reachOf(body, input, x, true);
-    const Band band = coarseBand(activation.get(), reach.values, isBox);
-    const Neuron y = hasKinks
-                         ? throughKinksOrBand(body, input, x, activation->pieces(),
-                                              {isBox | (option(APPROX_SEGMENT_BANDS) > 0), band,
-                                               reach.symbols, slopesOf(*activation, reach.values)})
-                         : throughBand(body, input, x, band);
-    return (activation ? withSymbol(body, y, -option(APPROX_SEGMENT_BANDS)) : y).planes();
-  });
-}
-
-Buffers settle(Builder &builder, const Buffers &input) {
-  return kernel::map(builder, {kernel::gridOf(input.planes[0]), input.rows}, [&](Body &body) {
-    Neuron y = Neuron::of(body, input);
-    if (input.rows)
-      body.scan({&y.radius}, [&](Body::Row row) {
-        y.radius = y.radius + select(isSymbol(row), abs(row.entry), 0);
-        return select(isSymbol(row), 0, row.entry);
-      });
-    y.radius = y.radius * kInflate;
-    return y.planes();
   });
 }
 

@@ -194,6 +194,19 @@ def long_sum_case(product, rng):
     return f"a width of {upper - lower:.1e}"
 
 
+def long_row_case(product, rng):
+    """The same loss in back-substitution, where only the region's size can cover it."""
+    size, small = 250, 2.0**-24
+    verifier = product.compile(Network(1).dense([[1.0] * size]), "--analyses=bounds")
+    objective = product.table("objective", [[1.0] + [small] * (size - 1)])
+    for norm in ("inf", 1, 2):
+        words = ["--center", 0, "--eps", 1, "--norm", norm, "--objective", objective]
+        (record,) = verifier.ask(1, "bounds", *words, "--method", "crown", "--precision", "f32")
+        if min(-record["lower"][0], record["upper"][0]) < 1 + (size - 1) * small:
+            raise Unsound(f"{verifier.command} gave {record}")
+    return "three norms"
+
+
 def overflow_case(product, rng):
     """Output 0 is 1e60 |x|, and output 1 exceeds it by half. No float holds either."""
     network = Network(1).dense([[1e30, -1e30]]).activate(RELU).dense([[1e30, 1.5e30]] * 2)

@@ -73,4 +73,19 @@ def segments_case(product, rng):
     return f"{checked} probabilities"
 
 
-CASES = {"points": points_case, "witness": witness_case, "segments": segments_case}
+def symbols_case(product, rng):
+    """Slack becomes symbols, which then meet kinks with very different slopes."""
+    network = Network(1).dense([[rng.gauss(0, 1) for _ in range(8)]], [1.0] * 8, slack=0.1)
+    network.activate(RELU).dense([[float(i == j) for i in range(8)] for j in range(8)], [-1.0] * 8)
+    network.activate(leaky_relu(8.0))
+    verifier = product.compile(network, "--analyses=segment")
+    queries = [query for _ in range(3) for query in segments.random_segments(network, rng)]
+    return f"{segments.check(product, verifier, queries, rng)} probabilities"
+
+
+CASES = {
+    "points": points_case,
+    "witness": witness_case,
+    "segments": segments_case,
+    "symbols": symbols_case,
+}

@@ -194,7 +194,7 @@ SUITES = {
     "teams": lambda _: {"teams": teams.case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
-    "long-sum": lambda _: {"long-sum": bounds.long_sum_case},
+    "long-sum": lambda _: {"planes": bounds.long_sum_case, "rows": bounds.long_row_case},
 }
 
 
