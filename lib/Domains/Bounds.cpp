@@ -36,6 +36,18 @@ Expr Options::ball() const {
   return select(length > 0, roundedUp(roundedUp(length).to(element())), 0);
 }
 
+Expr reachOfBall(Builder &builder, const Body &body, Grid grid, ArrayAttr terms) {
+  const auto dual = [&](bool euclidean) {
+    Expr sum = body.constant(Rounding(grid.element).tiny);
+    for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
+      sum = roundedUp(sum + body.lookup(net::dualNorms(term, grid, euclidean)));
+    return sum;
+  };
+  const Options options(builder, body);
+  const Expr ball = options.ball();
+  return select(ball > 0, ball * select(options.isEuclidean(), dual(true), dual(false)), 0);
+}
+
 AffineError::AffineError(Grid grid, ArrayAttr terms, bool hasRows)
     : rounding(grid.element), depth(depthOfSums(grid, terms, hasRows)) {
   for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())

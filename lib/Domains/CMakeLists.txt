@@ -1,4 +1,4 @@
 approx_add_library(ApproxDomains
-  Ball.cpp Bounds.cpp Box.cpp ChainActivate.cpp ChainCoarsen.cpp ChainDecide.cpp ChainLinear.cpp
+  Bounds.cpp Box.cpp ChainActivate.cpp ChainCoarsen.cpp ChainDecide.cpp ChainLinear.cpp
   ChainMeasure.cpp Neuronwise.cpp Output.cpp Point.cpp Steps.cpp Tighten.cpp Tune.cpp Zonotope.cpp
   LINK ApproxAbstract ApproxKernel ApproxModuleAbi)

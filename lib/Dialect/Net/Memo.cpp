@@ -1,6 +1,7 @@
 // Facts about a term that take a pass over it, and so are remembered.
 #include "approx/Dialect/Net/Net.h"
 
+#include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 
 using namespace mlir;
@@ -21,6 +22,33 @@ ElementsAttr transposeEach(ElementsAttr matrices) {
         for (int64_t row = band; row < std::min(rows, band + kBand); ++row)
           result[start + column * rows + row] = source[start + row * columns + column];
   return makeWeights(matrices.getContext(), {sizes[0], columns, rows}, result);
+}
+
+std::vector<double> findDualNorms(TermAttr term, Shape shape, bool euclidean) {
+  const Table weights(term.getMatrices());
+  const int64_t rows = term.isDiagonal() ? 1 : term.inputChannels();
+  std::vector<double> ofMatrices(weights.size() / rows);
+  const auto include = [&](double &norm, double size) {
+    norm = euclidean ? roundedUp(norm + size) : std::max(norm, size);
+  };
+  for (int64_t index = 0; index < weights.size(); ++index) {
+    const double weight = std::abs(weights[index]);
+    include(ofMatrices[index / (rows * shape.channels) * shape.channels + index % shape.channels],
+            euclidean ? roundedUp(weight * weight) : weight);
+  }
+  std::vector<double> norms(shape.neurons());
+  DenseMap<std::pair<int32_t, int32_t>, int64_t> edgesBetween;
+  int64_t overlap = 1;
+  for (const Edge &edge : term.edgeList()) {
+    overlap = std::max(overlap, ++edgesBetween[{edge.output, edge.input}]);
+    for (int64_t channel = 0; channel < shape.channels; ++channel)
+      include(norms[edge.output * shape.channels + channel],
+              ofMatrices[edge.matrix * shape.channels + channel]);
+  }
+  for (double &norm : norms)
+    norm =
+        roundedUp(static_cast<double>(overlap) * (euclidean ? roundedUp(std::sqrt(norm)) : norm));
+  return norms;
 }
 
 NetDialect::Memo &memoOf(TermAttr term) { return *cast<NetDialect>(term.getDialect()).memo; }
@@ -52,6 +80,15 @@ ArrayRef<int32_t> TermAttr::fanIn() const {
       ++counts[edge.output];
     }
   return counts;
+}
+
+ElementsAttr dualNorms(TermAttr term, Shape shape, bool euclidean) {
+  const std::scoped_lock lock(memoOf(term).mutex);
+  ElementsAttr &known = memoOf(term).dualNorms[{term, shape.sites, euclidean}];
+  if (!known)
+    known = makeTable(term.getContext(), {shape.sites, shape.channels},
+                      findDualNorms(term, shape, euclidean));
+  return known;
 }
 
 ArrayAttr transposed(ArrayRef<Attribute> terms) {

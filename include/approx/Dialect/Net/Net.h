@@ -44,11 +44,16 @@ TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double s
 
 mlir::ArrayAttr transposed(llvm::ArrayRef<mlir::Attribute> terms);
 
+/// For each neuron, at least the most that a term can make of a vector of length 1, in the 1-norm
+/// or the 2-norm. That is the dual norm of the neuron's weights.
+mlir::ElementsAttr dualNorms(TermAttr term, Shape shape, bool euclidean);
+
 /// Layers are used by many programs, which are lowered on several threads.
 struct NetDialect::Memo {
   std::mutex mutex;
   llvm::DenseMap<TermAttr, TermAttr> transposes;
   llvm::DenseMap<mlir::Attribute, std::vector<int32_t>> fanIns;
+  llvm::DenseMap<std::tuple<TermAttr, int64_t, int>, mlir::ElementsAttr> dualNorms;
 };
 
 // Checks that the later dialects share, since their ops carry the same attributes.
