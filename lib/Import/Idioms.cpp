@@ -114,13 +114,16 @@ void fuseSwitch(const Producers &producers, const llvm::StringSet<> &variables, 
     std::swap(chosen, otherwise);
   }
   for (const llvm::StringRef op : {"Greater", "GreaterOrEqual", "Less", "LessOrEqual"})
-    if (const GraphNode *test = producers.of(condition, op, 2);
-        test && variables.contains(test->inputs[0])) {
-      if (op.starts_with("Less"))
+    if (const GraphNode *test = producers.of(condition, op, 2)) {
+      const bool isMirrored = !variables.contains(test->inputs[0]);
+      const std::string x = test->inputs[isMirrored ? 1 : 0];
+      if (!variables.contains(x))
+        return;
+      if (op.starts_with("Less") != isMirrored)
         std::swap(chosen, otherwise);
       node.domain = kIdiomDomain;
       node.op = "Switch";
-      node.inputs = {test->inputs[0], test->inputs[1], chosen, otherwise};
+      node.inputs = {x, test->inputs[isMirrored ? 0 : 1], chosen, otherwise};
     }
 }
 

@@ -93,7 +93,12 @@ Tensor Tensor::variable(mlir::Value value, const Dims &dims) {
 }
 
 double Tensor::stored(int64_t index) const {
-  APFloat number(elements()[index].value);
+  const Real x = elements()[index];
+  // Index arithmetic often cancels to zero, with an error that does no harm.
+  if (x.error > 0x1p-26 * std::max(1.0, std::abs(x.value)))
+    refuse("It rounds or compares a constant that is lost in rounding.\n"
+           "Store that number in the model as a constant.");
+  APFloat number(x.value);
   bool lost = false;
   number.convert(APFloat::EnumToSemantics(element.format), APFloat::rmNearestTiesToEven, &lost);
   return number.convertToDouble();

@@ -217,6 +217,8 @@ TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
       {"g = Less(x, one)  y = Where(g, h, d)", {-0.5, 0.125, 1.5}},
       {"g = Greater(x, a)  y = Where(g, x, a)", {1, 0.25, 2}},
       {"g = Less(x, h)  y = Where(g, x, h)", {-1, 0.125, 1}},
+      {"g = Less(half, x)  y = Where(g, d, zero)", {0, 0, 1.5}},
+      {"v = Constant<value = float[3] {0, 1, 1}>()  g = Less(x, v)  y = Where(g, v, x)", {0, 1, 2}},
       {"y = Where(far, moved, none)", {-0.5, 0, 1.5}}};
   for (const auto &[nodes, expected] : taken)
     EXPECT_THAT(run(graph(nodes), {-1, 0.25, 2}), near(expected)) << nodes;
@@ -228,18 +230,36 @@ TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
 
 TEST_F(Exporters, TopKSortsAnyLength) {
   for (int size = 1; size <= 37; ++size) {
-    const std::string length = std::to_string(size);
-    const std::string graph = "(float[" + length + "] x) => (float y) <int64[1] k = {" + length +
-                              "}> { y, i = TopK<largest = 0>(x, k) }";
+    std::string graph;
+    llvm::raw_string_ostream(graph) << "(float[" << size << "] x) => (float y) <int64[1] k = {"
+                                    << size << "}> { y, i = TopK<largest = 0>(x, k) }";
     for (const int step : {7, 18, 40}) {
       Numbers input;
       for (int at = 1; at <= size; ++at)
-        input.push_back(at * step % 41 / 2);
+        input.push_back(at * step % 41 % 23);
       const Numbers output = run(graph, input);
       llvm::sort(input);
       EXPECT_EQ(output, input);
     }
   }
+}
+
+TEST_F(Exporters, TheFirstOfTopKIsAnExtremum) {
+  const std::string start = "(float[2,3] x) => (float y) <int64[1] k = {1}> { y, i = ";
+  EXPECT_THAT(run(start + "TopK<sorted = 0>(x, k) }", {1, 3, 2, 6, 5, 4}), ElementsAre(3, 6));
+  EXPECT_THAT(run(start + "TopK<largest = 0>(x, k) }", {1, 3, 2, 6, 5, 4}), ElementsAre(1, 4));
+}
+
+TEST_F(Exporters, AMaskOfTheLargestWeightsIsExactOrRefused) {
+  const auto graph = [](const std::string &scores) {
+    return "(float[4] x) => (float y) <float[4] w = {-1e9, 0.1, 0.3, 0.2}, int64[1] k = {2}> { " +
+           scores +
+           " top, i = TopK(t, k)  least = ReduceMin(top)  c = GreaterOrEqual(t, least) "
+           "m = Cast<to = 1>(c)  y = Mul(x, m) }";
+  };
+  EXPECT_THAT(run(graph("t = Identity(w)"), {1, 1, 1, 1}), ElementsAre(0, 0, 1, 1));
+  EXPECT_THAT(load(graph("s = ReduceSum(w)  q = Mul(s, s)  a = Add(w, q)  t = Sub(a, q)")),
+              HasSubstr("lost in rounding"));
 }
 
 TEST_F(Exporters, ScikitLearnPicksColumns) {

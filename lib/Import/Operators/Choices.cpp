@@ -21,8 +21,6 @@ struct Choice {
 }
 
 std::optional<Tensor> asExtremum(Emitter &emit, const Choice &choice) {
-  if (choice.limit.isConstant())
-    return std::nullopt;
   if (isSame(choice.above, choice.x) && isSame(choice.below, choice.limit))
     return maximum(emit, choice.x, choice.limit);
   if (isSame(choice.below, choice.x) && isSame(choice.above, choice.limit))
@@ -55,7 +53,7 @@ std::optional<Tensor> asKink(Emitter &emit, const Choice &choice) {
   if (height - below->at({*limit}) != Real{})
     return std::nullopt;
   const Tensor excess = emit.sum({{choice.x}, {Tensor::scalar({-*limit})}});
-  std::vector<Scaled> parts = {{Tensor::scalar(height)}};
+  std::vector<Scaled> parts = {{Tensor::scalar(height, choice.above.type())}};
   if (above->slope != Real{})
     parts.push_back({clipped(emit, excess, 0, kInfinity), Tensor::scalar(above->slope)});
   if (below->slope != Real{})
@@ -98,14 +96,14 @@ Tensor shrink(Node &node) {
 
 /// Of x, the limit, the shift, and the factor of x within the limit.
 Tensor shrinkBySign(Node &node) {
-  const auto number = [&](size_t index) { return uniformValue(node.input(index).reshaped({})); };
+  const auto number = [&](size_t index) { return uniformValue(node.input(index)); };
   if (number(3) != 0)
     refuseJump();
   const Tensor result = shrunk(node.emit, node.input(0), number(1), number(2));
   Dims dims = result.dims();
   for (const Tensor &operand : node.inputs())
     dims = broadcastDims(dims, operand.dims());
-  return result.reshaped(dims);
+  return node.emit.broadcast(result, dims);
 }
 
 } // namespace

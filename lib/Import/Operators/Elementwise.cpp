@@ -48,6 +48,9 @@ std::optional<Tensor> argumentOf(const Tensor &x, llvm::StringRef function) {
 }
 
 bool isSame(const Tensor &a, const Tensor &b) {
+  if (a.isConstant() || b.isConstant())
+    return a.isConstant() && b.isConstant() && a.dims() == b.dims() &&
+           &a.elements() == &b.elements();
   return a.value() == b.value() && a.dims() == b.dims() && a.positions() == b.positions();
 }
 

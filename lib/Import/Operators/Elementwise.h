@@ -11,7 +11,7 @@ std::optional<double> uniformValue(const Tensor &x);
 /// The tensor that `function` was applied to, if that is how `x` was made.
 std::optional<Tensor> argumentOf(const Tensor &x, llvm::StringRef function);
 
-/// Whether two variables are visibly equal.
+/// Whether two tensors are visibly equal.
 bool isSame(const Tensor &a, const Tensor &b);
 
 Tensor scaledBy(Emitter &emit, const Tensor &x, Real factor);

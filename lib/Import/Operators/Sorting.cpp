@@ -1,5 +1,7 @@
 // Sorting, as rounds of exchanges that do not depend on the values: Batcher's odd-even merge sort.
+#include "Elementwise.h"
 #include "Filter.h"
+#include "Maxima.h"
 #include "Table.h"
 
 namespace approx::importer {
@@ -40,22 +42,54 @@ Tensor exchanged(Emitter &emit, const Tensor &x, int64_t axis, const Round &roun
   return emit.sum({{x}, {applyFilters(emit, gaps, {{axis, moves}})}});
 }
 
-Tensor topK(Node &node) {
+/// Sorting moves no element further than the largest error among them does.
+Tensor sortedConstant(const Tensor &x, int64_t axis, double sign) {
+  const Tensor rows = x.withAxisMoved(axis, x.rank() - 1);
+  const int64_t size = x.dims()[axis];
+  Reals result;
+  for (int64_t first = 0; first < rows.count(); first += size) {
+    std::vector<double> values;
+    double error = 0;
+    for (int64_t at = first; at < first + size; ++at) {
+      values.push_back(rows.elements()[at].value);
+      error = std::max(error, rows.elements()[at].error);
+    }
+    llvm::sort(values, [&](double a, double b) { return sign * a > sign * b; });
+    for (const double value : values)
+      result.append({value, error});
+  }
+  return Tensor::constant(x.type(), rows.dims(), result).withAxisMoved(x.rank() - 1, axis);
+}
+
+Tensor sorted(Emitter &emit, Tensor x, int64_t axis, double sign) {
   constexpr int64_t kLongestAxis = 1024;
-  Tensor x = node.inputWithAxes(0, 1);
+  const int64_t size = x.dims()[axis];
+  if (x.isConstant())
+    return sortedConstant(x, axis, sign);
+  if (size > kLongestAxis)
+    refuse("It sorts {0} elements, and the limit is {1}.", size, kLongestAxis);
+  for (const Round &round : roundsFor(static_cast<int32_t>(size)))
+    x = exchanged(emit, x, axis, round, sign);
+  return x;
+}
+
+Tensor topK(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.inputWithAxes(0, 1);
   const int64_t axis = resolveAxis(node.integer("axis", -1), x.rank());
   const int64_t size = x.dims()[axis];
   const int64_t kept = node.opset < 10 ? node.attribute<int64_t>("k") : node.soleInteger(1);
   if (kept < 1 || kept > size)
     refuse("It asks for {0} of {1} elements.", kept, size);
-  if (!node.flag("sorted", true))
+  if (!node.flag("sorted", true) && kept > 1)
     refuse("It leaves the order of its results open. Export it with sorted=True.");
-  if (size > kLongestAxis)
-    refuse("It sorts {0} elements, and the limit is {1}.", size, kLongestAxis);
   const double sign = node.flag("largest", true) ? 1 : -1;
-  for (const Round &round : roundsFor(static_cast<int32_t>(size)))
-    x = exchanged(node.emit, x, axis, round, sign);
-  return applyFilters(node.emit, x, {{axis, Filter::copying(size, countingUp(kept))}});
+  // A maximum is cheaper, and intervals lose nothing in it.
+  if (kept == 1 && !x.isConstant())
+    return scaledBy(emit, maximaOver(emit, scaledBy(emit, x, {sign}), {{axis, {countingUp(size)}}}),
+                    {sign});
+  return applyFilters(emit, sorted(emit, x, axis, sign),
+                      {{axis, Filter::copying(size, countingUp(kept))}});
 }
 
 } // namespace
