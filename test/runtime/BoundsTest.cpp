@@ -225,12 +225,22 @@ TEST_F(Bounds, AFullWorkspaceDoublesThePartsForGood) {
 }
 
 TEST_F(Bounds, CrownDropsItsSymbolsOnlyIfPartsDoNotHelp) {
+  options.memory = 64 << 20;
   mock.hook = [](mock::Run &run) {
     run.progress = run.option(APPROX_BOUNDS_SYMBOLS) == 1 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
   EXPECT_EQ(mock.runs.size(), 8) << "1 to 64 parts, then without symbols";
   EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARTS), 1);
+}
+
+TEST_F(Bounds, CrownGrowsItsWorkspaceToKeepItsSymbols) {
+  options.memory = 1 << 30;
+  mock.hook = [](mock::Run &run) {
+    run.progress = run.call->workspace_size < 200 << 20 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
+  };
+  EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
+  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_SYMBOLS), 1);
 }
 
 TEST_F(Bounds, WhatDoesNotFitGivesWayToWhatDoes) {

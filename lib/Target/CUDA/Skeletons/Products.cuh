@@ -1,7 +1,7 @@
 // Contractions. A block owns some channels of one output site, for a tile of *lines*: rows of one
 // query, or planes of several queries. It keeps their sums in registers and visits each edge.
 
-/// `Block` inputs at a time are summed apart. It is `Inputs`, or a multiple of a stage's depth.
+/// `Block` inputs at a time are summed apart.
 template <class Weight, int Inputs, int Stride, bool Diagonal, int Block>
 struct Term {
   static constexpr int kInputs = Inputs, kStride = Stride, kBlock = Block;
@@ -75,6 +75,7 @@ struct Tile {
   template <int Inputs, int Stride, int Block, class Weight, class Locate>
   DEVICE void addDense(const Weight *matrix, Locate locate) {
     constexpr int kDepth = Inputs < Shared::kDepth ? Inputs : Shared::kDepth;
+    static_assert(Block >= Inputs || Block % kDepth == 0, "a block must end with a stage");
     Shared &stage = Shared::ofBlock();
     bool found = false;
     for (int line = threadIdx.x; line < kHeight; line += kThreads)

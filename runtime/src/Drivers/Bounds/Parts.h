@@ -3,9 +3,15 @@
 
 #include "Devices/Device.h"
 
-#include <utility>
+#include <string_view>
 
 namespace approx::runtime {
+
+/// False once a method without symbols would be faster than one that keeps them all.
+inline bool growForSymbols(Device &device, int lane) {
+  constexpr int64_t kMostBytesOfSymbols = int64_t{1} << 30;
+  return device.workspaceSize(lane) < kMostBytesOfSymbols && device.growWorkspace(lane);
+}
 
 class Parts {
 public:
@@ -30,15 +36,14 @@ public:
     // Up to here more parts cost little, and keep the workspace small.
     constexpr int64_t kCheapParts = 64;
     constexpr int64_t kMostParts = 1 << 14;
-    if (count() >= kCheapParts) {
-      // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
-      if (beginsWithZonotope && std::exchange(firstSweepHasSymbols, false)) {
-        needed = 1;
-        return true;
-      }
-      if (device.growWorkspace(lane))
-        return true;
+    // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
+    if (count() >= kCheapParts && beginsWithZonotope && firstSweepHasSymbols) {
+      firstSweepHasSymbols = growForSymbols(device, lane);
+      needed = firstSweepHasSymbols ? needed : 1;
+      return true;
     }
+    if (count() >= kCheapParts && device.growWorkspace(lane))
+      return true;
     // If nothing helped, smaller questions should not pay for it.
     const bool canSplit = count() < kMostParts;
     needed = canSplit ? 2 * count() : kCheapParts;

@@ -4,12 +4,6 @@
 #include "Support/Error.h"
 
 namespace approx::runtime {
-namespace {
-
-/// Beyond this, a method without symbols is faster than one that keeps them all.
-constexpr int64_t kMostBytesOfSymbols = 1024 * kMegabyte;
-
-} // namespace
 
 void Runner::run(approx_method method, const Questions &questions, int steps) {
   runEachPrecision({method, APPROX_PRECISION_AUTO, steps}, questions);
@@ -118,7 +112,7 @@ bool Runner::makeRoom(Pass &pass) {
   Device &device = supervisor.device;
   const bool isZonotope = pass.method == APPROX_METHOD_ZONOTOPE;
   if (isZonotope || (pass.method == APPROX_METHOD_FORWARD && pass.hasSymbols)) {
-    if (device.workspaceSize(lane) < kMostBytesOfSymbols && device.growWorkspace(lane))
+    if (growForSymbols(device, lane))
       return true;
     if (!isZonotope) {
       pass.hasSymbols = false;

@@ -110,8 +110,8 @@ Needs JacobianPlan::needs(int64_t questions) const {
     }
   }
   needs.bytesPerQuery = 512 + 16 * (entries + rows + slopes.result_size + inputs + outputs);
-  // A program's `work` leaves out its rows, of which a few hundred typically reach each neuron.
-  needs.work = 200 * static_cast<double>(questions * runs) * static_cast<double>(slopes.work);
+  needs.work =
+      kTypicalRows * static_cast<double>(questions * runs) * static_cast<double>(slopes.work);
   return needs;
 }
 

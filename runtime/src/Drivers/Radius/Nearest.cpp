@@ -130,13 +130,17 @@ struct LineSearch {
     Bracket bracket(0, HUGE_VAL, HUGE_VAL, kTolerance);
     const auto losesAt = [&](double share) {
       const double margin = marginAt(share);
-      bracket.learn(share, !(margin < 0), 1 - margin / rival.margin);
+      // After a tie at the centre, there is nothing to interpolate.
+      bracket.learn(share, !(margin < 0), rival.margin > DBL_MIN ? 1 - margin / rival.margin : NAN);
       return margin < 0;
     };
     // Rounding to float32 can undo a narrow loss, and then it is sought further out.
-    for (double beyond = 0; !losesAt(1 + beyond); beyond = std::max(4 * beyond, 0x1p-10))
+    double beyond = 0;
+    while (!losesAt(1 + beyond)) {
       if (beyond >= kFurthest)
         return;
+      beyond = std::max(4 * beyond, 0x1p-10);
+    }
     for (int probe = 0; probe < kMostProbes; ++probe)
       if (const std::optional<double> share = bracket.next())
         losesAt(*share);
