@@ -65,13 +65,13 @@ void write(Columns &out, const approx_segment_result &result, const Model & /*mo
   std::vector<double> ofAll;
   for (const approx_span span : std::span(result.all.violations, result.all.violation_count))
     ofAll.insert(ofAll.end(), {span.begin, span.end});
-  out.table("violations", std::move(ofAll), 2);
+  out.table("violations", ofAll, 2);
   std::vector<double> ofEach;
   for (int64_t event = 0; event < result.events; ++event)
     for (const approx_span span :
          std::span(result.each[event].violations, result.each[event].violation_count))
       ofEach.insert(ofEach.end(), {static_cast<double>(event), span.begin, span.end});
-  out.table("event_violations", std::move(ofEach), 3);
+  out.table("event_violations", ofEach, 3);
   out.whole("label", result.label);
   out.whole("breakpoints", result.breakpoints);
   out.real("confidence", result.confidence);

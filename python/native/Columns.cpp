@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 namespace nb = nanobind;
 
@@ -33,14 +34,14 @@ void Columns::begin(const approx_result &common) {
   cursor = 0;
   ++results;
   whole("query", common.query);
-  text("ending", runtime::kEndingNames[common.ending]);
+  literal("ending", runtime::kEndingNames[common.ending]);
   text("method", common.method);
-  text("device", common.device);
+  literal("device", common.device);
 }
 
 Columns::Column &Columns::next(const char *name, Kind kind) {
   if (cursor == columns.size())
-    columns.push_back({name, kind, {}, 0, {}, {}, {}, {}, {}});
+    columns.push_back({name, kind, {}, 0, {}, {}, {}, {}});
   return columns[cursor++];
 }
 
@@ -71,20 +72,28 @@ void Columns::text(const char *name, const char *value) {
     return last && value ? std::strcmp(last->c_str(), value) == 0 : !last && !value;
   };
   if (runs.empty() || !isSame(runs.back().text))
-    runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, 0});
+    runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, nullptr, 0});
   ++runs.back().length;
 }
 
-void Columns::table(const char *name, std::vector<double> values, int64_t columns) {
+void Columns::literal(const char *name, const char *value) {
+  std::vector<Run> &runs = next(name, Kind::Text).texts;
+  if (runs.empty() || runs.back().literal != value)
+    runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, value, 0});
+  ++runs.back().length;
+}
+
+void Columns::table(const char *name, std::span<const double> values, int64_t columns) {
   Column &column = next(name, Kind::Table);
   column.shape = {columns};
-  column.tables.push_back(std::move(values));
+  column.reals.insert(column.reals.end(), values.begin(), values.end());
+  column.wholes.push_back(std::ssize(column.reals) / columns);
 }
 
 void Columns::clear() {
   results = 0;
   for (Column &column : columns)
-    column = {column.name, column.kind, column.shape, column.size, {}, {}, {}, {}, {}};
+    column = {column.name, column.kind, column.shape, column.size, {}, {}, {}, {}};
 }
 
 nb::object Columns::toPython(Column &column) const {
@@ -95,12 +104,18 @@ nb::object Columns::toPython(Column &column) const {
   if (column.kind == Kind::Flag)
     return toArray<bool>(column.flags, results, {});
   nb::list list;
-  for (std::vector<double> &table : column.tables)
-    list.append(toArray<double>(table, std::ssize(table) / column.shape[0], column.shape));
-  for (const auto &[text, length] : column.texts) {
+  if (column.kind == Kind::Table) {
+    // Making an array costs far more than slicing one.
+    const nb::object rows =
+        toArray<double>(column.reals, std::ssize(column.reals) / column.shape[0], column.shape);
+    int64_t begin = 0;
+    for (const int64_t end : column.wholes)
+      list.append(rows[nb::slice(std::exchange(begin, end), end)]);
+  }
+  for (const Run &run : column.texts) {
     nb::list one;
-    one.append(text ? nb::object(nb::str(text->c_str())) : nb::none());
-    list.extend(one * nb::int_(length));
+    one.append(run.text ? nb::object(nb::str(run.text->c_str())) : nb::none());
+    list.extend(one * nb::int_(run.length));
   }
   return list;
 }

@@ -25,7 +25,7 @@ public:
 
   /// These become lists: of strings, where null gives None, and of arrays [count, columns].
   void text(const char *name, const char *value);
-  void table(const char *name, std::vector<double> values, int64_t columns);
+  void table(const char *name, std::span<const double> values, int64_t columns);
 
   /// Keeps the fields, and forgets their values.
   void clear();
@@ -41,6 +41,7 @@ private:
   /// The same text for so many queries.
   struct Run {
     std::optional<std::string> text;
+    const char *literal; ///< Where it came from, if that never changes.
     int64_t length;
   };
 
@@ -50,11 +51,13 @@ private:
     runtime::Shape shape; ///< Of one value.
     int64_t size;
     std::vector<double> reals;
-    std::vector<int64_t> wholes;
+    std::vector<int64_t> wholes; ///< For tables, the row at which each ends.
     std::vector<uint8_t> flags;
     std::vector<Run> texts;
-    std::vector<std::vector<double>> tables;
   };
+
+  /// As `text`, for a value that lasts as long as the program.
+  void literal(const char *name, const char *value);
 
   Column &next(const char *name, Kind kind);
   nanobind::object toPython(Column &column) const;
