@@ -8,7 +8,7 @@ namespace approx::importer {
 namespace {
 
 /// `above` where x exceeds `limit`, and `below` elsewhere.
-struct Choice {
+struct Sides {
   Tensor x;
   Tensor limit;
   Tensor above;
@@ -20,40 +20,40 @@ struct Choice {
          "Write it with Relu, Clip, Max or Min, and export the model again.");
 }
 
-std::optional<Tensor> asExtremum(Emitter &emit, const Choice &choice) {
-  if (isSame(choice.above, choice.x) && isSame(choice.below, choice.limit))
-    return maximum(emit, choice.x, choice.limit);
-  if (isSame(choice.below, choice.x) && isSame(choice.above, choice.limit))
-    return minimum(emit, choice.x, choice.limit);
+std::optional<Tensor> asExtremum(Emitter &emit, const Sides &sides) {
+  if (isSame(sides.above, sides.x) && isSame(sides.below, sides.limit))
+    return maximum(emit, sides.x, sides.limit);
+  if (isSame(sides.below, sides.x) && isSame(sides.above, sides.limit))
+    return minimum(emit, sides.x, sides.limit);
   return std::nullopt;
 }
 
 /// f(x) above zero and g(x) below is f(max(x, 0)) + g(min(x, 0)), if both are 0 at 0.
-std::optional<Tensor> asHalves(Emitter &emit, const Choice &choice) {
+std::optional<Tensor> asHalves(Emitter &emit, const Sides &sides) {
   const auto half = [&](const Tensor &side, double low, double high) -> std::optional<Tensor> {
     if (side.isConstant())
       return uniformValue(side) == 0 ? std::optional(side) : std::nullopt;
-    return reapplied(emit, side, choice.x, clipped(emit, choice.x, low, high));
+    return reapplied(emit, side, sides.x, clipped(emit, sides.x, low, high));
   };
-  if (uniformValue(choice.limit) != 0)
+  if (uniformValue(sides.limit) != 0)
     return std::nullopt;
-  const std::optional<Tensor> above = half(choice.above, 0, kInfinity);
-  const std::optional<Tensor> below = half(choice.below, -kInfinity, 0);
+  const std::optional<Tensor> above = half(sides.above, 0, kInfinity);
+  const std::optional<Tensor> below = half(sides.below, -kInfinity, 0);
   return above && below ? std::optional(emit.sum({{*above}, {*below}})) : std::nullopt;
 }
 
 /// Two lines that cross exactly at the limit.
-std::optional<Tensor> asKink(Emitter &emit, const Choice &choice) {
-  const std::optional<double> limit = uniformValue(choice.limit);
-  const std::optional<Line> above = lineFrom(choice.x, choice.above);
-  const std::optional<Line> below = lineFrom(choice.x, choice.below);
+std::optional<Tensor> asKink(Emitter &emit, const Sides &sides) {
+  const std::optional<double> limit = uniformValue(sides.limit);
+  const std::optional<Line> above = lineFrom(sides.x, sides.above);
+  const std::optional<Line> below = lineFrom(sides.x, sides.below);
   if (!limit || !above || !below)
     return std::nullopt;
   const Real height = above->at({*limit});
   if (height - below->at({*limit}) != Real{})
     return std::nullopt;
-  const Tensor excess = emit.sum({{choice.x}, {Tensor::scalar({-*limit})}});
-  std::vector<Scaled> parts = {{Tensor::scalar(height, choice.above.type())}};
+  const Tensor excess = emit.sum({{sides.x}, {Tensor::scalar({-*limit})}});
+  std::vector<Scaled> parts = {{Tensor::scalar(height, sides.above.type())}};
   if (above->slope != Real{})
     parts.push_back({clipped(emit, excess, 0, kInfinity), Tensor::scalar(above->slope)});
   if (below->slope != Real{})
@@ -62,17 +62,17 @@ std::optional<Tensor> asKink(Emitter &emit, const Choice &choice) {
 }
 
 /// A side that is absent is zero.
-Tensor choose(Node &node) {
+Tensor chooseSide(Node &node) {
   const auto side = [&](size_t index) {
     return node.hasInput(index) ? node.input(index) : Tensor::scalar({});
   };
-  const Choice choice{node.input(0), node.input(1), side(2), side(3)};
-  if (choice.x.isConstant())
+  const Sides sides{node.input(0), node.input(1), side(2), side(3)};
+  if (sides.x.isConstant())
     refuseJump();
-  const Dims dims = broadcastDims(broadcastDims(choice.x.dims(), choice.limit.dims()),
-                                  broadcastDims(choice.above.dims(), choice.below.dims()));
+  const Dims dims = broadcastDims(broadcastDims(sides.x.dims(), sides.limit.dims()),
+                                  broadcastDims(sides.above.dims(), sides.below.dims()));
   for (const auto rule : {asExtremum, asHalves, asKink})
-    if (const std::optional<Tensor> result = rule(node.emit, choice))
+    if (const std::optional<Tensor> result = rule(node.emit, sides))
       return node.emit.broadcast(*result, dims);
   refuseJump();
 }
@@ -111,7 +111,7 @@ Tensor shrinkBySign(Node &node) {
 std::vector<Operator> choiceOperators() {
   return {
       {"approx.Shrink", shrinkBySign, Variables::First},
-      {"approx.Switch", choose, Variables::Any},
+      {"approx.Switch", chooseSide, Variables::Any},
       {"Shrink", shrink, Variables::First, "With `bias` equal to `lambd`"},
   };
 }
