@@ -34,9 +34,9 @@ void Columns::begin(const approx_result &common) {
   cursor = 0;
   ++results;
   whole("query", common.query);
-  literal("ending", runtime::kEndingNames[common.ending]);
+  text("ending", runtime::kEndingNames[common.ending], /*isLiteral=*/true);
   text("method", common.method);
-  literal("device", common.device);
+  text("device", common.device, /*isLiteral=*/true);
 }
 
 Columns::Column &Columns::next(const char *name, Kind kind) {
@@ -66,19 +66,13 @@ void Columns::reals(const char *name, const double *values, std::span<const int6
     column.reals.insert(column.reals.end(), column.size, NAN);
 }
 
-void Columns::text(const char *name, const char *value) {
+void Columns::text(const char *name, const char *value, bool isLiteral) {
   std::vector<Run> &runs = next(name, Kind::Text).texts;
-  const auto isSame = [&](const std::optional<std::string> &last) {
-    return last && value ? std::strcmp(last->c_str(), value) == 0 : !last && !value;
+  const auto continues = [&](const Run &last) {
+    return isLiteral || !value || !last.text ? last.source == value
+                                             : std::strcmp(last.text->c_str(), value) == 0;
   };
-  if (runs.empty() || !isSame(runs.back().text))
-    runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, nullptr, 0});
-  ++runs.back().length;
-}
-
-void Columns::literal(const char *name, const char *value) {
-  std::vector<Run> &runs = next(name, Kind::Text).texts;
-  if (runs.empty() || runs.back().literal != value)
+  if (runs.empty() || !continues(runs.back()))
     runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, value, 0});
   ++runs.back().length;
 }

@@ -24,7 +24,8 @@ public:
   void reals(const char *name, const double *values, std::span<const int64_t> shape);
 
   /// These become lists: of strings, where null gives None, and of arrays [count, columns].
-  void text(const char *name, const char *value);
+  /// A literal, which never changes, is quicker to compare.
+  void text(const char *name, const char *value, bool isLiteral = false);
   void table(const char *name, std::span<const double> values, int64_t columns);
 
   /// Keeps the fields, and forgets their values.
@@ -41,7 +42,7 @@ private:
   /// The same text for so many queries.
   struct Run {
     std::optional<std::string> text;
-    const char *literal; ///< Where it came from, if that never changes.
+    const char *source;
     int64_t length;
   };
 
@@ -55,9 +56,6 @@ private:
     std::vector<uint8_t> flags;
     std::vector<Run> texts;
   };
-
-  /// As `text`, for a value that lasts as long as the program.
-  void literal(const char *name, const char *value);
 
   Column &next(const char *name, Kind kind);
   nanobind::object toPython(Column &column) const;

@@ -41,21 +41,13 @@ Tensor mish(Node &node) {
   return multiplied(emit, x, emit.activate(emit.activate(x, "softplus"), "tanh"));
 }
 
-/// (exp(x) + exp(-x)) / 2
-Tensor hyperbolicCosine(Node &node) {
-  Emitter &emit = node.emit;
-  const Tensor &x = node.input(0);
-  const Tensor half = Tensor::scalar({0.5});
-  return emit.sum(
-      {{emit.activate(x, "exp"), half}, {emit.activate(negated(emit, x), "exp"), half}});
-}
-
-/// (exp(x) - exp(-x)) / 2
-Tensor hyperbolicSine(Node &node) {
+/// (exp(x) + Sign exp(-x)) / 2
+template <int Sign>
+Tensor hyperbolic(Node &node) {
   Emitter &emit = node.emit;
   const Tensor &x = node.input(0);
   return emit.sum({{emit.activate(x, "exp"), Tensor::scalar({0.5})},
-                   {emit.activate(negated(emit, x), "exp"), Tensor::scalar({-0.5})}});
+                   {emit.activate(negated(emit, x), "exp"), Tensor::scalar({0.5 * Sign})}});
 }
 
 /// A probability can underflow where its logarithm is harmless, so that is taken directly.
@@ -137,12 +129,12 @@ std::vector<Operator> activationOperators() {
   return {
       {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
       {"Celu", celu, Variables::First},
-      {"Cosh", hyperbolicCosine, Variables::First},
+      {"Cosh", hyperbolic<1>, Variables::First},
       {"Gelu", gelu, Variables::First},
       {"Log", log, Variables::First},
       {"Mish", mish, Variables::First},
       {"Pow", power, Variables::First},
-      {"Sinh", hyperbolicSine, Variables::First},
+      {"Sinh", hyperbolic<-1>, Variables::First},
       activation("Abs", "abs"),
       activation("Cos", "cos"),
       activation("Elu", "elu", {{"alpha", 1.0F}}),

@@ -14,8 +14,8 @@ struct Needs {
   int64_t mostLanes = 1;                        ///< More would have nothing to do.
   int64_t extraArguments = 0;                   ///< The most that a query passes to any program.
   double work = 0;                              ///< A guess at the whole job's multiply-adds.
-  bool hasParts =
-      false; ///< Whether it back-substitutes from hidden layers, which threads can share.
+  /// Whether it back-substitutes from hidden layers, which threads can share.
+  bool hasParts = false;
 
   void add(const approx_program &program) {
     if (std::ranges::find(programs, &program) == programs.end())

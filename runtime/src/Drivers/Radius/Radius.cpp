@@ -6,7 +6,6 @@
 #include "Drivers/Jacobian/JacobianBounder.h"
 #include "Drivers/Radius/Lane.h"
 #include "Support/Error.h"
-#include "Support/Norm.h"
 #include "Support/Rows.h"
 
 namespace approx::runtime {
