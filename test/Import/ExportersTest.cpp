@@ -228,6 +228,14 @@ TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
     EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
 }
 
+TEST_F(Exporters, AChoiceBetweenEqualIntegersStaysAnInteger) {
+  EXPECT_THAT(run(R"((float[1] x) => (float y) <float half = {0.5}, int64 a = {3}, int64 b = {2}> {
+                c = Greater(x, half)  w = Where(c, a, a)  q = Div(w, b)  f = Cast<to = 1>(q)
+                y = Mul(f, x) })",
+                  {1}),
+              ElementsAre(1));
+}
+
 TEST_F(Exporters, TopKSortsAnyLength) {
   for (int size = 1; size <= 37; ++size) {
     std::string graph;
