@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from functions import size_of
 from gmpy2 import mpfr, mpq
 from line import between
 from network import Activation
@@ -10,7 +11,7 @@ from network import Activation
 def slope(function, x, side):
     """The derivative to the right of x, or with a side of -1 to its left."""
     gaps = [abs(x - mpq(kink)) for kink in function.kinks or () if x != kink]
-    step = side * min([mpq(1, 2**150), *gaps])
+    step = side * min([mpq(1, 2**150), size_of(x) / 2**150, *gaps])
     return (function.exact(x + step) - function.exact(x)) / step
 
 

@@ -53,10 +53,16 @@ PIECEWISE_LINEAR = [
 ]
 
 
+def size_of(x):
+    """|x|, or less than any float64 at 0."""
+    return max(abs(x), mpq(1, 2**1100))
+
+
 def smooth(name, formula, *parameters, steepest=2, guard=None):
     def exact(x):
-        # A large x takes more bits, so that its last place stays far below a difference's step.
-        with gmpy2.local_context(gmpy2.get_context(), precision=400 + int(abs(x)).bit_length()):
+        # A large or a small x takes more bits, so that rounding stays far below a slope's step.
+        extra = int(size_of(x) + 1 / size_of(x)).bit_length()
+        with gmpy2.local_context(gmpy2.get_context(), precision=400 + extra):
             return mpq(formula(mpfr(x)))
 
     return Function(name, parameters, exact, None, steepest, guard)
