@@ -35,3 +35,10 @@ function(approx_add_library name)
   target_precompile_headers(${name} REUSE_FROM ApproxPrecompiled)
   add_dependencies(${name} ApproxTableGen)
 endfunction()
+
+# approx_use_runtime(TARGET SOURCE...) lets these sources call the runtime's own code.
+function(approx_use_runtime target)
+  target_link_libraries(${target} INTERFACE $<LINK_ONLY:ApproxRuntime>)
+  set_source_files_properties(${ARGN} PROPERTIES INCLUDE_DIRECTORIES
+    "$<TARGET_PROPERTY:ApproxRuntime,INTERFACE_INCLUDE_DIRECTORIES>")
+endfunction()

@@ -1,6 +1,7 @@
 #include "Network.h"
 
 #include "approx/Dialect/Net/FirstModel.h"
+#include "approx/Dialect/Net/Hashes.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/Support/JSON.h>
@@ -35,6 +36,18 @@ json::Array describeTensors(ArrayAttr tensors, StringRef fallback, int64_t size)
         fields[field] = textOf(text);
     described.push_back(std::move(fields));
   }
+  return described;
+}
+
+json::Array describeTexts(ArrayAttr texts) {
+  return texts ? json::Array(llvm::map_range(texts, textOf)) : json::Array();
+}
+
+json::Array describeFiles(ArrayAttr files) {
+  json::Array described;
+  for (const DictionaryAttr file : files.getAsRange<DictionaryAttr>())
+    described.push_back(
+        json::Object{{"name", textOf(file.get("name"))}, {"sha256", textOf(file.get("sha256"))}});
   return described;
 }
 
@@ -112,10 +125,6 @@ SmallVector<Attribute> Network::readersOf(Value value) const {
 }
 
 std::string Network::describe() const {
-  json::Array models;
-  if (auto names = function->getAttrOfType<ArrayAttr>(net::kModels))
-    for (const Attribute name : names)
-      models.push_back(textOf(name));
   int64_t linears = 0;
   int64_t neurons = 0;
   int64_t weights = 0;
@@ -128,18 +137,22 @@ std::string Network::describe() const {
     for (const net::TermAttr term : linear.getTerms().getAsRange<net::TermAttr>())
       weights += term.getMatrices().getNumElements();
   }
-  const auto tensors = [&](StringRef name) { return function->getAttrOfType<ArrayAttr>(name); };
-  return llvm::formatv(
-      "{0}",
-      json::Value(json::Object{
-          {"models", std::move(models)},
-          {"inputs", describeTensors(tensors(net::kInputs), "input", inputSize())},
-          {"outputs", describeTensors(tensors(net::kOutputs), "output", outputSize())},
-          {"pictures", tensors(net::kPictures) ? describeTensors(tensors(net::kPictures), "", 0)
-                                               : json::Array()},
-          {"layers", linears},
-          {"neurons", neurons},
-          {"weights", weights}}));
+  const auto list = [&](StringRef name) { return function->getAttrOfType<ArrayAttr>(name); };
+  json::Object fields{{"version", APPROX_VERSION},
+                      {"models", describeTexts(list(net::kModels))},
+                      {"sha256", describeTexts(list(net::kSha256))},
+                      {"arithmetic", "real"},
+                      {"inputs", describeTensors(list(net::kInputs), "input", inputSize())},
+                      {"outputs", describeTensors(list(net::kOutputs), "output", outputSize())},
+                      {"pictures", list(net::kPictures)
+                                       ? describeTensors(list(net::kPictures), "", 0)
+                                       : json::Array()},
+                      {"layers", linears},
+                      {"neurons", neurons},
+                      {"weights", weights}};
+  if (const ArrayAttr files = list(net::kExternalData))
+    fields["external_data"] = describeFiles(files);
+  return llvm::formatv("{0}", json::Value(std::move(fields)));
 }
 
 } // namespace approx

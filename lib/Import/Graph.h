@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Tensor.h"
+#include "approx/Import/Import.h"
 
 #include <functional>
 #include <map>
@@ -77,7 +78,7 @@ struct Graph {
 };
 
 /// Reads a model, gzipped or not. Calls of its own functions are replaced by their bodies.
-Graph readGraph(const std::string &path);
+Model readModel(const std::string &path);
 
 /// Holds the operators that `replaceIdioms` makes.
 constexpr llvm::StringLiteral kIdiomDomain = "approx";

@@ -2,11 +2,11 @@
 
 #include "GraphImport.h"
 #include "Inputs.h"
+#include "Provenance.h"
 #include "Refusal.h"
 #include "approx/Dialect/Net/FirstModel.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/Path.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 #include <mlir/IR/IRMapping.h>
 
@@ -46,15 +46,15 @@ public:
   }
 
   /// Holds the first model of a chain on its own too, so that a report can show its images.
-  void addFirstModel(const Graph &graph, ArrayRef<std::string> path, ArrayRef<int64_t> inputShape) {
+  void addFirstModel(const Graph &graph, ArrayRef<int64_t> inputShape) {
     Network first(*builder.getContext());
     first.add(graph, inputShape);
-    const OwningOpRef<ModuleOp> alone = first.finish(path);
+    const OwningOpRef<ModuleOp> alone = first.finish();
     first.function.setName(net::kFirstModel);
     first.function->moveAfter(function);
   }
 
-  OwningOpRef<ModuleOp> finish(ArrayRef<std::string> paths) {
+  OwningOpRef<ModuleOp> finish() {
     SmallVector<Attribute> ports;
     NamedAttrList notes;
     if (!omittedLabel.empty())
@@ -76,9 +76,6 @@ public:
     function.setType(
         builder.getFunctionType(function.front().getArgumentTypes(), result.getType()));
     function->setAttr(net::kOutputs, builder.getArrayAttr(ports));
-    function->setAttr(net::kModels,
-                      builder.getStrArrayAttr(llvm::map_to_vector(
-                          paths, [](StringRef path) { return llvm::sys::path::filename(path); })));
     if (ranked)
       addLogits(ranked);
     // A model may compute a value only to ask for its shape.
@@ -162,14 +159,14 @@ std::string indented(StringRef lines) {
   return text;
 }
 
-/// `paths` ends with the model that holds the node.
-std::string explain(const NodeRefusal &refusal, ArrayRef<std::string> paths,
+/// `models` ends with the one that holds the node.
+std::string explain(const NodeRefusal &refusal, ArrayRef<Model> models,
                     ArrayRef<int64_t> inputShape) {
   std::string text = "cannot verify node " + refusal.node + indented(refusal.cause);
   if (!refusal.cut.empty()) {
     text += "\nnote: everything before this node is supported. To verify that part:\n  approx-opt ";
-    for (const std::string &path : paths)
-      text += shellWord(path) + " ";
+    for (const Model &model : models)
+      text += shellWord(model.file.path) + " ";
     if (!inputShape.empty())
       text += llvm::formatv("--input-shape={0:$[,]} ", llvm::iterator_range(inputShape));
     text += shellWord("--output=" + refusal.cut);
@@ -182,36 +179,68 @@ std::string explain(const NodeRefusal &refusal, ArrayRef<std::string> paths,
   return text;
 }
 
+std::string explain(const Refusal &refusal) {
+  return "cannot import this model" + indented(refusal.what());
+}
+
+llvm::Error errorIn(StringRef path, const std::string &message) {
+  return llvm::createStringError(printable(path) + ": error: " + message);
+}
+
 } // namespace
 } // namespace importer
 
-llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<std::string> paths,
-                                                 const ImportOptions &options) {
+llvm::Expected<std::vector<Model>> readModels(ArrayRef<std::string> paths) {
   using namespace importer;
-  if (paths.empty())
+  std::vector<Model> models;
+  for (const std::string &path : paths) {
+    try {
+      models.push_back(readModel(path));
+    } catch (const Refusal &refusal) {
+      return errorIn(path, explain(refusal));
+    }
+  }
+  return models;
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRef<Model> models,
+                                                   const ImportOptions &options) {
+  using namespace importer;
+  if (models.empty())
     return llvm::createStringError("error: no model was named. Name an ONNX file.");
   context.loadDialect<net::NetDialect, func::FuncDialect>();
-  ArrayRef<std::string> begun;
+  const Provenance provenance(context, models);
+  ArrayRef<Model> begun;
   std::string message;
   try {
     Network network(context);
-    for (const std::string &path : paths) {
-      begun = paths.take_front(begun.size() + 1);
-      Graph graph = readGraph(path);
+    for (const Model &model : models) {
+      begun = models.take_front(begun.size() + 1);
+      Graph graph = *model.graph;
       replaceIdioms(graph);
-      if (begun.size() == paths.size() && !options.output.empty())
+      if (begun.size() == models.size() && !options.output.empty())
         cutAt(graph, options.output);
       network.add(graph, options.inputShape);
-      if (begun.size() == 1 && paths.size() > 1 && network.makesPicture())
-        network.addFirstModel(graph, begun, options.inputShape);
+      if (begun.size() == 1 && models.size() > 1 && network.makesPicture())
+        network.addFirstModel(graph, options.inputShape);
     }
-    return network.finish(paths);
+    OwningOpRef<ModuleOp> module = network.finish();
+    provenance.recordOn(module->lookupSymbol("network"));
+    return module;
   } catch (const NodeRefusal &refusal) {
     message = explain(refusal, begun, options.inputShape);
   } catch (const Refusal &refusal) {
-    message = "cannot import this model" + indented(refusal.what());
+    message = explain(refusal);
   }
-  return llvm::createStringError(printable(begun.back()) + ": error: " + message);
+  return errorIn(begun.back().file.path, message);
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<std::string> paths,
+                                                 const ImportOptions &options) {
+  llvm::Expected<std::vector<Model>> models = readModels(paths);
+  if (!models)
+    return models.takeError();
+  return importModels(context, *models, options);
 }
 
 } // namespace approx

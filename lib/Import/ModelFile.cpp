@@ -4,6 +4,7 @@
 #include "TensorData.h"
 
 #include <google/protobuf/unknown_field_set.h>
+#include <llvm/Support/SmallVectorMemoryBuffer.h>
 #include <onnx/onnx_pb.h>
 #include <zlib.h>
 
@@ -28,31 +29,75 @@ std::vector<std::string> newerField(const google::protobuf::UnknownFieldSet &fie
   return values;
 }
 
-std::string readFile(const std::string &path) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rb"), gzclose);
+using Bytes = llvm::SmallVector<char, 0>;
+constexpr size_t kBlock = 1 << 20;
+
+void checkSize(uint64_t size) {
+  if (size > INT32_MAX)
+    refuse("An ONNX file holds at most 2 GB. Save the model with external data.");
+}
+
+/// `fill` writes at most `kBlock` bytes, and returns how many.
+size_t appendBlock(Bytes &bytes, llvm::function_ref<size_t(char *)> fill) {
+  const size_t before = bytes.size();
+  bytes.resize_for_overwrite(before + kBlock);
+  bytes.truncate(before + fill(&bytes[before]));
+  checkSize(bytes.size());
+  return bytes.size() - before;
+}
+
+/// A copy, which stays as it is if the model is exported again meanwhile.
+std::unique_ptr<llvm::MemoryBuffer> readFile(const std::string &path) {
+  const std::unique_ptr<FILE, int (*)(FILE *)> file(std::fopen(path.c_str(), "rb"), std::fclose);
   if (!file)
     refuse("The file cannot be opened: {0}. Check its path.", std::strerror(errno));
-  std::string bytes;
-  std::vector<char> block(1 << 20);
-  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
-    if (bytes.size() + count > INT32_MAX)
-      refuse("An ONNX file holds at most 2 GB. Save the model with external data.");
-    bytes.append(block.data(), count);
+  Bytes bytes;
+  std::error_code isStream;
+  if (const uint64_t size = std::filesystem::file_size(path, isStream); !isStream) {
+    checkSize(size);
+    bytes.reserve(size + kBlock);
   }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status == Z_ERRNO)
+  const auto read = [&](char *block) { return std::fread(block, 1, kBlock, file.get()); };
+  while (appendBlock(bytes, read) == kBlock)
+    continue;
+  if (std::ferror(file.get()))
     refuse("The file cannot be read: {0}. Check its path.", std::strerror(errno));
-  if (status != Z_OK)
+  return std::make_unique<llvm::SmallVectorMemoryBuffer>(std::move(bytes),
+                                                         /*RequiresNullTerminator=*/false);
+}
+
+bool isGzip(llvm::StringRef bytes) { return bytes.starts_with("\x1f\x8b"); }
+
+Bytes gunzip(llvm::StringRef packed) {
+  constexpr int kExpectsGzip = 16;
+  z_stream stream{};
+  stream.next_in = const_cast<Bytef *>(packed.bytes_begin());
+  stream.avail_in = packed.size();
+  int status = inflateInit2(&stream, MAX_WBITS + kExpectsGzip);
+  const std::unique_ptr<z_stream, decltype(&inflateEnd)> owner(&stream, inflateEnd);
+  Bytes bytes;
+  while (status == Z_OK) {
+    appendBlock(bytes, [&](char *block) {
+      stream.next_out = reinterpret_cast<Bytef *>(block);
+      stream.avail_out = kBlock;
+      status = inflate(&stream, Z_NO_FLUSH);
+      return kBlock - stream.avail_out;
+    });
+    if (status == Z_STREAM_END && isGzip(packed.take_back(stream.avail_in)))
+      status = inflateReset(&stream); // A gzip file may have several members.
+  }
+  if (status != Z_STREAM_END)
     refuse("The gzipped ONNX file is truncated or damaged. Copy it again.");
   return bytes;
 }
 
-std::shared_ptr<const onnx::ModelProto> parseModel(const std::string &bytes) {
+std::shared_ptr<const onnx::ModelProto> parseModel(llvm::StringRef stored) {
+  const Bytes unpacked = isGzip(stored) ? gunzip(stored) : Bytes();
+  const auto bytes = isGzip(stored) ? llvm::StringRef(unpacked.data(), unpacked.size()) : stored;
   if (bytes.empty())
     refuse("The file is empty, so it is not an ONNX model. Export or copy the model again.");
   auto model = std::make_shared<onnx::ModelProto>();
-  if (!model->ParseFromString(bytes) || !model->has_graph())
+  if (!model->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())) || !model->has_graph())
     refuse("The file is truncated, damaged or not an ONNX model.\n"
            "Copy it again, or export the model to ONNX.");
   return model;
@@ -98,13 +143,14 @@ GraphInput readInput(const onnx::ValueInfoProto &info) {
 
 struct Reader {
   std::shared_ptr<const onnx::ModelProto> model;
-  std::filesystem::path folder;
+  std::shared_ptr<ExternalData> data;
   std::map<std::string, int64_t> opsets;
 
   /// `proto` belongs to `owner`, which the result keeps alive.
   StoredTensor store(const onnx::TensorProto &proto, std::shared_ptr<const void> owner) const {
-    return
-        [&proto, owner = std::move(owner), folder = folder] { return decodeTensor(proto, folder); };
+    if (const std::optional<std::string> location = externalLocation(proto))
+      data->add(*location);
+    return [&proto, owner = std::move(owner), data = data] { return decodeTensor(proto, *data); };
   }
 
   AttributeValue read(const onnx::AttributeProto &proto, std::shared_ptr<const void> owner) const {
@@ -204,11 +250,12 @@ struct Reader {
 
 } // namespace
 
-Graph readGraph(const std::string &path) {
-  const auto model = parseModel(readFile(path));
-  const Reader reader{model,
-                      std::filesystem::canonical(std::filesystem::absolute(path).parent_path()),
-                      readOpsets(*model)};
+Model readModel(const std::string &path) {
+  const SourceFile file{path, std::filesystem::path(path).filename(), readFile(path)};
+  const auto model = parseModel(file.bytes->getBuffer());
+  const auto data = std::make_shared<ExternalData>(
+      std::filesystem::canonical(std::filesystem::absolute(path).parent_path()));
+  const Reader reader{model, data, readOpsets(*model)};
   Graph graph = reader.read(model->graph());
   for (const onnx::ValueInfoProto &input : model->graph().input())
     if (!graph.weights.contains(input.name()))
@@ -217,7 +264,7 @@ Graph readGraph(const std::string &path) {
   for (const onnx::FunctionProto &function : model->functions())
     functions.push_back(reader.read(function));
   graph.nodes = inlineFunctions(graph.nodes, functions);
-  return graph;
+  return {file, data->files(), std::make_shared<Graph>(std::move(graph))};
 }
 
 } // namespace approx::importer

@@ -2,13 +2,10 @@
 
 #include "Refusal.h"
 
-#include <llvm/Support/MemoryBuffer.h>
 #include <onnx/onnx_pb.h>
 
 #include <bit>
 #include <cstring>
-
-namespace fs = std::filesystem;
 
 namespace approx::importer {
 namespace {
@@ -64,32 +61,10 @@ std::string packFields(const onnx::TensorProto &proto, ElementType type) {
   return bytes;
 }
 
-fs::path findExternalFile(const std::string &location, const fs::path &folder) {
-  const auto requireInside = [&](const fs::path &relative) {
-    if (relative.is_absolute() || (!relative.empty() && *relative.begin() == ".."))
-      refuse("Its external data file {0} is outside the model's folder.\n"
-             "Save the model with its data beside it, as a file and not as a link.",
-             quote(location));
-  };
-  requireInside(fs::path(location).lexically_normal());
-  std::error_code error;
-  fs::path file = fs::canonical(folder / location, error);
-  if (error || !fs::is_regular_file(file, error))
-    refuse("Its external data file {0} is missing.\n"
-           "Copy that file into the model's folder, from where the model was exported.",
-           quote(location));
-  requireInside(file.lexically_relative(folder));
-  return file;
-}
-
-std::unique_ptr<llvm::MemoryBuffer> readExternal(const onnx::TensorProto &proto, uint64_t bytes,
-                                                 const fs::path &folder) {
-  std::string location;
+llvm::StringRef readExternal(const onnx::TensorProto &proto, const std::string &location,
+                             uint64_t length, const ExternalData &data) {
   uint64_t offset = 0;
-  uint64_t length = bytes;
   for (const auto &entry : proto.external_data()) {
-    if (entry.key() == "location")
-      location = entry.value();
     uint64_t *number = entry.key() == "offset"   ? &offset
                        : entry.key() == "length" ? &length
                                                  : nullptr;
@@ -97,30 +72,34 @@ std::unique_ptr<llvm::MemoryBuffer> readExternal(const onnx::TensorProto &proto,
       refuse("The {0} of the external data of {1} is not a number. Export the model again.",
              entry.key(), quote(proto.name()));
   }
-  const fs::path file = findExternalFile(location, folder);
-  std::error_code error;
-  const uint64_t size = fs::file_size(file, error);
-  if (error || offset > size || length > size - offset)
+  const llvm::StringRef file = data.bytesOf(location);
+  if (offset > file.size() || length > file.size() - offset)
     refuse("Its external data file {0} is too short to hold {1}. Copy that file again.",
            quote(location), quote(proto.name()));
-  auto buffer = llvm::MemoryBuffer::getFileSlice(file.string(), length, offset);
-  if (!buffer)
-    refuse("Its external data file {0} cannot be read: {1}.", quote(location),
-           buffer.getError().message());
-  return std::move(*buffer);
+  return file.substr(offset, length);
 }
 
 } // namespace
 
-Tensor decodeTensor(const onnx::TensorProto &proto, const fs::path &folder) {
+std::optional<std::string> externalLocation(const onnx::TensorProto &proto) {
+  if (proto.data_location() != onnx::TensorProto::EXTERNAL)
+    return std::nullopt;
+  std::string location;
+  for (const auto &entry : proto.external_data())
+    if (entry.key() == "location")
+      location = entry.value();
+  return location;
+}
+
+Tensor decodeTensor(const onnx::TensorProto &proto, const ExternalData &data) {
   const ElementType type = ElementType::fromCode(proto.data_type());
   const Dims dims(proto.dims().begin(), proto.dims().end());
   const int64_t count = countOf(dims);
   const auto decode = [&](llvm::StringRef bytes) {
     return Tensor::constant(type, dims, decodeBytes(type, count, bytes, proto.name()));
   };
-  if (proto.data_location() == onnx::TensorProto::EXTERNAL)
-    return decode(readExternal(proto, bytesFor(type, count), folder)->getBuffer());
+  if (const std::optional<std::string> location = externalLocation(proto))
+    return decode(readExternal(proto, *location, bytesFor(type, count), data));
   if (!proto.raw_data().empty())
     return decode(proto.raw_data());
   return decode(packFields(proto, type));

@@ -1,9 +1,8 @@
 // Decodes the numbers of an ONNX tensor.
 #pragma once
 
+#include "ExternalData.h"
 #include "Tensor.h"
-
-#include <filesystem>
 
 namespace onnx {
 class TensorProto;
@@ -11,7 +10,10 @@ class TensorProto;
 
 namespace approx::importer {
 
-/// External data is read only from inside `folder`, the model's own.
-Tensor decodeTensor(const onnx::TensorProto &proto, const std::filesystem::path &folder);
+/// The file that holds its numbers, if the model does not.
+std::optional<std::string> externalLocation(const onnx::TensorProto &proto);
+
+/// That file must have been added to `data`.
+Tensor decodeTensor(const onnx::TensorProto &proto, const ExternalData &data);
 
 } // namespace approx::importer

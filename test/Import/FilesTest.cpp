@@ -1,8 +1,11 @@
 // The ways in which a model can be stored, named, sized, cut and chained.
 #include "Evaluator.h"
 #include "Fixture.h"
+#include "approx/Dialect/Net/Hashes.h"
 
 #include <google/protobuf/unknown_field_set.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SHA256.h>
 #include <zlib.h>
 
 namespace approx::test {
@@ -38,13 +41,20 @@ std::string printed(mlir::Attribute attribute) {
   return text;
 }
 
+std::string quotedHash(const std::string &bytes) {
+  return '"' + llvm::toHex(llvm::SHA256::hash(llvm::arrayRefFromStringRef(bytes)), true) + '"';
+}
+
 TEST_F(Files, GzipIsReadWholeOrRefused) {
   const std::string bytes = parse(kScale).SerializeAsString();
   const std::string path = folder / "model.onnx.gz";
-  gzFile file = gzopen(path.c_str(), "wb");
-  gzwrite(file, bytes.data(), bytes.size());
-  gzclose(file);
+  for (const std::string &member : {bytes.substr(0, 9), bytes.substr(9)}) {
+    gzFile file = gzopen(path.c_str(), "ab");
+    gzwrite(file, member.data(), member.size());
+    gzclose(file);
+  }
   ASSERT_EQ(loadFiles({path}), "");
+  EXPECT_EQ(printed(network()->getAttr(net::kSha256)), "[" + quotedHash(readFile(path)) + "]");
   EXPECT_THAT(evaluate(*module, {1, 1}), ElementsAre(2, 3));
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 4);
   EXPECT_THAT(loadFiles({path}), HasSubstr("truncated"));
@@ -80,6 +90,30 @@ TEST_F(Files, ExternalDataIsReadAtItsOffset) {
               HasSubstr("too short"));
   EXPECT_THAT(loadFiles({write("model.onnx", withExternalWeight("lost.data"))}),
               HasSubstr("\"lost.data\" is missing"));
+}
+
+TEST_F(Files, EveryFileIsListedAndHashed) {
+  const std::string weights = write("data/weights", "abc" + weightBytes());
+  const std::string bytes = withExternalWeight("data/weights", "3");
+  const std::string path = write("model.onnx", bytes);
+  const std::vector<Model> models = llvm::cantFail(readModels({path}));
+  EXPECT_EQ(models.at(0).file.path, path);
+  ASSERT_EQ(models[0].externalData.size(), 1U);
+  EXPECT_TRUE(std::filesystem::equivalent(models[0].externalData[0].path, weights));
+
+  ASSERT_EQ(loadFiles({path}), "");
+  EXPECT_EQ(printed(network()->getAttr(net::kSha256)), "[" + quotedHash(bytes) + "]");
+  EXPECT_EQ(printed(network()->getAttr(net::kExternalData)),
+            R"([{name = "data/weights", sha256 = )" + quotedHash(readFile(weights)) + "}]");
+}
+
+TEST_F(Files, ExternalDataThatIsCutOffMayBeMissing) {
+  onnx::ModelProto model;
+  ASSERT_TRUE(model.ParseFromString(withExternalWeight("lost.data")));
+  *model.mutable_graph()->add_node() = parse("() => () { r = Relu(x) }").graph().node(0);
+  options.output = "r";
+  EXPECT_THAT(run(model, {-1, 2}), ElementsAre(0, 2));
+  EXPECT_FALSE(network()->hasAttr(net::kExternalData));
 }
 
 TEST_F(Files, ExternalDataStaysInsideTheFolder) {

@@ -95,7 +95,7 @@ protected:
   }
   static Numbers data(const std::string &role, int index) {
     const auto tensor = readProto<onnx::TensorProto>(dataFile(role, index));
-    return importer::decodeTensor(tensor, path()).elements().values();
+    return importer::decodeTensor(tensor, importer::ExternalData(path())).elements().values();
   }
 
   /// Makes weights of all inputs but number `variable`.

@@ -242,9 +242,10 @@ typedef struct approx_cuda_module {
 
 typedef struct approx_module {
   int64_t version;
-  /* JSON: {"models": [FILE], "inputs": [{"name", "shape", "type"}],
-   *        "outputs": [{"name", "shape"}], "layers", "neurons", "weights"},
-   * and perhaps "pictures", the results of "picture". */
+  /* JSON: {"version", "models": [FILE], "sha256": [HASH], "arithmetic",
+   *        "inputs": [{"name", "shape", "type"}], "outputs": [{"name", "shape"}],
+   *        "layers", "neurons", "weights"}, and perhaps "pictures", the results of "picture",
+   * and "external_data": [{"name", "sha256"}], the files of weights. */
   const char *description;
   /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
   const char *instruction_set;
