@@ -1,8 +1,6 @@
 // PNG and JPEG, scaled to [0, 1] and laid out as the model wants them.
 #include "Formats/Array.h"
-
-#include <climits>
-#include <stb/stb_image.h>
+#include "Formats/Codecs.h"
 
 namespace approx::runtime {
 namespace {
@@ -37,35 +35,24 @@ void checkPixel(const uint16_t *rgba, int64_t channels) {
     throw badInput("is in colour, and the model takes one channel. Convert it to grey");
 }
 
-Error undecodable() {
-  return badInput("is an image that cannot be decoded (", printable(stbi_failure_reason()),
-                  "). Save it again");
-}
+bool isPng(std::string_view bytes) { return bytes.starts_with("\x89PNG"); }
 
 } // namespace
 
-bool isImage(std::string_view bytes) {
-  return bytes.starts_with("\x89PNG") || bytes.starts_with("\xff\xd8\xff");
-}
+bool isImage(std::string_view bytes) { return isPng(bytes) || bytes.starts_with("\xff\xd8\xff"); }
 
 Array parseImage(std::string_view bytes, const Shape &wanted, Allowance &allowance) {
-  const auto *data = reinterpret_cast<const stbi_uc *>(bytes.data());
-  const int size = static_cast<int>(std::min<size_t>(bytes.size(), INT_MAX));
-  int width = 0;
-  int height = 0;
-  if (stbi_info_from_memory(data, size, &width, &height, nullptr) == 0)
-    throw undecodable();
-  const auto [channels, channelsFirst] = layoutFor(height, width, wanted);
-  const int64_t area = int64_t{height} * width;
-  allowance.spend(64 * area + size);
-
-  const std::unique_ptr<uint16_t, void (*)(void *)> pixels(
-      stbi_load_16_from_memory(data, size, &width, &height, nullptr, 4), stbi_image_free);
-  if (!pixels)
-    throw undecodable();
+  Layout layout{};
+  const auto decode = isPng(bytes) ? decodePng : decodeJpeg;
+  const Pixels pixels = decode(bytes, [&](int64_t height, int64_t width) {
+    layout = layoutFor(height, width, wanted);
+    allowance.spend(64 * height * width);
+  });
+  const auto [channels, channelsFirst] = layout;
+  const int64_t area = std::ssize(pixels) / 4;
   std::vector<double> values(area * channels);
   for (int64_t pixel = 0; pixel < area; ++pixel) {
-    const uint16_t *rgba = pixels.get() + 4 * pixel;
+    const uint16_t *rgba = &pixels[4 * pixel];
     checkPixel(rgba, channels);
     for (int64_t c = 0; c < channels; ++c)
       values[channelsFirst ? c * area + pixel : pixel * channels + c] = rgba[c] / double{kFull};
