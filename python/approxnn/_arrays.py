@@ -23,3 +23,8 @@ def as_floats(value: Any, name: str) -> Floats:
     if array.dtype in _NATIVE and array.flags.c_contiguous and array.flags.aligned:
         return array
     return np.array(array, np.float64, order="C")
+
+
+def column_names(frame: Any) -> Any:
+    """The labels along the last axis of a DataFrame or a Series of pandas."""
+    return frame.axes[-1]

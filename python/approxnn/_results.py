@@ -15,6 +15,7 @@ Flags: TypeAlias = NDArray[np.bool_]
 
 _MOST_ROWS = 20
 _MOST_NUMBERS = 10
+_OF_THE_CALL = ("html", "model", "options")
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,13 @@ class Info:
     neurons: int
     weights: int
     programs: list[str]
+    version: str
+    """Of Approx."""
+    sha256: list[str]
+    """Of each of the models' files."""
+    external_data: list[tuple[str, str]]
+    """The name and SHA-256 of each file of weights."""
+    arithmetic: str
 
 
 @dataclass(kw_only=True, eq=False)
@@ -38,6 +46,10 @@ class Result:
     device: list[str]
     html: str | None = field(default=None, repr=False)
     """The page that `report=True` asks for."""
+    model: Info | None = field(default=None, repr=False)
+    """What was analysed: the verifier's `info()`."""
+    options: dict[str, Any] = field(default_factory=dict, repr=False)
+    """The call's arguments, other than arrays."""
 
     def __len__(self) -> int:
         return len(self.query)
@@ -52,9 +64,9 @@ class Result:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """The results of several calls or shards as one, with the first part's page."""
+        """The results of several calls or shards as one, with the first part's page and options."""
         parts = [part for part in parts if len(part) > 0] or parts[:1]
-        joined: dict[str, Any] = {"html": parts[0].html}
+        joined: dict[str, Any] = {name: getattr(parts[0], name) for name in _OF_THE_CALL}
         for name in cls._columns():
             columns = [getattr(part, name) for part in parts]
             is_list = isinstance(columns[0], list)
@@ -63,7 +75,7 @@ class Result:
 
     @classmethod
     def _columns(cls) -> list[str]:
-        return [column.name for column in fields(cls) if column.name != "html"]
+        return [column.name for column in fields(cls) if column.name not in _OF_THE_CALL]
 
     def _repr_html_(self) -> str:
         if self.html is not None:
@@ -116,6 +128,8 @@ class Probabilities(Result):
     breakpoints: Integers
     confidence: Floats
     """1 where the bounds are proved. Less with the method "sampling"."""
+    leaves_box: Flags
+    """Some input breaks the constraints of `spec` on inputs, which are no part of the event."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -169,3 +183,10 @@ class Verdict(Result):
     output: Floats
     assignment: list[str | None]
     """The witness and its output in the property's own format."""
+    empty_region: Flags
+    """No input meets the constraints on inputs, so "unsat" says nothing about the network."""
+    open_boxes: Integers
+    """How many an undecided search left."""
+    proved_share: Floats
+    """At least this much of the region has no counterexample. 0 with "sat"."""
+    property_sha256: list[str]

@@ -5,9 +5,10 @@ import json
 import math
 import os
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from approxnn import _native
@@ -36,6 +37,7 @@ JacobianMethod: TypeAlias = Literal[
 ]
 SegmentMethod: TypeAlias = Literal["auto", "exact", "approxline", "box", "zonotope", "sampling"]
 R = TypeVar("R", bound=Result)
+_SETTINGS = (str, int, float, tuple, np.generic, PurePath)
 
 
 class Options(TypedDict, total=False):
@@ -56,12 +58,15 @@ class Verifier:
 
     An array is one query in the model's shape or flat, or has a leading axis of queries. A `label`
     is a number, one for each query, or "predicted". A region is `center` and `eps`, or `lower`
-    and `upper`. With `report`, the result has a page in `html`, which a notebook shows.
+    and `upper`. `eps`, `clip_lower` and `clip_upper` are each one number, or one for each input,
+    for each channel, or for each query as [queries, 1]. With `report`, the result has a page in
+    `html`, which a notebook shows.
     """
 
     def __init__(self, image: bytes) -> None:
         """Loads what `approx-opt --emit=module` wrote, which is machine code."""
         self._model = _native.Model(image)
+        self._info = self.info()
 
     def __reduce__(self) -> tuple[type["Verifier"], tuple[bytes]]:
         return Verifier, (self._model.image(),)
@@ -70,6 +75,8 @@ class Verifier:
         facts = json.loads(self._model.description())
         for side in ("inputs", "outputs"):
             facts[side] = {tensor["name"]: tuple(tensor["shape"]) for tensor in facts[side]}
+        files = facts.get("external_data", [])
+        facts["external_data"] = [(file["name"], file["sha256"]) for file in files]
         facts["programs"] = self._model.programs()
         return Info(**{name: facts[name] for name in Info.__annotations__})
 
@@ -87,13 +94,13 @@ class Verifier:
         above: Array = None,
         label: Array = None,
         attributes: Array = None,
-        threshold: ArrayLike = 0.5,
+        threshold: Array = None,
         spec: str | os.PathLike[str] | None = None,
-        width: float = 1e-6,
+        width: float | None = None,
         distribution: Literal["uniform", "arcsine"] | tuple[float, float] = "uniform",
         method: SegmentMethod = "auto",
         confidence: float | None = None,
-        seed: int = 0,
+        seed: int | None = None,
         report: bool = False,
         names: Sequence[str] | None = None,
         **options: Unpack[Options],
@@ -102,14 +109,21 @@ class Verifier:
 
         `segments` is [queries, 2, input], and `path` one query of [waypoints, input]. The event is
         `above`, `label`, `attributes` or the VNN-LIB file `spec`. A pair is a beta distribution.
+        By default `threshold` is 0.5, and `width` is 1e-6, or 0.002 for sampling.
         """
         arguments = dict(locals())
         named = {"uniform": (1.0, 1.0), "arcsine": (0.5, 0.5)}
         shape = named.get(distribution, ()) if isinstance(distribution, str) else distribution
         if len(shape) != 2:
             raise BadInput('distribution: must be "uniform", "arcsine" or a pair (alpha, beta)')
-        arguments.update(alpha=shape[0], beta=shape[1], spec=None if spec is None else _read(spec))
-        return self._run(Probabilities, _native.segment, arguments)
+        if attributes is not None and threshold is None:
+            arguments["threshold"] = 0.5
+        derived = {
+            "alpha": shape[0],
+            "beta": shape[1],
+            "spec": None if spec is None else _read(spec),
+        }
+        return self._run(Probabilities, _native.segment, arguments, derived)
 
     def bounds(
         self,
@@ -120,6 +134,8 @@ class Verifier:
         upper: Array = None,
         norm: Norm = math.inf,
         clip: Clip = None,
+        clip_lower: Array = None,
+        clip_upper: Array = None,
         objective: Array = None,
         label: Array = None,
         method: BoundsMethod = "auto",
@@ -139,6 +155,8 @@ class Verifier:
         upper: Array = None,
         norm: Norm = math.inf,
         clip: Clip = None,
+        clip_lower: Array = None,
+        clip_upper: Array = None,
         objective: Array = None,
         label: Array = None,
         direction: Array = None,
@@ -159,6 +177,8 @@ class Verifier:
         upper: Array = None,
         norm: Norm = math.inf,
         clip: Clip = None,
+        clip_lower: Array = None,
+        clip_upper: Array = None,
         objective: Array = None,
         label: Array = None,
         method: JacobianMethod = "auto",
@@ -175,9 +195,11 @@ class Verifier:
         *,
         norm: Norm = math.inf,
         clip: Clip = None,
+        clip_lower: Array = None,
+        clip_upper: Array = None,
         label: Array = "predicted",
         target: Literal["all", "runner-up", "least-likely", "random"] | int = "all",
-        seed: int = 0,
+        seed: int | None = None,
         stationary: bool = False,
         tolerance: float | None = None,
         method: BoundsMethod | JacobianMethod = "auto",
@@ -197,17 +219,33 @@ class Verifier:
         **options: Unpack[Options],
     ) -> Verdict:
         """Decides a VNN-LIB property, from a file or from its text. It is one query."""
-        arguments = dict(locals(), path=None if path is None else os.fsencode(path))
-        if "\0" in (text or "") or b"\0" in (arguments["path"] or b""):
+        arguments = dict(locals())
+        encoded = None if path is None else os.fsencode(path)
+        if "\0" in (text or "") or b"\0" in (encoded or b""):
             raise BadInput("the property or its path holds a null character")
-        return self._run(Verdict, _native.verify, arguments)
+        return self._run(Verdict, _native.verify, arguments, {"path": encoded})
 
-    def _run(self, kind: type[R], analysis: "_native._Analysis", arguments: dict[str, Any]) -> R:
-        columns, raised = analysis(self._model, arguments)
-        result = kind(**columns)
+    def _run(
+        self,
+        kind: type[R],
+        analysis: "_native._Analysis",
+        arguments: dict[str, Any],
+        derived: dict[str, Any] | None = None,
+    ) -> R:
+        columns, raised = analysis(self._model, arguments | derived if derived else arguments)
+        result = kind(**columns, model=self._info, options=_settings(arguments))
         if raised is None:
             return result
         raise Interrupted(result) if type(raised) is KeyboardInterrupt else raised
+
+
+def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
+    """The arguments that bear on an answer, but for arrays, which a result should not keep."""
+    return {
+        name: value
+        for name, value in (arguments | arguments["options"]).items()
+        if isinstance(value, _SETTINGS) and name not in ("report", "names", "shard", "text")
+    }
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:

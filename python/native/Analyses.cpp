@@ -1,6 +1,7 @@
 // The extension module approxnn._native. For each analysis, one function reads its request and one
 // writes a result's fields, under the names that approxnn/_verifier.py and _results.py use.
 #include "Columns.h"
+#include "Drivers/Segment/Question.h"
 #include "Request.h"
 #include "Support/Error.h"
 #include "Support/Names.h"
@@ -32,6 +33,7 @@ approx_segment_request readSegment(Request &in) {
   request.path = in.perInput("path");
 
   in.requireOne({"above", "label", "attributes", "spec"});
+  in.allowOnlyIf(in.has("attributes"), "threshold", "attributes");
   request.threshold = in.perOutput(in.has("above") ? "above" : "threshold", true);
   request.labels = in.labels();
   request.attributes = in.perOutput("attributes");
@@ -45,10 +47,15 @@ approx_segment_request readSegment(Request &in) {
     request.spec = text.c_str();
     request.spec_size = static_cast<int64_t>(text.size());
   }
-  request.width = in.value<double>("width");
   request.alpha = in.value<double>("alpha");
   request.beta = in.value<double>("beta");
   request.method = in.choice("method", kSegmentMethodNames);
+  const bool isSampled = request.method == APPROX_SEGMENT_SAMPLING;
+  in.allowOnlyIf(isSampled || request.method <= APPROX_SEGMENT_EXACT, "width",
+                 "the methods auto, exact and sampling");
+  for (const char *name : {"confidence", "seed"})
+    in.allowOnlyIf(isSampled, name, "the method sampling");
+  request.width = in.has("width") ? in.value<double>("width") : defaultWidth(request.method);
   request.confidence = in.value<double>("confidence");
   request.seed = in.value<uint64_t>("seed");
   request.report = in.report();
@@ -75,6 +82,7 @@ void write(Columns &out, const approx_segment_result &result, const Model & /*mo
   out.whole("label", result.label);
   out.whole("breakpoints", result.breakpoints);
   out.real("confidence", result.confidence);
+  out.flag("leaves_box", result.leaves_box != 0);
 }
 
 template <typename Targeted>
@@ -125,7 +133,7 @@ approx_lipschitz_request readLipschitz(Request &in) {
   auto request = readTarget<approx_lipschitz_request>(in);
   request.global = !in.has("center") && !in.has("eps") && !in.has("lower") && !in.has("upper");
   if (request.global != 0)
-    request.region.clip = in.clip();
+    in.readClips(request.region, 1);
   else
     request.region = in.region();
   request.norm = in.norm();
@@ -147,9 +155,10 @@ approx_radius_request readRadius(Request &in) {
   approx_radius_request request{};
   request.center = in.perInput("center");
   request.norm = in.norm();
-  request.clip = in.clip();
+  in.readClips(request, request.center.rows);
   request.labels = in.labels();
   request.rival = in.isText("target") ? in.choice("target", kRivalNames) : APPROX_RIVAL_GIVEN;
+  in.allowOnlyIf(request.rival == APPROX_RIVAL_RANDOM, "seed", "target=\"random\"");
   request.choice = in.value<int64_t>(in.isText("target") ? "seed" : "target");
   request.tolerance = in.value<double>("tolerance");
   request.effort = in.effort();
@@ -180,6 +189,10 @@ void write(Columns &out, const approx_verify_result &result, const Model &model)
   out.reals("witness", result.witness, model.inputShape);
   out.reals("output", result.output, model.outputShape);
   out.text("assignment", result.assignment);
+  out.flag("empty_region", result.empty_region != 0);
+  out.whole("open_boxes", result.open_boxes);
+  out.real("proved_share", result.proved_share);
+  out.text("property_sha256", result.property_sha256);
 }
 
 /// Lets Python handle signals while a call runs. A handler that raises cancels the call.

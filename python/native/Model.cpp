@@ -38,8 +38,7 @@ Model::Model(std::string_view image)
     : file(emptyFile(), std::fclose), size(std::ssize(image)),
       library(load(fileno(file.get()), image), dlclose),
       module(*static_cast<approx_module *>(loaded(dlsym(library.get(), "approx_compiled_module")))),
-      verifier(module) {
-  const Description description = parseDescription(module.description);
+      verifier(module), description(parseDescription(module.description)) {
   inputShape = itemShape(description.inputs, module.input_size);
   outputShape = itemShape(description.outputs, module.output_size);
 }

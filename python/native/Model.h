@@ -24,6 +24,7 @@ public:
 
   const approx_module &module;
   const Verifier verifier;
+  const runtime::Description description;
   /// Of one query, without a batch axis.
   runtime::Shape inputShape;
   runtime::Shape outputShape;

@@ -1,5 +1,8 @@
 #include "Request.h"
 
+#include "Drivers/Bounds/Region.h"
+#include "Formats/Broadcast.h"
+#include "Formats/Headings.h"
 #include "Formats/Items.h"
 #include "Support/Names.h"
 
@@ -20,6 +23,16 @@ std::string listed(const Names &names) {
     list += concat(list.empty() ? "" : ", ", name);
   return list;
 }
+
+std::vector<std::string> textsOf(nb::handle items) {
+  std::vector<std::string> texts;
+  for (const nb::handle item : items)
+    texts.emplace_back(nb::str(item).c_str());
+  return texts;
+}
+
+/// The option `memory` bounds the analysis, and not the copies of arguments.
+const Allowance kUnlimited(INT64_MAX, 0);
 
 } // namespace
 
@@ -42,33 +55,65 @@ void Request::requireOne(std::initializer_list<const char *> names, bool allowsN
     throw badInput(allowsNone ? "give at most one of " : "give exactly one of ", listed(names));
 }
 
-approx_array Request::rows(const char *name, std::vector<Shape> itemShapes, bool oneForAll) {
+void Request::allowOnlyIf(bool isUsed, const char *name, const char *setting) const {
+  if (!isUsed && has(name))
+    throw badInput(name, ": has a meaning only with ", setting);
+}
+
+template <typename Shaper>
+approx_array Request::read(const char *name, Side side, const Shaper &shaper) {
   if (!has(name))
     return {};
-  static const nb::handle asFloats =
-      nb::object(nb::module_::import_("approxnn._arrays").attr("as_floats")).release();
+  static const nb::handle helpers = nb::module_::import_("approxnn._arrays").release();
+  static const nb::handle asFloats = nb::object(helpers.attr("as_floats")).release();
   const auto view = nb::cast<nb::ndarray<nb::ro>>(held.emplace_back(asFloats(get(name), name)));
-  Array array;
+  Array &array = arrays.emplace_back();
   array.shape.assign(view.shape_ptr(), view.shape_ptr() + view.ndim());
   array.type = view.itemsize() == sizeof(float) ? APPROX_FLOAT32 : APPROX_FLOAT64;
   array.data = view.data();
-  if (oneForAll && view.size() == 1)
-    itemShapes = {{1}};
   try {
-    if (oneForAll && array.shape != itemShapes.front())
-      checkIsNoColumnOfQueries(array, itemShapes.front(), static_cast<int64_t>(view.size()));
-    return asRows(array, itemShapes);
+    if (side != Side::Neither && !held.back().is(get(name)) && nb::hasattr(get(name), "iloc")) {
+      array.columnNames = {textsOf(helpers.attr("column_names")(get(name)))};
+      usedNames |= side == Side::Outputs;
+      if (side == Side::Inputs)
+        matchColumns(array, model.description.inputs, "x", kUnlimited);
+      else
+        matchColumns(array, names().empty() ? model.description.outputs : scalarsNamed(names()),
+                     "y", kUnlimited);
+    }
+    return shaper(array);
   } catch (const Error &error) {
     throw badInput(name, ": ", error.what());
   }
 }
 
-approx_array Request::perInput(const char *name, bool oneForAll) {
-  return rows(name, {model.inputShape, {model.module.input_size}}, oneForAll);
+approx_array Request::rows(const char *name, Side side, const std::vector<Shape> &itemShapes) {
+  return read(name, side, [&](const Array &array) { return asRows(array, itemShapes); });
+}
+
+approx_array Request::perInput(const char *name) {
+  return rows(name, Side::Inputs, {model.inputShape, {model.module.input_size}});
+}
+
+approx_array Request::spread(const char *name, int64_t queries, bool isOneForQuery) {
+  return read(name, Side::Inputs, [&](Array &array) {
+    // The model's own shape is never one number for each query. Any other column might be.
+    if (array.shape == model.inputShape && !isOneForQuery)
+      return asRows(array, {model.inputShape});
+    if (queries == 1 && !isOneForQuery)
+      checkIsNoColumnOfQueries(array, model.inputShape, elementCount(array.shape));
+    return broadcast(array, {model.inputShape, queries, isOneForQuery}, kUnlimited);
+  });
 }
 
 approx_array Request::perOutput(const char *name, bool oneForAll) {
-  return rows(name, {model.outputShape, {model.module.output_size}}, oneForAll);
+  return read(name, Side::Outputs, [&](const Array &array) {
+    if (oneForAll && elementCount(array.shape) == 1)
+      return asRows(array, {{1}});
+    if (oneForAll && array.shape != model.outputShape)
+      checkIsNoColumnOfQueries(array, model.outputShape, elementCount(array.shape));
+    return asRows(array, {model.outputShape, {model.module.output_size}});
+  });
 }
 
 approx_array Request::objective() {
@@ -86,12 +131,12 @@ std::pair<approx_array, approx_array> Request::pairs(const char *name) {
   const int64_t size = model.module.input_size;
   Shape shape = model.inputShape;
   shape.insert(shape.begin(), 2);
-  return splitPairs(rows(name, {shape, {2, size}, {2 * size}}, false));
+  return splitPairs(rows(name, Side::Inputs, {shape, {2, size}, {2 * size}}));
 }
 
 approx_array Request::labels() {
   if (!isText("label"))
-    return rows("label", {{1}}, false);
+    return rows("label", Side::Neither, {{1}});
   choice("label", std::array{"predicted"});
   return {};
 }
@@ -119,12 +164,14 @@ approx_region Request::region() {
   const bool isBox = has("lower") && has("upper") && !has("center") && !has("eps");
   if (!isBall && !isBox)
     throw badInput("a region needs center and eps, or lower and upper");
-  return {perInput("center"),
-          perInput("eps", true),
-          perInput("lower"),
-          perInput("upper"),
-          norm(),
-          clip()};
+  approx_region region{};
+  region.norm = norm();
+  region.center = perInput("center");
+  region.eps = spread("eps", region.center.rows, region.norm != APPROX_NORM_INF);
+  region.lower = perInput("lower");
+  region.upper = perInput("upper");
+  readClips(region, regionQueries(region));
+  return region;
 }
 
 int32_t Request::method() const { return choice("method", kMethodNames); }
@@ -133,21 +180,29 @@ approx_effort Request::effort() const {
   return {method(), choice("precision", kPrecisionNames), value<int32_t>("steps")};
 }
 
+std::vector<std::string> Request::names() const {
+  if (!arguments.contains("names") || !has("names"))
+    return {};
+  std::vector<std::string> given = textsOf(get("names"));
+  if (std::ssize(given) != model.module.output_size)
+    throw badInput("names: has ", given.size(), ", and the model has ",
+                   counted(model.module.output_size, "output", "outputs"));
+  return given;
+}
+
 const approx_report *Request::report() {
-  if (!value<bool>("report"))
+  if (!value<bool>("report")) {
+    allowOnlyIf(usedNames, "names", "report=True, or a DataFrame of outputs");
     return nullptr;
-  if (has("names")) {
-    for (const nb::handle name : held.emplace_back(nb::tuple(get("names"))))
-      outputNames.push_back(converted<const char *>(held.emplace_back(nb::str(name)), "names"));
-    if (std::ssize(outputNames) != model.module.output_size)
-      throw badInput("names: has ", outputNames.size(), ", and the model has ",
-                     counted(model.module.output_size, "output", "outputs"));
   }
+  outputNames = names();
+  for (const std::string &name : outputNames)
+    namePointers.push_back(name.c_str());
   const auto keep = [](void *context, const char *html, int64_t size) {
     static_cast<Request *>(context)->page.emplace(html, size);
     return 0;
   };
-  reporter = {keep, this, outputNames.empty() ? nullptr : outputNames.data()};
+  reporter = {keep, this, namePointers.empty() ? nullptr : namePointers.data()};
   return &reporter;
 }
 

@@ -1,6 +1,7 @@
 // Reads the arguments of a method of approxnn.Verifier as the C API's types.
 #pragma once
 
+#include "Formats/Array.h"
 #include "Model.h"
 
 #include <nanobind/nanobind.h>
@@ -35,8 +36,11 @@ public:
   /// Throws unless exactly one, or with `allowsNone` at most one, was given.
   void requireOne(std::initializer_list<const char *> names, bool allowsNone = false) const;
 
+  /// Throws if the argument was given, though it has a meaning only in another `setting`.
+  void allowOnlyIf(bool isUsed, const char *name, const char *setting) const;
+
   /// Each has one row for each query, or with `oneForAll` may be a single number.
-  approx_array perInput(const char *name, bool oneForAll = false);
+  approx_array perInput(const char *name);
   approx_array perOutput(const char *name, bool oneForAll = false);
 
   approx_array objective();
@@ -48,7 +52,15 @@ public:
   approx_array labels();
 
   int32_t norm() const;
-  const double *clip();
+
+  /// Fills in the clips of a region, or of a request for radii.
+  template <typename Clipped>
+  void readClips(Clipped &clipped, int64_t queries) {
+    clipped.clip = clip();
+    clipped.clip_lower = spread("clip_lower", queries);
+    clipped.clip_upper = spread("clip_upper", queries);
+  }
+
   approx_region region();
   approx_effort effort() const;
   int32_t method() const;
@@ -76,13 +88,24 @@ private:
   static nb::builtin_exception wrongType(nb::handle object, const char *name);
   static int32_t indexAmong(nb::handle object, const char *name,
                             std::span<const char *const> choices);
-  approx_array rows(const char *name, std::vector<runtime::Shape> itemShapes, bool oneForAll);
+
+  /// What a DataFrame's columns are matched to.
+  enum class Side { Inputs, Outputs, Neither };
+  template <typename Shaper>
+  approx_array read(const char *name, Side side, const Shaper &shaper);
+  approx_array rows(const char *name, Side side, const std::vector<runtime::Shape> &itemShapes);
+  approx_array spread(const char *name, int64_t queries, bool isOneForQuery = false);
+  const double *clip();
+  std::vector<std::string> names() const;
 
   nb::dict arguments;
   std::vector<nb::object> held;
+  std::vector<runtime::Array> arrays;
   std::array<double, 2> clipEnds{};
   approx_report reporter{};
-  std::vector<const char *> outputNames;
+  std::vector<std::string> outputNames;
+  std::vector<const char *> namePointers;
+  bool usedNames = false; ///< To match columns.
 };
 
 } // namespace approx::python

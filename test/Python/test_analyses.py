@@ -1,12 +1,13 @@
 """Each method answers its own question, and hands every argument on."""
 
+import hashlib
 import html
 import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
-from common import STATES, controller, property_text
+from common import CONTROLLER, STATES, controller, property_text
 from numpy.testing import assert_allclose, assert_array_equal
 
 import approxnn
@@ -28,6 +29,35 @@ class Analyses(unittest.TestCase):
         info = controller().info()
         self.assertEqual((info.inputs, info.outputs), ({"state": (1, 3)}, {"scores": (1, 3)}))
         self.assertIn("crown.f32", info.programs)
+        self.assertEqual(info.sha256, [hashlib.sha256(CONTROLLER.read_bytes()).hexdigest()])
+        self.assertEqual(info.arithmetic, "real")
+        self.assertRegex(info.version, r"^\d+\.\d+")
+
+    def test_results_say_which_question_was_answered(self):
+        result = controller().bounds(STATES, 0.25, norm=2, threads=1)
+        self.assertEqual(result.model, controller().info())
+        defaults = {"method": "auto", "precision": "auto"}
+        self.assertEqual(result.options, {"eps": 0.25, "norm": 2, "threads": 1, **defaults})
+
+    def test_an_argument_that_does_nothing_is_refused(self):
+        for unused in [
+            {"threshold": 0.5},
+            {"seed": 1},
+            {"confidence": 0.9},
+            {"names": ["a", "b", "c"]},
+            {"method": "box", "width": 0.1},
+        ]:
+            with self.assertRaisesRegex(approxnn.BadInput, "has a meaning only with"):
+                controller().segment(NEAR, FAR, above=0, **unused)
+        with self.assertRaisesRegex(approxnn.BadInput, "seed"):
+            controller().radius(NEAR, seed=1)
+
+    def test_a_data_frames_columns_are_matched_by_name(self):
+        class Frame(list):
+            iloc = None
+            axes = (None, ["state_2", "state_0", "state_1"])
+
+        assert_array_equal(outputs(Frame([[0, 0.1, 0.5]])), outputs(NEAR))
 
     def test_eval_follows_the_rule_that_was_fitted(self):
         assert_array_equal(outputs([NEAR, [0.35, 0.5, 0], FAR]).argmax(1), [0, 1, 2])
@@ -48,6 +78,24 @@ class Analyses(unittest.TestCase):
         assert_allclose(lower(NEAR, [0.1, 0, 0]), lower(lower=[0, 0.5, 0], upper=[0.2, 0.5, 0]))
         one, two, most = (lower(NEAR, 0.001, norm=norm) for norm in [1, 2, "inf"])
         self.assertTrue(((one > two) & (two > most)).all())
+
+    def test_eps_and_clips_for_each_query_and_input(self):
+        verifier, low, high = controller(), [0.09, 0.45, -0.001], [0.2, 0.5, 0.002]
+        clips = {"clip_lower": low, "clip_upper": high}
+        for norm in [2, "inf"]:
+            both = verifier.bounds([NEAR, FAR], [[0.1], [0.2]], norm=norm, precision="f64")
+            last = verifier.bounds(FAR, 0.2, norm=norm, precision="f64")
+            assert_array_equal(both.lower[1:], last.lower)
+        for method in [verifier.bounds, verifier.jacobian, verifier.lipschitz]:
+            box = method(lower=low, upper=high)
+            assert_allclose(method(NEAR, 9, **clips).upper, box.upper, rtol=1e-5)
+        anywhere = verifier.lipschitz(**clips, report=True)
+        assert_allclose(anywhere.upper, box.upper, rtol=1e-5)
+        self.assertTrue(((low <= anywhere.witness) & (anywhere.witness <= high)).all())
+        witness = verifier.radius(NEAR, clip_lower=[0, 0.5, 0], clip_upper=[1, 0.5, 0]).witness
+        assert_array_equal(witness[0, 1:], [0.5, 0])
+        with self.assertRaisesRegex(approxnn.BadInput, "could be one for each query"):
+            verifier.bounds(STATES[:3], [[0.1]] * 3)
 
     def test_targets(self):
         margins = controller().bounds(NEAR, 0.01, label="predicted")
@@ -83,6 +131,9 @@ class Analyses(unittest.TestCase):
             declared = "".join(f"(declare-const Y_{i} Real)" for i in range(3))
             spec.write_text(declared + "(assert (>= Y_0 0))")
             found = controller().segment(NEAR, FAR, spec=spec)
+            spec.write_text(property_text(0.4))
+            ends = [[0.4, 0.5, 0], FAR]
+            assert_array_equal(controller().segment(NEAR, ends, spec=spec).leaves_box, [0, 1])
         assert_allclose(found.lower[0, 0], above.lower[0, 0], atol=2e-6)
 
     def test_jacobian(self):
@@ -104,7 +155,11 @@ class Analyses(unittest.TestCase):
         self.assertEqual(controller().radius(NEAR, target=2).target[0], 2)
 
     def test_verify(self):
-        self.assertEqual(controller().verify(text=property_text(0.2)).verdict, ["unsat"])
+        for most_gap, is_empty in [(0.2, False), (0.05, True)]:
+            text = property_text(most_gap)
+            result = controller().verify(text=text)
+            self.assertEqual((result.verdict, result.empty_region[0]), (["unsat"], is_empty))
+            self.assertEqual(result.property_sha256, [hashlib.sha256(text.encode()).hexdigest()])
         with tempfile.NamedTemporaryFile("w") as file:
             file.write(property_text(0.4))
             file.flush()

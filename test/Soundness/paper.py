@@ -39,6 +39,32 @@ def check_worked_example(verifier, spec):
     expect(verifier, [*SEGMENT, "--spec", beyond, *RELAXED], 0.795, 0.795)
 
 
+def check_box_of_spec(verifier, spec):
+    """The event is about outputs alone, and the answer says when the inputs stray."""
+    path = ["segment", "--path", verifier.path.parent / "path.txt"]
+    for words, box, leaves in [
+        (SEGMENT, "true", False),
+        (SEGMENT, "(<= 0 X_0 1)", False),
+        (["segment", "--from", 0.1, "--to", 0.7], "(<= 0.3 (* 3 X_0) 2.1)", False),
+        (SEGMENT, "(<= 0 X_0 0.999)", True),
+        (SEGMENT, "(> X_0 0)", True),
+        (path, "(<= X_0 0.5)", True),
+    ]:
+        asked = [*words, "--spec", spec(f"(assert {box}) (assert (> Y_0 0))")]
+        record = expect(verifier, asked, 1, 1)
+        assert (record["constraints"], record["leaves_box"]) == ("outputs", leaves), (box, record)
+        for probability in ([], [0.5]):
+            table = execute([verifier.path, *asked, "--require", *probability], [leaves]).stdout
+            assert "constraints on outputs" in table and f"{leaves:d} of 1 segment leave" in table
+
+
+def check_label_of_one_output(product):
+    verifier = product.compile(Network(1).dense([[1.0]]), "--analyses=segment")
+    for label in (0, 1, "predicted"):
+        message = execute([verifier.path, *SEGMENT, "--label", label, "--require"], [2]).stderr
+        assert "1 output" in message and "--above" in message, message
+
+
 def check_options(verifier):
     above = [*SEGMENT, "--above", 2.5]  # x passes 2.5 at t = 0.15.
     expect(verifier, [*above, *RELAXED], 0.8, 1)
@@ -87,6 +113,8 @@ def check(product, rng):
         return product.write(f"{rng.random()}.vnnlib", DECLARATIONS + text)
 
     check_worked_example(verifier, spec)
+    check_box_of_spec(verifier, spec)
     check_options(verifier)
     check_refusals(verifier, spec)
+    check_label_of_one_output(product)
     return "bounds of 0.8 and 1, options and refusals"

@@ -1,9 +1,12 @@
 """Checks `verify`: a property with a planted witness is never unsat, and each witness holds."""
 
+import gzip
+import hashlib
+
 from functions import RELU
 from gmpy2 import mpq
 from network import Network, to_f32
-from product import Imprecise, Unsound
+from product import Imprecise, Unsound, execute
 from reference import Reference, real
 
 PROPERTIES = 8
@@ -84,6 +87,25 @@ def check(product, verifier, network, rng):
     return ", ".join(f"{verdicts.count(verdict)} {verdict}" for verdict in sorted(set(verdicts)))
 
 
+def check_command_line(product, verifier):
+    """For a network of one input and one output, which is x on [1, 2]."""
+    declared = "(declare-const X_0 Real) (declare-const Y_0 Real) (assert (>= Y_0 3))"
+    path = product.directory / "property.gz"
+    for box, is_empty in [("1 X_0 2", False), ("2 X_0 1", True)]:
+        stored = gzip.compress(f"{declared} (assert (<= {box}))".encode())
+        path.write_bytes(stored)
+        (record,) = verifier.ask(1, "verify", path)
+        assert (record["verdict"], record["empty_region"]) == ("unsat", is_empty), record
+        assert record["property_sha256"] == hashlib.sha256(stored).hexdigest(), record
+        assert record["arithmetic"] == "real" and record["options"]["property"] == str(path), record
+        table = execute([verifier.path, "verify", path, "--require"], [is_empty]).stdout
+        assert ("region is empty" in table) == is_empty, table
+        execute([verifier.path, "verify", path, "--result", path], [2])
+        assert path.read_bytes() == stored
+    (record,) = verifier.ask(1, "verify", path, "--timeout", 0)
+    assert (record["open_boxes"], record["proved_share"]) == (1, 0), record
+
+
 def cancellation_case(product, rng):
     """1e8 relu(x) + relu(x) - 1e8 relu(x) is x on [1, 2], and 0 if it is summed in float32."""
     network = Network(1).dense([[1.0] * 3]).activate(RELU).dense([[1e8], [1.0], [-1e8]])
@@ -102,4 +124,5 @@ def cancellation_case(product, rng):
             if (verdict := decide(*arguments, *options)) != expected:
                 failure = Unsound if verdict in ("sat", "unsat") else Imprecise
                 raise failure(f"{verdict} for {case}: {verifier.command}")
+    check_command_line(product, verifier)
     return "6 properties"

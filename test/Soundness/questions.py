@@ -22,7 +22,8 @@ WIDTH = 1e-7
 
 def check_all(verifier, words, truths, width=1):
     """A width of 1 asks only for soundness."""
-    records = verifier.ask(len(truths), "segment", *words, "--width", width)
+    options = [] if "--method" in words else ["--width", width]
+    records = verifier.ask(len(truths), "segment", *words, *options)
     for record, truth in zip(records, truths, strict=True):
         with verifier.blamed(record):
             check_record(record, truth, width)

@@ -11,6 +11,11 @@ BAD_INPUT = 2
 BOUNDS = {
     "--center 3,1 --eps 0.5": ([2.5, 0.5, -3.5], [3.5, 1.5, -2.5]),
     "--center 3,1 --eps 0.5,2 --clip 0,inf": ([2.5, 0, -3.5], [3.5, 3, -2.5]),
+    "--center 3,1 --eps 1/2,2 --clip-lower 11/4,-inf --clip-upper 9,2": (
+        [2.75, -1, -3.5],
+        [3.5, 2, -2.75],
+    ),
+    "--lower 0,0 --upper 4,4 --clip 1,9 --clip-upper 2,3": ([1, 1, -2], [2, 3, -1]),
     "--lower -1,2 --upper 1,2 --objective 1,1,1": ([2], [2]),
     "--center 3,1 --eps 1 --norm 1 --label predicted": ([1, 4], [3, 8]),
     "--center 3,1 --eps 1 --norm 2 --objective 3,4,0": ([8], [18]),
@@ -40,10 +45,16 @@ OUTCOMES = [
     ("bounds --lower 0,0 --upper 1,1 --norm 2", BAD_INPUT, "--norm 2: has no meaning"),
     ("bounds --center 3,1 --eps 1 --clip 0,1", BAD_INPUT, "--clip .* leaves nothing"),
     ("bounds --center 3,1 --eps 1 --clip 1,0", BAD_INPUT, "--clip .* no number lies"),
+    ("bounds --center 3,1 --eps 1 --clip-lower 0,3", BAD_INPUT, r"input 1, .* outside \[3, inf"),
+    ("bounds --center 3,1 --eps 1 --clip-lower 0,nan", BAD_INPUT, "--clip-lower .* no number"),
+    ("bounds --center 3,1 --eps 1 --clip-lower 2 --clip-upper 4,1", BAD_INPUT, "for input 1"),
+    ("bounds --center 3,1 --eps 1 --clip-upper 4,4,4", BAD_INPUT, "--clip-upper .* has shape"),
     ("bounds --center 3,1 --eps 1 --label 3", BAD_INPUT, "--label 3: .* from 0 to 2"),
     ("bounds --center 3,1 --eps 1 --steps 5", BAD_INPUT, "--steps 5: .* alpha-crown"),
     ("bounds --center 3,1 --eps 1 --require", BAD_INPUT, "Give --label"),
     ("radius --center 3,1 --require 0.99", 0, r"all +0\.999\d* +1\.000\d*"),
+    ("radius --center 3,1 --clip-upper 9,3/2 --require 149/100", 0, r"all +1\.49\d* +1\.50\d*"),
+    ("radius --center 3,1 --clip-upper 9,0", BAD_INPUT, "leaves nothing"),
     ("radius --center 3,1 --require 1", 1, "not proved for 1 of 1"),
     ("radius --center 3,1 --target least-likely", 0, r"y\[2\] +2\.99\d* +3\.00\d*"),
     ("radius --center 3,1 --label 1 --require 0", 1, "all +none +0 "),
@@ -58,6 +69,26 @@ def check_outcomes(verifier, outcomes):
         assert re.search(pattern, done.stdout + done.stderr), (words, done.stdout, done.stderr)
 
 
+def check_values_for_each_query(product, verifier):
+    def uppers(*words):
+        records = verifier.ask(3, "bounds", *product.with_tables(words), "--precision", "f64")
+        return [round(record["upper"][0], 9) for record in records]
+
+    column = [[2], [1], [3]]
+    for norm in ("inf", 2):
+        assert uppers("--center", "0,0", "--eps", column, "--norm", norm) == [2, 1, 3]
+    clips = ["--clip-upper", column]
+    assert uppers("--center", [[0, 0]] * 3, "--eps", 2.5, *clips) == [2, 1, 2.5]
+
+
+def check_clip_keeps_decimals(verifier):
+    """Both numbers round to 1000, and the region begins at their difference."""
+    region = ["--center", "1000.00000000000001,0", "--eps", "1000.00000000000005"]
+    words = ["bounds", *region, "--clip-upper", "1e-9,9", "--method", "ibp", "--precision", "f64"]
+    (record,) = verifier.ask(1, *words)
+    assert record["lower"][0] <= -4e-14 and 1e-9 <= record["upper"][0] < 2e-9, record
+
+
 def check(product, _):
     network = Network(2).dense([[1.0, 0.0, -1.0], [0.0, 1.0, 0.0]])
     verifier = product.compile(network, "--analyses=radius")
@@ -69,6 +100,8 @@ def check(product, _):
             ]
             assert all(0 <= gap < 1e-3 for gap in gaps), (verifier.command, record)
     check_outcomes(verifier, OUTCOMES)
+    check_values_for_each_query(product, verifier)
+    check_clip_keeps_decimals(verifier)
     column = ["--center", [[3, 1], [1, 3]], "--eps", [[0.1], [2]]]
     refusal = execute([verifier.path, "bounds", *product.with_tables(column)], [BAD_INPUT]).stderr
     assert "could be one for each query" in refusal, refusal

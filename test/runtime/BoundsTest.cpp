@@ -316,7 +316,7 @@ TEST_F(Bounds, EmptyRegionsAreRefused) {
   EXPECT_THAT(refusal(), HasSubstr("its ball lies outside"));
   request.region.eps = rows({-1}, 1);
   EXPECT_THAT(refusal(), HasSubstr("eps: element 0 of query 0 is -1"));
-  request.region = {{}, {}, rows({0, 2}, 2), rows({1, 1}, 2), APPROX_NORM_INF, nullptr};
+  request.region = {{}, {}, rows({0, 2}, 2), rows({1, 1}, 2), APPROX_NORM_INF, nullptr, {}, {}};
   EXPECT_THAT(refusal(), HasSubstr("lower: element 1 of query 0 is 2"));
 }
 

@@ -14,6 +14,7 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
 using testing::StartsWith;
+using namespace std::string_literals;
 
 class CommandLine : public testing::Test {
 protected:
@@ -42,6 +43,7 @@ protected:
 
   int shell(const std::string &script) { return finish(start(script)); }
   int run(const std::string &words) { return shell("\"$V\" " + words); }
+  int runNamed(const std::string &words) { return shell("MOCK=named \"$V\" " + words); }
 
   std::string refusal(const std::string &words) {
     EXPECT_EQ(run(words), 2) << words;
@@ -63,6 +65,91 @@ TEST_F(CommandLine, InfoDescribesTheModel) {
   EXPECT_THAT(out, HasSubstr(R"("analyses":["eval","segment"])"));
   EXPECT_EQ(run("segment --help"), 0);
   EXPECT_THAT(out, HasSubstr("--require [P]"));
+}
+
+TEST_F(CommandLine, RecordsSayWhichQuestionWasAnswered) {
+  const auto facts = HasSubstr(R"("version":"1.2.3","models":["m.onnx"],"sha256":["9372c470)");
+  EXPECT_EQ(runNamed("--version"), 0);
+  EXPECT_EQ(out, "Approx verifier 1.2.3\n");
+  EXPECT_EQ(runNamed("info"), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("sha256     9372c470"), HasSubstr("1.2.3, in real arithmetic")));
+  EXPECT_EQ(runNamed("info --json"), 0);
+  EXPECT_THAT(out, facts);
+  EXPECT_EQ(runNamed(segment + "--above -19/2 --require --json --report page"), 0);
+  EXPECT_THAT(
+      out,
+      AllOf(
+          facts,
+          testing::EndsWith(
+              R"("arithmetic":"real","options":{"above":"-19/2","from":"-1,2","require":true,"to":"3,0"}})"
+              "\n")));
+}
+
+TEST_F(CommandLine, NoOutputReplacesAFileOfTheRun) {
+  for (const char *name : {"model", "weights"})
+    scratch.write(name, name);
+  scratch.write("x", "1,2");
+  scratch.write("names", "a\nb\nc\n");
+  ASSERT_EQ(shell(R"(ln -s x soft; ln x hard; cp "$V" copy)"), 0);
+  for (const char *words :
+       {"--input x --output x", "--input x --output ./soft", "--input soft --output hard",
+        "--input /dev/stdin --output x <x", "--input x --names names --output names",
+        "--input x --output model", "--input x --output weights", "--input x --output out"}) {
+    EXPECT_EQ(runNamed("eval "s + words), 2) << words;
+    EXPECT_THAT(err, HasSubstr("would overwrite")) << words;
+  }
+  EXPECT_THAT(refusal("segment --from 0,0 --to x --above 0 --report hard"),
+              HasSubstr("--report hard: would overwrite the file of --to x"));
+  EXPECT_EQ(shell("./copy eval --input x --output copy"), 2);
+  EXPECT_EQ(shell(R"(cmp copy "$V" && cat x names model weights)"), 0);
+  EXPECT_EQ(out, "1,2a\nb\nc\nmodelweights");
+}
+
+TEST_F(CommandLine, AnOutputMayReplaceAnOlderOneOrBePrinted) {
+  scratch.write("page", "old");
+  EXPECT_EQ(run(segment + "--above 0 --report page"), 0);
+  EXPECT_THAT(scratch.read("page"), StartsWith("<!DOCTYPE"));
+  scratch.write("log", "earlier");
+  EXPECT_EQ(run(segment + "--above 0 --report /dev/stdout >>log"), 0);
+  EXPECT_THAT(scratch.read("log"), AllOf(StartsWith("earlier"), HasSubstr("<!DOCTYPE")));
+}
+
+TEST_F(CommandLine, ColumnsAreMatchedToInputsAndOutputsByName) {
+  scratch.write("x.csv", "gap,speed\n2,1\n");
+  EXPECT_EQ(runNamed("eval --input x.csv --json"), 0);
+  EXPECT_THAT(out, HasSubstr("[1,2,-1]"));
+  scratch.write("names", "tall\nold\nshort\n");
+  scratch.write("a.csv", "short,tall,old\n0,1,1\n");
+  EXPECT_EQ(run("segment --from 1,1 --to 2,2 --attributes a.csv --names names --require"), 0);
+}
+
+TEST_F(CommandLine, AnEmptyColumnIsNamed) {
+  for (const char *table : {"1,\n2,\n", "a,b\n1,\n2,\n3,\n", "a;b\n1\n2\n", "1\t\n2\t\n"}) {
+    scratch.write("x", table);
+    EXPECT_THAT(refusal("eval --input x"), HasSubstr("column 2 is empty")) << table;
+  }
+  scratch.write("x", ",1\n,2\n");
+  EXPECT_THAT(refusal("eval --input x"), HasSubstr("column 1 is empty"));
+  EXPECT_THAT(refusal("segment --segments 1,2,3, --above 0"), HasSubstr("column 4 is empty"));
+  scratch.write("x", "id,a,b,note\n,1,2,\n");
+  EXPECT_EQ(run("eval --input x"), 0);
+}
+
+TEST_F(CommandLine, AFractionThatIsAlsoAFileIsRefused) {
+  ASSERT_EQ(shell("mkdir 1; echo 0 >1/2"), 0);
+  EXPECT_THAT(refusal(segment + "--above 1/2"), HasSubstr("both a fraction and a file"));
+}
+
+TEST_F(CommandLine, AnOptionThatDoesNothingIsRefused) {
+  scratch.write("names", "a\nb\nc\n");
+  for (const std::string &words :
+       {"info --threads 2"s, "info --device cpu"s, "info --memory 1G"s, "info --timeout 1"s,
+        "info --shard 0/1"s, "info --names names"s, "verify p --names names"s,
+        "verify p --shard 0/1"s, "eval --input 1,2 --json --names names"s,
+        "lipschitz --global --names names"s, segment + "--above 0 --method box --width 0.1"})
+    EXPECT_THAT(refusal(words), ContainsRegex("has (no|a) meaning")) << words;
+  EXPECT_EQ(run("info --help"), 0);
+  EXPECT_THAT(out, testing::Not(HasSubstr("--threads")));
 }
 
 TEST_F(CommandLine, EvalPrintsAndSaves) {
@@ -163,6 +250,7 @@ TEST_F(CommandLine, RequireSetsTheStatus) {
   EXPECT_EQ(run(segment + "--require --label 1"), 1);
   EXPECT_EQ(run(segment + "--label 1 --require 0.49"), 0);
   EXPECT_EQ(run(segment + "--label 1 --require 0.5"), 1);
+  EXPECT_EQ(run(segment + "--label 1 --require 49/100"), 0);
   EXPECT_EQ(run(segment + "--label 2 --require 1e-400"), 1);
 }
 

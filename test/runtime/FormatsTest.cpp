@@ -1,15 +1,15 @@
+#include "Formats/Broadcast.h"
+#include "Formats/Headings.h"
 #include "Scratch.h"
 
 #include <gmock/gmock.h>
-#include <stb/stb_image_write.h>
+#include <numeric>
 #include <zlib.h>
 
 namespace approx::runtime {
 namespace {
 
 using mock::bytesOf;
-using testing::DoubleNear;
-using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using namespace std::string_literals;
@@ -17,7 +17,7 @@ using namespace std::string_literals;
 class Formats : public testing::Test {
 protected:
   std::vector<double> valuesAt(const std::string &source) {
-    const Array array = readArray(source, imageShape, Allowance(limit, 0));
+    const Array array = readArray(source, {}, Allowance(limit, 0));
     shape = array.shape;
     const int64_t count = elementCount(shape);
     if (array.type == APPROX_FLOAT32)
@@ -38,11 +38,6 @@ protected:
     return "was accepted";
   }
 
-  std::string png(int width, int height, int channels, const std::vector<uint8_t> &pixels) {
-    stbi_write_png(scratch.path("p").c_str(), width, height, channels, pixels.data(), 0);
-    return scratch.read("p");
-  }
-
   std::string gzip(const std::string &bytes) {
     gzFile file = gzopen(scratch.path("z").c_str(), "wb");
     gzwrite(file, bytes.data(), bytes.size());
@@ -52,7 +47,6 @@ protected:
 
   mock::Scratch scratch;
   Shape shape;
-  Shape imageShape;
   int64_t limit = 64 * kMegabyte;
 };
 
@@ -112,7 +106,6 @@ TEST_F(Formats, TablesAsPeopleSaveThem) {
 
 TEST_F(Formats, DoubtfulTablesAreRefused) {
   EXPECT_THAT(refusal("1,2\n3\n"), HasSubstr("line 2 has 1 cell and line 1 has 2"));
-  EXPECT_THAT(refusal("1,,2\n"), HasSubstr("line 1, column 2"));
   EXPECT_THAT(refusal("1,234;5\n"), HasSubstr("thousands separator"));
   EXPECT_THAT(refusal("1,5;2.5\n"), HasSubstr("thousands separator"));
   EXPECT_THAT(refusal("#N/A,#N/A\n1,2\n"), HasSubstr("\"#N/A\" is not a number"));
@@ -158,26 +151,99 @@ TEST_F(Formats, ReadingKeepsToTheMemoryLimit) {
   EXPECT_THAT(refusal(gzip(large)), HasSubstr("memory limit of 1M"));
 }
 
-TEST_F(Formats, ImageFollowsTheModelsLayout) {
-  const std::string image = png(2, 1, 3, {255, 0, 51, 0, 102, 255});
-  imageShape = {3, 1, 2};
-  EXPECT_THAT(values(image), ElementsAre(1, 0, 0, 0.4, 0.2, 1));
-  imageShape = {1, 2, 3};
-  EXPECT_THAT(values(image), ElementsAre(1, 0, 0.2, 0, 0.4, 1));
-  imageShape = {3, 4, 4};
-  EXPECT_THAT(refusal(image), HasSubstr("1 high and 2 wide, but the shape needed is [3, 4, 4]"));
-  imageShape = {2};
-  EXPECT_THAT(refusal(image), HasSubstr("in colour"));
-  EXPECT_THAT(values(png(2, 1, 4, {51, 51, 51, 255, 0, 0, 0, 255})), ElementsAre(0.2, 0));
-  EXPECT_THAT(refusal(png(2, 1, 2, {51, 9, 0, 255})), HasSubstr("transparent"));
-  EXPECT_THAT(refusal(image.substr(0, 45)), HasSubstr("cannot be decoded"));
+TEST_F(Formats, AFractionIsRoundedOnce) {
+  EXPECT_THAT(valuesAt("8/255,-1/3, +1 / 2"), ElementsAre(8.0 / 255, -1.0 / 3, 0.5));
+  EXPECT_THAT(values("eps;more\n2/255;0/1\n"), ElementsAre(2.0 / 255, 0));
+  ASSERT_NE(0.3 / 0.1, 3);
+  EXPECT_EQ(parseNumber("0.3/0.1"), 3);
+  EXPECT_EQ(parseNumber("\u22120.485/.2290"), -485.0 / 229);
+  for (const char *bad : {"1/0", "1/", "/2", "./5", "1/2/3", "01/02", "1/-2", "--1/2", "1e3/2",
+                          "-/2", "9007199254740993/3", "1/0.0000000000000001"})
+    EXPECT_EQ(parseNumber(bad), std::nullopt) << bad;
 }
 
-TEST_F(Formats, JpegIsScaled) {
-  const std::vector<uint8_t> grey(64, 102);
-  stbi_write_jpg(scratch.path("j").c_str(), 8, 8, 1, grey.data(), 100);
-  imageShape = {1, 8, 8};
-  EXPECT_THAT(valuesAt(scratch.path("j")), Each(DoubleNear(0.4, 0.005)));
+TEST_F(Formats, AnEmptyCellIsNamed) {
+  EXPECT_THAT(refusal("1,,2\n"), HasSubstr("line 1, column 2 is empty"));
+  EXPECT_THAT(refusal("1,2\n3,\n"), HasSubstr("line 2, column 2 is empty"));
+  EXPECT_THAT(refusal("1,\n3,4\n"), HasSubstr("line 1, column 2 is empty"));
+}
+
+/// The values of a table's one row, in the model's order.
+std::string matched(const std::string &table, const std::vector<Tensor> &tensors) {
+  try {
+    Allowance allowance(kMegabyte, 0);
+    Array array = parseTable(table, allowance);
+    matchColumns(array, tensors, "x", allowance);
+    std::string text;
+    for (int64_t at = 0; at < elementCount(array.shape); ++at)
+      text += concat(static_cast<const double *>(array.data)[at]);
+    return text;
+  } catch (const Error &error) {
+    return error.what();
+  }
+}
+
+TEST(Headings, ColumnsAreMatchedByName) {
+  const std::vector<Tensor> model{{"speed", {1, 1}}, {"gap", {1, 2}}};
+  for (const char *table :
+       {"speed,gap,gap\n4,5,6", "gap,gap,speed\n5,6,4", "gap[1] speed gap[0]\n6 4 5",
+        "Gap 2 (m);Speed (m/s);Gap 1 (m)\n6;4;5", "# gap_0,gap_1,speed\n5 6 4", "a,b,c\n4,5,6",
+        "Run A\n,gap0,gap1,speed\n,m,m,m/s\n,5,6,4", "speed,near,far\n4,5,6", "X_2,X_0,X_1\n6,4,5"})
+    EXPECT_EQ(matched(table, model), "456") << table;
+  EXPECT_EQ(matched("gap,gap,speed,speed to,gap to,gap to\n5,6,4,7,8,9", model), "456789");
+  EXPECT_EQ(matched("x,y,z\n4,5,6", {{"x", {3}}}), "456");
+  EXPECT_EQ(matched("a,A\n5,4", {{"A", {1}}, {"a", {1}}}), "45");
+}
+
+TEST(Headings, NamesThatSettleNoOrderAreRefused) {
+  const std::vector<Tensor> model{{"speed", {1, 1}}, {"gap", {1, 2}}};
+  for (const char *table : {"near,far,speed\n5,6,4", "speed,speed,gap\n4,5,6",
+                            "speed,gap9,gap7\n4,5,6", "speed,speed,gap,gap,gap,gap\n4,7,5,8,6,9"})
+    EXPECT_THAT(matched(table, model), HasSubstr("is not where the model has")) << table;
+}
+
+/// The rows that the numbers 1, 2, 3 and so on give, in an array of this shape.
+std::string spreadOut(const Shape &shape, const Spread &spread, bool isTable = false) {
+  std::vector<double> values(elementCount(shape));
+  std::iota(values.begin(), values.end(), 1);
+  Array array(shape, values);
+  array.isTable = isTable;
+  try {
+    const approx_array rows = broadcast(array, spread, Allowance(kMegabyte, 0));
+    std::string text;
+    for (int64_t at = 0; at < rows.rows * rows.columns; ++at)
+      text += concat(at > 0 && at % rows.columns == 0 ? " " : "",
+                     static_cast<const double *>(rows.data)[at]);
+    return text;
+  } catch (const Error &error) {
+    return error.what();
+  }
+}
+
+TEST(Broadcast, TakesANumberForEachInputQueryOrChannel) {
+  EXPECT_EQ(spreadOut({}, {{2}, 5}), "1");
+  EXPECT_EQ(spreadOut({2, 1}, {{2}, 1}), "12");
+  EXPECT_EQ(spreadOut({2, 2}, {{2}, 2}), "12 34");
+  EXPECT_EQ(spreadOut({3, 1}, {{2}, 1}), "1 2 3");
+  EXPECT_EQ(spreadOut({2, 1}, {{2}, 2, true}), "1 2");
+  const Spread image{{2, 1, 3}, 2};
+  for (const Shape &shape : {Shape{2}, {1, 2}, {2, 1, 1}, {1, 2, 1, 1}})
+    EXPECT_EQ(spreadOut(shape, image), "111222");
+  for (const Shape &shape : {Shape{2, 1}, {2, 1, 1, 1}})
+    EXPECT_EQ(spreadOut(shape, image), "1 2");
+  for (const Shape &shape : {Shape{2, 2}, {2, 2, 1, 1}})
+    EXPECT_EQ(spreadOut(shape, image), "111222 333444");
+  EXPECT_EQ(spreadOut({2}, {{3, 1, 2}, 1}), "121212");
+  EXPECT_EQ(spreadOut({2, 1}, {{2, 1, 3}, 5}, true), "111222");
+}
+
+TEST(Broadcast, RefusesWhatCouldBeReadInTwoWays) {
+  EXPECT_THAT(spreadOut({2, 1}, {{2}, 2}), HasSubstr("could be one for each query"));
+  EXPECT_THAT(spreadOut({3}, {{3, 4, 3}, 1}), HasSubstr("as [1, 1, 1, 3] or as [1, 3, 1, 1]"));
+  EXPECT_THAT(spreadOut({3, 1}, {{3, 4}, 3}), HasSubstr("[3, 1, 1] (one for each query)"));
+  EXPECT_THAT(spreadOut({3, 1}, {{3, 4, 4}, 3}, true), HasSubstr("could be read as"));
+  EXPECT_THAT(spreadOut({4}, {{3, 4, 4}, 4}), HasSubstr("for each query, as [4, 1]"));
+  EXPECT_THAT(spreadOut({4, 1}, {{3}, 5}), HasSubstr("as [5, 1]"));
 }
 
 TEST(Shapes, LeadingAxisCountsQueries) {

@@ -28,6 +28,9 @@ struct Answer {
   approx_ending ending = APPROX_ENDING_DONE;
   std::vector<double> witness;
   std::string assignment;
+  bool isEmpty = false;
+  int64_t openBoxes = 0;
+  double provedShare = 0;
 };
 
 class Verify : public testing::Test {
@@ -39,6 +42,9 @@ protected:
       auto &answer = *static_cast<Answer *>(context);
       answer.verdict = result->verdict;
       answer.ending = result->common.ending;
+      answer.isEmpty = result->empty_region != 0;
+      answer.openBoxes = result->open_boxes;
+      answer.provedShare = result->proved_share;
       if (result->witness) {
         answer.witness.assign(result->witness, result->witness + 2);
         answer.assignment = result->assignment;
@@ -86,6 +92,40 @@ TEST_F(Verify, DecidesEachFormOfProperty) {
         "(and (<= (+ X_0 X_1) 1) (>= (+ Y_0 Y_1) 1.01))",
         "(or (and (<= X_0 0.1) (>= Y_0 0.5)) (and (>= X_0 0.7) (<= Y_0 0.5)))"})
     EXPECT_EQ(inSquare(formula).verdict, APPROX_VERDICT_UNSAT) << formula;
+}
+
+TEST_F(Verify, SaysWhenTheInputRegionIsEmpty) {
+  const auto isEmpty = [&](const std::string &onInputs) {
+    const Answer answer = inSquare("(and " + onInputs + " (>= Y_0 2))");
+    EXPECT_EQ(answer.verdict, APPROX_VERDICT_UNSAT) << onInputs;
+    return answer.isEmpty;
+  };
+  for (const char *formula :
+       {"(>= X_0 2)", "(> X_0 1)", "(< 0.1 X_0 0.1)", "false", "(> 1 2)", "(> (+ X_0 X_1) 2)",
+        "(or (>= X_0 2) (<= X_1 -1))", "(>= X_0 (+ X_1 0.001)) (>= X_1 X_0)",
+        "(>= (+ X_0 X_1) 1) (<= (- (* 3 X_0) X_1) 0.5) (<= (- (* 3 X_1) X_0) 0.5)"})
+    EXPECT_TRUE(isEmpty(formula)) << formula;
+  for (const char *formula :
+       {"true", "(= X_0 0.1)", "(>= (+ X_0 X_1) 2)", "(or (>= X_0 2) (<= X_1 0))",
+        "(= (+ (* 0.1 X_0) (* 0.7 X_1)) 0.3)", "(>= X_0 (+ Y_1 5))",
+        "(= (* 3 X_0) 0.3) (= X_0 0.1)",
+        "(>= (+ X_0 X_1) 1) (<= (- (* 3 X_0) X_1) 1) (<= (- (* 3 X_1) X_0) 1)"})
+    EXPECT_FALSE(isEmpty(formula)) << formula;
+}
+
+TEST_F(Verify, SaysHowFarAnUndecidedSearchGot) {
+  // Of four boxes, the last holds only points between two floats.
+  const Answer stalled =
+      inSquare("(and (= X_1 0) (<= 0.100000002 Y_0 0.100000003) "
+               "(or (<= 0.5 X_0 0.6) (<= 0.6 X_0 0.7) (>= X_0 0.7) (<= X_0 0.5)))");
+  EXPECT_EQ(stalled.verdict, APPROX_VERDICT_UNKNOWN);
+  EXPECT_GE(stalled.openBoxes, 1);
+  EXPECT_THAT(stalled.provedShare, testing::AllOf(testing::Ge(0.75), testing::Lt(1)));
+  mock.hook = [](mock::Run &run) { run.progress = APPROX_WORKSPACE_FULL; };
+  options.memory = 64 << 20;
+  const Answer unfit = inSquare("(>= Y_0 2)");
+  EXPECT_EQ(unfit.openBoxes, 1);
+  EXPECT_EQ(unfit.provedShare, 0);
 }
 
 TEST_F(Verify, UsesConstraintsJointly) {

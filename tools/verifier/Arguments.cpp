@@ -77,7 +77,8 @@ std::pair<int32_t, int32_t> Arguments::part(const std::string &option) const {
   const double index = parseNumber(given.substr(0, slash)).value_or(-1);
   const double count = parseNumber(given.substr(std::min(slash + 1, given.size()))).value_or(0);
   if (!isWithin(count, 1, INT32_MAX) || !isWithin(index, 0, count - 1) ||
-      index != std::floor(index) || count != std::floor(count))
+      std::ranges::count(given, '/') > 1 || index != std::floor(index) ||
+      count != std::floor(count))
     throw badInput(cite(option), ": must be I/N, with a whole I from 0 to N - 1, such as 0/4");
   return {static_cast<int32_t>(index), static_cast<int32_t>(count)};
 }

@@ -15,6 +15,7 @@ class Arguments {
 public:
   void set(const std::string &option, std::string value) { values[option] = std::move(value); }
   bool has(const std::string &option) const { return values.contains(option); }
+  const std::map<std::string, std::string> &all() const { return values; }
 
   /// Throws if the option is missing.
   const std::string &text(const std::string &option) const;

@@ -9,6 +9,7 @@ add_library(ApproxVerifierMain OBJECT
   Inputs.cpp
   Jacobian.cpp
   Lipschitz.cpp
+  Outputs.cpp
   Parser.cpp
   Printing.cpp
   Radius.cpp

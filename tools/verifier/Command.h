@@ -20,6 +20,7 @@ struct Command {
   std::string summary;
   std::vector<Option> options; ///< Beside the common ones.
   ExitStatus (*run)(Session &session);
+  std::vector<std::string> unused{}; ///< The common options that it refuses.
 };
 
 Command infoCommand();
@@ -31,7 +32,8 @@ Command lipschitzCommand();
 Command radiusCommand();
 Command verifyCommand();
 
-/// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`.
+/// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`
+/// with the answer to --help or --version.
 const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,
                                 Arguments &arguments, std::string &help);
 

@@ -1,5 +1,6 @@
 // The `eval` subcommand: the network's outputs at points.
 #include "Inputs.h"
+#include "Outputs.h"
 #include "Printing.h"
 
 #include <algorithm>
@@ -40,14 +41,16 @@ void printEvalTable(Writer &out, const approx_result &common, std::span<const do
 }
 
 ExitStatus runEval(Session &session) {
+  if (session.json && session.arguments.has("--names"))
+    throw badInput("--names has no meaning with eval --json. Leave one of them out");
   Inputs inputs(session);
   const approx_array points = inputs.points("--input");
-  const std::vector<std::string> names = inputs.outputNames();
-  std::optional<OutputFile> file;
-  if (session.arguments.has("--output")) {
+  const std::vector<std::string> &names = inputs.outputNames();
+  const std::unique_ptr<OutputFile> file = openOutput(session, "--output");
+  if (file) {
     Shape shape = itemShape(session.description.outputs, session.module.output_size);
     shape.insert(shape.begin(), session.shareOf(points.rows));
-    file.emplace(session.arguments.text("--output")).write(npyHeader(shape));
+    file->write(npyHeader(shape));
   }
 
   Endings endings;

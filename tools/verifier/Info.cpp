@@ -18,9 +18,7 @@ void printInfoJson(const Session &session) {
   const auto writeTensor = [&](const Tensor &tensor) {
     out.write("{\"name\":", quoteJson(tensor.name), ",\"shape\":", spell(tensor.shape), '}');
   };
-  out.write("{\"models\":");
-  writeJsonList(out, model.models);
-  out.write(",\"inputs\":");
+  out.write("{\"inputs\":");
   writeJsonList(out, model.inputs, writeTensor);
   out.write(",\"outputs\":");
   writeJsonList(out, model.outputs, writeTensor);
@@ -34,6 +32,7 @@ void printInfoJson(const Session &session) {
     out.write("{\"name\":", quoteJson(program.name), ",\"kernels\":", program.kernels,
               ",\"work\":", program.work, ",\"least_workspace\":", program.least_workspace, '}');
   });
+  writeProvenance(session);
   out.write("}\n");
 }
 
@@ -43,8 +42,15 @@ void printInfoTable(const Session &session) {
   const auto row = [&](std::string_view heading, const auto &...parts) {
     session.out.write(padded(heading, 9), printable(concat(parts...)), '\n');
   };
-  for (const std::string &file : model.models)
-    row("model", file);
+  for (size_t i = 0; i < model.models.size(); ++i) {
+    row("model", model.models[i]);
+    if (i < model.sha256.size())
+      row("sha256", model.sha256[i]);
+  }
+  for (const ExternalData &file : model.externalData) {
+    row("weights", file.name);
+    row("sha256", file.sha256);
+  }
   for (const Tensor &input : model.inputs)
     row("input", input.name, ' ', spell(input.shape));
   for (const Tensor &output : model.outputs)
@@ -52,6 +58,7 @@ void printInfoTable(const Session &session) {
   row("size", counted(model.layers, "layer", "layers"), ", ",
       counted(model.neurons, "neuron", "neurons"), ", ",
       counted(model.weights, "weight", "weights"));
+  row("version", model.version, ", in ", model.arithmetic, " arithmetic");
   row("processor", module.instruction_set);
   for (const approx_program &program : std::span(module.programs, module.program_count))
     row("program", program.name, " (", counted(program.kernels, "kernel", "kernels"), ')');
@@ -64,6 +71,12 @@ ExitStatus runInfo(Session &session) {
 
 } // namespace
 
-Command infoCommand() { return {"info", "Describe the model and its analyses", {}, runInfo}; }
+Command infoCommand() {
+  return {"info",
+          "Describe the model and its analyses",
+          {},
+          runInfo,
+          {"--device", "--threads", "--memory", "--timeout", "--shard", "--names"}};
+}
 
 } // namespace approx::verifier

@@ -1,5 +1,7 @@
 #include "Inputs.h"
 
+#include "Formats/Broadcast.h"
+#include "Formats/Headings.h"
 #include "Support/Rows.h"
 
 namespace approx::verifier {
@@ -38,8 +40,27 @@ std::vector<std::string> readNames(const std::string &path, Allowance allowance)
 
 Array &Inputs::read(const std::string &option, const Shape &imageShape) {
   return arrays.emplace_back(citing(session.arguments, option, [&] {
-    return readArray(session.arguments.text(option), imageShape, session.allowance());
+    Array array = readArray(session.arguments.text(option), imageShape, session.allowance());
+    checkHasNoEmptyColumn(array, elementCount(imageShape));
+    return array;
   }));
+}
+
+Array &Inputs::readInputs(const std::string &option, const Shape &item) {
+  Array &array = read(option, item);
+  citing(session.arguments, option,
+         [&] { matchColumns(array, session.description.inputs, "x", session.allowance()); });
+  return array;
+}
+
+Array &Inputs::readOutputs(const std::string &option, const Shape &item) {
+  Array &array = read(option, item);
+  std::vector<Tensor> tensors = session.description.outputs;
+  if (session.arguments.has("--names") && !array.columnNames.empty())
+    tensors = scalarsNamed(outputNames());
+  citing(session.arguments, option,
+         [&] { matchColumns(array, tensors, "y", session.allowance()); });
+  return array;
 }
 
 approx_array Inputs::uncheckedRowsOf(const std::string &option, const Array &array,
@@ -54,19 +75,26 @@ approx_array Inputs::rowsOf(const std::string &option, const Array &array,
   return rows;
 }
 
-approx_array Inputs::perInput(const std::string &option, bool oneForAll, int64_t queries) {
+approx_array Inputs::perInput(const std::string &option) {
   const int64_t size = session.module.input_size;
   const Shape shape = itemShape(session.description.inputs, size);
-  const Array &array = read(option, shape);
+  const Array &array = readInputs(option, shape);
   checkHeading(session.arguments, option, array, size);
-  citing(session.arguments, option, [&] { checkIsNoColumnOfQueries(array, shape, queries); });
-  return oneForAll && elementCount(array.shape) == 1
-             ? uncheckedRowsOf(option, array, {{1}})
-             : uncheckedRowsOf(option, array, {shape, {size}});
+  return uncheckedRowsOf(option, array, {shape, {size}});
+}
+
+approx_array Inputs::spread(const std::string &option, int64_t queries, bool isOneForQuery) {
+  const int64_t size = session.module.input_size;
+  const Shape shape = itemShape(session.description.inputs, size);
+  Array &array = readInputs(option, shape);
+  checkHeading(session.arguments, option, array, size * queries);
+  return citing(session.arguments, option, [&] {
+    return broadcast(array, {shape, queries, isOneForQuery}, session.allowance());
+  });
 }
 
 approx_array Inputs::points(const std::string &option) {
-  const approx_array rows = perInput(option, false);
+  const approx_array rows = perInput(option);
   checkRows(rows, rows.columns, session.arguments.cite(option));
   return rows;
 }
@@ -74,20 +102,20 @@ approx_array Inputs::points(const std::string &option) {
 approx_array Inputs::objective(const std::string &option) {
   const int64_t size = session.module.output_size;
   const Shape shape = itemShape(session.description.outputs, size);
-  return rowsOf(option, read(option, shape), {shape, {size}});
+  return rowsOf(option, readOutputs(option, shape), {shape, {size}});
 }
 
 std::pair<approx_array, approx_array> Inputs::pairs(const std::string &option) {
   const int64_t size = session.module.input_size;
   Shape shape = itemShape(session.description.inputs, size);
   shape.insert(shape.begin(), 2);
-  return splitPairs(rowsOf(option, read(option, shape), {shape, {2, size}, {2 * size}}));
+  return splitPairs(rowsOf(option, readInputs(option, shape), {shape, {2, size}, {2 * size}}));
 }
 
 approx_array Inputs::perOutput(const std::string &option, int64_t queries, bool oneForAll) {
   const int64_t size = session.module.output_size;
   const Shape shape = itemShape(session.description.outputs, size);
-  const Array &array = read(option, shape);
+  const Array &array = readOutputs(option, shape);
   checkHeading(session.arguments, option, array, size * queries);
   if (oneForAll)
     citing(session.arguments, option, [&] { checkIsNoColumnOfQueries(array, shape, queries); });
@@ -115,22 +143,23 @@ std::string_view Inputs::file(const std::string &option) {
   return files.back().view;
 }
 
-std::vector<std::string> Inputs::outputNames() const {
+const std::vector<std::string> &Inputs::outputNames() {
   const int64_t outputs = session.module.output_size;
+  if (!names.empty())
+    return names;
   if (!session.arguments.has("--names")) {
-    std::vector<std::string> names(outputs);
     for (int64_t output = 0; output < outputs; ++output)
-      names[output] = concat("y[", output, ']');
+      names.push_back(concat("y[", output, ']'));
     return names;
   }
-  return citing(session.arguments, "--names", [&] {
-    auto names = readNames(session.arguments.text("--names"), session.allowance());
+  citing(session.arguments, "--names", [&] {
+    names = readNames(session.arguments.text("--names"), session.allowance());
     if (std::ssize(names) != outputs)
       throw badInput("has ", counted(std::ssize(names), "name", "names"), ", and the model has ",
                      counted(outputs, "output", "outputs"),
                      ". Give one name on each line, with no heading");
-    return names;
   });
+  return names;
 }
 
 } // namespace approx::verifier

@@ -15,8 +15,11 @@ public:
   /// [queries][inputs]
   approx_array points(const std::string &option);
 
-  /// The same, or a single number if `oneForAll` allows it. The analysis must check the values.
-  approx_array perInput(const std::string &option, bool oneForAll, int64_t queries = 1);
+  /// The same, but the analysis must check the values.
+  approx_array perInput(const std::string &option);
+
+  /// [queries or 1][inputs or 1], from any shape that `broadcast` takes. Likewise unchecked.
+  approx_array spread(const std::string &option, int64_t queries, bool isOneForQuery = false);
 
   /// [rows][outputs]
   approx_array objective(const std::string &option);
@@ -34,10 +37,15 @@ public:
   std::string_view file(const std::string &option);
 
   /// From --names, or "y[0]", "y[1]" and so on.
-  std::vector<std::string> outputNames() const;
+  const std::vector<std::string> &outputNames();
 
 private:
   Array &read(const std::string &option, const Shape &imageShape);
+
+  /// These put a table's columns in the model's order.
+  Array &readInputs(const std::string &option, const Shape &item);
+  Array &readOutputs(const std::string &option, const Shape &item);
+
   approx_array uncheckedRowsOf(const std::string &option, const Array &array,
                                const std::vector<Shape> &itemShapes) const;
   approx_array rowsOf(const std::string &option, const Array &array,
@@ -46,6 +54,7 @@ private:
   const Session &session;
   std::vector<Array> arrays;
   std::vector<Bytes> files;
+  std::vector<std::string> names; ///< Empty until they are asked for.
 };
 
 } // namespace approx::verifier

@@ -114,7 +114,7 @@ ExitStatus runJacobian(Session &session) {
   }
   reader.readTarget(request, queries);
   report.names = inputs.outputNames();
-  ReportFile page(arguments, report.names);
+  ReportFile page(session, report.names);
   request.report = page.request();
 
   session.analyse(approx_jacobian, request, [&](const approx_jacobian_result &result) {

@@ -25,7 +25,7 @@ void readRegion(const Arguments &arguments, RegionReader &reader,
   request.global = arguments.oneOf({"--center", "--lower", "--global"}) == "--global";
   if (request.global) {
     arguments.oneOf({"--eps", "--upper", "--global"});
-    request.region.clip = reader.clip();
+    reader.readClips(request.region, 1);
     return;
   }
   request.region = reader.region();
@@ -64,12 +64,15 @@ void closeTable(Writer &out, const LipschitzReport &report) {
   out.write("\nProved: in the ", normName(report.request.norm), " norm, the ",
             kValues[report.request.target], " change by at most `proved` times the distance\n",
             "between any two real inputs", report.request.global ? "" : " in a query's region",
-            report.request.global && report.request.region.clip ? " within the clip" : "",
+            report.request.global && isClipped(report.request.region) ? " within the clip" : "",
             ". The Jacobian's norm reaches `attained` at a point.\n", report.endings.explain());
 }
 
 ExitStatus runLipschitz(Session &session) {
   const Arguments &arguments = session.arguments;
+  if (arguments.has("--names") && !session.json && !arguments.has("--report") &&
+      !arguments.has("--objective"))
+    throw badInput("--names has a meaning here only with --json, --report or --objective");
   Inputs inputs(session);
   RegionReader reader(arguments, inputs);
   LipschitzReport report;
@@ -79,8 +82,8 @@ ExitStatus runLipschitz(Session &session) {
   reader.readTarget(request, request.global ? 1 : regionQueries(request.region));
   const std::optional<double> most = arguments.number("--require", 0, 1e300);
   const double allowed = most ? parsedDown(arguments.text("--require"), *most) : HUGE_VAL;
-  const std::vector<std::string> names = inputs.outputNames();
-  ReportFile page(arguments, names);
+  const std::vector<std::string> &names = inputs.outputNames();
+  ReportFile page(session, names);
   request.report = page.request();
 
   int64_t unmet = 0;

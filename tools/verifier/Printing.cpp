@@ -1,13 +1,20 @@
 #include "Printing.h"
 
+#include "Formats/Array.h"
+#include "Support/Directed.h"
+
 #include <algorithm>
 #include <cfenv>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 
 namespace approx::verifier {
 namespace {
+
+/// They have no bearing on an answer.
+constexpr std::string_view kOptionsOfOutput[] = {"--json", "--output", "--report", "--result"};
 
 bool isLimit(approx_ending ending) {
   return ending != APPROX_ENDING_DONE && ending != APPROX_ENDING_STALLED;
@@ -83,6 +90,29 @@ void writeBounds(Writer &out, const double *lower, const double *upper, int64_t 
   writeJsonList(out, std::span(upper, count));
 }
 
+void writeProvenance(const Session &session) {
+  Writer &out = session.out;
+  const Description &model = session.description;
+  out.write(",\"version\":", quoteJson(model.version), ",\"models\":");
+  writeJsonList(out, model.models);
+  out.write(",\"sha256\":");
+  writeJsonList(out, model.sha256);
+  out.write(",\"external_data\":");
+  writeJsonList(out, model.externalData, [&](const ExternalData &file) {
+    out.write("{\"name\":", quoteJson(file.name), ",\"sha256\":", quoteJson(file.sha256), '}');
+  });
+  out.write(",\"arithmetic\":", quoteJson(model.arithmetic), ",\"options\":{");
+  const char *separator = "";
+  for (const auto &[option, value] : session.arguments.all()) {
+    if (std::ranges::count(kOptionsOfOutput, option) > 0)
+      continue;
+    const std::string name = lowercase(option.substr(option.find_first_not_of('-')));
+    out.write(std::exchange(separator, ","), quoteJson(name), ':',
+              value.empty() ? "true" : quoteJson(value));
+  }
+  out.write('}');
+}
+
 void endTotals(Session &session, const Endings &endings, std::span<const std::string> names) {
   Writer &out = session.out;
   if (session.arguments.has("--names")) {
@@ -90,7 +120,9 @@ void endTotals(Session &session, const Endings &endings, std::span<const std::st
     writeJsonList(out, names);
   }
   out.write(",\"complete\":", endings.isComplete() ? "true" : "false",
-            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest), "}\n");
+            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest));
+  writeProvenance(session);
+  out.write("}\n");
 }
 
 bool Endings::isComplete() const {
@@ -121,12 +153,16 @@ std::string decimal(double value, int digits, Rounding rounding, bool significan
 }
 
 double parsedUp(const std::string &text, double nearest) {
+  if (const std::optional<Fraction> fraction = parseFraction(text))
+    return 0 - divideDown(-fraction->numerator, fraction->denominator);
   const RoundingMode mode(Rounding::Up);
   const double above = std::strtod(text.c_str(), nullptr);
   return std::max(above, nearest);
 }
 
 double parsedDown(const std::string &text, double nearest) {
+  if (const std::optional<Fraction> fraction = parseFraction(text))
+    return divideDown(fraction->numerator, fraction->denominator);
   const RoundingMode mode(Rounding::Down);
   const double below = std::strtod(text.c_str(), nullptr);
   return std::min(below, nearest);

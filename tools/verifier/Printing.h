@@ -67,6 +67,9 @@ private:
   std::array<int64_t, APPROX_ENDING_MEMORY + 1> counts{};
 };
 
+/// The fields that say which question was answered: the version, the models and the options.
+void writeProvenance(const Session &session);
+
 /// The last fields of the closing record.
 void endTotals(Session &session, const Endings &endings, std::span<const std::string> names);
 
@@ -77,7 +80,7 @@ enum class Rounding { Down, Nearest, Up };
 /// As printf's "%.*f", or "%.*g" if `significant`, but rounded in the given direction.
 std::string decimal(double value, int digits, Rounding rounding, bool significant = false);
 
-/// The least float64 that is not below a decimal, of which `nearest` is the nearest.
+/// The least float64 that is not below a decimal or a fraction, of which `nearest` is the nearest.
 double parsedUp(const std::string &text, double nearest);
 double parsedDown(const std::string &text, double nearest);
 

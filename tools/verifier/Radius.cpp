@@ -104,12 +104,12 @@ ExitStatus runRadius(Session &session) {
   request.effort = reader.effort(APPROX_METHOD_LINEAR);
   request.stationary = arguments.has("--stationary");
   request.norm = reader.norm();
-  request.clip = reader.clip();
   request.tolerance = arguments.number("--tolerance", 1e-9, 1).value_or(0);
   readRival(arguments, request);
   const std::optional<double> least = arguments.number("--require", 0, 1e30);
   const double required = least ? parsedUp(arguments.text("--require"), *least) : 0;
-  request.center = inputs.perInput("--center", false);
+  request.center = inputs.perInput("--center");
+  reader.readClips(request, request.center.rows);
   if (!predictsLabel(arguments))
     request.labels = inputs.labels("--label", request.center.rows);
   report.names = inputs.outputNames();

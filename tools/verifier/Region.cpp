@@ -3,6 +3,7 @@
 #include "Printing.h"
 #include "ReportFile.h"
 
+#include "Drivers/Bounds/Region.h"
 #include "Drivers/Bounds/Target.h"
 
 namespace approx::verifier {
@@ -18,7 +19,9 @@ std::vector<Option> joined(std::initializer_list<std::vector<Option>> lists) {
 
 std::vector<Option> shapeOptions() {
   return {{"--norm", "inf|2|1", "How distance is measured. Default: inf"},
-          {"--clip", "LO,HI", "The least and the most that any input may be"}};
+          {"--clip", "LO,HI", "The least and the most that any input may be"},
+          {"--clip-lower", "X", "The least that each input may be, in any shape that --eps takes"},
+          {"--clip-upper", "X", "The most that each input may be, likewise"}};
 }
 
 /// "auto", then those from `first` to `last`.
@@ -54,7 +57,7 @@ std::vector<Option> withEffortOptions(const std::vector<Option> &options, int32_
 std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &options) {
   return joined(
       {{{"--center", "X", "The centre of each region"},
-        {"--eps", "E", "Its radius: one number, or one for each input"},
+        {"--eps", "E", "Its radius: one number, or one for each input, channel or query"},
         {"--lower", "X", "Or the lower corner of each box"},
         {"--upper", "X", "And its upper corner"},
         {"--objective", "C", "Instead of the outputs: each row of C times them"},
@@ -73,16 +76,16 @@ std::vector<Option> withDerivativeOptions(const std::vector<Option> &options) {
 approx_region RegionReader::region() {
   approx_region region{};
   region.norm = norm();
-  region.clip = clip();
   if (arguments.oneOf({"--center", "--lower"}) == "--center") {
     arguments.oneOf({"--center", "--upper"});
-    region.center = inputs.perInput("--center", false);
-    region.eps = inputs.perInput("--eps", true, region.center.rows);
+    region.center = inputs.perInput("--center");
+    region.eps = inputs.spread("--eps", region.center.rows, region.norm != APPROX_NORM_INF);
   } else {
     arguments.oneOf({"--eps", "--upper"});
-    region.lower = inputs.perInput("--lower", false);
-    region.upper = inputs.perInput("--upper", false);
+    region.lower = inputs.perInput("--lower");
+    region.upper = inputs.perInput("--upper");
   }
+  readClips(region, regionQueries(region));
   return region;
 }
 

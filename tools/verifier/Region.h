@@ -8,7 +8,7 @@
 
 namespace approx::verifier {
 
-/// `options`, then --norm, --clip and those that choose a method.
+/// `options`, then --norm, the clips and those that choose a method.
 std::vector<Option> withEffortOptions(const std::vector<Option> &options,
                                       int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN);
 
@@ -25,9 +25,18 @@ public:
 
   approx_region region();
   int32_t norm() const;
-  const double *clip();
   approx_effort effort(int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN) const;
   int32_t derivativeMethod() const;
+
+  /// Fills in the clips of a region, or of a request for radii.
+  template <typename Clipped>
+  void readClips(Clipped &clipped, int64_t queries) {
+    clipped.clip = clip();
+    if (arguments.has("--clip-lower"))
+      clipped.clip_lower = inputs.spread("--clip-lower", queries);
+    if (arguments.has("--clip-upper"))
+      clipped.clip_upper = inputs.spread("--clip-upper", queries);
+  }
 
   /// Fills in a request's target, objective and labels.
   template <typename Request>
@@ -36,6 +45,7 @@ public:
   }
 
 private:
+  const double *clip();
   int32_t target(approx_array &objective, approx_array &labels, int64_t queries);
 
   const Arguments &arguments;

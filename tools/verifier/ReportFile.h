@@ -10,7 +10,7 @@ public:
   static Option option();
 
   /// Fails at once if the file cannot be made. `names` must outlive it.
-  ReportFile(const Arguments &arguments, const std::vector<std::string> &names);
+  ReportFile(const Session &session, const std::vector<std::string> &names);
 
   /// For a request of the C API. Null without --report.
   const approx_report *request() const { return file ? &report : nullptr; }
@@ -19,7 +19,7 @@ public:
   void commit();
 
 private:
-  std::optional<OutputFile> file;
+  std::unique_ptr<OutputFile> file;
   std::vector<const char *> pointers;
   std::string page;
   approx_report report{};

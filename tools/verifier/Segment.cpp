@@ -1,6 +1,7 @@
 // The `segment` subcommand: how likely events are along line segments of inputs.
 #include "Segment.h"
 
+#include "Drivers/Segment/Question.h"
 #include "Inputs.h"
 #include "ReportFile.h"
 #include "Support/Rows.h"
@@ -52,6 +53,7 @@ void readEvent(const Arguments &arguments, Inputs &inputs, SegmentReport &report
     request.event = APPROX_EVENT_SPEC;
     request.spec = text.data();
     request.spec_size = std::ssize(text);
+    report.specSha256 = sha256OfSource(arguments.text(option).c_str(), text);
   } else if (lowercase(arguments.text(option)) == "predicted") {
     request.event = APPROX_EVENT_PREDICTED;
   } else {
@@ -81,7 +83,6 @@ void readDistribution(const Arguments &arguments, approx_segment_request &reques
 }
 
 void readMethod(const Arguments &arguments, SegmentReport &report) {
-  constexpr double kSampledWidth = 0.002;
   approx_segment_request &request = report.request;
   request.method = arguments.choice("--method", kSegmentMethodNames);
   const auto onlyFor = [&](int32_t method, const char *name,
@@ -93,6 +94,9 @@ void readMethod(const Arguments &arguments, SegmentReport &report) {
   onlyFor(APPROX_SEGMENT_APPROXLINE, "approxline",
           {"--percentile", "--clusters", "--nodes", "--schedule"});
   onlyFor(APPROX_SEGMENT_SAMPLING, "sampling", {"--confidence", "--seed"});
+  if (request.method > APPROX_SEGMENT_EXACT && !report.isSampled() && arguments.has("--width"))
+    throw badInput("--width has no meaning with ", arguments.cite("--method"),
+                   ", which makes one pass. Leave it out, or use --method auto");
   if (report.isSampled() && arguments.has("--require"))
     throw badInput("--require asks for a proof, and sampling gives none. Use --method auto");
 
@@ -104,9 +108,12 @@ void readMethod(const Arguments &arguments, SegmentReport &report) {
   request.relaxation = &relaxation;
   request.confidence = arguments.number("--confidence", 0.5, 1).value_or(0);
   request.seed = arguments.wholeNumber("--seed", 0, UINT32_MAX).value_or(0);
-  request.width =
-      arguments.number("--width", 0, 1).value_or(report.isSampled() ? kSampledWidth : 1e-6);
+  request.width = arguments.number("--width", 0, 1).value_or(defaultWidth(request.method));
 }
+
+constexpr const char *kLeavesBox =
+    "A segment leaves the file's box, where its assertions are false. "
+    "To require only those on outputs, remove the others";
 
 /// What --require asks of every query.
 class Requirement {
@@ -118,6 +125,8 @@ public:
   }
 
   bool isMetBy(const approx_segment_result &result) const {
+    if (isGiven && result.leaves_box)
+      return false;
     if (probability)
       return *std::min_element(result.lower, result.lower + result.events) >= *probability;
     return !isGiven || result.all.holds == APPROX_HOLDS;
@@ -133,6 +142,7 @@ void tally(SegmentReport &report, const approx_segment_result &result) {
   report.confidence = result.confidence;
   report.held += result.all.holds == APPROX_HOLDS;
   report.failed += result.all.holds == APPROX_FAILS;
+  report.leftBox += result.leaves_box;
   report.mean.add(result.mean_lower, result.mean_upper);
   report.eventMean.resize(result.events);
   for (int64_t event = 0; event < result.events; ++event) {
@@ -144,6 +154,8 @@ void tally(SegmentReport &report, const approx_segment_result &result) {
 ExitStatus runSegment(Session &session) {
   const Arguments &arguments = session.arguments;
   const Requirement requirement(arguments);
+  if (arguments.has("--label"))
+    checkLabelHasRival(session.module);
   Inputs inputs(session);
   SegmentReport report;
   readMethod(arguments, report);
@@ -152,7 +164,7 @@ ExitStatus runSegment(Session &session) {
   readEvent(arguments, inputs, report);
   report.names = inputs.outputNames();
   report.queries = session.shareOf(report.queries);
-  ReportFile page(arguments, report.names);
+  ReportFile page(session, report.names);
   report.request.report = page.request();
 
   int64_t unmet = 0;
@@ -163,7 +175,7 @@ ExitStatus runSegment(Session &session) {
   });
   (session.json ? closeSegmentJson : closeSegmentTable)(session, report);
   page.commit();
-  return session.requirementStatus(unmet, report.queries);
+  return session.requirementStatus(unmet, report.queries, report.leftBox > 0 ? kLeavesBox : "");
 }
 
 } // namespace
@@ -179,7 +191,7 @@ Command segmentCommand() {
        {"--above", "T", "Event, for each output: y > T"},
        {"--label", "L", "Event: output L exceeds all others. A number, a file or 'predicted'"},
        {"--attributes", "A", "Event, for each output: (y > threshold) equals A"},
-       {"--spec", "F.vnnlib", "Event: the outputs satisfy the file's constraints"},
+       {"--spec", "F.vnnlib", "Event: the outputs satisfy the file's constraints on outputs"},
        {"--threshold", "T", "For --attributes. Default: 0.5"},
        {"--distribution", "uniform|arcsine|beta:A,B", "Of t in [0, 1]. Default: uniform"},
        {"--width", "W", "Work until upper - lower is at most this. Default: 1e-6; sampled, 0.002"},

@@ -16,6 +16,8 @@ struct SegmentReport {
   Endings endings;
   int64_t held = 0;
   int64_t failed = 0;
+  int64_t leftBox = 0;
+  std::string specSha256;
   double widest = 0;
   double confidence = 1;
   Mean mean;                   ///< Over all queries and events.
@@ -23,6 +25,7 @@ struct SegmentReport {
 
   bool isSampled() const { return request.method == APPROX_SEGMENT_SAMPLING; }
   bool hasAttributes() const { return request.event == APPROX_EVENT_ATTRIBUTES; }
+  bool hasSpec() const { return request.event == APPROX_EVENT_SPEC; }
   bool hasLabel() const {
     return request.event == APPROX_EVENT_LABEL || request.event == APPROX_EVENT_PREDICTED;
   }

@@ -31,7 +31,9 @@ void printSegmentJson(Session &session, const SegmentReport &report,
   writeViolations(out, result.all);
   if (report.hasLabel()) {
     out.write(",\"label\":", result.label < 0 ? "null" : concat(result.label));
-  } else if (report.request.event != APPROX_EVENT_SPEC) {
+  } else if (report.hasSpec()) {
+    out.write(R"(,"constraints":"outputs","leaves_box":)", result.leaves_box ? "true" : "false");
+  } else {
     const std::span each(result.each, result.events);
     out.write(",\"event_holds\":");
     writeJsonList(out, each, [&](const approx_claim &claim) { out.write(jsonOf(claim.holds)); });
@@ -54,6 +56,9 @@ void closeSegmentJson(Session &session, const SegmentReport &report) {
             ",\"failed\":", report.failed);
   writeMean(out, report.mean.lower(), report.mean.upper());
   out.write(",\"widest\":", report.widest);
+  if (report.hasSpec())
+    out.write(",\"left_box\":", report.leftBox,
+              ",\"property_sha256\":", quoteJson(report.specSha256));
   endTotals(session, report.endings, report.names);
 }
 

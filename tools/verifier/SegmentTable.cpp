@@ -1,5 +1,7 @@
 // Segment results for people. Bounds are rounded outward, and violations inward.
 #include "Segment.h"
+
+#include "Drivers/Segment/Spec.h"
 #include "Support/Rows.h"
 
 #include <algorithm>
@@ -62,8 +64,8 @@ std::string failingAttributes(const SegmentReport &report, const approx_segment_
 
 std::string eventName(const SegmentReport &report, const approx_segment_result &result,
                       int64_t event) {
-  if (report.request.event == APPROX_EVENT_SPEC)
-    return "spec";
+  if (report.hasSpec())
+    return "spec on y";
   if (report.hasLabel())
     return result.label < 0 ? "label wins" : report.names[result.label] + " wins";
   const int64_t query = result.common.query;
@@ -113,7 +115,8 @@ void printSegmentTable(Session &session, const SegmentReport &report,
                        const std::string &proved) {
     session.out.write(padded(concat(common.query), 5), padded(event, width),
                       bounds(report, lower, upper), "  ", report.isSampled() ? "nothing" : proved,
-                      upper - lower > report.request.width ? note : "", '\n');
+                      upper - lower > report.request.width ? note : "",
+                      result.leaves_box ? " (leaves the file's box)" : "", '\n');
   };
   if (showsOnlyMeans(report)) {
     row("mean", result.mean_lower, result.mean_upper, failingAttributes(report, result));
@@ -131,6 +134,8 @@ void closeSegmentTable(Session &session, const SegmentReport &report) {
   out.write('\n', standingOf(report),
             ", each probability lies between its bounds, which are at most ",
             decimal(report.widest, 2, Rounding::Up, true), " apart.\n");
+  if (report.hasSpec())
+    out.write(explainSpec(report.leftBox, report.queries, '\n'), '\n');
   if (report.hasAttributes())
     out.write("The mean over all attributes and queries lies in [",
               decimal(report.mean.lower(), digitsFor(report), Rounding::Down), ", ",

@@ -36,7 +36,8 @@ void catchInterrupts() {
 /// The C API begins a message with the field at fault, which an option of that name filled.
 std::string citingOption(const Arguments &arguments, const std::string &message) {
   const size_t colon = message.find(':');
-  const std::string option = "--" + message.substr(0, colon);
+  std::string option = "--" + message.substr(0, colon);
+  std::ranges::replace(option, '_', '-');
   return arguments.has(option) ? arguments.cite(option) + message.substr(colon) : message;
 }
 
@@ -72,12 +73,14 @@ double Session::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }
 
-ExitStatus Session::requirementStatus(int64_t unmet, int64_t queries) {
+ExitStatus Session::requirementStatus(int64_t unmet, int64_t queries, std::string_view reason) {
   if (unmet == 0 || !arguments.has("--require"))
     return kRan;
   out.flush();
   const std::string all = counted(queries, "query", "queries");
-  std::fputs(concat("--require: not proved for ", unmet, " of ", all, '\n').c_str(), stderr);
+  const std::string line =
+      concat("--require: not proved for ", unmet, " of ", all, reason.empty() ? "" : ". ", reason);
+  std::fprintf(stderr, "%s\n", line.c_str());
   return kNotProved;
 }
 

@@ -42,8 +42,8 @@ public:
   /// What is left of --memory for reading a file.
   Allowance allowance() const;
 
-  /// Says so if --require was not met by some queries.
-  ExitStatus requirementStatus(int64_t unmet, int64_t queries);
+  /// Says so if --require was not met by some queries, and any `reason` that the results hide.
+  ExitStatus requirementStatus(int64_t unmet, int64_t queries, std::string_view reason = "");
 
   /// How many of these queries --shard leaves to this process.
   int64_t shareOf(int64_t queries) const { return shardOf(limits, queries).size(); }

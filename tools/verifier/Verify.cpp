@@ -1,8 +1,19 @@
 // The `verify` subcommand: whether any input satisfies a VNN-LIB property.
+#include "Outputs.h"
 #include "Printing.h"
+
+#include <cstdio>
 
 namespace approx::verifier {
 namespace {
+
+constexpr const char *kEmptyRegion =
+    "The input region is empty, so this says nothing about the network. Check that no input's "
+    "ends are swapped, and that the constraints on inputs agree";
+
+bool isDecided(const approx_verify_result &result) {
+  return result.verdict == APPROX_VERDICT_SAT || result.verdict == APPROX_VERDICT_UNSAT;
+}
 
 const char *assignmentOf(const approx_verify_result &result) {
   return result.assignment ? result.assignment : "";
@@ -17,8 +28,13 @@ void printJson(Session &session, const approx_verify_result &result) {
     out.write(",\"output\":");
     writeJsonList(out, std::span(result.output, session.module.output_size));
   }
+  out.write(",\"empty_region\":", result.empty_region ? "true" : "false");
+  if (!isDecided(result))
+    out.write(",\"open_boxes\":", result.open_boxes, ",\"proved_share\":", result.proved_share);
   out.write(",\"cases\":", result.cases, ",\"boxes\":", result.boxes,
             ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest));
+  out.write(",\"property_sha256\":", quoteJson(result.property_sha256));
+  writeProvenance(session);
   endRecord(out, result.common);
 }
 
@@ -54,10 +70,13 @@ void printForPeople(Session &session, const approx_verify_result &result) {
     printValues(out, "output:", result.output, session.module.output_size);
   } else if (result.verdict == APPROX_VERDICT_UNSAT) {
     out.write("Proved: no real input satisfies the assertions.\n");
-    if (result.boxes == 0)
-      out.write("That needed no bound on the network. Check that no input's ends are swapped.\n");
+    if (result.empty_region)
+      out.write(kEmptyRegion, ".\n");
   } else {
-    out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n");
+    out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n", "So far ",
+              decimal(100 * result.proved_share, 3, Rounding::Down, true),
+              "% of the region has no counterexample, and ",
+              counted(result.open_boxes, "box is", "boxes are"), " open.\n");
   }
   out.write(counted(result.cases, "case", "cases"), ", ", counted(result.boxes, "box", "boxes"),
             ", ", decimal(session.seconds(), 3, Rounding::Nearest), " s (", result.common.method,
@@ -68,6 +87,8 @@ void printStandard(Session &session, const approx_verify_result &result) {
   session.out.write(result.verdict == APPROX_VERDICT_TIMEOUT ? "timed-out"
                                                              : kVerdictNames[result.verdict],
                     '\n', assignmentOf(result));
+  if (result.empty_region)
+    std::fprintf(stderr, "warning: %s\n", kEmptyRegion);
 }
 
 ExitStatus runVerify(Session &session) {
@@ -78,34 +99,36 @@ ExitStatus runVerify(Session &session) {
   const bool isStandard = arguments.has("--network");
   if (isStandard && !arguments.text("--network").empty())
     request.network = arguments.text("--network").c_str();
-  std::optional<OutputFile> file;
-  if (arguments.has("--result"))
-    file.emplace(arguments.text("--result"));
+  const std::unique_ptr<OutputFile> file = openOutput(session, "--result");
 
   bool isProved = false;
+  bool isEmpty = false;
   session.analyse(approx_verify, request, [&](const approx_verify_result &result) {
-    isProved = result.verdict == APPROX_VERDICT_UNSAT;
+    isEmpty = result.empty_region != 0;
+    isProved = result.verdict == APPROX_VERDICT_UNSAT && !isEmpty;
     (session.json ? printJson : isStandard ? printStandard : printForPeople)(session, result);
     if (file) {
       file->write(kVerdictNames[result.verdict], '\n', assignmentOf(result));
       file->commit();
     }
   });
-  return session.requirementStatus(isProved ? 0 : 1, 1);
+  return session.requirementStatus(isProved ? 0 : 1, 1, isEmpty ? kEmptyRegion : "");
 }
 
 } // namespace
 
 Command verifyCommand() {
-  return {"verify",
-          "Decide whether any input satisfies a VNN-LIB property",
-          {{"PROPERTY", "FILE", "VNN-LIB 1.0 or 2.0, which may be gzip"},
-           {"--result", "FILE", "Write the verdict and any witness there, as VNN-COMP asks"},
-           {"--no-attack", "", "Follow no gradients in search of a witness"},
-           {"--network", "NAME",
-            "The name that the property gives this network. Prints as VNN-LIB 2.0 asks"},
-           {"--require", "", "Exit with 1 unless the verdict is unsat"}},
-          runVerify};
+  return {
+      "verify",
+      "Decide whether any input satisfies a VNN-LIB property",
+      {{"PROPERTY", "FILE", "VNN-LIB 1.0 or 2.0, which may be gzip"},
+       {"--result", "FILE", "Write the verdict and any witness there, as VNN-COMP asks"},
+       {"--no-attack", "", "Follow no gradients in search of a witness"},
+       {"--network", "NAME",
+        "The name that the property gives this network. Prints as VNN-LIB 2.0 asks"},
+       {"--require", "", "Exit with 1 unless the verdict is unsat, on a region that is not empty"}},
+      runVerify,
+      {"--shard", "--names"}};
 }
 
 } // namespace approx::verifier

@@ -20,6 +20,10 @@ typedef struct approx_region {
   /* Null, or the least and the most that any input may be. Bounds over an l1 or l2 ball are no
    * tighter for it. */
   const double *clip;
+  /* Each that has columns is a further clip for each input: [queries][input_size or 1]. Its values
+   * may be infinite. */
+  approx_array clip_lower;
+  approx_array clip_upper;
 } approx_region;
 
 enum approx_method {

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Changes with the layout of any struct in these headers. */
-#define APPROX_ABI_VERSION 1
+#define APPROX_ABI_VERSION 2
 
 typedef enum approx_status {
   APPROX_OK = 0,      /* The analysis ran, whatever it found. */

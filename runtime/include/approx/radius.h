@@ -32,6 +32,8 @@ typedef struct approx_radius_request {
   /* If not 0, asks instead how far the gradient of y[label] - y[rival], or with APPROX_RIVAL_ALL of
    * y[label], is nowhere zero. `verified` and `lower` are then about that, with no witness. */
   int32_t stationary;
+  approx_array clip_lower; /* As in approx_region. */
+  approx_array clip_upper;
 } approx_radius_request;
 
 typedef struct approx_radius_result {

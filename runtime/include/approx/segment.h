@@ -13,7 +13,7 @@ enum approx_segment_event {
   APPROX_EVENT_LABEL = 1,      /* One event: y[label] exceeds every other output. */
   APPROX_EVENT_PREDICTED = 2,  /* The same, for the label of the largest output at t = 0. */
   APPROX_EVENT_ATTRIBUTES = 3, /* For each output j: (y[j] > threshold[j]) == attributes[j]. */
-  APPROX_EVENT_SPEC = 4        /* One event: the outputs satisfy the constraints of `spec`. */
+  APPROX_EVENT_SPEC = 4        /* One event: the constraints of `spec` on outputs hold. */
 };
 
 enum approx_segment_method {
@@ -89,6 +89,9 @@ typedef struct approx_segment_result {
   int64_t runs;             /* Stretches that were analysed, or samples. */
   int64_t boxes;            /* Those that APPROX_SEGMENT_APPROXLINE made. */
   double confidence;        /* 1 where the bounds are proved. */
+  /* With APPROX_EVENT_SPEC: whether some input of this query breaks the spec's constraints on
+   * inputs, which are no part of the event. */
+  int32_t leaves_box;
 } approx_segment_result;
 
 typedef int (*approx_segment_callback)(void *context, const approx_segment_result *result);

@@ -32,6 +32,14 @@ typedef struct approx_verify_result {
   const char *assignment; /* Both as text, in the format of the property's version. */
   int64_t cases;          /* Of the property, once its disjunctions are multiplied out. */
   int64_t boxes;          /* How many were bounded. */
+  /* With APPROX_VERDICT_UNSAT: the constraints on inputs alone leave no input, so the verdict says
+   * nothing about the network. */
+  int32_t empty_region;
+  /* How far an undecided search got: the boxes that are not refuted, and at least what share of the
+   * region is. Each of the region's boxes counts alike. */
+  int64_t open_boxes;
+  double proved_share;
+  const char *property_sha256; /* Of its file, or else of its text. */
 } approx_verify_result;
 
 typedef int (*approx_verify_callback)(void *context, const approx_verify_result *result);

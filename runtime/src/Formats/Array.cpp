@@ -1,9 +1,16 @@
 #include "Formats/Array.h"
 
 #include <algorithm>
-#include <unistd.h>
 
 namespace approx::runtime {
+namespace {
+
+bool isItem(const Shape &shape, const std::vector<Shape> &itemShapes) {
+  return std::ranges::any_of(itemShapes,
+                             [&](const Shape &item) { return squeezed(item) == squeezed(shape); });
+}
+
+} // namespace
 
 Array::Array(Shape shape, std::vector<double> values) : shape(std::move(shape)) {
   auto held = std::make_shared<const std::vector<double>>(std::move(values));
@@ -25,22 +32,6 @@ Shape squeezed(Shape shape) {
   return shape;
 }
 
-Array readArray(const std::string &source, const Shape &imageShape, Allowance allowance) {
-  if (std::optional<Array> list = parseList(source))
-    return std::move(*list);
-  if (access(source.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG))
-    throw badInput("there is no such file. Give a file's path, or a list such as -1,0.5");
-  const Bytes bytes = readFile(source, allowance);
-  if (bytes.view.starts_with("PK\3\4"))
-    throw badInput("is a zip archive, as .npz, .xlsx and .pt files are. Save the array by itself "
-                   "with numpy.save, or as CSV");
-  if (isNpy(bytes.view))
-    return parseNpy(bytes, allowance);
-  if (isImage(bytes.view))
-    return parseImage(bytes.view, imageShape, allowance);
-  return parseTable(bytes.view, allowance);
-}
-
 void checkIsNoColumnOfQueries(const Array &array, const Shape &item, int64_t queries) {
   const Shape &shape = array.shape;
   if (queries > 1 && shape.size() > 1 && shape.front() == queries &&
@@ -50,18 +41,28 @@ void checkIsNoColumnOfQueries(const Array &array, const Shape &item, int64_t que
                    "row for all. Give a single row, or a whole row for each query");
 }
 
+void checkHasNoEmptyColumn(const Array &array, int64_t itemSize) {
+  if (array.emptyColumn == 0 || itemSize == 1)
+    return;
+  // A single column may be one query, saved with the empty columns of the sheet around it.
+  const int64_t columns = array.shape.back();
+  if (columns < itemSize &&
+      (array.fullWidth == itemSize || (columns > 1 && array.fullWidth > itemSize)))
+    throw badInput("column ", array.emptyColumn, " is empty, which leaves ", columns, " of the ",
+                   itemSize, " that one query needs. Fill it in");
+}
+
+bool holdsItems(const Array &array, const std::vector<Shape> &itemShapes) {
+  return isItem(array.shape, itemShapes) ||
+         (!array.shape.empty() && isItem({array.shape.begin() + 1, array.shape.end()}, itemShapes));
+}
+
 approx_array asRows(const Array &array, const std::vector<Shape> &itemShapes) {
-  const auto isItem = [&](const Shape &shape) {
-    return std::ranges::any_of(
-        itemShapes, [&](const Shape &item) { return squeezed(item) == squeezed(shape); });
-  };
   const int64_t columns = elementCount(itemShapes.front());
   if (elementCount(array.shape) == 0)
     throw badInput("has shape ", spell(array.shape), ", which holds no values. Give at least one");
-  if (isItem(array.shape))
-    return {array.data, array.type, 1, columns, 0};
-  if (!array.shape.empty() && isItem({array.shape.begin() + 1, array.shape.end()}))
-    return {array.data, array.type, array.shape.front(), columns, 0};
+  if (holdsItems(array, itemShapes))
+    return {array.data, array.type, elementCount(array.shape) / columns, columns, 0};
 
   std::string wanted;
   for (auto item = itemShapes.begin(); item != itemShapes.end(); ++item)

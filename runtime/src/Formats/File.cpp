@@ -1,10 +1,12 @@
 #include "Formats/File.h"
 
 #include "Support/Pages.h"
+#include "Support/Sha256.h"
 
 #include <codecvt>
 #include <fcntl.h>
 #include <locale>
+#include <sha2.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -66,6 +68,20 @@ Bytes readFile(const std::string &path, Allowance &allowance) {
       return {{pages.get(), static_cast<size_t>(status.st_size)}, pages};
   }
   return readStream(stream.get(), allowance);
+}
+
+std::optional<std::string> sha256OfFile(const std::string &path) {
+  struct stat status{};
+  char text[SHA256_DIGEST_STRING_LENGTH];
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      !SHA256File(path.c_str(), text))
+    return std::nullopt;
+  return text;
+}
+
+std::string sha256OfSource(const char *path, std::string_view text) {
+  const std::optional<std::string> hash = path ? sha256OfFile(path) : std::nullopt;
+  return hash ? *hash : sha256(text);
 }
 
 Lines::Lines(std::string_view bytes, Allowance &allowance) : text{bytes, nullptr} {

@@ -4,6 +4,7 @@
 #include "Formats/Allowance.h"
 
 #include <memory>
+#include <optional>
 
 namespace approx::runtime {
 
@@ -15,6 +16,12 @@ struct Bytes {
 
 /// Reads a file or a pipe, and unpacks it if it is gzip.
 Bytes readFile(const std::string &path, Allowance &allowance);
+
+/// As `sha256sum` prints it. A pipe cannot be read again, so it has none.
+std::optional<std::string> sha256OfFile(const std::string &path);
+
+/// Of the file that `text` was read from or, if that is a pipe or `path` is null, of the text.
+std::string sha256OfSource(const char *path, std::string_view text);
 
 /// The lines of UTF-8 or UTF-16 text, as UTF-8, whichever way they end.
 class Lines {

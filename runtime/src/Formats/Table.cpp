@@ -58,6 +58,25 @@ Cells split(std::string_view line, char separator) {
   return cells;
 }
 
+/// How many cells a row has, with the empty ones. Tabs may surround its only number.
+int64_t widthOf(std::string_view line, char separator) {
+  return 1 + std::ranges::count(line, separator == ' ' ? '\t' : separator);
+}
+
+/// An unsigned decimal with no exponent, as a whole number of 10^-places, if that is below 2^53.
+std::optional<int64_t> scaledToWhole(std::string_view decimal, size_t places) {
+  constexpr size_t kMostDigits = 15;
+  const size_t point = std::min(decimal.find('.'), decimal.size());
+  std::string digits =
+      concat(decimal.substr(0, point), decimal.substr(std::min(point + 1, decimal.size())));
+  const bool isLikeDate = point > 1 && decimal.front() == '0';
+  if (digits.empty() || isLikeDate || !std::ranges::all_of(digits, isDigit))
+    return std::nullopt;
+  digits.resize(point + places, '0');
+  digits.erase(0, std::min(digits.find_first_not_of('0'), digits.size() - 1));
+  return digits.size() <= kMostDigits ? std::optional<int64_t>(std::stoll(digits)) : std::nullopt;
+}
+
 std::optional<double> parseCell(std::string_view cell, char decimalMark) {
   if (cell.starts_with('+') && !cell.starts_with("+-"))
     cell.remove_prefix(1);
@@ -69,6 +88,8 @@ std::optional<double> parseCell(std::string_view cell, char decimalMark) {
     const bool vanished = value == 0 && cell.find_first_of("123456789") < cell.find_first_of("eE");
     return vanished ? std::copysign(std::numeric_limits<double>::denorm_min(), value) : value;
   }
+  if (const std::optional<Fraction> fraction = parseFraction(cell))
+    return fraction->numerator / static_cast<double>(fraction->denominator);
   const std::string word = lowercase(cell);
   if (word == "true" || word == "false")
     return word == "true";
@@ -130,8 +151,11 @@ public:
 
   void addLine(std::string_view raw, int64_t number) {
     const std::string text = plain(raw);
-    if (isComment(text))
+    if (isComment(text)) {
+      if (rows == 0) // numpy.savetxt writes its header as one.
+        keepPreface(raw.substr(raw.find_first_of("#`") + 1));
       return;
+    }
     line = number;
     if (rows == 0)
       separator = separatorOf(text);
@@ -139,7 +163,8 @@ public:
     if (cells.empty())
       return;
     if (rows > 0 || !isHeading(cells, separator))
-      return addRow(cells);
+      return addRow(cells, widthOf(text, separator));
+    keepPreface(raw);
     allowance.spend(2 * int64_t{sizeof(Heading)} + 256);
     const auto isDoubtful = [](std::string_view cell) {
       return looksLikeValue(cell) || isSmudged(cell);
@@ -170,6 +195,7 @@ public:
     }
     if (columns == 1 && endsInRemark)
       throw headingOrRow(headings.back().place);
+    describeColumns(array);
     return array;
   }
 
@@ -182,15 +208,44 @@ private:
     bool isDoubtful;
   };
 
-  void addRow(const Cells &cells) {
+  void keepPreface(std::string_view text) {
+    allowance.spend(64 + 32 * std::ssize(text)); // Each of its cells may become a string.
+    preface.emplace_back(text);
+  }
+
+  void describeColumns(Array &array) const {
+    array.isTable = true;
+    array.fullWidth = leastWidth;
+    if (!headings.empty() && headings.back().separator != ' ')
+      array.fullWidth = std::max(leastWidth, headings.back().cells);
+    if (array.fullWidth > columns)
+      array.emptyColumn = indent > 0 ? 1 : columns + 1;
+    for (const std::string &text : preface) {
+      const Cells names = split(text, separatorOf(text));
+      if (std::ssize(names) == columns || std::ssize(names) == indent + columns)
+        array.columnNames.emplace_back(names.end() - columns, names.end());
+    }
+  }
+
+  static Error emptyCell(int64_t line, int64_t column, std::string_view orElse = "") {
+    return badInput("line ", line, ", column ", column + 1, " is empty. Fill it in", orElse);
+  }
+
+  void addRow(const Cells &cells, int64_t width) {
     if (rows++ == 0) {
       firstLine = line;
+      leastWidth = width;
       indent = std::ranges::find_if_not(cells, &std::string_view::empty) - cells.begin();
       columns = std::ssize(cells) - indent;
       firstRowCounts = columns > 2;
       for (int64_t column = 0; column < columns; ++column)
         firstRowCounts &= cells[indent + column] == concat(column);
     }
+    if (std::ssize(cells) < indent + columns && width >= indent + columns)
+      throw emptyCell(line, std::ssize(cells));
+    if (std::ssize(cells) > indent + columns && leastWidth >= std::ssize(cells))
+      throw emptyCell(firstLine, indent + columns);
+    leastWidth = std::min(leastWidth, width);
     if (std::ssize(cells) != indent + columns)
       throw badInput("line ", line, " has ", counted(std::ssize(cells), "cell", "cells"),
                      " and line ", firstLine, " has ", indent + columns,
@@ -200,9 +255,7 @@ private:
       if (column >= indent)
         values.push_back(valueOf(cells[column], column));
       else if (!cells[column].empty())
-        throw badInput("line ", firstLine, ", column ", column + 1,
-                       " is empty. Fill it in, or "
-                       "save the table with no index column");
+        throw emptyCell(firstLine, column, ", or save the table with no index column");
     }
   }
 
@@ -210,6 +263,8 @@ private:
     const auto place = [&] {
       return concat("line ", line, ", column ", column + 1, ": ", excerpt(cell));
     };
+    if (cell.empty())
+      throw emptyCell(line, column);
     const bool hasComma = cell.find(',') != kNowhere;
     const std::optional<double> value = parseCell(cell, hasComma ? ',' : '.');
     if (!value)
@@ -223,7 +278,9 @@ private:
 
   Allowance &allowance;
   std::vector<Heading> headings;
+  std::vector<std::string> preface; ///< The headings and comments above the numbers.
   std::vector<double> values;
+  int64_t leastWidth = 0;
   int64_t rows = 0;
   int64_t columns = 0;
   int64_t indent = 0; ///< Empty columns on the left.
@@ -256,6 +313,27 @@ std::optional<double> parseNumber(std::string_view text) {
   return parseCell(trimmed(plain(text)), '.');
 }
 
+std::optional<Fraction> parseFraction(std::string_view text) {
+  const size_t slash = text.find('/');
+  if (slash == kNowhere)
+    return std::nullopt;
+  const std::string signedTop(trimmed(plain(text.substr(0, slash))));
+  const std::string bottom(trimmed(plain(text.substr(slash + 1))));
+  const std::string top = signedTop.substr(signedTop.find_first_of("+-") == 0);
+  const auto placesOf = [](const std::string &decimal) {
+    return decimal.size() - std::min(decimal.find('.'), decimal.size() - 1) - 1;
+  };
+  if (top.empty() || bottom.empty())
+    return std::nullopt;
+  const size_t places = std::max(placesOf(top), placesOf(bottom));
+  const std::optional<int64_t> numerator = scaledToWhole(top, places);
+  const std::optional<int64_t> denominator = scaledToWhole(bottom, places);
+  if (!numerator || !denominator || *denominator == 0)
+    return std::nullopt;
+  return Fraction{static_cast<double>(signedTop.front() == '-' ? -*numerator : *numerator),
+                  *denominator};
+}
+
 std::optional<Array> parseList(std::string_view text) {
   std::string list = plain(text);
   std::ranges::replace(list, '\n', ' ');
@@ -267,7 +345,10 @@ std::optional<Array> parseList(std::string_view text) {
     values.push_back(*value);
   }
   Shape shape{1, std::ssize(values)};
-  return Array(std::move(shape), std::move(values));
+  Array array(shape, std::move(values));
+  array.fullWidth = widthOf(list, ',');
+  array.emptyColumn = array.fullWidth > shape.back() ? shape.back() + 1 : 0;
+  return array;
 }
 
 } // namespace approx::runtime

@@ -54,7 +54,9 @@ bool Writer::tryFlush() noexcept {
 OutputFile::OutputFile(const std::string &path) : Writer(-1, printable(path)), target(path) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
+  if (exists && path == "/dev/stdout") { // The file behind it may hold a log that must stay.
+    descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (exists && !S_ISREG(old.st_mode)) {
     descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     // Replace the file that a link leads to, not the link.

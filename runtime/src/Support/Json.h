@@ -12,6 +12,12 @@ struct Tensor {
   std::string omitted{};        ///< A predicted class that the file lists beside this output.
 };
 
+/// A file that holds weights of a model.
+struct ExternalData {
+  std::string name;
+  std::string sha256;
+};
+
 /// What `approx_module::description` says.
 struct Description {
   std::vector<std::string> models;
@@ -21,6 +27,10 @@ struct Description {
   int64_t neurons = 0;
   int64_t weights = 0;
   std::vector<Tensor> pictures{};
+  std::string version{};             ///< Of the compiler.
+  std::vector<std::string> sha256{}; ///< Of each of the models' files.
+  std::vector<ExternalData> externalData{};
+  std::string arithmetic{};
 };
 
 Description parseDescription(std::string_view json);

@@ -12,8 +12,19 @@ struct Clip {
   double high;
 };
 
-/// Infinite if the region has none.
-Clip clipOf(const approx_region &region);
+inline bool hasClipsForInputs(const approx_region &region) {
+  return region.clip_lower.columns != 0 || region.clip_upper.columns != 0;
+}
+
+inline bool isClipped(const approx_region &region) {
+  return region.clip || hasClipsForInputs(region);
+}
+
+/// What all of the region's clips leave to one input. Infinite if it has none.
+Clip clipOf(const approx_region &region, int64_t query, int64_t input);
+
+/// The narrowest clip that holds those of all the query's inputs.
+Clip hullOfClips(const approx_region &region, int64_t query);
 
 inline bool isExplicitBox(const approx_region &region) { return region.lower.columns != 0; }
 
@@ -22,7 +33,7 @@ approx_region regionAt(std::span<const double> point);
 
 int64_t regionQueries(const approx_region &region);
 
-/// Checks all but the values in the arrays, and returns the number of queries.
+/// Checks all but the centres, radii and corners, and returns the number of queries.
 int64_t checkRegionLayout(const approx_region &region, int64_t inputs);
 
 /// Throws if the query's region is empty, or not finite.

@@ -1,5 +1,6 @@
 #include "Drivers/Segment/Question.h"
 
+#include "Support/Environment.h"
 #include "Support/Names.h"
 #include "Support/Rows.h"
 
@@ -14,6 +15,12 @@ void checkRelaxation(const approx_relaxation &relaxation) {
 }
 
 } // namespace
+
+void checkLabelHasRival(const approx_module &module) {
+  if (module.output_size == 1)
+    throw badInput("the model has 1 output, so a label has no other to beat. Compare that output "
+                   "with a threshold, as --above does");
+}
 
 SegmentQuestion::SegmentQuestion(const approx_segment_request &request, const approx_module &module)
     : request(request), module(module), route(request, module.input_size),
@@ -33,6 +40,8 @@ SegmentQuestion::SegmentQuestion(const approx_segment_request &request, const ap
       throw badInput("spec: is null, or has a negative size");
     spec.emplace(std::string_view(request.spec, request.spec_size), module);
   }
+  if (usesLabel())
+    checkLabelHasRival(module);
   if (usesThresholds())
     check(request.threshold, request.threshold.columns == 1 ? 1 : module.output_size, "threshold");
   if (request.event == APPROX_EVENT_LABEL) {
@@ -52,6 +61,19 @@ int64_t SegmentQuestion::givenLabel(int64_t query) const {
   return request.event == APPROX_EVENT_LABEL
              ? static_cast<int64_t>(valueAt(request.labels, query, 0))
              : -1;
+}
+
+// Linear constraints hold along a leg if they hold at its ends.
+bool SegmentQuestion::leavesBox(int64_t query) const {
+  if (!spec || !spec->constrainsInputs())
+    return false;
+  const DefaultEnvironment environment;
+  if (request.path.columns == 0)
+    return !spec->allowsInput(request.from, query) || !spec->allowsInput(request.to, query);
+  for (int64_t waypoint = 0; waypoint < request.path.rows; ++waypoint)
+    if (!spec->allowsInput(request.path, waypoint))
+      return true;
+  return false;
 }
 
 bool SegmentQuestion::wantsAbove(int64_t query, int64_t output) const {

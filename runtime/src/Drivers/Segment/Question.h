@@ -9,6 +9,14 @@
 
 namespace approx::runtime {
 
+/// On the command line and in Python.
+inline double defaultWidth(int32_t method) {
+  return method == APPROX_SEGMENT_SAMPLING ? 0.002 : 1e-6;
+}
+
+/// Throws if the model has one output, which would win whatever it is.
+void checkLabelHasRival(const approx_module &module);
+
 struct SegmentQuestion {
   /// Throws unless the request is sensible and suits the module.
   SegmentQuestion(const approx_segment_request &request, const approx_module &module);
@@ -21,6 +29,9 @@ struct SegmentQuestion {
 
   /// The label that the request gives, or -1.
   int64_t givenLabel(int64_t query) const;
+
+  /// Whether some input of the query breaks the spec's constraints on inputs.
+  bool leavesBox(int64_t query) const;
 
   /// Whether an event with a threshold is that its output exceeds it.
   bool wantsAbove(int64_t query, int64_t output) const;

@@ -70,6 +70,7 @@ void SegmentReporter::add(Answer answer) {
   ++queries;
   held += result.all.holds == APPROX_HOLDS;
   failed += result.all.holds == APPROX_FAILS;
+  leftBox += result.leaves_box;
   confidence = result.confidence;
   for (int64_t event = 0; event < result.events; ++event)
     means[event].add(result.lower[event], result.upper[event]);
@@ -87,7 +88,7 @@ void SegmentReporter::add(Answer answer) {
 
 std::string SegmentReporter::eventName(const approx_segment_result &result, int64_t event) const {
   if (question.spec)
-    return "the spec holds";
+    return "the outputs meet the spec";
   if (question.usesLabel())
     return (result.label < 0 ? "label" : page.outputName(result.label)) + " wins";
   const int64_t query = result.common.query;
@@ -108,6 +109,8 @@ void SegmentReporter::addOverview() {
       findingOf(APPROX_HOLDS) + concat(" for all t, ", failed, " ") + findingOf(APPROX_FAILS) +
       concat(" somewhere, ", queries - held - failed, " ") + findingOf(APPROX_UNKNOWN) +
       concat(". The method is ", question.methodName(), ", and t ", law, ". ", standing, '.'));
+  if (question.spec)
+    page.paragraph(explainSpec(leftBox, queries, ' '));
   if (queries == 1)
     return;
   page.add(html::table({"query", "event", "probability", "t from 0 to 1", ""}, overview));

@@ -27,6 +27,7 @@ private:
   int64_t queries = 0;
   int64_t held = 0;
   int64_t failed = 0;
+  int64_t leftBox = 0;
   double confidence = 1;
   std::vector<html::Cells> overview;
   std::vector<Mean> means;      ///< For each event, over the queries.

@@ -56,6 +56,7 @@ void driveSegment(approx_verifier &verifier, const approx_segment_request &reque
     reporter.emplace(verifier, question, options);
   const auto method = request.method == APPROX_SEGMENT_SAMPLING ? sample : prove;
   method(verifier, question, options, [&](Answer &answer) {
+    answer.result.leaves_box = question.leavesBox(answer.result.common.query);
     deliver(answer.result);
     if (reporter)
       reporter->add(std::move(answer));

@@ -2,8 +2,10 @@
 
 #include "Support/Environment.h"
 #include "Support/Memory.h"
+#include "Support/Rows.h"
 
 #include <algorithm>
+#include <cfloat>
 
 namespace approx::runtime {
 namespace {
@@ -16,6 +18,14 @@ using vnnlib::Term;
 constexpr size_t kMostMentions = 4096;
 
 } // namespace
+
+std::string explainSpec(int64_t leftBox, int64_t queries, char separator) {
+  return concat("The event is that the outputs satisfy the file's constraints on outputs, as "
+                "written. In a property for verify, those describe a counterexample.",
+                separator, "Its constraints on inputs are no part of the event: ", leftBox, " of ",
+                counted(queries, "segment", "segments"), leftBox == 1 ? " leaves" : " leave",
+                " the file's box.");
+}
 
 Spec::Spec(std::string_view text, const approx_module &module)
     : outputs(module.output_size), sums(approx_segment_sums(outputs)) {
@@ -50,8 +60,10 @@ void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
       throw badInput("line ", constraint.line, ": an input appears ",
                      isCommon ? "beside an output" : "inside an 'or'",
                      ", but here the segment says what the inputs are. Constrain only outputs");
-    if (constraint.inputs > 0)
+    if (constraint.inputs > 0) {
+      onInputs.push_back(constraint);
       continue;
+    }
     if (placeInUsed[index] < 0) {
       placeInUsed[index] = static_cast<int32_t>(used.size());
       used.push_back(constraint);
@@ -91,6 +103,17 @@ void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
     conjoin(none, one.fails, one.holds);
   }
   whole = allOf(property.formula.common, {std::move(none.fails), std::move(none.holds)});
+}
+
+bool Spec::allowsInput(const approx_array &points, int64_t row) const {
+  return std::ranges::all_of(onInputs, [&](const Constraint &constraint) {
+    vnnlib::Number sum = constraint.constant;
+    for (const Term &term : property.inputTerms(constraint)) {
+      const double input = valueAt(points, row, term.index);
+      sum = sum + term.weight * vnnlib::Number{input, DBL_EPSILON / 2 * std::abs(input)};
+    }
+    return constraint.isStrict ? sum.value > 0 : sum.high() >= 0;
+  });
 }
 
 bool Spec::holdsAt(std::span<const double> values) const {

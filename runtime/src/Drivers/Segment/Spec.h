@@ -6,6 +6,9 @@
 
 namespace approx::runtime {
 
+/// Sentences that say what a spec's event is, and how many segments leave its box.
+std::string explainSpec(int64_t leftBox, int64_t queries, char separator);
+
 class Spec {
 public:
   Spec(std::string_view text, const approx_module &module);
@@ -23,6 +26,11 @@ public:
   /// With no bound on its rounding.
   bool holdsAt(std::span<const double> outputs) const;
 
+  bool constrainsInputs() const { return !onInputs.empty(); }
+
+  /// Whether a row meets the constraints on inputs, or lies within a decimal's rounding of that.
+  bool allowsInput(const approx_array &points, int64_t row) const;
+
 private:
   void keepOutputConstraints(vnnlib::Conjunction &conjunction, bool isCommon);
 
@@ -31,6 +39,7 @@ private:
   vnnlib::Property property; ///< Its formula holds indices into `used`.
   std::vector<vnnlib::Constraint> used;
   std::vector<int32_t> placeInUsed;
+  std::vector<vnnlib::Constraint> onInputs;
 };
 
 } // namespace approx::runtime

@@ -3,11 +3,31 @@
 #include <utility>
 
 namespace approx::runtime::verify {
+namespace {
+
+/// At most how many zones' worth the cells leave open. A cell that was moved from has no cases.
+double openShareOf(const std::vector<Cell> &cells) {
+  double share = 0;
+  for (const Cell &cell : cells)
+    if (cell.step != Step::Attack && !cell.cases.empty())
+      share += std::ldexp(1, -cell.depth);
+  return share;
+}
+
+} // namespace
+
+double Frontier::provedShare() const {
+  const double open =
+      static_cast<double>(zones - begun) + abandoned + openShareOf(heap) + openShareOf(stack);
+  return isProved() ? 1 : std::clamp(1 - open / static_cast<double>(zones), 0.0, stepDown(1));
+}
 
 bool Frontier::exchange(Hand &hand) {
+  const double leftOpen = openShareOf(hand.cells);
   hand.cells.clear();
   hand.zones = 0;
   std::unique_lock lock(mutex);
+  abandoned += leftOpen;
   busy -= std::exchange(hand.isHeld, false);
   for (Cell &cell : hand.followUps)
     push(std::move(cell));

@@ -34,6 +34,10 @@ public:
   /// Once the lanes have returned: whether every part of every zone was refuted.
   bool isProved() const { return unsettled == 0; }
 
+  /// Likewise: how far the proof got.
+  int64_t openBoxes() const { return unsettled; }
+  double provedShare() const;
+
 private:
   void push(Cell cell);
   void deal(Hand &hand);
@@ -49,6 +53,7 @@ private:
   std::vector<Cell> stack;
   int64_t begun = 0;
   int64_t unsettled;
+  double abandoned = 0; ///< Zones' worth of cells that lanes neither refuted nor handed back.
   int busy = 0;
   bool closed = false;
 };

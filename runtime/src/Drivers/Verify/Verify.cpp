@@ -1,6 +1,7 @@
 // Decides a VNN-LIB property: reads it, runs the search, and words the answer.
 #include "Devices/Budget.h"
 #include "Drivers/Drivers.h"
+#include "Drivers/Verify/EmptyRegion.h"
 #include "Drivers/Verify/Lane.h"
 #include "Formats/File.h"
 #include "Support/Environment.h"
@@ -15,12 +16,13 @@ namespace {
 using namespace verify;
 
 Problem readProblem(const approx_verify_request &request, const approx_module &module,
-                    const Description &model, Allowance &allowance) {
+                    const Description &model, Allowance &allowance, std::string &hash) {
   if (!request.path == !request.text)
     throw badInput("give the property's path or its text, and not both");
   const DefaultEnvironment environment;
   try {
     const Bytes bytes = request.path ? readFile(request.path, allowance) : Bytes{request.text, {}};
+    hash = sha256OfSource(request.path, bytes.view);
     vnnlib::Property property = vnnlib::parseProperty(bytes.view, model, allowance);
     if (request.network && !property.network.empty() && property.network != request.network)
       throw badInput("declares the network ", excerpt(property.network), ", and the model is for ",
@@ -72,12 +74,14 @@ Needs needsOf(const Search::Setting &setting) {
   return needs;
 }
 
-void deliverAnswer(const Search &search, const Deliver<approx_verify_result> &deliver) {
+void deliverAnswer(const Search &search, const std::string &hash,
+                   const Deliver<approx_verify_result> &deliver) {
   const vnnlib::Property &property = search.setting.problem.property;
   approx_verify_result result{};
   result.common = {0, APPROX_ENDING_DONE, search.method, search.supervisor.device.name()};
   result.cases = std::ssize(property.formula.cases);
   result.boxes = search.boxes;
+  result.property_sha256 = hash.c_str();
   std::string assignment;
   if (const std::optional<Witness> &witness = search.witness) {
     assignment = vnnlib::spellAssignment(property, witness->input, witness->output);
@@ -88,7 +92,12 @@ void deliverAnswer(const Search &search, const Deliver<approx_verify_result> &de
     result.assignment = assignment.c_str();
   } else if (search.frontier.isProved()) {
     result.verdict = APPROX_VERDICT_UNSAT;
+    const DefaultEnvironment environment;
+    result.empty_region = hasEmptyRegion(search.setting.problem);
+    result.proved_share = 1;
   } else {
+    result.open_boxes = search.frontier.openBoxes();
+    result.proved_share = search.frontier.provedShare();
     const approx_ending stop = search.supervisor.ending();
     result.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
     result.verdict =
@@ -109,7 +118,8 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   const InputTypes types(model);
   const int64_t limit = given.memory > 0 ? given.memory : usableMemory();
   Allowance allowance = Allowance::beforeAnalysis(limit, given.memory_held);
-  const Problem problem = readProblem(request, verifier.module, model, allowance);
+  std::string hash;
+  const Problem problem = readProblem(request, verifier.module, model, allowance, hash);
 
   approx_options options = given;
   const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - began;
@@ -128,7 +138,7 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   Search search(setting, supervisor, room);
   supervisor.run({1, [&](int lane) { searchOnLane(search, lane); }, [] { return 0; },
                   [&] { search.frontier.close(); }});
-  deliverAnswer(search, deliver);
+  deliverAnswer(search, hash, deliver);
 }
 
 } // namespace approx::runtime
