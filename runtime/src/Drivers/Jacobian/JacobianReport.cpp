@@ -37,7 +37,9 @@ approx_array onlyRow(approx_array array, int64_t query) {
 /// Regions of one shape and centre, from far smaller than the one given to larger.
 struct Family {
   Family(const approx_region &given, int64_t inputs) : record(2 * inputs + APPROX_BOUNDS_OPTIONS) {
-    writeRegion(given, 0, inputs, record);
+    approx_region uncut = given;
+    uncut.clip_lower = uncut.clip_upper = {};
+    writeRegion(uncut, 0, inputs, record);
     const bool isBall = given.norm != APPROX_NORM_INF;
     std::span shape = isBall ? std::span(record).subspan(2 * inputs + APPROX_BOUNDS_BALL, 1)
                              : std::span(record).subspan(inputs, inputs);
@@ -51,14 +53,16 @@ struct Family {
       for (const double radius : shape)
         radii.push_back(scale * radius);
     }
-    for (double &center : std::span(record).first(inputs))
-      center = std::clamp(center, clipOf(given).low, clipOf(given).high);
+    for (int64_t i = 0; i < inputs; ++i)
+      record[i] = std::clamp(record[i], clipOf(given, 0, i).low, clipOf(given, 0, i).high);
     region = {arrayOf(record.data(), 1, inputs),
               arrayOf(radii.data(), std::ssize(sizes), std::ssize(shape)),
               {},
               {},
               given.norm,
-              given.clip};
+              given.clip,
+              given.clip_lower,
+              given.clip_upper};
   }
   Family(const Family &) = delete;
 
@@ -112,8 +116,8 @@ void JacobianReport::draw(approx_lipschitz_request request, int64_t queries) {
   html::Page &drawn = *page;
   if (const Shard shard = shardOf(options, queries); shard.size() > 0) {
     approx_region &region = request.region;
-    for (approx_array *array :
-         {&region.center, &region.eps, &region.lower, &region.upper, &request.labels})
+    for (approx_array *array : {&region.center, &region.eps, &region.lower, &region.upper,
+                                &region.clip_lower, &region.clip_upper, &request.labels})
       *array = onlyRow(*array, shard.first);
     drawn.paragraph(request.global ? "About all inputs."
                                    : concat("About query ", shard.first, " of ",

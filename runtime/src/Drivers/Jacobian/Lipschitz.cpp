@@ -177,11 +177,13 @@ private:
 
 /// All inputs that the clip allows.
 struct Everywhere {
-  Everywhere(const double *clip, int64_t inputs) : zeros(inputs) {
+  Everywhere(const approx_region &clips, int64_t inputs) : zeros(inputs) {
     region = regionAt(zeros);
-    region.clip = clip;
+    region.clip = clips.clip;
+    region.clip_lower = clips.clip_lower;
+    region.clip_upper = clips.clip_upper;
     checkRegionLayout(region, inputs);
-    const auto [low, high] = clipOf(region);
+    const auto [low, high] = hullOfClips(region, 0);
     const bool isFinite = std::isfinite(low) && std::isfinite(high);
     // Twice the radius surely covers the clip, which then cuts the region down.
     radius = isFinite ? 2 * std::max(std::abs(low), std::abs(high)) : HUGE_VAL;
@@ -232,7 +234,7 @@ void driveLipschitz(approx_verifier &verifier, const approx_lipschitz_request &r
   if (request.global && request.target == APPROX_TARGET_PREDICTED)
     throw badInput("label: a global constant has no centre to predict one at. Give its number");
   const int64_t inputs = verifier.module.input_size;
-  const Everywhere everywhere(request.region.clip, inputs);
+  const Everywhere everywhere(request.global ? request.region : approx_region{}, inputs);
   approx_lipschitz_request checked = request;
   if (request.global)
     checked.region = everywhere.region;

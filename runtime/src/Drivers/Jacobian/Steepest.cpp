@@ -30,10 +30,10 @@ Interior::Interior(const approx_region &region, int64_t query, int64_t inputs)
   const auto shrunk = [](double eps, double size) {
     return std::max(0.0, eps * (1 - 1e-9) - 4 * DBL_EPSILON * size - DBL_MIN);
   };
-  const Clip clip = clipOf(region);
   Vector given(inputs);
   writeCenter(region, query, given);
   for (int64_t i = 0; i < inputs; ++i) {
+    const Clip clip = clipOf(region, query, i);
     const bool isBox = isExplicitBox(region);
     const double reach = isBox ? 0 : shrunk(valueAt(region.eps, query, i), std::abs(given[i]));
     const double low = isBox ? valueAt(region.lower, query, i) : given[i] - reach;

@@ -124,11 +124,12 @@ private:
     if (request.rival != APPROX_RIVAL_ALL)
       result.rival = rivals.front().output;
     const std::span center = centers.arguments(indexInHand);
-    const Clip clip = clipOf(job.region);
-    const Arena arena{{center.begin(), center.end()},
-                      std::vector(center.size(), clip.low),
-                      std::vector(center.size(), clip.high),
-                      request.norm};
+    Arena arena{{center.begin(), center.end()}, {}, {}, request.norm};
+    for (size_t i = 0; i < center.size(); ++i) {
+      const Clip clip = clipOf(job.region, query, i);
+      arena.low.push_back(clip.low);
+      arena.high.push_back(clip.high);
+    }
     if (!request.stationary)
       answer.nearest =
           findNearest(attack, bounder, arena, result.label, rivals, std::ssize(outputs));

@@ -27,7 +27,14 @@ struct RadiusJob {
 };
 
 inline approx_region regionOf(const approx_radius_request &request, const double &eps) {
-  return {request.center, {&eps, APPROX_FLOAT64, 1, 1, 0}, {}, {}, request.norm, request.clip};
+  return {request.center,
+          {&eps, APPROX_FLOAT64, 1, 1, 0},
+          {},
+          {},
+          request.norm,
+          request.clip,
+          request.clip_lower,
+          request.clip_upper};
 }
 
 /// Returns when every query has its answer.
