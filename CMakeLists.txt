@@ -14,6 +14,7 @@ add_compile_options(-Wno-deprecated-declarations)
 include(CTest)
 include(cmake/Ccache.cmake)
 include(cmake/CompilerLibrary.cmake)
+include(cmake/Notices.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(dialects)

@@ -20,6 +20,7 @@ write_basic_package_version_file(ApproxConfigVersion.cmake COMPATIBILITY SameMin
 install(FILES cmake/ApproxConfig.cmake cmake/ApproxAddVerifier.cmake
   ${PROJECT_BINARY_DIR}/ApproxConfigVersion.cmake DESTINATION ${package_folder})
 install(DIRECTORY docs/ TYPE DOC)
+install(FILES ${APPROX_NOTICES} TYPE DOC)
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME approx)

@@ -22,7 +22,18 @@ foreach(source IN LISTS sources)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
 
+# The module also contains nanobind, and its hash table.
+execute_process(COMMAND ${Python_EXECUTABLE} -c "import importlib.metadata as m
+print(*(file.read_text() for file in m.files('nanobind') if file.name == 'LICENSE'), sep='\\n')"
+  OUTPUT_VARIABLE nanobind_notice COMMAND_ERROR_IS_FATAL ANY)
+file(READ ${nanobind_ROOT}/../ext/robin_map/include/tsl/robin_map.h robin_map)
+string(REGEX REPLACE "#ifndef.*" "" robin_map_notice "${robin_map}")
+file(READ ${APPROX_NOTICES} notices)
+file(CONFIGURE OUTPUT ${package}/NOTICES @ONLY
+  CONTENT "@notices@\n==== nanobind ====\n\n@nanobind_notice@\n@robin_map_notice@")
+
 if(SKBUILD)
   install(TARGETS _native DESTINATION approxnn)
   install(TARGETS approx-opt DESTINATION approxnn/bin)
+  install(FILES ${package}/NOTICES DESTINATION approxnn)
 endif()

@@ -2,6 +2,7 @@ add_library(ApproxModuleAbi INTERFACE)
 target_include_directories(ApproxModuleAbi INTERFACE include)
 
 # A verifier needs only libc and libm, so every other library is a header or an archive.
+# cmake/Notices.cmake lists the package of each.
 find_package(nlohmann_json 3.11 REQUIRED)
 find_path(APPROX_FAST_FLOAT_INCLUDE fast_float/fast_float.h REQUIRED)
 find_library(APPROX_ZLIB_ARCHIVE libz.a REQUIRED)
@@ -15,6 +16,8 @@ list(FILTER sources EXCLUDE REGEX "/src/Library/[^/]*$")
 add_library(ApproxRuntime STATIC ${sources})
 target_include_directories(ApproxRuntime PUBLIC src)
 target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})
+set_source_files_properties(src/Support/Notices.cpp PROPERTIES
+  INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/notices)
 target_compile_options(ApproxRuntime PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(ApproxRuntime
   PUBLIC ApproxModuleAbi

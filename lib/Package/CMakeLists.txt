@@ -7,7 +7,8 @@ function(approx_add_relocatable name)
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} SUFFIX .o LINKER_LANGUAGE CXX)
   # With -r, lld 22 writes unwinding tables that it cannot read back.
   target_link_options(${name} PRIVATE
-    -r -nostdlib -fuse-ld=bfd -Wl,--strip-debug,--force-group-allocation)
+    -r -nostdlib -fuse-ld=bfd -Wl,--strip-debug,--force-group-allocation
+    -Wl,--undefined=kApproxNotices)
   add_library(${name}Support INTERFACE)
   target_link_libraries(${name} PRIVATE ${arg_LINK} ${name}Support)
   foreach(file ${arg_SUPPORT})

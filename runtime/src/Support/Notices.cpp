@@ -1,0 +1,5 @@
+#include "Support/Notices.h"
+
+[[gnu::used, gnu::retain, gnu::section(".approx_notices")]] const char kApproxNotices[] =
+#include "Notices.inc"
+    ;
