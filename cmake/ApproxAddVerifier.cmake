@@ -2,7 +2,8 @@
 #                     [ANALYSES NAME...] [CPU NAME] [OPTIONS ARGUMENT...] [DEPENDS FILE...])
 #
 # Makes a library to link to, which brings the header NAME.h, or with CUDA NAME.cuh. NAME is TARGET
-# by default. The library is compiled again when a model, a file in DEPENDS or approx-opt changes.
+# by default. The library is compiled again when a model, its external weights, a file in DEPENDS
+# or approx-opt changes.
 function(approx_add_verifier target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;CUDA" "NAME;CPU" "ANALYSES;OPTIONS;DEPENDS")
   if(NOT arg_UNPARSED_ARGUMENTS)
@@ -33,7 +34,8 @@ function(approx_add_verifier target)
   endif()
   add_custom_command(OUTPUT "${output}" "${header}"
     COMMAND Approx::approx-opt ${models} --emit=${emit} --name=${arg_NAME} -o "${output}"
-      ${arg_ANALYSES} ${arg_CPU} ${arg_OPTIONS}
+      "--depfile=${output}.d" ${arg_ANALYSES} ${arg_CPU} ${arg_OPTIONS}
+    DEPFILE "${output}.d"
     DEPENDS Approx::approx-opt ${models} ${arg_DEPENDS}
     COMMENT "Compiling the verifier ${target}"
     VERBATIM)

@@ -1,13 +1,15 @@
 #include "approx/Compiler/Compiler.h"
 
+#include "Build.h"
+#include "Passes.h"
 #include "Solver.h"
+#include "Support/Notices.h"
 #include "approx/Conversion/Passes.h"
 
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Signals.h>
-#include <mlir/Tools/mlir-opt/MlirOptMain.h>
 
 #include <csignal>
 #include <mutex>
@@ -16,15 +18,6 @@ using namespace llvm;
 
 namespace approx {
 namespace {
-
-/// Whether the command runs single passes on IR, as mlir-opt does.
-bool runsPasses(ArrayRef<char *> words) {
-  const auto anyWord = [&](function_ref<bool(StringRef)> test) { return any_of(words, test); };
-  if (anyWord([](StringRef word) { return word.starts_with("--emit"); }))
-    return false;
-  return anyWord([](StringRef word) { return word.ends_with(".mlir") || word == "-"; }) &&
-         !anyWord([](StringRef word) { return word.ends_with(".onnx") || word.ends_with(".gz"); });
-}
 
 std::string stemOf(StringRef path) {
   path.consume_back(".gz");
@@ -97,11 +90,47 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("--input-shape", options.import.inputShape, "Fixes unknown sizes, as in 1,3,32,32")
       ->delimiter(',')
       ->allow_extra_args(false);
-  app.add_option("--output", options.import.output, "Cut the graph at the value of this name");
+  app.add_option("--output", options.import.output, "Cut the graph at the value of this name")
+      ->check([](const std::string &name) { return name.empty() ? "needs a name" : ""; });
   app.add_flag("!--no-fuse", options.fuse, "Keep each step in a kernel of its own");
+  app.add_flag("--cache", options.cache,
+               "Reuse a verifier that was compiled before, or keep this one");
+  app.add_option("--depfile", options.depfile, "Also list the files read there, for Make or Ninja");
   app.set_version_flag("--version", "approx-opt " APPROX_VERSION);
+  app.add_flag_callback(
+      "--notices", [] { throw CLI::CallForVersion(kApproxNotices, kSuccess); },
+      "Print the notices of the libraries that a verifier contains");
   app.footer("To decide a VNN-LIB property in one step: approx-opt verify --help\n"
              "With a .mlir file and no --emit, runs passes as mlir-opt does: approx-opt - --help");
+}
+
+ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options) {
+  struct Rule {
+    const char *option;
+    bool hasEffect;
+    const char *when;
+  };
+  const auto reaches = [&](Stage stage) {
+    return options.emit != Emit::Mlir || options.stage >= stage;
+  };
+  const bool imports = !resumesDump(options);
+  for (const auto &[option, hasEffect, when] : {
+           Rule{"--stage", options.emit == Emit::Mlir, "without --emit=mlir"},
+           {"--name", options.emit == Emit::Library || !headerPath(options).empty(),
+            "without --emit=library, or --emit=cuda and -o FILE"},
+           {"--cpu", options.emit != Emit::Mlir, "with --emit=mlir"},
+           {"--analyses", reaches(Stage::Approx), "before the stage approx"},
+           {"--no-fuse", reaches(Stage::Kernel), "before the stage kernel"},
+           {"--output", imports, "on a .mlir file"},
+           {"--input-shape", imports, "on a .mlir file"},
+           {"--depfile", options.output != "-", "without -o FILE"},
+           {"--cache", imports, "on a .mlir file"},
+           {"--cache", options.emit == Emit::Verifier || options.emit == Emit::Module,
+            "except on a verifier or a module"},
+       })
+    if (app.count(option) > 0 && !hasEffect)
+      return complain(kBadInput, Twine(option) + " has no effect " + when + ". Leave it out");
+  return kSuccess;
 }
 
 /// LLVM cannot unwind, and any thread may fail, so this ends the process. It must not allocate.
@@ -130,15 +159,10 @@ void reportMachineFailures() {
 } // namespace
 
 int runCommandLine(int argc, char **argv) {
-  if (const std::optional<ExitStatus> status = runSolverCommand(argc, argv))
-    return *status;
-  if (runsPasses(ArrayRef(argv, argc).drop_front())) {
-    mlir::DialectRegistry registry;
-    registerDialects(registry);
-    registerPasses();
-    return failed(mlir::MlirOptMain(argc, argv, "Approx's passes\n", registry)) ? kBadInput
-                                                                                : kSuccess;
-  }
+  reportMachineFailures();
+  for (auto *run : {runSolverCommand, runPasses})
+    if (const std::optional<ExitStatus> status = run(argc, argv))
+      return *status;
   CompileOptions options;
   CLI::App app("Compiles a neural network into its own verifier.", "approx-opt");
   addOptions(app, options);
@@ -151,7 +175,8 @@ int runCommandLine(int argc, char **argv) {
     options.output = defaultOutput(options);
   if (options.name.empty())
     options.name = defaultName(options);
-  reportMachineFailures();
+  if (const ExitStatus status = refuseIdleOptions(app, options))
+    return status;
   return compile(options);
 }
 

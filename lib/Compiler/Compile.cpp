@@ -1,5 +1,9 @@
 #include "approx/Compiler/Compiler.h"
 
+#include "Build.h"
+#include "CacheKey.h"
+#include "Formats/Cache.h"
+#include "Support/Overwrite.h"
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Passes.h"
@@ -7,6 +11,7 @@
 #include "approx/Package/Package.h"
 #include "approx/Support/File.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/FileSystem.h>
@@ -37,14 +42,22 @@ MLIRContext::Threading threadingThatFits() {
   return MLIRContext::Threading::ENABLED;
 }
 
-OwningOpRef<ModuleOp> read(MLIRContext &context, const CompileOptions &options) {
-  if (options.inputs.size() == 1 && options.inputs[0].ends_with(".mlir"))
-    return parseSourceFile<ModuleOp>(options.inputs[0], &context);
-  auto imported = importOnnx(context, options.inputs, options.import);
-  if (imported)
-    return std::move(*imported);
-  llvm::errs() << StringRef(llvm::toString(imported.takeError())).rtrim() << "\n";
-  return nullptr;
+using Deliver = function_ref<ExitStatus(Product)>;
+
+/// Freeing the IR op by op would take a noticeable share of the time, just before the exit.
+MLIRContext &lastingContext() {
+  DialectRegistry registry;
+  registerDialects(registry);
+  MLIRContext &context = *new MLIRContext(registry, threadingThatFits());
+  llvm::BuryPointer(&context);
+  context.loadAllAvailableDialects();
+  context.printOpOnDiagnostic(false);
+  return context;
+}
+
+ExitStatus refuse(llvm::Error fromImporter) {
+  llvm::errs() << StringRef(llvm::toString(std::move(fromImporter))).rtrim() << "\n";
+  return kBadInput;
 }
 
 /// Each pass leaves alone what is already past it, so a dump from any stage can resume here.
@@ -77,48 +90,54 @@ bool isLinked(const CompileOptions &options) {
   return llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
 }
 
-/// Empty if the output has no header.
-std::string headerPath(const CompileOptions &options) {
-  if ((options.emit != Emit::Library && options.emit != Emit::Cuda) || options.output == "-" ||
-      (fs::exists(options.output) && !fs::is_regular_file(options.output)))
-    return "";
-  SmallString<128> path = llvm::sys::path::parent_path(options.output);
-  llvm::sys::path::append(path, options.name + (options.emit == Emit::Cuda ? ".cuh" : ".h"));
-  return std::string(path);
-}
-
-ExitStatus checkOutputs(const CompileOptions &options) {
-  for (const std::string &input : options.inputs)
-    if (fs::equivalent(input, options.output))
-      return complain(kBadInput,
-                      "-o " + options.output + " would overwrite an input. Name another file");
+ExitStatus checkHeader(const CompileOptions &options) {
   const std::string header = headerPath(options);
   if (options.emit == Emit::Library && header.empty())
     return complain(kBadInput, "-o: a library and its header need a file, such as libmodel.so");
+  if (header.empty())
+    return kSuccess;
   const auto existing = llvm::MemoryBuffer::getFile(header);
-  if (header == options.output ||
+  if (runtime::isSameFile(header, options.output) ||
       (existing && !(*existing)->getBuffer().starts_with(kHeaderBanner)))
     return complain(kBadInput, "the header would overwrite " + header +
                                    ". Choose another --name, or another folder with -o");
   return kSuccess;
 }
 
-ExitStatus write(const CompileOptions &options, StringRef contents, StringRef header = "") {
+std::string escapedForMake(StringRef path) {
+  std::string text;
+  for (const char letter : path) {
+    if (letter == ' ' || letter == '#' || letter == '$')
+      text += letter == '$' ? '$' : '\\';
+    text += letter;
+  }
+  return text;
+}
+
+std::string dependencyRule(StringRef target, ArrayRef<std::string> sources) {
+  return escapedForMake(target) + ": " + llvm::join(llvm::map_range(sources, escapedForMake), " ") +
+         "\n";
+}
+
+ExitStatus write(const CompileOptions &options, Product product) {
   llvm::Error error =
-      writeFile(options.output, contents, isLinked(options) && !isStaticLibrary(options));
-  if (!error && !header.empty())
-    error = writeFile(headerPath(options), header);
+      writeFile(options.output, product.contents, isLinked(options) && !isStaticLibrary(options));
+  if (!error && !product.header.empty())
+    error = writeFile(headerPath(options), product.header);
+  if (!error && !options.depfile.empty())
+    error = writeFile(options.depfile, dependencyRule(options.output, product.sources));
   return error ? complain(kMachineFailed, llvm::toString(std::move(error))) : kSuccess;
 }
 
-ExitStatus emitCuda(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+ExitStatus emitCuda(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
+                    Deliver deliver) {
   if (headerPath(options).empty()) {
     ConstantPool constants;
     const std::optional<cuda::Code> code = lowerToCuda(module, machine, constants);
-    return code ? write(options, code->text()) : kBadInput;
+    return code ? deliver({code->text()}) : kBadInput;
   }
   const std::optional<std::string> source = cudaSource(module, machine, options.name);
-  return source ? write(options, *source, cudaHeader(module, options.name)) : kBadInput;
+  return source ? deliver({*source, cudaHeader(module, options.name)}) : kBadInput;
 }
 
 Binary link(ArrayRef<Object> objects, const CompileOptions &options) {
@@ -131,7 +150,8 @@ Binary link(ArrayRef<Object> objects, const CompileOptions &options) {
              : linkSharedLibrary(objects, llvm::sys::path::filename(options.output).str());
 }
 
-ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
+                      Deliver deliver) {
   const bool isLibrary = options.emit == Emit::Library;
   const std::vector<Object> objects =
       buildObjects(module, machine, isLibrary ? options.name : kVerifierName.str());
@@ -140,25 +160,62 @@ ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const Compil
   Binary binary = link(objects, options);
   if (!binary)
     return complain(kMachineFailed, llvm::toString(binary.takeError()));
-  return write(options, (*binary)->getBuffer(),
-               isLibrary ? libraryHeader(module, options.name) : "");
+  return deliver({(*binary)->getBuffer(), isLibrary ? libraryHeader(module, options.name) : ""});
 }
 
-ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options) {
+ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
+                Deliver deliver) {
   if (options.emit == Emit::Mlir) {
     std::string text;
     llvm::raw_string_ostream stream(text);
     module.print(stream); // `<<` would leave out the resources, which hold the weights.
-    return write(options, text);
+    return deliver({text});
   }
   if (options.emit == Emit::Cuda)
-    return emitCuda(module, machine, options);
+    return emitCuda(module, machine, options, deliver);
   if (options.emit == Emit::Llvm) {
     llvm::LLVMContext context;
     const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
-    return code ? write(options, llvm::to_string(*code)) : kBadInput;
+    return code ? deliver({llvm::to_string(*code)}) : kBadInput;
   }
-  return emitLinked(module, machine, options);
+  return emitLinked(module, machine, options, deliver);
+}
+
+ExitStatus finish(OwningOpRef<ModuleOp> network, const cpu::Machine &machine,
+                  const CompileOptions &options, Deliver deliver) {
+  const ModuleOp module = network.release();
+  llvm::BuryPointer(module.getAsOpaquePointer());
+  return succeeded(lower(module, options)) ? emit(module, machine, options, deliver) : kBadInput;
+}
+
+ExitStatus resume(const cpu::Machine &machine, const CompileOptions &options, Deliver deliver) {
+  OwningOpRef<ModuleOp> dump = parseSourceFile<ModuleOp>(options.inputs[0], &lastingContext());
+  if (!dump)
+    return kBadInput;
+  const bool stopsEarly = options.emit == Emit::Mlir && options.stage < Stage::Approx;
+  if (!dump->lookupSymbol("network") && (stopsEarly || !options.analyses.empty()))
+    return complain(kBadInput, Twine(stopsEarly ? "--stage" : "--analyses") +
+                                   " has no effect, since the programs of " + options.inputs[0] +
+                                   " have been made already. Leave it out");
+  return finish(std::move(dump), machine, options, deliver);
+}
+
+ExitStatus buildModels(std::vector<Model> models, const cpu::Machine &machine,
+                       const CompileOptions &options, Deliver deliver) {
+  const std::string key = options.cache ? cacheKey(models, options, machine) : "";
+  if (options.cache)
+    if (const std::optional<runtime::Bytes> cached = runtime::cache::recall(key))
+      return deliver({.contents = cached->view, .isCached = true});
+  auto imported = importModels(lastingContext(), models, options.import);
+  if (!imported)
+    return refuse(imported.takeError());
+  // External data is mapped, so another process may have rewritten it meanwhile.
+  const bool keeps = options.cache && key == cacheKey(models, options, machine);
+  models.clear();
+  return finish(std::move(*imported), machine, options, [&](Product product) {
+    product.isCached = keeps && runtime::cache::remember(key, product.contents);
+    return deliver(product);
+  });
 }
 
 } // namespace
@@ -183,7 +240,28 @@ void registerPasses() {
   registerCSEPass();
 }
 
-ExitStatus compile(const CompileOptions &options, function_ref<bool(ModuleOp)> isNeeded) {
+bool resumesDump(const CompileOptions &options) {
+  return options.inputs.size() == 1 && options.inputs[0].ends_with(".mlir");
+}
+
+std::string headerPath(const CompileOptions &options) {
+  if ((options.emit != Emit::Library && options.emit != Emit::Cuda) || options.output == "-" ||
+      (fs::exists(options.output) && !fs::is_regular_file(options.output)))
+    return "";
+  SmallString<128> path = llvm::sys::path::parent_path(options.output);
+  llvm::sys::path::append(path, options.name + (options.emit == Emit::Cuda ? ".cuh" : ".h"));
+  return std::string(path);
+}
+
+ExitStatus guard(ArrayRef<Output> outputs, ArrayRef<std::string> inputs) {
+  for (const auto &[option, path] : outputs)
+    if (const std::optional<std::string> input = runtime::overwrittenBy(path, inputs))
+      return complain(kBadInput, option + " " + path + " would overwrite an input, " + *input +
+                                     ". Name another file");
+  return kSuccess;
+}
+
+ExitStatus build(const CompileOptions &options, ArrayRef<Output> outputs, Deliver deliver) {
   llvm::Expected<cpu::Machine> machine = cpu::Machine::named(options.cpu);
   if (!machine)
     return complain(kBadInput, "--cpu: " + llvm::toString(machine.takeError()));
@@ -191,21 +269,40 @@ ExitStatus compile(const CompileOptions &options, function_ref<bool(ModuleOp)> i
     return complain(kBadInput,
                     "--cpu: a verifier for " + machine->instructionSet +
                         " has to be built on such a machine. --emit=llvm works anywhere");
-  if (const ExitStatus status = checkOutputs(options))
-    return status;
 
-  DialectRegistry registry;
-  registerDialects(registry);
-  // Freeing the IR op by op would take a noticeable share of the time, just before the exit.
-  MLIRContext &context = *new MLIRContext(registry, threadingThatFits());
-  llvm::BuryPointer(&context);
-  context.loadAllAvailableDialects();
-  context.printOpOnDiagnostic(false);
-  const ModuleOp module = read(context, options).release();
-  llvm::BuryPointer(module.getAsOpaquePointer());
-  if (module && isNeeded && !isNeeded(module))
-    return kSuccess;
-  return module && succeeded(lower(module, options)) ? emit(module, *machine, options) : kBadInput;
+  llvm::Expected<std::vector<Model>> models =
+      resumesDump(options) ? std::vector<Model>() : readModels(options.inputs);
+  if (!models)
+    return refuse(models.takeError());
+  std::vector<std::string> sources = options.inputs;
+  for (const Model &model : *models)
+    for (const SourceFile &weights : model.externalData)
+      sources.push_back(weights.path);
+  if (const ExitStatus status = guard(outputs, sources))
+    return status;
+  const auto withSources = [&](Product product) {
+    product.sources = sources;
+    return deliver(product);
+  };
+  return resumesDump(options) ? resume(*machine, options, withSources)
+                              : buildModels(std::move(*models), *machine, options, withSources);
+}
+
+ExitStatus compile(const CompileOptions &options) {
+  if (const ExitStatus status = checkHeader(options))
+    return status;
+  SmallVector<Output> outputs;
+  if (options.output != "-")
+    outputs.push_back({"-o", options.output});
+  if (const std::string header = headerPath(options); !header.empty())
+    outputs.push_back({"the header", header});
+  if (!options.depfile.empty()) {
+    for (const auto &[option, path] : outputs)
+      if (runtime::isSameFile(options.depfile, path))
+        return complain(kBadInput, "--depfile and " + option + " are one file. Name another");
+    outputs.push_back({"--depfile", options.depfile});
+  }
+  return build(options, outputs, [&](Product product) { return write(options, product); });
 }
 
 } // namespace approx

@@ -1,6 +1,6 @@
 #include "Solver.h"
 
-#include "Cache.h"
+#include "Build.h"
 
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -8,6 +8,7 @@
 #include <llvm/Support/Errno.h>
 
 #include <chrono>
+#include <sys/mman.h>
 #include <unistd.h>
 
 using namespace llvm;
@@ -41,6 +42,7 @@ struct Query {
   std::string property;
   std::vector<std::string> networks;
   std::optional<double> timeout;
+  std::optional<std::string> result;
   bool onlyPrepares = false;
   CompileOptions options;
 };
@@ -52,12 +54,14 @@ void addOptions(CLI::App &app, Query &query) {
       ->allow_extra_args(false);
   app.add_option("--timeout", query.timeout, "Seconds. Compiling counts, but is not cut short")
       ->check(CLI::Range(0.0, 1e9));
-  app.add_flag("--prepare", query.onlyPrepares, "Only compile the model, for later queries");
+  app.add_option("--result", query.result, "Write the verdict there, as VNN-COMP asks");
+  app.add_flag("--prepare", query.onlyPrepares, "Only compile the model, for later queries")
+      ->excludes("--timeout", "--result");
   app.add_option("--input-shape", query.options.import.inputShape, "Fixes unknown sizes")
       ->delimiter(',')
       ->allow_extra_args(false);
   app.allow_extras();
-  app.footer("Options after the query, such as --result FILE and --json, go to the verifier.");
+  app.footer("Options after the query, such as --json and --require, go to the verifier.");
 }
 
 /// A path may have an equals sign too, but not after something that could be a name.
@@ -65,6 +69,25 @@ std::pair<StringRef, StringRef> nameAndPath(StringRef network) {
   const auto [name, path] = network.split('=');
   const bool isName = all_of(name, [](char letter) { return isAlnum(letter) || letter == '_'; });
   return isName && !path.empty() ? std::pair(name, path) : std::pair(StringRef(""), network);
+}
+
+/// Replaces this process. It runs the very bytes that were checked, and needs no file to hold them.
+ExitStatus execute(StringRef program, std::vector<std::string> words) {
+  const int file = memfd_create("approx-verifier", MFD_CLOEXEC);
+  for (ssize_t count = 0; !program.empty(); program = program.drop_front(count))
+    if (count = file < 0 ? -1 : write(file, program.data(), program.size()); count < 0)
+      return complain(kMachineFailed, "cannot load the verifier: " + sys::StrError());
+  auto pointers = map_to_vector(words, [](std::string &word) { return word.data(); });
+  pointers.push_back(nullptr);
+  fexecve(file, pointers.data(), environ);
+  return complain(kMachineFailed, "cannot run the verifier: " + sys::StrError());
+}
+
+ExitStatus notePrepared(Product verifier) {
+  if (!verifier.isCached)
+    errs() << "approx-opt: note: the cache cannot keep this verifier, so each query will compile "
+              "it again. Set XDG_CACHE_HOME to the full path of a folder that has room\n";
+  return kSuccess;
 }
 
 ExitStatus runVerify(int argc, char **argv) {
@@ -83,20 +106,28 @@ ExitStatus runVerify(int argc, char **argv) {
   const auto [name, path] = nameAndPath(query.networks.front());
   query.options.inputs = {path.str()};
   query.options.analyses = {"verify"};
-  if (const ExitStatus status = compileIntoCache(query.options); status || query.onlyPrepares)
-    return status;
+  query.options.cache = true;
+  if (query.onlyPrepares)
+    return app.remaining().empty()
+               ? build(query.options, {}, notePrepared)
+               : complain(kBadInput,
+                          app.remaining().front() + " has no effect with --prepare. Leave it out");
 
-  std::vector<std::string> words{query.options.output, "verify", query.property, "--network",
-                                 name.str()};
+  std::vector<std::string> words{"approx-opt", "verify", query.property, "--network", name.str()};
   append_range(words, app.remaining());
-  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
-  if (query.timeout)
-    words.push_back("--timeout=" + std::to_string(std::max(*query.timeout - spent.count(), 0.0)));
-  auto pointers = map_to_vector(words, [](std::string &word) { return word.data(); });
-  pointers.push_back(nullptr);
-  execv(pointers.front(), pointers.data());
-  return complain(kMachineFailed, "cannot run " + words.front() + ": " + sys::StrError() +
-                                      ". Delete it, or set XDG_CACHE_HOME to another folder");
+  SmallVector<Output> outputs;
+  if (query.result) {
+    outputs.push_back({"--result", *query.result});
+    words.insert(words.end(), {"--result", *query.result});
+  }
+  if (const ExitStatus status = guard(outputs, query.property))
+    return status;
+  return build(query.options, outputs, [&](Product verifier) {
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
+    if (query.timeout)
+      words.push_back("--timeout=" + std::to_string(std::max(*query.timeout - spent.count(), 0.0)));
+    return execute(verifier.contents, words);
+  });
 }
 
 } // namespace

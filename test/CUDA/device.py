@@ -105,12 +105,12 @@ class Cache(Simulated):
 
     def test_only_the_program_asked_for_is_compiled(self):
         self.agrees("image-eval")
-        (cached,) = self.cache.glob("approx/*")
+        (cached,) = self.cache.glob("approx/compiled/*")
         self.assertNotIn(b"merge_count", cached.read_bytes())
 
     def test_a_damaged_file_is_replaced(self):
         self.agrees("image-eval")
-        (cached,) = self.cache.glob("approx/*")
+        (cached,) = self.cache.glob("approx/compiled/*")
         whole = cached.read_bytes()
         head, _, tail = whole.rpartition(b"ieee::add")
         for damaged in (b"", whole[:-100], head + b"ieee::sub" + tail):
@@ -126,7 +126,7 @@ class Cache(Simulated):
         environment = self.environment() | {"LD_LIBRARY_PATH": search}
         done = agree.start(FOLDER, CASES["image-eval"], "--device", "cuda", environment=environment)
         self.assertIn("failed in cuModuleLoadData", done.stderr)
-        (cached,) = self.cache.glob("approx/*")
+        (cached,) = self.cache.glob("approx/compiled/*")
         self.assertIn(b"\x7fELF", cached.read_bytes())
 
     def test_a_folder_that_cannot_be_made_is_harmless(self):

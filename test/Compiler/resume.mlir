@@ -1,8 +1,9 @@
 // A dump from any stage resumes, and what it then computes is what the dump says.
 
 // DEFINE: %{stage} =
-// DEFINE: %{dump} = approx-opt %s --analyses=segment --emit=mlir --stage=%{stage} -o %t.mlir
-// DEFINE: %{resume} = approx-opt %t.mlir --analyses=segment --emit=verifier -o %t \
+// DEFINE: %{dump} = approx-opt %s --emit=mlir --stage=%{stage} -o %t.mlir
+// DEFINE: %{later} = --analyses=segment
+// DEFINE: %{resume} = approx-opt %t.mlir %{later} --emit=verifier -o %t \
 // DEFINE:   && %t eval --input 3 --json > %t.json \
 // DEFINE:   && %t segment --from 0 --to 4 --above 3.2 --json >> %t.json \
 // DEFINE:   && FileCheck %s < %t.json
@@ -10,9 +11,10 @@
 // REDEFINE: %{stage} = net
 // RUN: %{dump} && %{resume}
 // REDEFINE: %{stage} = approx
-// RUN: %{dump} && %{resume}
+// REDEFINE: %{later} =
+// RUN: %{dump} --analyses=segment && %{resume}
 // REDEFINE: %{stage} = kernel
-// RUN: %{dump} && %{resume}
+// RUN: %{dump} --analyses=segment && %{resume}
 
 // 2 x + 0.5 exceeds 3.2 from t = 0.3375 on.
 // CHECK: "output":[6.5]

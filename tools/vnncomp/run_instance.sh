@@ -2,5 +2,8 @@
 # Usage: run_instance.sh v1 BENCHMARK MODEL.onnx PROPERTY.vnnlib RESULT TIMEOUT
 source "$(dirname "$0")/common.sh"
 checkCall 6 "$@"
-echo error >"$5" # It stays if the verifier gives no verdict.
+# It stays if the verifier gives no verdict. Any file but an earlier result might be an input.
+if [[ ! -s $5 || $(head -n 1 "$5" | tr -d '\0') =~ ^(sat|unsat|unknown|timeout|error)$ ]]; then
+  echo error >"$5"
+fi
 exec "$compiler" verify "$4" --network "$3" --timeout "$6" --result "$5" >/dev/null

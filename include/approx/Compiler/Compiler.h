@@ -24,6 +24,10 @@ struct CompileOptions {
   std::vector<std::string> analyses;
   std::string cpu;
   bool fuse = true;
+  /// Whether to look in the user's cache, and to keep the result there. Not with a header.
+  bool cache = false;
+  /// Where to list the files that were read, as a rule for Make or Ninja. Empty for nowhere.
+  std::string depfile;
 };
 
 enum ExitStatus { kSuccess = 0, kBadInput = 2, kMachineFailed = 3 };
@@ -31,10 +35,9 @@ enum ExitStatus { kSuccess = 0, kBadInput = 2, kMachineFailed = 3 };
 /// Prints the message to standard error, and returns the status.
 ExitStatus complain(ExitStatus status, const llvm::Twine &message);
 
-/// Prints what went wrong to standard error. The output is written whole or not at all.
-/// `isNeeded` sees the network once it has been read, and may say that the output is there already.
-ExitStatus compile(const CompileOptions &options,
-                   llvm::function_ref<bool(mlir::ModuleOp)> isNeeded = nullptr);
+/// Prints what went wrong to standard error. The output is written whole or not at all, and never
+/// over a file that the run reads.
+ExitStatus compile(const CompileOptions &options);
 
 /// Every dialect and pass of the compiler.
 void registerDialects(mlir::DialectRegistry &registry);

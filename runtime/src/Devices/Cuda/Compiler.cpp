@@ -1,17 +1,12 @@
 #include "Devices/Cuda/Compiler.h"
 
-#include "Formats/File.h"
-#include "Formats/Writer.h"
-
-#include <filesystem>
-#include <zlib.h>
+#include "Formats/Cache.h"
 
 namespace approx::runtime::cuda {
 namespace {
 
 constexpr int kOldestNvrtc = 12;
 constexpr int kInvalidOption = 5;
-constexpr int64_t kLargestCacheFile = 1024 * kMegabyte;
 
 using Program = void *;
 
@@ -52,40 +47,6 @@ std::string outputOf(const Library &nvrtc, Program program, const std::string &g
   return output;
 }
 
-/// Empty if the user has no cache folder.
-std::filesystem::path cacheFile(const std::string &key) {
-  const auto folderIn = [](const char *variable) {
-    const char *value = getenv(variable);
-    return std::filesystem::path(value && *value == '/' ? value : "");
-  };
-  std::filesystem::path folder = folderIn("XDG_CACHE_HOME");
-  if (folder.empty() && !folderIn("HOME").empty())
-    folder = folderIn("HOME") / ".cache";
-  return folder.empty() ? folder
-                        : folder / "approx" / concat(std::hash<std::string>()(key), ".cubin");
-}
-
-/// A cache file is the whole key, this, and the cubin. So a clash of names cannot mislead.
-std::string checksumOf(std::string_view cubin) {
-  const uLong sum = crc32_z(0, reinterpret_cast<const Bytef *>(cubin.data()), cubin.size());
-  return {reinterpret_cast<const char *>(&sum), sizeof sum};
-}
-
-void remember(const std::string &key, const std::string &cubin) {
-  const std::filesystem::path path = cacheFile(key);
-  std::error_code failure;
-  std::filesystem::create_directories(path.parent_path(), failure);
-  if (failure)
-    return;
-  try {
-    OutputFile file(path);
-    file.write(key, checksumOf(cubin), cubin);
-    file.commit();
-  } catch (const Error &) {
-    return; // The next run compiles again.
-  }
-}
-
 } // namespace
 
 // Bodies use intrinsics that cannot be fused, and products call fma themselves. The options only
@@ -105,23 +66,12 @@ std::string Compiler::keyOf(const std::string &source) const {
   std::string key = concat("NVRTC ", major, '.', minor);
   for (const std::string &option : options)
     key += ' ' + option;
-  return concat(key, '\n', source, '\0');
+  return concat(key, '\n', source);
 }
 
 std::optional<std::string> Compiler::recall(const std::string &source) const {
-  const std::string key = keyOf(source);
-  Bytes file;
-  try {
-    Allowance allowance(kLargestCacheFile, 0);
-    file = readFile(cacheFile(key), allowance);
-  } catch (const Error &) {
-    return std::nullopt;
-  }
-  const std::string_view cubin =
-      file.view.substr(std::min(key.size() + sizeof(uLong), file.view.size()));
-  if (!file.view.starts_with(key + checksumOf(cubin)))
-    return std::nullopt;
-  return std::string(cubin);
+  const std::optional<Bytes> cubin = cache::recall(keyOf(source));
+  return cubin ? std::optional<std::string>(cubin->view) : std::nullopt;
 }
 
 std::string Compiler::compile(const std::string &source) const {
@@ -138,7 +88,7 @@ std::string Compiler::compile(const std::string &source) const {
       program, static_cast<int>(words.size()), words.data());
   check(nvrtc, status, outputOf(nvrtc, program, "nvrtcGetProgramLog"));
   std::string cubin = outputOf(nvrtc, program, "nvrtcGetCUBIN");
-  remember(keyOf(source), cubin);
+  cache::remember(keyOf(source), cubin);
   return cubin;
 }
 
