@@ -1,21 +1,19 @@
 """Runs approx-opt, which this package installs."""
 
-import hashlib
 import os
 import re
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
-from approxnn import _cache
 from approxnn._errors import BadInput, MachineFailure
 from approxnn._verifier import Verifier
 
 _COMPILER = Path(__file__).parent / "bin" / "approx-opt"
+_SUGGESTED_CUT = re.compile(r"\nnote: everything before this node.*\n.*")
 
 
 def compile(
@@ -31,7 +29,8 @@ def compile(
 
     Each model is a path, an `onnx.ModelProto` or a `torch.nn.Module`. A module is exported as it
     is now, in evaluation mode, and needs an `example`: one query's input with its batch axis, or
-    a tuple of them. The other arguments are approx-opt's options.
+    a tuple of them. It is refused unless its export computes the same at seeded points. The other
+    arguments are approx-opt's options.
     """
     if not models:
         raise BadInput("give at least one model")
@@ -40,94 +39,74 @@ def compile(
         options.append(
             f"--analyses={analyses if isinstance(analyses, str) else ','.join(analyses)}"
         )
+    if input_shape is not None:
+        options.append(f"--input-shape={','.join(map(str, input_shape))}")
+    if output is not None:
+        options.append(f"--output={output}")
     with tempfile.TemporaryDirectory() as scratch:
-        arguments = _as_files(models, example, Path(scratch))
-        if input_shape is not None:
-            arguments.append(f"--input-shape={','.join(map(str, input_shape))}")
-        if output is not None:
-            arguments.append(f"--output={output}")
-        # The imported network has the weights, even those that the model keeps in other files.
-        network = _run(scratch, *arguments, "--emit=mlir", "--stage=import")
-        compiler = _COMPILER.stat()
-        setting = (options, cpu or _processor(), compiler.st_size, compiler.st_mtime_ns)
-        key = hashlib.sha256(repr(setting).encode() + network).hexdigest()
-        image = _cache.recall(key) if cache else None
-        if image is None:
-            # From the network that was hashed, since the model's files may change meanwhile.
-            Path(scratch, "network.mlir").write_bytes(network)
-            image = _run(scratch, "network.mlir", *options, "--emit=module", "-o", "-")
-            if cache:
-                _cache.remember(key, image)
-    return Verifier(image)
+        compiler = _Compiler(Path(scratch), cache)
+        # Then the verifier that is checked can be the one that is asked for.
+        if len(models) == 1 and _is_module(models[0]) and cpu is None and output is None:
+            return compiler.from_module(models[0], example, "model0.onnx", options)[0]
+        return compiler.run(*compiler.as_files(models, example), *options)
 
 
-def _as_files(models: Sequence[Any], example: Any, scratch: Path) -> list[str]:
-    """Names in `scratch` are relative to it, so that they do not change the cache's key."""
-    files = []
-    for index, model in enumerate(models):
-        name = f"model{index}.onnx"
-        if isinstance(model, str | os.PathLike):
-            name = os.path.abspath(model)
-        elif hasattr(model, "SerializeToString"):
-            (scratch / name).write_bytes(model.SerializeToString())
-        elif hasattr(model, "state_dict"):
-            example = _export(model, example, scratch / name, index + 1 < len(models))
-        else:
-            raise TypeError(f"a {type(model).__name__} is not a path, a ModelProto or a Module")
-        example = example if hasattr(model, "state_dict") else None
-        files.append(name)
-    return files
+def _is_module(model: Any) -> bool:
+    return hasattr(model, "state_dict")
 
 
-def _export(module: Any, example: Any, path: Path, is_followed: bool) -> Any:
-    """Returns an example for the next model."""
-    import torch
+class _Compiler:
+    def __init__(self, scratch: Path, cache: bool) -> None:
+        self._scratch = scratch
+        self._command = [str(_COMPILER), "--emit=module", "-o", "-", *["--cache"] * bool(cache)]
 
-    if example is None:
-        raise BadInput("example: a Module needs one, and can follow only other Modules")
-    inputs = tuple(map(torch.as_tensor, example if isinstance(example, tuple) else (example,)))
-    modes = [(part, part.training) for part in module.modules()]
-    try:
-        module.eval()
-        with warnings.catch_warnings(record=True) as doubts:
-            warnings.simplefilter("always", torch.jit.TracerWarning)
-            # Folding would round the weights, and a proof would be about another network.
-            torch.onnx.export(module, inputs, str(path), dynamo=False, do_constant_folding=False)
-        if any(issubclass(doubt.category, torch.jit.TracerWarning) for doubt in doubts):
-            _check_has_one_path(module, inputs)
-        with torch.no_grad():
-            return module(*inputs) if is_followed else None
-    finally:
-        for part, was_training in modes:
-            part.training = was_training
+    def run(self, *arguments: str) -> Verifier:
+        done = subprocess.run([*self._command, *arguments], cwd=self._scratch, capture_output=True)
+        if done.returncode == 0:
+            return Verifier(done.stdout)
+        message = done.stderr.decode(errors="replace").strip()
+        failure = BadInput if done.returncode == 2 else MachineFailure
+        raise failure(message or f"approx-opt ended with status {done.returncode}")
 
+    def as_files(self, models: Sequence[Any], example: Any) -> list[str]:
+        files = []
+        for index, model in enumerate(models):
+            name = f"model{index}.onnx"
+            if isinstance(model, str | os.PathLike):
+                name = os.path.abspath(model)
+            elif hasattr(model, "SerializeToString"):
+                (self._scratch / name).write_bytes(model.SerializeToString())
+            elif _is_module(model):
+                _, example = self.from_module(model, example, name, ["--analyses=eval"])
+            else:
+                raise TypeError(f"a {type(model).__name__} is not a path, a ModelProto or a Module")
+            example = example if _is_module(model) else None
+            files.append(name)
+        return files
 
-def _check_has_one_path(module: Any, inputs: tuple[Any, ...]) -> None:
-    """Tracing warns alike of tests on shapes and on values. torch.export fails only on values."""
-    import torch
+    def from_module(
+        self, module: Any, example: Any, name: str, options: Sequence[str]
+    ) -> tuple[Verifier, Any]:
+        """Exports it under that name, and checks it whole. Also gives the next model's example."""
+        import torch
 
-    try:
-        torch.export.export(module, inputs)
-    except Exception as failure:
-        raise BadInput(
-            "the module reads a tensor's value in Python, as `if x.sum() > 0` does, so a trace "
-            "would hold only what it does for this example. Write that with tensor operations, "
-            "or export the module yourself and give the file"
-        ) from failure
+        from approxnn._compare import compare
+        from approxnn._export import evaluating, export
 
-
-def _processor() -> list[str]:
-    """Machines that share a home folder may differ in this."""
-    return re.findall(r"(?m)^(?:flags|Features).*", Path("/proc/cpuinfo").read_text())[:1]
-
-
-def _run(folder: str, *arguments: str) -> bytes:
-    done = subprocess.run([_COMPILER, *arguments], cwd=folder, capture_output=True)
-    if done.returncode == 0:
-        return done.stdout
-    message = done.stderr.decode(errors="replace").strip()
-    failure = BadInput if done.returncode == 2 else MachineFailure
-    raise failure(message or f"approx-opt ended with status {done.returncode}")
+        if example is None:
+            raise BadInput("example: a Module needs one, and can follow only other Modules")
+        given = example if isinstance(example, tuple) else (example,)
+        inputs = tuple(torch.as_tensor(x).detach() for x in given)
+        with evaluating(module):
+            outputs = export(module, inputs, self._scratch / name)
+            try:
+                verifier = self.run(name, *options)
+            except BadInput as refusal:
+                # Only the whole module has outputs to compare with.
+                raise BadInput(_SUGGESTED_CUT.sub("", str(refusal))) from None
+            compare(verifier, module, inputs, outputs)
+            with torch.no_grad():
+                return verifier, module(*(x.clone() for x in inputs))
 
 
 def main() -> NoReturn:

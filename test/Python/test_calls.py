@@ -107,7 +107,7 @@ class Compiling(unittest.TestCase):
         return approxnn.compile(model, analyses=["eval"], **options).eval(STATES).output
 
     def cached(self):
-        return {path: path.stat().st_ino for path in self.folder.glob("approx/modules/*")}
+        return {path: path.stat().st_ino for path in self.folder.glob("approx/compiled/*")}
 
     def test_the_cache_follows_the_weights(self):
         model = self.folder / "-model.onnx.gz"
