@@ -33,6 +33,13 @@ def evaluating(module: Any) -> Iterator[None]:
     copies = [dict(table) for table in tables]
     try:
         module.eval()
+        # torch.export keeps `forward` from changing parameters and buffers, but not these.
+        for attributes in map(vars, module.modules()):
+            for name, value in attributes.items():
+                if isinstance(value, torch.Tensor):
+                    attributes[name] = value.detach().clone()
+                elif type(value) is list:
+                    attributes[name] = value.copy()
         yield
     finally:
         for table, copy in zip(tables, copies, strict=True):

@@ -156,6 +156,7 @@ class Exports(unittest.TestCase):
     def test_the_module_and_the_example_are_left_as_they_were(self):
         def count(x, norm):
             norm.calls += 1
+            norm.seen.append(x)
             return norm(x.neg_())
 
         def count_in_a_buffer(x, norm):
@@ -163,13 +164,15 @@ class Exports(unittest.TestCase):
             return norm(x)
 
         norm = nn.BatchNorm2d(2)
-        norm.calls = 0
+        norm.calls, norm.seen, norm.total = 0, [], torch.zeros(1)
         example, seed = self.example.clone(), torch.get_rng_state()
         compiled(Function(count, norm), example=example)
         with self.assertRaisesRegex(approxnn.BadInput, "changes its own parts.0.running_mean"):
             compiled(Function(count_in_a_buffer, norm), example=example)
         self.assertEqual((norm.calls, norm.training, norm.weight.dtype), (0, True, torch.float32))
-        self.assertFalse(norm.running_mean.any())
+        with self.assertRaises(approxnn.BadInput):
+            compiled(Function(lambda x, norm: x + norm.total.add_(1), norm), example=example)
+        self.assertFalse(norm.running_mean.any() or norm.total.any() or norm.seen)
         self.assertTrue(example.equal(self.example) and seed.equal(torch.get_rng_state()))
 
     def test_a_transformer_layer(self):
