@@ -34,7 +34,7 @@ def evaluating(module: Any) -> Iterator[None]:
     try:
         module.eval()
         # torch.export keeps `forward` from changing parameters and buffers, but not these.
-        for attributes in map(vars, module.modules()):
+        for attributes in [vars(part) for part in module.modules()]:
             for name, value in attributes.items():
                 if isinstance(value, torch.Tensor):
                     attributes[name] = value.detach().clone()
