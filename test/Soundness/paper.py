@@ -55,7 +55,7 @@ def check_box_of_spec(verifier, spec):
         assert (record["constraints"], record["leaves_box"]) == ("outputs", leaves), (box, record)
         for probability in ([], [0.5]):
             table = execute([verifier.path, *asked, "--require", *probability], [leaves]).stdout
-            assert "constraints on outputs" in table and f"{leaves:d} of 1 segment leave" in table
+            assert "constraints on outputs" in table and f"box: {leaves:d} of 1." in table
 
 
 def check_label_of_one_output(product):

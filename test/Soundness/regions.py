@@ -54,6 +54,7 @@ OUTCOMES = [
     ("bounds --center 3,1 --eps 1 --require", BAD_INPUT, "Give --label"),
     ("radius --center 3,1 --require 0.99", 0, r"all +0\.999\d* +1\.000\d*"),
     ("radius --center 3,1 --clip-upper 9,3/2 --require 149/100", 0, r"all +1\.49\d* +1\.50\d*"),
+    ("radius --center 3,1 --clip 0,9", 0, "radius and the clip, and loses"),
     ("radius --center 3,1 --clip-upper 9,0", BAD_INPUT, "leaves nothing"),
     ("radius --center 3,1 --require 1", 1, "not proved for 1 of 1"),
     ("radius --center 3,1 --target least-likely", 0, r"y\[2\] +2\.99\d* +3\.00\d*"),

@@ -197,7 +197,7 @@ TEST(Headings, ColumnsAreMatchedByName) {
 
 TEST(Headings, NamesThatSettleNoOrderAreRefused) {
   const std::vector<Tensor> model{{"speed", {1, 1}}, {"gap", {1, 2}}};
-  for (const char *table : {"near,far,speed\n5,6,4", "speed,speed,gap\n4,5,6",
+  for (const char *table : {"near,far,speed\n5,6,4", "gap,gap,\n5,6,4", "speed,speed,gap\n4,5,6",
                             "speed,gap9,gap7\n4,5,6", "speed,speed,gap,gap,gap,gap\n4,7,5,8,6,9"})
     EXPECT_THAT(matched(table, model), HasSubstr("is not where the model has")) << table;
 }

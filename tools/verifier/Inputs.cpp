@@ -87,7 +87,7 @@ approx_array Inputs::spread(const std::string &option, int64_t queries, bool isO
   const int64_t size = session.module.input_size;
   const Shape shape = itemShape(session.description.inputs, size);
   Array &array = readInputs(option, shape);
-  checkHeading(session.arguments, option, array, size * queries);
+  checkHeading(session.arguments, option, array, size);
   return citing(session.arguments, option, [&] {
     return broadcast(array, {shape, queries, isOneForQuery}, session.allowance());
   });

@@ -77,14 +77,15 @@ void closeTable(Session &session, const RadiusReport &report) {
   Writer &out = session.out;
   const bool isAgainstAll = report.request.rival == APPROX_RIVAL_ALL;
   const char *norm = normName(report.request.norm);
+  const char *clip = isClipped(report.request) ? " and the clip" : "";
   if (report.request.stationary)
     out.write("\nProved: each gradient is non-zero at every real input within its ", norm,
-              " radius.");
+              " radius", clip, '.');
   else
     out.write("\nProved: each label ",
               isAgainstAll ? "wins" : "beats the output that it is against",
-              " at every real input within its ", norm,
-              " radius, and loses at a point within the counterexample's distance.",
+              " at every real input within its ", norm, " radius", clip,
+              ", and loses at a point within the counterexample's distance.",
               isAgainstAll ? "" : " Other outputs may still win.");
   out.write("\nOf ", counted(report.answered, "query", "queries"), ": ", report.verified,
             " with a radius");

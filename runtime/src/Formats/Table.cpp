@@ -221,7 +221,9 @@ private:
     if (array.fullWidth > columns)
       array.emptyColumn = indent > 0 ? 1 : columns + 1;
     for (const std::string &text : preface) {
-      const Cells names = split(text, separatorOf(text));
+      Cells names = split(text, separatorOf(text));
+      if (names.size() > 1 && separator != ' ' && separatorOf(text) == separator)
+        names.resize(std::max<int64_t>(std::ssize(names), columns)); // The last may have no name.
       if (std::ssize(names) == columns || std::ssize(names) == indent + columns)
         array.columnNames.emplace_back(names.end() - columns, names.end());
     }

@@ -12,13 +12,12 @@ struct Clip {
   double high;
 };
 
-inline bool hasClipsForInputs(const approx_region &region) {
+/// These two also take a request for radii.
+bool hasClipsForInputs(const auto &region) {
   return region.clip_lower.columns != 0 || region.clip_upper.columns != 0;
 }
 
-inline bool isClipped(const approx_region &region) {
-  return region.clip || hasClipsForInputs(region);
-}
+bool isClipped(const auto &region) { return region.clip || hasClipsForInputs(region); }
 
 /// What all of the region's clips leave to one input. Infinite if it has none.
 Clip clipOf(const approx_region &region, int64_t query, int64_t input);

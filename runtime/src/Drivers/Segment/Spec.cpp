@@ -20,11 +20,12 @@ constexpr size_t kMostMentions = 4096;
 } // namespace
 
 std::string explainSpec(int64_t leftBox, int64_t queries, char separator) {
-  return concat("The event is that the outputs satisfy the file's constraints on outputs, as "
-                "written. In a property for verify, those describe a counterexample.",
-                separator, "Its constraints on inputs are no part of the event: ", leftBox, " of ",
-                counted(queries, "segment", "segments"), leftBox == 1 ? " leaves" : " leave",
-                " the file's box.");
+  return concat(
+      "The event is that the outputs satisfy the file's constraints on outputs, as "
+      "written. In a property for verify, those describe a counterexample.",
+      separator,
+      "Its constraints on inputs are no part of the event. Segments that leave the file's box: ",
+      leftBox, " of ", queries, '.');
 }
 
 Spec::Spec(std::string_view text, const approx_module &module)
