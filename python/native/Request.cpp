@@ -32,7 +32,7 @@ std::vector<std::string> textsOf(nb::handle items) {
 }
 
 /// The option `memory` bounds the analysis, and not the copies of arguments.
-const Allowance kUnlimited(INT64_MAX, 0);
+constexpr Allowance kUnlimited(INT64_MAX, 0);
 
 } // namespace
 

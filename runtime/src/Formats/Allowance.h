@@ -9,7 +9,7 @@ namespace approx::runtime {
 
 class Allowance {
 public:
-  Allowance(int64_t limit, int64_t held) : limit(limit), most(limit), held(held) {}
+  constexpr Allowance(int64_t limit, int64_t held) : limit(limit), most(limit), held(held) {}
 
   /// Under a limit that nothing fits in, small files are still read, so that the analysis can say
   /// how much it needs in all.
