@@ -67,6 +67,11 @@ TEST_F(CommandLine, InfoDescribesTheModel) {
   EXPECT_THAT(out, HasSubstr("--require [P]"));
 }
 
+TEST_F(CommandLine, PrintsTheNoticesOfItsLibraries) {
+  EXPECT_EQ(run("--notices"), 0);
+  EXPECT_THAT(out, AllOf(HasSubstr("libpng"), HasSubstr("Independent JPEG Group")));
+}
+
 TEST_F(CommandLine, RecordsSayWhichQuestionWasAnswered) {
   const auto facts = HasSubstr(R"("version":"1.2.3","models":["m.onnx"],"sha256":["9372c470)");
   EXPECT_EQ(runNamed("--version"), 0);

@@ -33,7 +33,7 @@ Command radiusCommand();
 Command verifyCommand();
 
 /// Fills in `arguments` and returns the chosen command, or null if it has filled in `help`
-/// with the answer to --help or --version.
+/// with the answer to --help, --version or --notices.
 const Command *parseCommandLine(int argc, char **argv, const std::vector<Command> &commands,
                                 Arguments &arguments, std::string &help);
 

@@ -1,6 +1,7 @@
 // All use of CLI11, whose header is slow to compile.
 #include "Command.h"
 #include "Session.h"
+#include "Support/Notices.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
@@ -33,6 +34,9 @@ const Command *parseCommandLine(int argc, char **argv, const std::vector<Command
                                 Arguments &arguments, std::string &help) {
   CLI::App app("Proves facts about the neural network that was compiled into this program.");
   app.require_subcommand(0, 1);
+  app.add_flag_callback(
+      "--notices", [] { throw CLI::CallForVersion(kApproxNotices, 0); },
+      "Print the licences of the libraries in this program");
   app.set_version_flag("--version", version, "Print the version of Approx that compiled it");
   app.footer("An array is a .npy file, a text table, a PNG or JPEG, or a list such as -1,8/255.\n"
              "Exit status: 0 it ran, 1 --require was not met, 2 bad input, 3 the machine failed.");
