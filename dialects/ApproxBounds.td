@@ -74,6 +74,18 @@ def Approx_SlopesOp : Approx_TypedOp<"slopes", "$function $over"> {
   let results = (outs Approx_BoxType:$result);
 }
 
+def Approx_JumpsOp : Approx_TypedOp<"jumps", "$function $over"> {
+  let summary = "A box that is [-1, 1] where an activation may jump within a box, and else 0";
+  let description = [{
+    ```mlir
+    %j = approx.jumps <"threshold_softplus", [20.0]> %b
+        : (!approx.box<1x8xf64>) -> !approx.box<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$over, Net_ActivationAttr:$function);
+  let results = (outs Approx_BoxType:$result);
+}
+
 def Approx_FactorsOp : Approx_TypedOp<"factors", ""> {
   let summary = "The box whose lower and then upper bounds are in the arguments from `offset` on";
   let description = [{

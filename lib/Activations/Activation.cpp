@@ -3,6 +3,10 @@
 
 namespace approx {
 
+bool hasPiece(const Pieces &pieces, Bend bend) {
+  return llvm::any_of(pieces, [&](const Piece &piece) { return piece.bend == bend; });
+}
+
 bool isPiecewiseLinear(const Pieces &pieces) {
   return llvm::all_of(pieces, [](const Piece &piece) { return piece.bend == Bend::Straight; });
 }
@@ -43,9 +47,9 @@ llvm::SmallVector<llvm::StringRef> ActivationTable::names() const {
 ActivationTable &activations() {
   static ActivationTable table = [] {
     ActivationTable builtIn;
-    for (auto *add :
-         {addAbs, addClip, addElu, addErf, addExp, addGelu, addHardSwish, addLeakyRelu, addLog,
-          addPower, addRelu, addSigmoid, addSilu, addSoftplus, addSoftsign, addTanh, addWaves})
+    for (auto *add : {addAbs, addClip, addElu, addErf, addExp, addGelu, addHardSwish, addLeakyRelu,
+                      addLog, addNarrowing, addPower, addRelu, addSigmoid, addSilu, addSoftplus,
+                      addSoftsign, addTanh, addWaves})
       add(builtIn);
     return builtIn;
   }();

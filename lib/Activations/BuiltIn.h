@@ -15,6 +15,7 @@ void addGelu(ActivationTable &table);
 void addHardSwish(ActivationTable &table);
 void addLeakyRelu(ActivationTable &table);
 void addLog(ActivationTable &table);
+void addNarrowing(ActivationTable &table);
 void addPower(ActivationTable &table);
 void addRelu(ActivationTable &table);
 void addSigmoid(ActivationTable &table);

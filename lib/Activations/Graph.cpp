@@ -3,15 +3,15 @@
 namespace approx {
 namespace {
 
-Enclosure alongLine(const Piece &straight, Enclosure x) {
-  return straight.slope == 0 ? x.like(straight.intercept) : straight.slope * x + straight.intercept;
-}
-
 Point pointAt(const Activation &f, Expr x) {
   return {Enclosure::exactly(x), valueOf(f, Enclosure::exactly(x))};
 }
 
 } // namespace
+
+Enclosure alongLine(const Piece &straight, Enclosure x) {
+  return straight.slope == 0 ? x.like(straight.intercept) : straight.slope * x + straight.intercept;
+}
 
 Enclosure valueOf(const Activation &f, Enclosure x) {
   const Pieces pieces = f.pieces();
@@ -36,7 +36,10 @@ Graph::Graph(const Activation &f, Interval interval)
     : f(f), pieces(f.pieces()), precision(interval.lower),
       x{select(interval.lower < kInfinity, interval.lower, -kInfinity),
         select(interval.upper > -kInfinity, interval.upper, kInfinity)},
-      left(pointAt(f, x.lower)), right(pointAt(f, x.upper)) {}
+      left(pointAt(f, x.lower)), right(pointAt(f, x.upper)) {
+  if (f.jump() && isPiecewiseLinear(pieces))
+    llvm::report_fatal_error("a piecewise-linear activation cannot have a jump");
+}
 
 Enclosure Graph::endOf(size_t index) const {
   return left.x.like(pieces[index].upTo, pieces[index].slack);
@@ -106,6 +109,15 @@ Band Graph::bandOf(const Piece &straight) const {
   if (slope != straight.slope)
     offset = offset + (straight.slope - slope) * Enclosure{x.lower, x.upper};
   return {x.lower.like(slope), {offset.lower, offset.upper}};
+}
+
+Interval Graph::withJump(Interval bounds) const {
+  const std::optional<Jump> jump = f.jump();
+  if (!jump)
+    return bounds;
+  const double gap = precision.up(jump->gap);
+  return select(x.upper < precision.down(jump->at), bounds,
+                Interval{roundedDown(bounds.lower - gap), roundedUp(bounds.upper + gap)});
 }
 
 } // namespace approx

@@ -52,6 +52,8 @@ struct Point {
   Enclosure offset(Expr slope) const { return y - Enclosure::exactly(slope) * x; }
 };
 
+Enclosure alongLine(const Piece &straight, Enclosure x);
+
 /// f at the exact or estimated point `x`, on whichever piece that is.
 Enclosure valueOf(const Activation &f, Enclosure x);
 
@@ -68,6 +70,8 @@ struct Graph {
   Expr staysOn(size_t index) const;
   /// False only if no point of the interval is on the undefined piece `index`.
   Expr enters(size_t index) const;
+  /// True only if the whole interval is on the piece that the jump leads to.
+  Expr isPast(const Jump &jump) const { return x.lower > precision.up(jump.at); }
   /// Whether the kink between two straight pieces points to this side.
   bool kinkFaces(size_t index, Facing facing) const;
 
@@ -79,6 +83,9 @@ struct Graph {
   /// A straight piece, extended over the interval. It has a width only if the precision cannot
   /// hold its slope or intercept.
   Band bandOf(const Piece &straight) const;
+
+  /// Bounds on the curve, or on its slope, moved out to hold past any jump too.
+  Interval withJump(Interval bounds) const;
 
   const Activation &f;
   Pieces pieces;

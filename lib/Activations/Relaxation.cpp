@@ -55,6 +55,8 @@ void forEachOverride(const Graph &graph, llvm::function_ref<void(Expr, Band)> vi
     if (piece.bend == Bend::Undefined)
       visit(graph.enters(index), unknown(graph));
   }
+  if (const std::optional<Jump> jump = graph.f.jump())
+    visit(graph.isPast(*jump), graph.bandOf(jump->onto));
 }
 
 /// The image, for an interval inside the domain. It also stands in for lines that are not finite.
@@ -66,7 +68,20 @@ Band levelBand(const Graph &graph) {
   return {zero, {image.lower, image.upper}};
 }
 
+/// On one step it is that step. Otherwise it follows their line.
+Band bandOfSteps(const Graph &graph) {
+  const Piece &steps = *std::ranges::find(graph.pieces, Bend::Steps, &Piece::bend);
+  const Band line = graph.bandOf(steps);
+  const Expr distance = graph.f.distanceFromLine({graph.x.lower, graph.x.upper});
+  const Interval offset{roundedDown(line.offset.lower - distance),
+                        roundedUp(line.offset.upper + distance)};
+  return select(equals(graph.left.y.lower, graph.right.y.upper), levelBand(graph),
+                Band{line.slope, offset});
+}
+
 Band generalBand(const Graph &graph) {
+  if (hasPiece(graph.pieces, Bend::Steps))
+    return bandOfSteps(graph);
   if (isPiecewiseLinear(graph.pieces))
     return kinked::band(graph);
   const Band band = isWavy(graph) ? wavy::band(graph) : curved::band(graph);
@@ -74,6 +89,10 @@ Band generalBand(const Graph &graph) {
 }
 
 Side generalSide(const Graph &graph, Facing facing) {
+  if (hasPiece(graph.pieces, Bend::Steps)) {
+    const Line line = edge(facing, bandOfSteps(graph));
+    return {line, line};
+  }
   if (isPiecewiseLinear(graph.pieces))
     return kinked::side(graph, facing);
   const Side side = isWavy(graph) ? wavy::side(graph, facing) : curved::side(graph, facing);
@@ -84,6 +103,8 @@ Side generalSide(const Graph &graph, Facing facing) {
 
 Side sideOf(const Graph &graph, Facing facing) {
   Side side = generalSide(graph, facing);
+  for (Line *line : {&side.usual, &side.other})
+    *line = edge(facing, {line->slope, graph.withJump({line->intercept, line->intercept})});
   forEachOverride(graph, [&](Expr holds, Band band) {
     side = select(holds, Side{edge(facing, band), edge(facing, band)}, side);
   });
@@ -94,16 +115,21 @@ Side sideOf(const Graph &graph, Facing facing) {
 
 Interval imageOf(const Activation &f, Interval x) {
   const Graph graph(f, x);
-  Interval image = levelBand(graph).offset;
+  Interval image = graph.withJump(levelBand(graph).offset);
   for (auto [index, piece] : llvm::enumerate(graph.pieces))
     if (piece.bend == Bend::Undefined)
       image = select(graph.enters(index), unknown(graph).offset, image);
+  if (const std::optional<Jump> jump = f.jump()) {
+    const Enclosure past = alongLine(jump->onto, {graph.x.lower, graph.x.upper});
+    image = select(graph.isPast(*jump), Interval{past.lower, past.upper}, image);
+  }
   return image;
 }
 
 Band bandAround(const Activation &f, Interval x) {
   const Graph graph(f, x);
   Band band = generalBand(graph);
+  band.offset = graph.withJump(band.offset);
   forEachOverride(graph, [&](Expr holds, Band special) { band = select(holds, special, band); });
   return band;
 }
@@ -123,7 +149,17 @@ Expr isUnstable(const Activation &f, Interval x) {
 }
 
 Expr evaluate(const Activation &f, Expr x) {
-  return select(differs(x, x), x, valueOf(f, Enclosure::estimate(x)).lower);
+  Expr y = valueOf(f, Enclosure::estimate(x)).lower;
+  if (const std::optional<Jump> jump = f.jump())
+    y = select(x > Precision(x).down(jump->at), valueAt({jump->onto}, x), y);
+  return select(differs(x, x), x, y);
+}
+
+Expr mayJump(const Activation &f, Interval x) {
+  const Graph graph(f, x);
+  const std::optional<Jump> jump = f.jump();
+  const double at = jump ? jump->at : kInfinity;
+  return (graph.x.lower <= graph.precision.up(at)) & (graph.x.upper > graph.precision.down(at));
 }
 
 } // namespace approx

@@ -31,17 +31,17 @@ Expr touches(const Graph &graph, size_t index) {
   return (graph.x.lower <= graph.endOf(index).upper) & (graph.x.upper >= start.lower);
 }
 
-} // namespace
-
-Interval slopesOf(const Activation &f, Interval x) {
-  const Graph graph(f, x);
+Interval slopesOfPieces(const Graph &graph) {
+  const Activation &f = graph.f;
+  const Interval unknown{graph.x.lower.like(-kInfinity), graph.x.lower.like(kInfinity)};
+  if (hasPiece(graph.pieces, Bend::Steps))
+    return unknown;
   if (graph.pieces.front().bend == Bend::Varies) {
     const Enclosure slopes = f.derivative({graph.x.lower, graph.x.upper});
     return {slopes.lower, slopes.upper};
   }
   const Enclosure atLeft = f.derivative(graph.left.x);
   const Enclosure atRight = f.derivative(graph.right.x);
-  const Interval unknown{x.lower.like(-kInfinity), x.lower.like(kInfinity)};
   Interval all{unknown.upper, unknown.lower};
   for (auto [index, piece] : llvm::enumerate(graph.pieces)) {
     if (piece.bend == Bend::Undefined) {
@@ -55,7 +55,16 @@ Interval slopesOf(const Activation &f, Interval x) {
     all = select(touches(graph, index),
                  Interval{min(all.lower, known.lower), max(all.upper, known.upper)}, all);
   }
-  return all;
+  // A slope of exactly zero would hide that the argument may be undefined.
+  const bool isConstant = graph.pieces.size() == 1 && graph.pieces.front().slope == 0;
+  return isConstant ? select(isFinite(graph.x.lower) | isFinite(graph.x.upper), all, unknown) : all;
+}
+
+} // namespace
+
+Interval slopesOf(const Activation &f, Interval x) {
+  const Graph graph(f, x);
+  return graph.withJump(slopesOfPieces(graph));
 }
 
 } // namespace approx

@@ -101,6 +101,9 @@ private:
         .Case([&](abstract::SlopesOp op) {
           return box::slopes(builder, *activations().find(op.getFunction()), inputs[0]);
         })
+        .Case([&](abstract::JumpsOp op) {
+          return box::jumps(builder, *activations().find(op.getFunction()), inputs[0]);
+        })
         .Case([&](abstract::FactorsOp op) { return box::factors(builder, op); })
         .Case([&](abstract::ScaleOp) {
           return box::apply(builder, *Neuronwise::product(inputs[1]), inputs[0]);

@@ -23,7 +23,12 @@ struct SlopeLayout {
   explicit SlopeLayout(const Network &network);
 
   llvm::MapVector<net::ActivationOp, int64_t> places;
+  /// For those that have a jump: where `approx.jumps` of them is.
+  llvm::MapVector<net::ActivationOp, int64_t> jumps;
   int64_t size = 0;
 };
+
+/// Adds the program that bounds how far a region's jumps can move the outputs.
+void addAllowance(const Network &network, const SlopeLayout &slopes);
 
 } // namespace approx

@@ -119,16 +119,10 @@ private:
 
   Value sumOfSizes(Value value) {
     MLIRContext *context = builder.getContext();
-    const Shape shape = net::shapeOf(value);
-    std::vector<net::Edge> edges(shape.sites);
-    for (auto [site, edge] : llvm::enumerate(edges))
-      edge.input = static_cast<int32_t>(site);
-    const ElementsAttr ones =
-        makeWeights(context, {1, shape.channels, 1}, std::vector<double>(shape.channels, 1));
     const Value sizes = net::ActivationOp::create(builder, value.getType(), value,
                                                   net::ActivationAttr::get(context, "abs"));
     return linear(net::valueType(context, {1, 1}), sizes,
-                  builder.getArrayAttr(net::makeTerm(std::move(edges), ones)));
+                  builder.getArrayAttr(net::sumOfAll(context, net::shapeOf(value))));
   }
 
   const Network &network;
@@ -168,8 +162,12 @@ func::FuncOp findDerivative(const Network &network, StringRef name) {
 
 SlopeLayout::SlopeLayout(const Network &network) {
   for (Operation *layer : network.layers)
-    if (auto activation = dyn_cast<net::ActivationOp>(layer))
-      places[activation] = std::exchange(size, size + 2 * net::shapeOf(activation).neurons());
+    if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
+      const int64_t bounds = 2 * net::shapeOf(activation).neurons();
+      places[activation] = std::exchange(size, size + bounds);
+      if (activations().find(activation.getFunction())->jump())
+        jumps[activation] = std::exchange(size, size + bounds);
+    }
 }
 
 std::unique_ptr<Pass> createDifferentiatePass() { return std::make_unique<DifferentiatePass>(); }

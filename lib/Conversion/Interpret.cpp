@@ -83,6 +83,8 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     for (const Analysis &analysis : allAnalyses())
       if (analyses.empty() || llvm::is_contained(analyses, analysis.name))
         wanted.insert_range(analysis.programs);
+    if (network.firstSteps())
+      wanted.remove(addJacobian);
     OpPassManager differentiation(ModuleOp::getOperationName());
     differentiation.addPass(createDifferentiatePass());
     if (wanted.contains(addJacobian) && failed(runPipeline(differentiation, module)))

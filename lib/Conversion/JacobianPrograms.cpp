@@ -23,6 +23,9 @@ void addSlopes(const Network &network, const SlopeLayout &slopes) {
     const Value box = sweep.boxOf(layer.getInput());
     write(builder, abstract::SlopesOp::create(builder, box.getType(), box, layer.getFunction()),
           place);
+    if (slopes.jumps.contains(layer))
+      write(builder, abstract::JumpsOp::create(builder, box.getType(), box, layer.getFunction()),
+            slopes.jumps.lookup(layer));
   }
 }
 
@@ -73,6 +76,8 @@ void addJacobian(const Network &network) {
   const SlopeLayout slopes(network);
   addSlopes(network, slopes);
   addGain(network);
+  if (!slopes.jumps.empty())
+    addAllowance(network, slopes);
   for (const StringRef name : kDerivatives)
     if (const func::FuncOp function = findDerivative(network, name))
       if (const std::optional<Network> derivative = Network::of(function))

@@ -1,5 +1,6 @@
 #include "Network.h"
 
+#include "approx/Activations/Activation.h"
 #include "approx/Dialect/Net/FirstModel.h"
 #include "approx/Dialect/Net/Hashes.h"
 #include "approx/Support/Table.h"
@@ -124,6 +125,15 @@ SmallVector<Attribute> Network::readersOf(Value value) const {
   return terms;
 }
 
+net::ActivationOp Network::firstSteps() const {
+  for (Operation *layer : layers)
+    if (auto activation = dyn_cast<net::ActivationOp>(layer))
+      if (const auto facts = activations().find(activation.getFunction());
+          facts && hasPiece(facts->pieces(), Bend::Steps))
+        return activation;
+  return nullptr;
+}
+
 std::string Network::describe() const {
   int64_t linears = 0;
   int64_t neurons = 0;
@@ -150,6 +160,10 @@ std::string Network::describe() const {
                       {"layers", linears},
                       {"neurons", neurons},
                       {"weights", weights}};
+  if (net::ActivationOp steps = firstSteps()) {
+    const auto name = steps->getLoc()->findInstanceOf<NameLoc>();
+    fields["rounds_at"] = textOf(name ? name.getName() : steps.getFunction().getFunction());
+  }
   if (const ArrayAttr files = list(net::kExternalData))
     fields["external_data"] = describeFiles(files);
   return llvm::formatv("{0}", json::Value(std::move(fields)));

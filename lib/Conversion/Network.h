@@ -41,6 +41,9 @@ struct Network {
   /// if one such layer is its only reader, since then nothing is summed.
   llvm::SmallVector<mlir::Attribute> readersOf(mlir::Value value) const;
 
+  /// The first activation that has steps, and so no derivative to bound; or null.
+  net::ActivationOp firstSteps() const;
+
   int64_t inputSize() const { return inputOrder.getNumElements(); }
   int64_t outputSize() const { return outputOrder.getNumElements(); }
 

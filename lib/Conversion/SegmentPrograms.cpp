@@ -42,13 +42,14 @@ net::ActivationOp invertibleEnd(const Network &network) {
   auto last = network.output.getDefiningOp<net::ActivationOp>();
   if (!last)
     return nullptr;
-  const Pieces pieces = activations().find(last.getFunction())->pieces();
+  const std::unique_ptr<Activation> function = activations().find(last.getFunction());
+  const Pieces pieces = function->pieces();
   const bool rises = llvm::all_of(pieces, [](const Piece &piece) {
     const bool isCurved = piece.bend == Bend::Convex || piece.bend == Bend::Concave;
     return isCurved ? piece.trend == Trend::Rising
                     : piece.bend == Bend::Straight && piece.slope > 0;
   });
-  return rises && !isPiecewiseLinear(pieces) ? last : nullptr;
+  return rises && !isPiecewiseLinear(pieces) && !function->jump() ? last : nullptr;
 }
 
 void addEnding(const Network &network, net::ActivationAttr function) {

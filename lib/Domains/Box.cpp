@@ -63,6 +63,13 @@ Buffers slopes(Builder &builder, const Activation &activation, const Buffers &in
   });
 }
 
+Buffers jumps(Builder &builder, const Activation &activation, const Buffers &input) {
+  return kernel::map(builder, {kernel::gridOf(input.planes[0])}, [&](Body &body) {
+    const Expr size = select(mayJump(activation, boundsIn(body, input)), body.constant(1), 0);
+    return planesOf({-size, size});
+  });
+}
+
 Buffers factors(Builder &builder, abstract::FactorsOp op) {
   const Grid grid = op.getType().getGrid();
   const ElementsAttr order = unchangedOrder(op.getContext(), grid.neurons());

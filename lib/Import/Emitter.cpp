@@ -2,6 +2,7 @@
 
 #include "Elementary.h"
 #include "Refusal.h"
+#include "approx/Activations/Activation.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/BitVector.h>
@@ -93,12 +94,21 @@ Emitter::Emitter(BlockArgument input)
 
 void Emitter::setLocation(StringRef name) { location = NameLoc::get(builder.getStringAttr(name)); }
 
+Value Emitter::noted(Operation *op) {
+  auto activation = dyn_cast<net::ActivationOp>(op);
+  if ((activation &&
+       hasPiece(activations().find(activation.getFunction())->pieces(), Bend::Undefined)) ||
+      llvm::any_of(op->getOperands(), [&](Value x) { return mayBeUndefined.contains(x); }))
+    mayBeUndefined.insert(op->getResult(0));
+  return op->getResult(0);
+}
+
 Value Emitter::reorder(Value value, Shape shape, const Indices &order) {
   if (net::shapeOf(value) == shape && llvm::is_sorted(order))
     return value;
   MLIRContext *context = builder.getContext();
-  return net::ReorderOp::create(builder, location, net::valueType(context, shape), value,
-                                makeTable(context, {shape.neurons()}, order));
+  return noted(net::ReorderOp::create(builder, location, net::valueType(context, shape), value,
+                                      makeTable(context, {shape.neurons()}, order)));
 }
 
 Value Emitter::asScalars(Value value) {
@@ -136,22 +146,50 @@ net::TermAttr Emitter::toAttribute(Term term) {
                        slack);
 }
 
+// Layout and folding drop a weight of zero. No pass drops an activation that is always zero.
+std::optional<Emitter::Term> Emitter::guardOf(const Term &term, Shape shape) {
+  const std::vector<double> &weights = term.matrices.elements().values();
+  if (!mayBeUndefined.contains(term.input) || term.edges.empty() || !llvm::is_contained(weights, 0))
+    return std::nullopt;
+  Dims dims = term.matrices.dims();
+  const int64_t rows = dims.size() == 2 ? 1 : std::exchange(dims[1], 1);
+  std::vector<double> hasZero(countOf(dims));
+  for (int64_t at = 0; at < std::ssize(weights); ++at)
+    if (weights[at] == 0)
+      hasZero[at / shape.channels / rows * shape.channels + at % shape.channels] = 1;
+
+  Tensor x = Tensor::variable(term.input, {net::shapeOf(term.input).neurons()});
+  // A dense matrix reads all channels of a site, so their sum can stand for them.
+  if (const int64_t sites = net::shapeOf(term.input).sites; rows > 1) {
+    std::vector<net::Edge> own(sites);
+    for (int32_t site = 0; site < sites; ++site)
+      own[site] = {site, site, 0};
+    x = apply(Tensor::variable(term.input, {sites, rows}), std::move(own),
+              broadcast(Tensor::scalar({1}), {1, rows, 1}), {sites});
+  }
+  return Term{activate(x, "clip", {0.0, 0.0}).value(), term.edges,
+              Tensor::constant(kFloat64, dims, Reals(std::move(hasZero)))};
+}
+
 Value Emitter::linear(std::vector<Term> terms, Shape shape, const Reals &bias) {
   if (countOf({shape.sites, shape.channels}) == 0)
     refuse("It computes with a tensor whose shape has no elements.");
   if (!bias.isFinite())
     refuse("A bias is NaN or infinite. Check the model's constants, and export it again.");
   MLIRContext *context = builder.getContext();
+  for (const size_t index : llvm::seq(terms.size()))
+    if (std::optional<Term> guard = guardOf(terms[index], shape))
+      terms.push_back(std::move(*guard));
   SmallVector<Value> inputs;
   SmallVector<Attribute> attributes;
   for (Term &term : terms) {
     inputs.push_back(term.input);
     attributes.push_back(toAttribute(std::move(term)));
   }
-  return net::LinearOp::create(builder, location, net::valueType(context, shape), inputs,
-                               builder.getArrayAttr(attributes),
-                               neuronTable(context, bias.values(), shape.channels),
-                               neuronTable(context, bias.errors(), shape.channels));
+  return noted(net::LinearOp::create(builder, location, net::valueType(context, shape), inputs,
+                                     builder.getArrayAttr(attributes),
+                                     neuronTable(context, bias.values(), shape.channels),
+                                     neuronTable(context, bias.errors(), shape.channels)));
 }
 
 Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tensor &matrices,
@@ -175,9 +213,9 @@ Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> p
   const Tensor variable = asVariable(x);
   Value result = variable.value();
   const auto apply = [&](StringRef name, ArrayRef<double> arguments) {
-    result =
+    result = noted(
         net::ActivationOp::create(builder, location, result.getType(), result,
-                                  net::ActivationAttr::get(builder.getContext(), name, arguments));
+                                  net::ActivationAttr::get(builder.getContext(), name, arguments)));
   };
   // Rounding takes a bound on a sum of squares below 0, where a root would have no bounds.
   const bool isRoot = function == "sqrt" || (function == "pow" && std::fmod(parameters[0], 1) > 0);

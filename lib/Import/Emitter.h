@@ -57,7 +57,11 @@ private:
   net::TermAttr toAttribute(Term term);
   /// `bias` has one row of channels, or one for each site.
   mlir::Value linear(std::vector<Term> terms, Shape shape, const Reals &bias);
+  /// A term that is zero, but undefined wherever `term` multiplies an undefined value by zero.
+  std::optional<Term> guardOf(const Term &term, Shape shape);
   Tensor asVariable(const Tensor &x);
+  /// Notes whether the result of an op may be undefined, and returns it.
+  mlir::Value noted(mlir::Operation *op);
   mlir::Value reorder(mlir::Value value, Shape shape, const Indices &order);
   /// The neurons of `value`, one to a site.
   mlir::Value asScalars(mlir::Value value);
@@ -68,6 +72,8 @@ private:
   mlir::OpBuilder builder;
   mlir::Location location;
   llvm::DenseMap<mlir::Value, Tensor> logitsByNeuron;
+  /// The values that follow from a function with a restricted domain, such as a logarithm.
+  llvm::DenseSet<mlir::Value> mayBeUndefined;
 };
 
 } // namespace approx::importer

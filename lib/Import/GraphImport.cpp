@@ -1,6 +1,7 @@
 #include "GraphImport.h"
 
 #include "Operators/Table.h"
+#include "Stored.h"
 
 #include <llvm/ADT/StringMap.h>
 
@@ -22,6 +23,19 @@ struct NamedValue {
 
 bool isGiven(const std::string &name) { return !name.empty(); }
 auto given(ArrayRef<std::string> names) { return llvm::make_filter_range(names, isGiven); }
+
+/// ONNX's operators give floats of their first float input's type, but for those that name another.
+Tensor typed(const Tensor &result, const GraphNode &node, const Operands &inputs) {
+  if (!result.type().isFloat() ||
+      llvm::is_contained({"Cast", "CastLike", "DequantizeLinear", "If", "Switch"}, node.op))
+    return result;
+  if (node.domain == "ai.onnx.ml" && node.op != "ArrayFeatureExtractor")
+    return result.withType(kFloat32);
+  for (const std::optional<Tensor> &input : inputs)
+    if (input && input->type().isFloat())
+      return result.withType(input->type());
+  return result;
+}
 
 class GraphImporter {
 public:
@@ -123,19 +137,41 @@ private:
   }
 
   void import(const GraphNode &node, const Operator &op) {
-    std::vector<std::optional<Tensor>> inputs;
+    Operands inputs;
     inputs.reserve(node.inputs.size());
     for (const std::string &name : node.inputs)
       inputs.push_back(isGiven(name) ? std::optional(take(name)) : std::nullopt);
     emitter.setLocation(node.name);
-    Node view(node, std::move(inputs), graph.opsets.at(""), emitter);
+    Node view(node, inputs, graph.opsets.at(""), emitter);
     const Outputs outputs = op.import(view);
     view.requireAllRead();
-    for (const auto [name, tensor] : llvm::zip(node.outputs, outputs.tensors))
+    for (const auto [index, name, tensor] :
+         llvm::zip(llvm::seq(INT_MAX), node.outputs, outputs.tensors))
       if (isGiven(name) && tensor) {
-        lookUp(name).tensor = tensor;
+        lookUp(name).tensor = withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
         lookUp(name).varies = !tensor->isConstant();
       }
+  }
+
+  /// Lets output `index` of a node, if it is a constant, be computed again as an engine would.
+  Tensor withRecipe(const Tensor &output, const GraphNode &node, const Operator &op,
+                    const Operands &inputs, int index) const {
+    if (!output.isConstant() || !output.type().isFloat() || inputs.empty())
+      return output;
+    std::vector<Tensor> read;
+    for (const std::optional<Tensor> &input : inputs)
+      if (input)
+        read.push_back(*input);
+    const auto compute = [node, &op, inputs, index, opset = graph.opsets.at(""), &emit = emitter] {
+      return storedResult(node, inputs, [&](Operands operands) {
+        Node view(node, std::move(operands), opset, emit);
+        const std::optional<Tensor> result = op.import(view).tensors[index];
+        if (!result || !result->isConstant())
+          refuseDisputedChoice();
+        return typed(*result, node, inputs);
+      });
+    };
+    return output.withStored(compute, read);
   }
 
   /// Carries on after a failure, so that one run finds every unsupported node.

@@ -133,7 +133,8 @@ void replaceIdioms(Graph &graph) {
   const Producers producers(graph);
   const auto isLabel = [&](const std::string &name) { return isPredictedLabel(producers, name); };
   if (llvm::any_of(graph.outputs, isLabel) && !llvm::all_of(graph.outputs, isLabel)) {
-    graph.omittedLabel = *llvm::find_if(graph.outputs, isLabel);
+    const auto label = llvm::find_if(graph.outputs, isLabel);
+    graph.omittedLabel = std::all_of(label, graph.outputs.end(), isLabel) ? "" : *label;
     std::erase_if(graph.outputs, isLabel);
   }
   const llvm::StringSet<> variables = variablesOf(graph);

@@ -28,8 +28,10 @@ public:
   }
 
   void add(const Graph &graph, ArrayRef<int64_t> inputShape) {
-    const std::vector<Tensor> inputs =
+    std::vector<Tensor> inputs =
         emitter ? chainInputs(graph.inputs, outputs) : addArgument(graph.inputs, inputShape);
+    for (auto [tensor, declared] : llvm::zip(inputs, graph.inputs))
+      tensor = tensor.withType(declared.type);
     if (graph.outputs.empty())
       refuse("It has no output. Name a value with --output.");
     outputs = importGraph(graph, inputs, *emitter);

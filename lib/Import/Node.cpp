@@ -68,8 +68,9 @@ Dims Node::integerInput(size_t index) {
   if (!tensor.isConstant() || (tensor.type().isFloat() && tensor.count() > 0))
     refuse("Its input {0} must be a constant of integers.", quote(node.inputs[index]));
   Dims integers;
-  for (const double value : tensor.elements().values())
-    integers.push_back(value >= 0x1p63 ? INT64_MAX : static_cast<int64_t>(value));
+  for (int64_t at = 0; at < tensor.count(); ++at)
+    integers.push_back(
+        static_cast<int64_t>(std::min<Whole>(wholeOf(tensor.elements()[at]), INT64_MAX)));
   return integers;
 }
 

@@ -28,9 +28,31 @@ double roundingError(double rounded) { return roundedUp(std::abs(rounded) * kUni
 
 } // namespace
 
-Real exactly(int64_t integer) {
-  const auto value = static_cast<double>(integer);
-  return {value, std::abs(value) < 0x1p53 ? 0 : roundingError(value)};
+Real exactly(Whole integer) {
+  auto value = static_cast<double>(integer);
+  if (static_cast<Whole>(value) > integer)
+    value = std::nextafter(value, -kInfinity);
+  return {value, static_cast<double>(integer - static_cast<Whole>(value))};
+}
+
+Whole wholeOf(Real x) { return static_cast<Whole>(x.value) + static_cast<Whole>(x.error); }
+
+std::pair<double, double> extremesOf(Real x) {
+  if (x.error == 0)
+    return {x.value, x.value};
+  return {-roundedUp(x.error - x.value), roundedUp(x.value + x.error)};
+}
+
+Real between(double low, double high) {
+  if (low == high)
+    return {low};
+  const double middle = low / 2 + high / 2;
+  return {middle, roundedUp(std::max(high - middle, middle - low))};
+}
+
+Real hullOf(Real a, Real b) {
+  return between(std::min(extremesOf(a).first, extremesOf(b).first),
+                 std::max(extremesOf(a).second, extremesOf(b).second));
 }
 
 Real operator-(Real x) { return {-x.value, x.error}; }
@@ -57,7 +79,7 @@ Real operator/(Real a, Real b) {
   const double leastDivisor =
       b.error == 0 ? std::abs(b.value) : -roundedUp(b.error - std::abs(b.value));
   if (!(leastDivisor > 0))
-    refuse("It divides by zero. Check the model's constants, and export it again.");
+    refuse(kDividesByZero);
   const double quotient = a.value / b.value;
   const double rounding = isProduct(quotient, b.value, a.value) ? 0 : roundingError(quotient);
   // (a + d) / (b + e) - a / b = (d - e a / b) / (b + e)

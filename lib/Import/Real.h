@@ -14,7 +14,20 @@ struct Real {
   bool operator==(const Real &) const = default;
 };
 
-Real exactly(int64_t integer);
+/// Holds any of ONNX's integers.
+__extension__ using Whole = __int128;
+
+/// Beyond 2^53 the integer is the value plus the whole error, so `wholeOf` gives it back.
+Real exactly(Whole integer);
+/// Of an element of a tensor of integers.
+Whole wholeOf(Real x);
+
+/// The least and the greatest that `x` can be, rounded outward.
+std::pair<double, double> extremesOf(Real x);
+/// Holds both numbers, and is exact if they are equal.
+Real between(double low, double high);
+Real hullOf(Real a, Real b);
+
 Real operator-(Real x);
 Real operator+(Real a, Real b);
 Real operator-(Real a, Real b);

@@ -20,6 +20,9 @@ template <typename... Arguments>
   throw Refusal(llvm::formatv(format, arguments...).str());
 }
 
+constexpr const char *kDividesByZero =
+    "It divides by zero. Check the model's constants, and export it again.";
+
 /// A name from a model, in quotes, with nothing left that a terminal would act on.
 std::string quote(llvm::StringRef name);
 /// As `quote`, without the quotes.
@@ -39,6 +42,7 @@ constexpr int64_t kMostElements = 1 << 28;
 constexpr int64_t kMostAxes = 32;
 constexpr int64_t kMostNodes = kMostElements >> 8;
 constexpr int64_t kDeepestCall = 64;
+constexpr int64_t kLongestRecipe = 1024;
 constexpr int64_t kOldestOpset = 7;
 constexpr int64_t kNewestOpset = 23;
 

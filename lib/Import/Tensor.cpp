@@ -11,15 +11,36 @@ using llvm::ArrayRef;
 namespace approx::importer {
 namespace {
 
+bool holds(ElementType type, Whole integer) {
+  const bool isSigned = type.kind == ElementType::Signed;
+  const Whole end = Whole{1} << (isSigned ? type.bits - 1 : type.bits);
+  return integer >= (isSigned ? -end : 0) && integer < end;
+}
+
 bool holds(ElementType type, const Reals &elements) {
   if (type.isFloat())
     return elements.isFinite();
-  const bool isSigned = type.kind == ElementType::Signed;
-  const double end = std::ldexp(1, isSigned ? type.bits - 1 : type.bits);
-  const double lowest = isSigned ? -end : 0;
   return elements.isExact() && llvm::all_of(elements.values(), [&](double x) {
-           return x >= lowest && x < end && x == std::floor(x);
+           return std::abs(x) < 0x1p64 && x == std::floor(x) && holds(type, wholeOf({x}));
          });
+}
+
+[[noreturn]] void refuseOverflow() {
+  refuse("A constant that it computes overflows, or is a fraction of an integer type.\n"
+         "Check the model's constants.");
+}
+
+/// The shape of two constants broadcast together, and `function` of each pair of their elements.
+std::pair<Dims, Reals> combined(const Tensor &a, const Tensor &b,
+                                llvm::function_ref<Real(Real, Real)> function) {
+  const Dims dims = broadcastDims(a.dims(), b.dims());
+  const Indices fromA = broadcastIndices(a.dims(), dims);
+  const Indices fromB = broadcastIndices(b.dims(), dims);
+  Reals results;
+  results.reserve(countOf(dims));
+  for (const auto [i, j] : llvm::zip(fromA, fromB))
+    results.append(function(a.elements()[i], b.elements()[j]));
+  return {dims, std::move(results)};
 }
 
 } // namespace
@@ -55,6 +76,20 @@ std::string ElementType::name() const {
   return (format == APFloat::S_BFloat ? "bfloat" : "float") + std::to_string(bits);
 }
 
+bool ElementType::holdsAllOf(ElementType other) const {
+  return other.isFloat() && APFloat::isRepresentableBy(APFloat::EnumToSemantics(other.format),
+                                                       APFloat::EnumToSemantics(format));
+}
+
+double ElementType::nearest(double number) const {
+  if (*this == kFloat32)
+    return static_cast<float>(number);
+  APFloat rounded(number);
+  bool lost = false;
+  rounded.convert(APFloat::EnumToSemantics(format), APFloat::rmNearestTiesToEven, &lost);
+  return rounded.convertToDouble();
+}
+
 Tensor Tensor::constant(ElementType type, Dims dims, Reals elements) {
   if (countOf(dims) != elements.size())
     refuse("A tensor of shape {0} holds {1} numbers.", describe(dims), elements.size());
@@ -65,8 +100,7 @@ Tensor Tensor::constant(ElementType type, Dims dims, Reals elements) {
 
 Tensor Tensor::computed(ElementType type, Dims dims, Reals elements) {
   if (!holds(type, elements))
-    refuse("A constant that it computes overflows, or is a fraction of an integer type.\n"
-           "Check the model's constants.");
+    refuseOverflow();
   return constant(type, std::move(dims), std::move(elements));
 }
 
@@ -92,16 +126,58 @@ Tensor Tensor::variable(mlir::Value value, const Dims &dims) {
   return variable(value, dims, countingUp(countOf(dims)));
 }
 
+Tensor Tensor::withType(ElementType type) const {
+  Tensor tensor = *this;
+  tensor.element = type;
+  return tensor;
+}
+
+/// Few constants feed a choice, so their stored elements are computed only on demand.
+struct Tensor::Recipe {
+  std::function<Tensor()> compute;
+  int64_t depth;
+  std::shared_ptr<const Reals> result = nullptr;
+};
+
+Tensor Tensor::stored() const {
+  Tensor tensor = *this;
+  if (const std::shared_ptr<Recipe> known = std::exchange(tensor.recipe, nullptr)) {
+    if (!known->result)
+      known->result = known->compute().numbers;
+    tensor.numbers = known->result;
+  }
+  return tensor;
+}
+
 double Tensor::stored(int64_t index) const {
-  const Real x = elements()[index];
-  // Index arithmetic often cancels to zero, with an error that does no harm.
-  if (x.error > 0x1p-26 * std::max(1.0, std::abs(x.value)))
-    refuse("It rounds or compares a constant that is lost in rounding.\n"
-           "Store that number in the model as a constant.");
-  APFloat number(x.value);
-  bool lost = false;
-  number.convert(APFloat::EnumToSemantics(element.format), APFloat::rmNearestTiesToEven, &lost);
-  return number.convertToDouble();
+  const Real x = stored().elements()[index];
+  if (x.error != 0)
+    refuseDisputedChoice();
+  return x.value;
+}
+
+Tensor Tensor::withStored(std::function<Tensor()> compute, ArrayRef<Tensor> operands) const {
+  int64_t depth = 1;
+  for (const Tensor &operand : operands)
+    depth = std::max(depth, operand.recipe ? operand.recipe->depth + 1 : 1);
+  // Recipes call each other, so a long chain of them would overflow the stack.
+  if (depth > kLongestRecipe) {
+    depth = 1;
+    compute = []() -> Tensor {
+      refuse("It rounds or compares a constant that takes over {0} steps to compute.\n"
+             "Store that number in the model as a constant.",
+             kLongestRecipe);
+    };
+  }
+  Tensor tensor = *this;
+  if (!recipe)
+    tensor.recipe = std::make_shared<Recipe>(Recipe{std::move(compute), depth});
+  return tensor;
+}
+
+void refuseDisputedChoice() {
+  refuse("It rounds or compares a computed constant, and inference engines may differ on the "
+         "result.\nStore that result in the model as a constant.");
 }
 
 Tensor Tensor::withBorder(Border border) const {
@@ -163,14 +239,21 @@ void requireNoBorder(const Tensor &x, llvm::StringRef name) {
 
 Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,
                         llvm::function_ref<Real(Real, Real)> function) {
-  const Dims dims = broadcastDims(a.dims(), b.dims());
-  const Indices fromA = broadcastIndices(a.dims(), dims);
-  const Indices fromB = broadcastIndices(b.dims(), dims);
-  Reals results;
-  results.reserve(countOf(dims));
-  for (const auto [i, j] : llvm::zip(fromA, fromB))
-    results.append(function(a.elements()[i], b.elements()[j]));
+  auto [dims, results] = combined(a, b, function);
   return Tensor::computed(type, dims, std::move(results));
+}
+
+Tensor combineIntegers(ElementType type, const Tensor &a, const Tensor &b,
+                       llvm::function_ref<Whole(Whole, Whole)> function) {
+  if (a.type().isFloat() || b.type().isFloat())
+    refuse("It mixes integers with floats. Export the model again.");
+  auto [dims, results] = combined(a, b, [&](Real x, Real y) {
+    const Whole result = function(wholeOf(x), wholeOf(y));
+    if (!holds(type, result))
+      refuseOverflow();
+    return exactly(result);
+  });
+  return Tensor::constant(type, dims, std::move(results));
 }
 
 Tensor mapConstant(ElementType type, const Tensor &x, llvm::function_ref<Real(Real)> function) {

@@ -7,6 +7,7 @@
 #include <llvm/ADT/APFloat.h>
 #include <mlir/IR/Value.h>
 
+#include <functional>
 #include <memory>
 
 namespace approx::importer {
@@ -22,6 +23,10 @@ struct ElementType {
   /// Of a float type, as NumPy has it.
   std::string name() const;
   bool isFloat() const { return kind == Float; }
+  /// Whether each number of `other` is one of this float type.
+  bool holdsAllOf(ElementType other) const;
+  /// The nearest number of this float type, which may be infinite.
+  double nearest(double number) const;
   bool operator==(const ElementType &) const = default;
 };
 
@@ -58,15 +63,21 @@ public:
   const Dims &dims() const { return sizes; }
   int64_t rank() const { return std::ssize(sizes); }
   int64_t count() const { return countOf(sizes); }
-  /// Variables are real numbers, whichever float type the model gives them.
+  /// As the model declares it. Arithmetic on floats is real arithmetic, whatever their type.
   ElementType type() const { return element; }
+  Tensor withType(ElementType type) const;
   bool isConstant() const { return numbers != nullptr; }
 
   // Constants only.
   const Reals &elements() const { return *numbers; }
-  /// An element rounded to the tensor's type. A size, an index or a comparison follows from this,
-  /// as it does in an inference engine: 10 * 0.7f rounds down to 7 there, and not to 6.
+  /// The elements as an inference engine holds them, having computed each node in its declared
+  /// type. An element's error covers where engines differ. Every discrete choice follows from
+  /// these: in float32, 13 / 11 * 11 is below 13. See Stored.h.
+  Tensor stored() const;
+  /// One of those. Refuses one on which engines differ.
   double stored(int64_t index) const;
+  /// Notes how to compute those, unless that is known. `operands` are what `compute` reads.
+  Tensor withStored(std::function<Tensor()> compute, llvm::ArrayRef<Tensor> operands = {}) const;
 
   // Variables only.
   mlir::Value value() const { return neurons; }
@@ -86,10 +97,13 @@ public:
 private:
   Tensor(ElementType type, Dims dims) : sizes(std::move(dims)), element(type) {}
 
+  struct Recipe;
+
   Dims sizes;
   ElementType element;
   Border margins;
   std::shared_ptr<const Reals> numbers;
+  std::shared_ptr<Recipe> recipe; ///< Null if the stored elements are the real ones.
   mlir::Value neurons;
   std::shared_ptr<const Indices> order;
 };
@@ -101,5 +115,10 @@ void requireNoBorder(const Tensor &x, llvm::StringRef name);
 Tensor combineConstants(ElementType type, const Tensor &a, const Tensor &b,
                         llvm::function_ref<Real(Real, Real)> function);
 Tensor mapConstant(ElementType type, const Tensor &x, llvm::function_ref<Real(Real)> function);
+/// The same for integers of any size. Refuses a result that its type cannot hold.
+Tensor combineIntegers(ElementType type, const Tensor &a, const Tensor &b,
+                       llvm::function_ref<Whole(Whole, Whole)> function);
+
+[[noreturn]] void refuseDisputedChoice();
 
 } // namespace approx::importer

@@ -21,7 +21,7 @@ Real decodeBits(ElementType type, uint64_t bits) {
                 .convertToDouble()};
   if (type.kind == ElementType::Signed)
     return exactly(llvm::SignExtend64(bits, type.bits));
-  return exactly(static_cast<int64_t>(bits / 2)) * Real{2} + exactly(bits % 2 != 0);
+  return exactly(bits);
 }
 
 int64_t bytesFor(ElementType type, int64_t count) { return (count * type.bits + 7) / 8; }

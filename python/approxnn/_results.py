@@ -151,6 +151,8 @@ class Jacobian(Result):
     """[queries, rows, inputs], or [queries, rows, 1] with a direction."""
     upper: Floats
     label: Integers
+    allowance: Floats
+    """0 unless the region may hold a jump. Then a derivative's sign proves no trend."""
 
 
 @dataclass(kw_only=True, eq=False)
@@ -158,7 +160,9 @@ class Lipschitz(Result):
     lower: Floats
     """Attained at `witness`."""
     upper: Floats
-    """Proved."""
+    """Proved: |f(x) - f(y)| <= upper |x - y| + allowance."""
+    allowance: Floats
+    """0 unless the region may hold a jump."""
     witness: Floats
     label: Integers
 

@@ -127,6 +127,7 @@ void write(Columns &out, const approx_jacobian_result &result, const Model & /*m
   out.reals("lower", result.lower, shape);
   out.reals("upper", result.upper, shape);
   out.whole("label", result.label);
+  out.real("allowance", result.allowance);
 }
 
 approx_lipschitz_request readLipschitz(Request &in) {
@@ -147,6 +148,7 @@ approx_lipschitz_request readLipschitz(Request &in) {
 void write(Columns &out, const approx_lipschitz_result &result, const Model &model) {
   out.real("lower", result.lower);
   out.real("upper", result.upper);
+  out.real("allowance", result.allowance);
   out.reals("witness", result.witness, model.inputShape);
   out.whole("label", result.label);
 }

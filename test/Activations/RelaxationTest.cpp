@@ -107,6 +107,23 @@ std::vector<Case> cases() {
   return all;
 }
 
+Reference narrowing(int digits, int largestExponent) {
+  return [=](const Real &real) {
+    const double x = real.nearest();
+    const int place = std::max(x == 0 ? 0 : std::ilogb(x), 1 - largestExponent) - (digits - 1);
+    const double y = std::ldexp(std::nearbyint(std::ldexp(x, -place)), place);
+    return Real(std::abs(y) < std::ldexp(2, largestExponent) ? y : NAN);
+  };
+}
+
+/// These have no tight lines and no derivative where they jump, so only some tests apply.
+std::vector<Case> casesWithJumps() {
+  return {{"to_bfloat16", {}, narrowing(8, 127)},
+          {"to_float16", {}, narrowing(11, 15)},
+          {"to_float32", {}, narrowing(24, 127)},
+          {"threshold_softplus", {17}, [](const Real &x) { return x <= 17 ? softRamp(x) : x; }}};
+}
+
 /// The columns that `everything` gives. Each slope is followed by its intercept or offsets.
 enum Output {
   kImage = 0,
@@ -441,10 +458,43 @@ std::unique_ptr<Activation> named(const char *name) { return Case{name, {}, {}}.
 
 TEST(Activations, EachHasACase) {
   std::set<std::string> tested;
-  for (const Case &each : cases())
+  for (const Case &each : llvm::concat<Case>(cases(), casesWithJumps()))
     tested.insert(each.name);
   for (const llvm::StringRef name : activations().names())
     EXPECT_TRUE(tested.contains(name.str())) << name.str();
+}
+
+TEST(Activations, RelaxationsCoverJumps) {
+  for (const Case &tested : casesWithJumps())
+    for (const int width : {32, 64})
+      EXPECT_EQ(firstFalseClaim(*tested.make(), tested.exact, width), "") << tested.name << width;
+}
+
+TEST(Activations, EvaluateTakesTheRightSideOfAJump) {
+  const Column x{0, 0x1p-25, 0x3p-25, 0x3p-134, 0.1, -257, 2049, 2051, 17.000001, 65519.99};
+  for (const Case &tested : casesWithJumps()) {
+    const auto body = [&](const Exprs &in) { return Exprs{evaluate(*tested.make(), in[0])}; };
+    const Column y = ScalarCode(64, 1, body).run({x})[0];
+    for (size_t i = 0; i < x.size(); ++i)
+      EXPECT_NEAR(y[i], tested.exact(x[i]).nearest(), 1e-14 * std::abs(y[i])) << tested.name;
+  }
+}
+
+TEST(Activations, StepsAreLevelOnOneAndFollowTheirLineOverSeveral) {
+  const auto results = relax(*named("to_float16"), 64, {{2047.75, 2049}, {0, 2047}});
+  const auto imageAndBand = [&](int row) {
+    return llvm::ArrayRef(results[row].outputs).take_front(5).vec();
+  };
+  EXPECT_EQ(imageAndBand(0), (std::vector<double>{2048, 2048, 0, 2048, 2048}));
+  const std::vector<double> expected{0, 2047, 1, -0.5, 0.5};
+  for (const auto [found, wanted] : llvm::zip(imageAndBand(1), expected))
+    EXPECT_NEAR(found, wanted, 1e-15);
+}
+
+TEST(Activations, SlopesCoverBothSidesOfAJump) {
+  const Result result = relax(*casesWithJumps().back().make(), 64, {{16, 17.5}})[0];
+  EXPECT_GE(result.outputs[kSlopes + 1], 1);
+  EXPECT_LE(result.outputs[kSlopes + 1], 1 + 1e-7);
 }
 
 TEST(Activations, AFalseFactIsCaught) {

@@ -6,7 +6,7 @@ find_path(ONNX_TEST_DATA node/test_relu/model.onnx PATHS /usr/share/libonnx-test
 
 add_executable(import-test
   Evaluator.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
-  OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp)
+  OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp StoredTest.cpp)
 target_link_libraries(import-test
   PRIVATE ApproxImport ApproxNetTransforms onnx GTest::gmock GTest::gtest_main gmpxx gmp)
 target_include_directories(import-test PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)
@@ -25,7 +25,7 @@ if(APPROX_FUZZ)
   add_executable(import-fuzzer Fuzzer.cpp ${sources})
   set_target_properties(import-fuzzer PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(import-fuzzer
-    PRIVATE ApproxNet ApproxRuntime ApproxSupport onnx_proto ZLIB::ZLIB)
+    PRIVATE ApproxActivations ApproxNet ApproxRuntime ApproxSupport onnx_proto ZLIB::ZLIB)
   target_include_directories(import-fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)
   target_compile_definitions(import-fuzzer PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
   set(sanitizers -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

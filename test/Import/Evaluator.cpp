@@ -40,6 +40,12 @@ Neurons run(net::LinearOp op, const Values &values) {
   return output;
 }
 
+double narrowed(double x, int digits, int largestExponent) {
+  const int place = std::max(x == 0 ? 0 : std::ilogb(x), 1 - largestExponent) - (digits - 1);
+  const double rounded = std::ldexp(std::nearbyint(std::ldexp(x, -place)), place);
+  return std::abs(rounded) < std::ldexp(2, largestExponent) ? rounded : x * INFINITY;
+}
+
 /// Written from ONNX's formulas, and not taken from the activation table.
 double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
   const double first = given.empty() ? 0 : given.front();
@@ -70,6 +76,10 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
       {"sqrt", std::sqrt(x)},
       {"square", x * x},
       {"tanh", std::tanh(x)},
+      {"threshold_softplus", x > first ? x : std::log1p(std::exp(x))},
+      {"to_bfloat16", narrowed(x, 8, 127)},
+      {"to_float16", narrowed(x, 11, 15)},
+      {"to_float32", static_cast<float>(x)},
   };
   for (const auto &[known, value] : values)
     if (known == name)

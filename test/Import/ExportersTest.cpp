@@ -84,19 +84,17 @@ TEST_F(Exporters, ScikitLearnsLinearModels) {
       near({0.6, -0.8}));
 }
 
-TEST_F(Exporters, SoftplusWithAThresholdCoversItsJump) {
+TEST_F(Exporters, SoftplusWithAThresholdKeepsItsJumpAndItsShape) {
   const auto graph = [](const std::string &threshold, const std::string &divisor) {
     return "(float[2] x) => (float y) <float two = {2}, float three = {3}, float t = {" +
            threshold + "}> { z = Mul(x, two)  s = Softplus(z)  d = Div(s, " + divisor +
            ")  g = Greater(z, t)  y = Where(g, x, d) }";
   };
-  EXPECT_THAT(run(graph("20", "two"), {0, 30}), near({std::log(2.0) / 2, 30}));
-  double doubt = 0;
-  for (auto op : network().getOps<net::LinearOp>())
-    for (const auto term : op.getTerms().getAsRange<net::TermAttr>())
-      doubt += term.relativeError() * std::abs(Table(term.getMatrices())[0]);
-  EXPECT_GE(doubt, std::exp(-20.0));
-  EXPECT_LE(doubt, 1.01 * std::exp(-20.0));
+  EXPECT_THAT(run(graph("20", "two"), {0, 10.25}), near({std::log(2.0) / 2, 10.25}));
+  EXPECT_THAT(run(R"((float[2] x) => (float y) <float[3,1] t = {20, 20, 20}>
+      { s = Softplus(x)  g = Greater(x, t)  y = Where(g, x, s) })",
+                  {21, 22}),
+              ElementsAre(21, 22, 21, 22, 21, 22));
   EXPECT_THAT(load(graph("1", "two")), HasSubstr("default threshold"));
   EXPECT_THAT(load(graph("20", "three")), HasSubstr("jumps"));
 }
@@ -267,7 +265,7 @@ TEST_F(Exporters, AMaskOfTheLargestWeightsIsExactOrRefused) {
   };
   EXPECT_THAT(run(graph("t = Identity(w)"), {1, 1, 1, 1}), ElementsAre(0, 0, 1, 1));
   EXPECT_THAT(load(graph("s = ReduceSum(w)  q = Mul(s, s)  a = Add(w, q)  t = Sub(a, q)")),
-              HasSubstr("lost in rounding"));
+              HasSubstr("engines may differ"));
 }
 
 TEST_F(Exporters, ScikitLearnPicksColumns) {

@@ -41,6 +41,31 @@ ROOT = [
 ]
 
 
+#: The outputs are -1000 softplus(x), which jumps up by 2.06e-6 at x = 20, and a constant.
+JUMPING = [
+    ("lipschitz --lower 19 --upper 21 --json", 0, r'"upper":1000\.0.*"allowance":2\.06\d*e-0?6'),
+    ("lipschitz --lower 19 --upper 21", 0, r"plus an allowance of 2\.07e-06"),
+    ("lipschitz --global --norm 2 --json", 0, r'"allowance":2\.06\d*e-0?6'),
+    ("lipschitz --lower 0 --upper 19 --json", 0, r'"allowance":0,'),
+    ("lipschitz --lower 21 --upper 30 --json", 0, r'"allowance":0,'),
+    ("jacobian --lower 19 --upper 21 --direction -1 --objective 1,0 --require", 1, "undecided"),
+    ("jacobian --lower 19 --upper 21", 0, r"y\[0\] +x\[0\] +\S+ +\S+ +undecided"),
+    ("jacobian --lower 21 --upper 22 --direction -1 --objective 1,0 --require", 0, "rises"),
+]
+
+
+def jumping_case(product, _):
+    softplus = Function("threshold_softplus", (20.0,), None, None)
+    network = Network(1).activate(softplus).dense([[-1000.0, 0.0]], [0.0, -20000.000001])
+    verifier = product.compile(network, "--analyses=radius")
+    check_outcomes(verifier, JUMPING)
+    # Output 0 leads by 9e-7 at the centre. It rises to the left, but falls back where it jumps.
+    words = ["--center=20.0000000001", "--label=0", "--method=recurjac"]
+    (record,) = verifier.ask(1, "radius", *words)
+    assert record["verified"] and record["lower"] < 1.001e-10, record
+    return f"{len(JUMPING)} outcomes"
+
+
 def kinked_case(product, _):
     network = Network(2).activate(RELU).dense([[1.0, -1.0], [2.0, 0.0]])
     verifier = product.compile(network, "--analyses=radius")
@@ -72,4 +97,9 @@ def rotations_case(product, _):
     return "the product of the norms"
 
 
-CASES = {"kinked": kinked_case, "root": root_case, "rotations": rotations_case}
+CASES = {
+    "kinked": kinked_case,
+    "root": root_case,
+    "rotations": rotations_case,
+    "jumping": jumping_case,
+}

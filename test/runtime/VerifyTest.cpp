@@ -261,7 +261,7 @@ TEST_F(Verify, RefusesOtherTheoriesByName) {
     EXPECT_THAT(decideText(query).message, HasSubstr(message));
 }
 
-TEST_F(Verify, BesideAnOmittedLabelEveryOutputMustBeDeclared) {
+TEST_F(Verify, OutputsAreNotRenumberedAfterAnOmittedLabel) {
   const std::string some =
       "(declare-const X_0 Real) (declare-const X_1 Real) (declare-const Y_0 Real)" +
       std::string(kSquare) + "(assert (>= Y_0 2))";
@@ -270,7 +270,7 @@ TEST_F(Verify, BesideAnOmittedLabelEveryOutputMustBeDeclared) {
       "outputs": [{"name": "y", "shape": [3], "omitted": "label"}],
       "layers": 1, "neurons": 3, "weights": 6})";
   EXPECT_THAT(decideText(some).message, HasSubstr(R"("label" is a predicted class)"));
-  EXPECT_EQ(inSquare("(>= Y_0 2)").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_THAT(inSquare("(>= Y_0 2)").message, HasSubstr("Y_0 is ambiguous"));
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #include "Drivers/Bounds/Region.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace approx::verifier {
@@ -20,12 +21,27 @@ struct JacobianReport {
   Endings endings;
   int64_t answered = 0;
   int64_t rising = 0; ///< Queries in which every row is proved to rise along the direction.
+  bool mayJump = false;
 
   bool hasDirection() const { return request.direction.columns != 0; }
 };
 
-const char *trendOf(double lower, double upper) {
-  return lower > 0 ? "rises" : upper < 0 ? "falls" : "undecided";
+/// A jump can undo what the derivatives do, so across one their signs prove no trend.
+int signOf(const approx_jacobian_result &result, int64_t entry) {
+  if (result.allowance != 0)
+    return 0;
+  return result.lower[entry] > 0 ? 1 : result.upper[entry] < 0 ? -1 : 0;
+}
+
+int64_t countOfSign(const approx_jacobian_result &result, int64_t first, int64_t count, int sign) {
+  int64_t found = 0;
+  for (int64_t entry = first; entry < first + count; ++entry)
+    found += signOf(result, entry) == sign;
+  return found;
+}
+
+const char *trendOf(const approx_jacobian_result &result, int64_t entry) {
+  return std::array{"falls", "undecided", "rises"}[signOf(result, entry) + 1];
 }
 
 void printJson(Writer &out, const JacobianReport &report, const approx_jacobian_result &result) {
@@ -34,7 +50,7 @@ void printJson(Writer &out, const JacobianReport &report, const approx_jacobian_
     writeBounds(out, result.lower, result.upper, result.rows);
     out.write(",\"trend\":");
     writeJsonList(out, std::span(result.lower, result.rows), [&](const double &lower) {
-      out.write('"', trendOf(lower, result.upper[&lower - result.lower]), '"');
+      out.write('"', trendOf(result, &lower - result.lower), '"');
     });
   } else {
     for (const auto &[field, ends] : {std::pair("lower", result.lower), {"upper", result.upper}}) {
@@ -46,6 +62,8 @@ void printJson(Writer &out, const JacobianReport &report, const approx_jacobian_
       out.write(']');
     }
   }
+  out.write(",\"allowance\":");
+  writeJson(out, result.allowance);
   if (report.request.target >= APPROX_TARGET_LABEL)
     writeIndex(out, "label", result.label);
   endRecord(out, result.common);
@@ -72,9 +90,8 @@ void printTable(Writer &out, const JacobianReport &report, const approx_jacobian
   for (int64_t first = 0; first < result.rows * result.columns; first += step) {
     const std::span lower(result.lower + first, step);
     const std::span upper(result.upper + first, step);
-    const std::string tally =
-        concat(std::ranges::count_if(lower, [](double end) { return end > 0; }), " rise, ",
-               std::ranges::count_if(upper, [](double end) { return end < 0; }), " fall");
+    const std::string tally = concat(countOfSign(result, first, step, 1), " rise, ",
+                                     countOfSign(result, first, step, -1), " fall");
     const std::string input =
         sumsUp ? concat(step, " inputs") : concat("x[", first % result.columns, ']');
     line(concat(result.common.query),
@@ -82,13 +99,15 @@ void printTable(Writer &out, const JacobianReport &report, const approx_jacobian
          report.hasDirection() ? "direction" : input,
          decimal(std::ranges::min(lower), 7, Rounding::Down, true),
          decimal(std::ranges::max(upper), 7, Rounding::Up, true),
-         sumsUp ? tally : trendOf(lower[0], upper[0]), std::exchange(note, ""));
+         sumsUp ? tally : trendOf(result, first), std::exchange(note, ""));
   }
 }
 
 void closeTable(Writer &out, const JacobianReport &report) {
   out.write("\nProved: at every real input in a query's region, each derivative lies between its "
             "bounds.\n");
+  if (report.mayJump)
+    out.write("The model may jump within a region, and there no trend is proved.\n");
   if (report.hasDirection())
     out.write("Every value is proved to rise along the direction for ", report.rising, " of ",
               counted(report.answered, "query", "queries"), ".\n");
@@ -120,7 +139,8 @@ ExitStatus runJacobian(Session &session) {
   session.analyse(approx_jacobian, request, [&](const approx_jacobian_result &result) {
     (session.json ? printJson : printTable)(session.out, report, result);
     report.endings.add(result.common);
-    report.rising += *std::min_element(result.lower, result.lower + result.rows) > 0;
+    report.rising += countOfSign(result, 0, result.rows, 1) == result.rows;
+    report.mayJump |= result.allowance != 0;
     ++report.answered;
   });
   if (session.json) {

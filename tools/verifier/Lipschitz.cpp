@@ -17,6 +17,7 @@ struct LipschitzReport {
   Endings endings;
   int64_t answered = 0;
   double largest = 0;
+  double largestAllowance = 0;
 };
 
 void readRegion(const Arguments &arguments, RegionReader &reader,
@@ -39,6 +40,8 @@ void printJson(Session &session, const LipschitzReport &report,
   beginRecord(out, result.common);
   out.write(",\"lower\":", result.lower, ",\"upper\":");
   writeJson(out, result.upper);
+  out.write(",\"allowance\":");
+  writeJson(out, result.allowance);
   if (report.request.target >= APPROX_TARGET_LABEL)
     writeIndex(out, "label", result.label);
   writeWitness(session, result.witness);
@@ -65,6 +68,11 @@ void closeTable(Writer &out, const LipschitzReport &report) {
             kValues[report.request.target], " change by at most `proved` times the distance\n",
             "between any two real inputs", report.request.global ? "" : " in a query's region",
             report.request.global && isClipped(report.request.region) ? " within the clip" : "",
+            report.largestAllowance == 0
+                ? ""
+                : concat(",\nplus an allowance of ",
+                         decimal(report.largestAllowance, 3, Rounding::Up, true),
+                         " for the model's jumps"),
             ". The Jacobian's norm reaches `attained` at a point.\n", report.endings.explain());
 }
 
@@ -91,12 +99,15 @@ ExitStatus runLipschitz(Session &session) {
     (session.json ? printJson : printTable)(session, report, result);
     report.endings.add(result.common);
     report.largest = std::max(report.largest, result.upper);
+    report.largestAllowance = std::max(report.largestAllowance, result.allowance);
     ++report.answered;
     unmet += result.upper > allowed;
   });
   if (session.json) {
     session.out.write("{\"queries\":", report.answered, ",\"largest_upper\":");
     writeJson(session.out, report.largest);
+    session.out.write(",\"largest_allowance\":");
+    writeJson(session.out, report.largestAllowance);
     endTotals(session, report.endings, names);
   } else {
     closeTable(session.out, report);

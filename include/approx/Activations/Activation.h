@@ -10,6 +10,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 
 namespace approx {
 
@@ -21,6 +22,8 @@ enum class Bend {
   Concave,
   /// Always a safe answer, and a loose one. Such a piece must be the only one.
   Varies,
+  /// A rising staircase along the line `slope * x`. Any other piece must be undefined.
+  Steps,
   /// The piece is outside the domain. Its ends are not, unless they coincide: that is a pole.
   Undefined,
 };
@@ -41,6 +44,14 @@ struct Piece {
 /// convex, or both concave, are so together.
 using Pieces = llvm::SmallVector<Piece>;
 
+/// Past `at`, a function leaves the curve that its other facts describe for a straight piece.
+struct Jump {
+  double at;
+  Piece onto;
+  /// From `at` on, the two differ by at most this, in value and in slope.
+  double gap;
+};
+
 class Activation {
 public:
   virtual ~Activation() = default;
@@ -49,7 +60,15 @@ public:
   /// These two need to hold only on the curved pieces, ends included. By default nothing is known.
   virtual Enclosure value(Enclosure x) const { return x.like(NAN); }
   virtual Enclosure derivative(Enclosure x) const { return x.like(NAN); }
+
+  /// For steps: at least the distance from their line, anywhere in `x`.
+  virtual Expr distanceFromLine(Enclosure x) const { return x.lower.like(NAN); }
+
+  /// Only a curved function may have one.
+  virtual std::optional<Jump> jump() const { return std::nullopt; }
 };
+
+bool hasPiece(const Pieces &pieces, Bend bend);
 
 /// Whether every piece is straight. Only then do `Piece::slope` and `valueAt` tell the whole story.
 bool isPiecewiseLinear(const Pieces &pieces);

@@ -24,8 +24,12 @@ struct Line {
 /// Contains f(x) for every real x of the interval. Exact where f is 0 or the identity.
 Interval imageOf(const Activation &f, Interval x);
 
-/// Contains every one-sided derivative of f at every real x of the interval.
+/// Contains every one-sided derivative of f at every real x of the interval, leaving out its
+/// `jump`. Steps get no bounds.
 Interval slopesOf(const Activation &f, Interval x);
+
+/// False only if the interval keeps to one side of f's `jump`.
+Expr mayJump(const Activation &f, Interval x);
 
 /// f(x) - slope * x lies in `offset` throughout the interval.
 struct Band {

@@ -59,6 +59,7 @@ Buffers hullOfRegion(Builder &builder, const Buffers &region);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
 Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input);
 Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input);
+Buffers jumps(Builder &builder, const Activation &activation, const Buffers &input);
 Buffers factors(Builder &builder, abstract::FactorsOp op);
 Buffers meet(Builder &builder, const Buffers &first, const Buffers &second);
 Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second);

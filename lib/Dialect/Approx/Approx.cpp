@@ -156,6 +156,10 @@ LogicalResult SlopesOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
 }
 
+LogicalResult JumpsOp::verify() {
+  return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
 LogicalResult FactorsOp::verify() {
   if (!getType().getGrid().element.isF64())
     return emitOpError("must give f64, which holds the arguments exactly");

@@ -54,6 +54,14 @@ TermAttr TermAttr::identity(MLIRContext *context, Shape shape) {
   return makeTerm(std::move(edges), DenseElementsAttr::get(type, 1.0F));
 }
 
+TermAttr sumOfAll(MLIRContext *context, Shape shape) {
+  std::vector<Edge> edges(shape.sites);
+  for (auto [site, edge] : llvm::enumerate(edges))
+    edge.input = static_cast<int32_t>(site);
+  return makeTerm(std::move(edges), makeWeights(context, {1, shape.channels, 1},
+                                                std::vector<double>(shape.channels, 1)));
+}
+
 std::vector<Edge> TermAttr::edgeList() const {
   const auto flat = Table(getEdges()).toVector<int32_t>();
   std::vector<Edge> edges(flat.size() / 3);

@@ -2,7 +2,6 @@
 #include "Elementary.h"
 #include "Elementwise.h"
 #include "Table.h"
-#include "approx/Support/Rounding.h"
 
 namespace approx::importer {
 namespace {
@@ -64,33 +63,6 @@ Tensor log(Node &node) {
   return *result;
 }
 
-/// PyTorch's softplus is its argument z itself where z > threshold. There the two differ by less
-/// than e = exp(-threshold), in value and in slope. A weight of 0 +- e on relu(z - threshold + 1)
-/// covers that, and costs nothing where z is smaller. Slack is relative, so it is (2 e +- e) - 2 e.
-Tensor thresholdSoftplus(Node &node) {
-  Emitter &emit = node.emit;
-  const auto number = [&](size_t index) {
-    return node.hasInput(index) ? uniformValue(node.input(index).reshaped({})) : 1;
-  };
-  constexpr double kLeastThreshold = 16;
-  constexpr double kFarThreshold = 64;
-  const std::optional<double> threshold = number(1);
-  const std::optional<double> beta = number(2);
-  if (!threshold || !beta || beta != number(3) || *threshold < kLeastThreshold)
-    refuse("It jumps where a softplus meets its threshold, which is supported from {0} on.\n"
-           "Export it with the default threshold.",
-           static_cast<int>(kLeastThreshold));
-  const Tensor z = scaledBy(emit, node.input(0), {*beta});
-  const Real most = exponential({-std::min(*threshold, kFarThreshold)});
-  const double gap = roundedUp(most.value + most.error);
-  const Tensor start = Tensor::scalar(Real{1} - Real{*threshold});
-  const Tensor beyond = emit.activate(emit.sum({{z}, {start}}), "relu");
-  const Tensor y = emit.sum({{emit.activate(z, "softplus")},
-                             {beyond, Tensor::scalar({2 * gap, gap})},
-                             {beyond, Tensor::scalar({-2 * gap})}});
-  return scaledBy(emit, y, Real{1} / Real{*beta});
-}
-
 /// Applies one activation for each distinct exponent. Both have the same shape.
 Tensor raiseEach(Emitter &emit, const Tensor &base, const Tensor &exponents) {
   std::map<double, Indices> elementsWith;
@@ -127,7 +99,6 @@ Tensor power(Node &node) {
 
 std::vector<Operator> activationOperators() {
   return {
-      {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
       {"Celu", celu, Variables::First},
       {"Cosh", hyperbolic<1>, Variables::First},
       {"Gelu", gelu, Variables::First},

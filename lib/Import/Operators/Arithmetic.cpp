@@ -5,29 +5,55 @@
 namespace approx::importer {
 namespace {
 
-Tensor add(Node &node) { return node.emit.sum({{node.input(0)}, {node.input(1)}}); }
+bool isOnIntegers(Node &node) { return !node.input(0).type().isFloat(); }
 
-Tensor subtract(Node &node) {
-  return node.emit.sum({{node.input(0)}, {node.input(1), Tensor::scalar({-1})}});
+Tensor onIntegers(Node &node, llvm::function_ref<Whole(Whole, Whole)> function) {
+  return combineIntegers(node.input(0).type(), node.input(0), node.input(1), function);
 }
 
-Tensor negate(Node &node) { return negated(node.emit, node.input(0)); }
+Tensor add(Node &node) {
+  return isOnIntegers(node) ? onIntegers(node, std::plus())
+                            : node.emit.sum({{node.input(0)}, {node.input(1)}});
+}
 
-Tensor multiply(Node &node) { return multiplied(node.emit, node.input(0), node.input(1)); }
+Tensor subtract(Node &node) {
+  return isOnIntegers(node)
+             ? onIntegers(node, std::minus())
+             : node.emit.sum({{node.input(0)}, {node.input(1), Tensor::scalar({-1})}});
+}
 
-Real truncatedQuotient(Real a, Real b) {
-  return (a - Real{b.value == 0 ? 0 : std::fmod(a.value, b.value)}) / b;
+Tensor negate(Node &node) {
+  const Tensor &x = node.input(0);
+  return isOnIntegers(node) ? combineIntegers(x.type(), x, x, [](Whole a, Whole) { return -a; })
+                            : negated(node.emit, x);
+}
+
+Tensor multiply(Node &node) {
+  if (!isOnIntegers(node))
+    return multiplied(node.emit, node.input(0), node.input(1));
+  return onIntegers(node, [](Whole a, Whole b) {
+    constexpr Whole kTooLarge = Whole{1} << 64;
+    Whole product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? kTooLarge : product;
+  });
+}
+
+Whole truncatedQuotient(Whole a, Whole b) {
+  if (b == 0)
+    refuse(kDividesByZero);
+  return a / b;
 }
 
 Tensor divide(Node &node) {
   const Tensor &a = node.input(0);
   const Tensor &b = node.input(1);
+  if (isOnIntegers(node))
+    return onIntegers(node, truncatedQuotient);
   if (!b.isConstant())
     return multiplied(node.emit, a, node.emit.activate(b, "reciprocal"));
   if (!a.isConstant())
     return node.emit.sum({{a, mapConstant(kFloat64, b, [](Real x) { return Real{1} / x; })}});
-  return a.type().isFloat() ? combineConstants(a.type(), a, b, std::divides())
-                            : combineConstants(a.type(), a, b, truncatedQuotient);
+  return combineConstants(a.type(), a, b, std::divides());
 }
 
 Tensor scaledSum(Node &node, Real factor) {

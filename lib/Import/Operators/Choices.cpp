@@ -1,4 +1,4 @@
-// Choices by a test on a variable. Each is taken only if its sides meet, so that it cannot jump.
+// Choices by a test on a variable. Each is taken only if its sides meet, or all but meet.
 #include "Elementwise.h"
 #include "Gates.h"
 #include "Table.h"
@@ -73,7 +73,7 @@ Tensor chooseSide(Node &node) {
                                   broadcastDims(sides.above.dims(), sides.below.dims()));
   for (const auto rule : {asExtremum, asHalves, asKink})
     if (const std::optional<Tensor> result = rule(node.emit, sides))
-      return node.emit.broadcast(*result, dims);
+      return node.emit.broadcast(*result, dims).withType(side(node.hasInput(2) ? 2 : 3).type());
   refuseJump();
 }
 
@@ -94,16 +94,38 @@ Tensor shrink(Node &node) {
   return shrunk(node.emit, node.input(0), node.real("lambd", 0.5F), node.real("bias", 0));
 }
 
+/// Each constant of an idiom is one number, but its shape may still add axes.
+Tensor broadcastToInputs(Node &node, const Tensor &result) {
+  Dims dims = result.dims();
+  for (const Tensor &operand : node.inputs())
+    dims = broadcastDims(dims, operand.dims());
+  return node.emit.broadcast(result, dims);
+}
+
 /// Of x, the limit, the shift, and the factor of x within the limit.
 Tensor shrinkBySign(Node &node) {
   const auto number = [&](size_t index) { return uniformValue(node.input(index)); };
   if (number(3) != 0)
     refuseJump();
-  const Tensor result = shrunk(node.emit, node.input(0), number(1), number(2));
-  Dims dims = result.dims();
-  for (const Tensor &operand : node.inputs())
-    dims = broadcastDims(dims, operand.dims());
-  return node.emit.broadcast(result, dims);
+  return broadcastToInputs(node, shrunk(node.emit, node.input(0), number(1), number(2)));
+}
+
+/// PyTorch's softplus, of x, the threshold, and any factor before it and divisor after it.
+Tensor thresholdSoftplus(Node &node) {
+  Emitter &emit = node.emit;
+  const auto number = [&](size_t index) {
+    return node.hasInput(index) ? uniformValue(node.input(index)) : 1;
+  };
+  constexpr int kLeastThreshold = 16;
+  const std::optional<double> threshold = number(1);
+  const std::optional<double> beta = number(2);
+  if (!threshold || !beta || beta != number(3) || *threshold < kLeastThreshold)
+    refuse("It jumps where a softplus meets its threshold, which is supported from {0} on.\n"
+           "Export it with the default threshold.",
+           kLeastThreshold);
+  const Tensor z = scaledBy(emit, node.input(0), {*beta});
+  const Tensor y = emit.activate(z, "threshold_softplus", *threshold);
+  return broadcastToInputs(node, scaledBy(emit, y, Real{1} / Real{*beta}));
 }
 
 } // namespace
@@ -112,6 +134,7 @@ std::vector<Operator> choiceOperators() {
   return {
       {"approx.Shrink", shrinkBySign, Variables::First},
       {"approx.Switch", chooseSide, Variables::Any},
+      {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
       {"Shrink", shrink, Variables::First, "With `bias` equal to `lambd`"},
   };
 }

@@ -10,10 +10,10 @@ const std::map<llvm::StringRef, Operator> &operators() {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
          {activationOperators, arithmeticOperators, branchOperators, choiceOperators,
-          classicalOperators, constantOperators, convolutionOperators, einsumOperators,
-          extremumOperators, indexingOperators, normalizationOperators, productOperators,
-          reductionOperators, resizeOperators, selectionOperators, softmaxOperators,
-          sortingOperators, viewOperators})
+          classicalOperators, constantOperators, convolutionOperators, discreteOperators,
+          einsumOperators, extremumOperators, indexingOperators, normalizationOperators,
+          productOperators, reductionOperators, resizeOperators, selectionOperators,
+          softmaxOperators, sortingOperators, viewOperators})
       for (const Operator &op : list())
         if (!byName.emplace(op.name, op).second)
           llvm::report_fatal_error("two operators are called " + op.name);

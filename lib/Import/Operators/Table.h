@@ -39,6 +39,7 @@ std::vector<Operator> choiceOperators();
 std::vector<Operator> classicalOperators();
 std::vector<Operator> constantOperators();
 std::vector<Operator> convolutionOperators();
+std::vector<Operator> discreteOperators();
 std::vector<Operator> einsumOperators();
 std::vector<Operator> extremumOperators();
 std::vector<Operator> indexingOperators();

@@ -31,6 +31,9 @@ typedef struct approx_jacobian_result {
   const double *lower; /* [rows][columns]. Infinite where there is no bound, and never NaN. */
   const double *upper;
   int64_t label; /* The label that was used, or -1. */
+  /* 0 unless the region may hold a jump, as at the threshold of PyTorch's softplus. Then the bounds
+   * hold on each side, and prove no trend: a row can change by this much more than they allow. */
+  double allowance;
 } approx_jacobian_result;
 
 typedef int (*approx_jacobian_callback)(void *context, const approx_jacobian_result *result);
@@ -59,6 +62,8 @@ typedef struct approx_lipschitz_result {
   double upper;          /* Infinite if there is no bound. */
   const double *witness; /* [input_size], in the region. If it is null, `lower` is 0. */
   int64_t label;
+  /* |f(x) - f(y)| <= upper |x - y| + allowance. It is 0 unless the region may hold a jump. */
+  double allowance;
 } approx_lipschitz_result;
 
 typedef int (*approx_lipschitz_callback)(void *context, const approx_lipschitz_result *result);

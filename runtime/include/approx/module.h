@@ -63,6 +63,10 @@ extern "C" {
  *   kink they cover both sides. The runtime hands them on unread. With PARTS 0, the activations'
  *   inputs are bounded as by "ibp".
  *
+ * "allowance"  arguments: as for "cotangent", with N inputs that are not read.  results: lower[M],
+ *   upper[M]. Exists if an activation has a jump. Two inputs of the slopes' region give outputs
+ * that differ by a Jacobian times their difference, plus a point of this box. With no jump it is 0.
+ *
  * "gain"     arguments: -infinity, infinity, -1, 1.  results: two numbers. If both are finite, the
  *   second is at least the l2 Lipschitz constant over all inputs: it multiplies the layers' norms.
  *

@@ -31,6 +31,7 @@ struct Description {
   std::vector<std::string> sha256{}; ///< Of each of the models' files.
   std::vector<ExternalData> externalData{};
   std::string arithmetic{};
+  std::string roundsAt{}; ///< A node that rounds a variable, or empty.
 };
 
 Description parseDescription(std::string_view json);

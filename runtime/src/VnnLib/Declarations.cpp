@@ -63,6 +63,8 @@ void Declarations::readConstant(bool isFunction) {
   if (!index)
     throw name.error(excerpt(name.text), " is neither an input nor an output. Name those X_0, "
                                          "X_1, ... and Y_0, Y_1, ..., in row-major order");
+  if (isOutput)
+    checkNumbering(name);
   if (const int64_t size = sizeOf(isOutput ? model.outputs : model.inputs); *index >= size)
     throw name.error(name.text, " does not exist: the model has ",
                      isOutput ? counted(size, "output", "outputs")
@@ -78,15 +80,14 @@ void Declarations::readConstant(bool isFunction) {
   add(name, {isOutput, *index, {}});
 }
 
-// A file that counts an omitted label declares too many outputs, unless it declares only some.
-void Declarations::checkNumbering(const Token &end) const {
-  const int64_t declared = std::distance(numbered.lower_bound({true, 0}), numbered.end());
-  const std::string &omitted = model.outputs.front().omitted;
-  if (!omitted.empty() && declared > 0 && declared < sizeOf(model.outputs))
-    throw end.error("the file declares ", declared, " of the ", sizeOf(model.outputs),
-                    " outputs. The model's ", excerpt(omitted),
-                    " is a predicted class, and is not counted: Y_0 is the first number of ",
-                    excerpt(model.outputs.front().name), ". Declare them all to confirm that");
+// A file may count the label or not, and may declare only some outputs, so nothing tells which.
+void Declarations::checkNumbering(const Token &name) const {
+  const Tensor &first = model.outputs.front();
+  if (!first.omitted.empty())
+    throw name.error(name.text, " is ambiguous: the model's output ", excerpt(first.omitted),
+                     " is a predicted class, which a verifier leaves out. Compile the model with "
+                     "--output and the name of its scores, such as ",
+                     excerpt(first.name), ", and number those from Y_0");
 }
 
 void Declarations::readNetwork(const Token &keyword, Property &property) {

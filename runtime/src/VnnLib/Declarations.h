@@ -18,9 +18,6 @@ public:
   void readConstant(bool isFunction);
   void readNetwork(const Token &keyword, Property &property);
 
-  /// Call it at the end of the file.
-  void checkNumbering(const Token &end) const;
-
   /// Reads any indices that follow the name, and gives the variable with a weight of one.
   Term readUse(const Token &name);
 
@@ -31,6 +28,7 @@ private:
     Shape shape;
   };
 
+  void checkNumbering(const Token &name) const;
   void readTensor(bool isOutput, std::vector<Tensor> &declared);
   void readType();
   Shape readIndices();

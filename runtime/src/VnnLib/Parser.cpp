@@ -38,7 +38,6 @@ public:
       readCommand();
     if (!sawAssertion)
       throw lexer.peek().error("the file ends with no assertion. Give a VNN-LIB property");
-    declarations.checkNumbering(lexer.peek());
     return std::move(property);
   }
 

@@ -42,6 +42,9 @@ mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
 /// `edges` may be in any order.
 TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double slack = 0);
 
+/// The term that adds up all neurons of a value of this shape.
+TermAttr sumOfAll(mlir::MLIRContext *context, Shape shape);
+
 mlir::ArrayAttr transposed(llvm::ArrayRef<mlir::Attribute> terms);
 
 /// For each neuron, at least the most that a term can make of a vector of length 1, in the 1-norm

@@ -51,7 +51,8 @@ void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &re
              bounds.columns,
              bounds.lower.data(),
              bounds.upper.data(),
-             question.about.label});
+             question.about.label,
+             std::ranges::max(question.allowances)});
   });
 }
 

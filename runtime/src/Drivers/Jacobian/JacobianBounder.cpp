@@ -70,6 +70,7 @@ void JacobianBounder::begin(const JacobianQuestions &questions, bool byIntervals
     question->bounds = {rows.empty() ? module.output_size : std::ssize(rows),
                         question->direction ? 1 : module.input_size};
     question->sums.assign(question->bounds.rows, HUGE_VAL);
+    question->allowances.assign(question->bounds.rows, plan.allowance.program ? HUGE_VAL : 0);
     question->hasSlopes = false;
     question->ending = APPROX_ENDING_DONE;
     question->ran.clear();
@@ -78,7 +79,30 @@ void JacobianBounder::begin(const JacobianQuestions &questions, bool byIntervals
   JacobianQuestions unfit = questions;
   std::erase_if(unfit, [](auto *question) { return question->ending != APPROX_ENDING_MEMORY; });
   multiplier.findSlopes(unfit, true);
+  if (plan.allowance.program)
+    allowForJumps(questions);
   run(APPROX_METHOD_FAST_LIP, questions);
+}
+
+void JacobianBounder::allowForJumps(const JacobianQuestions &questions) {
+  const Stage &stage = plan.allowance;
+  const auto one = [](const JacobianQuestion &) { return 1; };
+  inBatches(APPROX_METHOD_FAST_LIP, questions, one, [&](Products products) {
+    for (Product &product : products)
+      product.box = exactly(std::vector<double>(stage.inputs));
+    multiplier.multiply(stage, APPROX_METHOD_FAST_LIP, products);
+    for (const Product &product : products) {
+      JacobianQuestion &question = *product.of;
+      const auto isZero = [](double end) { return end == 0; };
+      const bool isContinuous = std::ranges::all_of(product.box.lower, isZero) &&
+                                std::ranges::all_of(product.box.upper, isZero);
+      for (int64_t row = 0; row < question.bounds.rows; ++row)
+        question.allowances[row] =
+            isContinuous
+                ? 0
+                : product.box.times(0, question.coefficients(row, stage.outputs)).magnitude();
+    }
+  });
 }
 
 void JacobianBounder::run(approx_method method, const JacobianQuestions &questions) {

@@ -23,6 +23,7 @@ public:
 private:
   using Products = std::span<Product>;
 
+  void allowForJumps(const JacobianQuestions &questions);
   void goBackward(approx_method method, const JacobianQuestions &questions);
   void goForward(const JacobianQuestions &questions);
   void goForwardFromHead(const JacobianQuestions &questions);

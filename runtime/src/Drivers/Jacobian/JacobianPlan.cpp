@@ -14,6 +14,11 @@ bool goesForward(approx_method method) {
 
 const approx_program &slopesProgram(const approx_verifier &verifier) {
   const approx_program *slopes = verifier.find("slopes");
+  if (const std::string node = slopes ? "" : parseDescription(verifier.module.description).roundsAt;
+      !node.empty())
+    throw badInput("the model's node ", quoteJson(node),
+                   " rounds to a narrower type, so the model moves in steps and has no derivative "
+                   "to bound. Export it without that cast");
   return verifier.program("slopes", 2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
                           slopes ? slopes->result_size : 0);
 }
@@ -37,6 +42,8 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
   cotangent = stage("cotangent", outputs, inputs, approx_bounds_rows(inputs));
   cotangentSum = stage("cotangent-sum", outputs, 1, 0);
   tangent = stage("tangent", neck, outputs, approx_bounds_rows(outputs));
+  if (verifier.find("allowance"))
+    allowance = stage("allowance", inputs, outputs, 0);
   if (head) {
     tangentHead = stage("tangent-head", inputs, neck, 0);
     cotangentHead = stage("cotangent-head", neck, inputs, 0);
@@ -91,6 +98,8 @@ Needs JacobianPlan::needs(int64_t questions) const {
               .mostLanes = questions,
               .extraArguments = hasDirection ? 2 * inputs : 0,
               .hasParts = true};
+  if (allowance.program)
+    needs.add(*allowance.program);
   int64_t entries = rows * (hasDirection ? 1 : inputs);
   int64_t runs = 1;
   for (const approx_method method : methods) {

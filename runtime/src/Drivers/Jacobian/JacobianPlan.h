@@ -42,6 +42,7 @@ struct JacobianPlan {
   const Wanted wanted;
   const approx_program &slopes;
   Stage cotangent, cotangentSum, tangent, tangentHead, cotangentHead;
+  Stage allowance; ///< Only a network with jumps has its program.
   /// Those that follow Fast-Lip, which is quick and always runs first.
   std::vector<approx_method> methods;
 

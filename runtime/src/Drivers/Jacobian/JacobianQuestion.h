@@ -29,6 +29,8 @@ struct JacobianQuestion {
   bool hasSlopes = false;
   Intervals bounds;         ///< [rows][inputs], or [rows][1] with a direction.
   std::vector<double> sums; ///< For each row, at least the sum of its entries' absolute values.
+  /// For each row, how much more jumps can change it than its derivatives do.
+  std::vector<double> allowances;
   approx_ending ending = APPROX_ENDING_DONE;
   std::string ran; ///< The methods that finished.
 };

@@ -135,6 +135,7 @@ void JacobianReport::drawCurves(html::Page &page, approx_lipschitz_request reque
   std::vector<Curve> curves;
   Curve attained{"attained at a point", {}};
   bool isComplete = true;
+  double allowance = 0;
   for (const int32_t method : {int32_t{APPROX_METHOD_FAST_LIP}, request.method}) {
     if (method == APPROX_METHOD_FAST_LIP && !curves.empty())
       break;
@@ -144,6 +145,7 @@ void JacobianReport::drawCurves(html::Page &page, approx_lipschitz_request reque
     attained.values.resize(family.sizes.size());
     boundConstants(verifier, request, std::ssize(family.sizes), optionsLeft(), [&](auto &result) {
       proved.values.push_back(result.upper);
+      allowance = std::max(allowance, result.allowance);
       // A point of a smaller region is in the larger ones too.
       for (double &value : std::span(attained.values).subspan(result.common.query))
         value = std::max(value, result.lower);
@@ -155,6 +157,9 @@ void JacobianReport::drawCurves(html::Page &page, approx_lipschitz_request reque
   page.paragraph(
       "For each eps, the true constant lies between the attained and the proved. The "
       "regions share a centre and a shape, and a band marks the one that was asked for.");
+  if (allowance > 0)
+    page.paragraph(concat("Some of them may hold a jump, which can change the values by ",
+                          allowance, " more."));
   page.add(plotOf(family, curves));
   if (!isComplete)
     page.add(html::element("p", "A limit cut the work short, so these are wider.", "undecided"));

@@ -21,6 +21,7 @@ namespace {
 struct Constant {
   double lower = 0;
   double upper = HUGE_VAL;
+  double allowance = 0;
   std::vector<double> witness;
   int64_t label = -1;
   approx_ending ending = APPROX_ENDING_DONE;
@@ -78,6 +79,8 @@ public:
       for (size_t i = 0; i < questions.size(); ++i) {
         constant(i).ending = questions[i].ending;
         constant(i).ran = questions[i].ran;
+        const std::vector<double> &ofRows = questions[i].allowances;
+        constant(i).allowance = std::ranges::max(ofRows) == 0 ? 0 : lengthUp(norm, ofRows);
       }
     }
   }
@@ -222,7 +225,8 @@ void boundConstants(approx_verifier &verifier, const approx_lipschitz_request &r
                       constant.lower,
                       constant.upper,
                       constant.witness.empty() ? nullptr : constant.witness.data(),
-                      constant.label});
+                      constant.label,
+                      constant.allowance});
            });
 }
 

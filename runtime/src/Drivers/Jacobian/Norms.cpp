@@ -15,11 +15,6 @@ using Size = double (Interval::*)() const;
 /// The share by which `lengthIn` can be off, for a vector of that many elements.
 double doubtOf(size_t elements) { return static_cast<double>(elements + 8) * DBL_EPSILON; }
 
-double lengthUp(int32_t norm, std::span<const double> vector) {
-  const double length = lengthIn(norm, vector);
-  return std::isfinite(length) ? stepUp(length * (1 + doubtOf(vector.size()))) : HUGE_VAL;
-}
-
 double lengthDown(int32_t norm, std::span<const double> vector) {
   const double length = std::min(lengthIn(norm, vector), DBL_MAX);
   return std::max(0.0, stepDown(length * (1 - doubtOf(vector.size()))));
@@ -58,6 +53,11 @@ double spectralNormDown(const Intervals &matrix) {
 }
 
 } // namespace
+
+double lengthUp(int32_t norm, std::span<const double> vector) {
+  const double length = lengthIn(norm, vector);
+  return std::isfinite(length) ? stepUp(length * (1 + doubtOf(vector.size()))) : HUGE_VAL;
+}
 
 double rowNormUp(const Intervals &matrix, int64_t row, int32_t norm, double sum) {
   return std::min(lengthUp(norm, rowOf(matrix, row, &Interval::magnitude)), sum);

@@ -6,10 +6,20 @@
 #include "Support/Norm.h"
 
 namespace approx::runtime {
+namespace {
+
+/// What holds for a ball holds for the smaller ones.
+void insertBound(std::vector<double> &bounds, ptrdiff_t place, double bound) {
+  bounds.insert(bounds.begin() + place, bound);
+  for (size_t i = bounds.size() - 1; i > 0; --i)
+    bounds[i - 1] = std::min(bounds[i - 1], bounds[i]);
+}
+
+} // namespace
 
 Integral::Integral(const approx_region &region, const Question &margins, Limits limits)
     : SlopeSearch(region, margins.query), rivals(margins.rows), margins(margins.lower),
-      limits(limits), constants(rivals.size()) {
+      limits(limits), constants(rivals.size()), allowances(rivals.size()) {
   question.about.label = margins.label;
   question.about.rows = rivals;
   ending = margins.ending;
@@ -25,7 +35,11 @@ double Integral::proved() const {
 double Integral::reach(size_t rival, size_t hopeful) const {
   double margin = margins[rival];
   for (size_t i = 1; i < radii.size(); ++i) {
-    const double constant = constants[rival][hopeful == kAll || hopeful == i ? i - 1 : i];
+    const size_t end = hopeful == kAll || hopeful == i ? i - 1 : i;
+    const double constant = constants[rival][end];
+    margin = addDown(margin, -allowances[rival][end]);
+    if (!(margin > 0))
+      return radii[i - 1];
     const double left = addDown(margin, -stepUp(constant * addUp(radii[i], -radii[i - 1])));
     if (!(left > 0))
       return std::clamp(addDown(radii[i - 1], stepDown(margin / constant)), radii[i - 1], radii[i]);
@@ -82,16 +96,15 @@ void Integral::absorb() {
   const std::vector<int64_t> &asked = question.about.rows;
   for (size_t rival = 0, row = 0; rival < rivals.size(); ++rival) {
     double constant = HUGE_VAL;
+    double allowance = HUGE_VAL;
     if (row < asked.size() && asked[row] == rivals[rival]) {
       constant = rowNormUp(question.bounds, static_cast<int64_t>(row), dualOf(region.norm),
                            question.sums[row]);
+      allowance = question.allowances[row];
       ++row;
     }
-    // What holds for a ball holds for the smaller ones.
-    std::vector<double> &all = constants[rival];
-    all.insert(all.begin() + place, constant);
-    for (size_t i = all.size() - 1; i > 0; --i)
-      all[i - 1] = std::min(all[i - 1], all[i]);
+    insertBound(constants[rival], place, constant);
+    insertBound(allowances[rival], place, allowance);
   }
 }
 

@@ -36,8 +36,9 @@ private:
   const std::vector<int64_t> rivals;
   const std::vector<double> margins;
   const Limits limits;
-  std::vector<double> radii;                  ///< Rising, from 0.
-  std::vector<std::vector<double>> constants; ///< [rival][radius]
+  std::vector<double> radii;                   ///< Rising, from 0.
+  std::vector<std::vector<double>> constants;  ///< [rival][radius]
+  std::vector<std::vector<double>> allowances; ///< The same, for the jumps on each stretch.
 };
 
 } // namespace approx::runtime

@@ -1,0 +1,146 @@
+// Operators that round or compare. On constants they act on what an inference engine holds, since
+// its rounding can change their result by far more than a rounding.
+#include "Stored.h"
+#include "Table.h"
+
+namespace approx::importer {
+namespace {
+
+/// The one value that a monotone function has over all that `x` may be.
+Real agreed(Real x, llvm::function_ref<double(double)> function) {
+  const auto [low, high] = extremesOf(x);
+  if (function(low) != function(high))
+    refuseDisputedChoice();
+  return {function(low)};
+}
+
+double signOf(double x) { return static_cast<int>(x > 0) - static_cast<int>(x < 0); }
+
+/// The sign of a - b.
+double compared(Real a, Real b) {
+  const auto [least, most] = extremesOf(a);
+  const auto [low, high] = extremesOf(b);
+  if (signOf(least - high) != signOf(most - low))
+    refuseDisputedChoice();
+  return signOf(least - high);
+}
+
+Tensor integersToFloats(ElementType type, const Tensor &x) {
+  Reals floats;
+  floats.reserve(x.count());
+  for (int64_t index = 0; index < x.count(); ++index) {
+    // A long double holds any of them, so each is rounded only once.
+    const auto whole = static_cast<long double>(wholeOf(x.elements()[index]));
+    floats.append(
+        {type == kFloat32 ? static_cast<float>(whole) : type.nearest(static_cast<double>(whole))});
+  }
+  return Tensor::constant(type, x.dims(), std::move(floats));
+}
+
+Tensor castConstant(ElementType type, const Tensor &x) {
+  if (!x.type().isFloat() && type.isFloat())
+    return integersToFloats(type, x);
+  if (!x.type().isFloat())
+    return combineIntegers(type, x, x, [&](Whole a, Whole) { return type == kBool ? a != 0 : a; });
+  if (type == kBool)
+    return mapConstant(type, x.stored(), [](Real a) { return exactly(compared(a, {}) != 0); });
+  if (!type.isFloat())
+    return mapConstant(type, x.stored(), [](Real a) {
+      return agreed(a, [](double end) { return std::trunc(end); });
+    });
+  if (type.holdsAllOf(x.type()))
+    return x.withType(type);
+  const Tensor direct = roundedTo(type, x.stored());
+  if (x.type() != kFloat64 || !direct.elements().isFinite())
+    return direct;
+  // Engines go from float64 to 16 bits by way of float32, and ONNX's text goes directly.
+  return combineConstants(type, direct, roundedTo(type, roundedTo(kFloat32, x.stored())), hullOf);
+}
+
+Tensor castTo(Node &node, ElementType type) {
+  node.ignore({"saturate"});
+  const Tensor &x = node.inputOrInfinity(0);
+  if (x.type() == type)
+    return x;
+  if (type.isFloat() ? type.bits < 16 : !x.isConstant())
+    refuse("It rounds to integers or to floats of under 16 bits, which is not supported.\n"
+           "Export the model without quantisation.");
+  if (x.isConstant())
+    return castConstant(type, x);
+  return (type.holdsAllOf(x.type()) ? x : node.emit.activate(x, "to_" + type.name()))
+      .withType(type);
+}
+
+Tensor cast(Node &node) {
+  return castTo(node, ElementType::fromCode(node.attribute<int64_t>("to")));
+}
+
+Tensor castLike(Node &node) { return castTo(node, node.inputOrInfinity(1).type()); }
+
+/// The remainder has the sign of the divisor, or of the dividend with `fmod`.
+Tensor modulo(Node &node) {
+  const bool truncates = node.flag("fmod");
+  const Tensor a = node.input(0).stored();
+  const Tensor b = node.input(1).stored();
+  if (llvm::is_contained(b.elements().values(), 0))
+    refuse(kDividesByZero);
+  // With `fmod`, onnxruntime takes integers through float64.
+  if ((truncates || a.type().isFloat()) && !(a.elements().isExact() && b.elements().isExact()))
+    refuseDisputedChoice();
+  const auto withSign = [&](auto rest, auto divisor) {
+    return !truncates && rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
+  };
+  if (!a.type().isFloat())
+    return combineIntegers(a.type(), a, b, [&](Whole x, Whole y) { return withSign(x % y, y); });
+  return combineConstants(a.type(), a, b, [&](Real x, Real y) {
+    return Real{a.type().nearest(withSign(std::fmod(x.value, y.value), y.value))};
+  });
+}
+
+Tensor logicalNot(Node &node) {
+  return mapConstant(node.input(0).type(), node.input(0),
+                     [](Real x) { return exactly(x.value == 0); });
+}
+
+Operator rounding(llvm::StringRef name, double (*function)(double)) {
+  const auto import = [=](Node &node) {
+    return mapConstant(node.input(0).type(), node.input(0).stored(),
+                       [&](Real x) { return agreed(x, function); });
+  };
+  return {name, import, Variables::None};
+}
+
+/// `holds` takes two integers. Floats give it the sign of their difference, and 0.
+Operator predicate(llvm::StringRef name, const std::function<bool(Whole, Whole)> &holds) {
+  const auto import = [=](Node &node) {
+    const Tensor a = node.input(0).stored();
+    const Tensor b = node.input(1).stored();
+    if (!a.type().isFloat() && !b.type().isFloat())
+      return combineIntegers(kBool, a, b, holds);
+    return combineConstants(
+        kBool, a, b, [&](Real x, Real y) { return exactly(holds(wholeOf({compared(x, y)}), 0)); });
+  };
+  return {name, import, Variables::None};
+}
+
+} // namespace
+
+std::vector<Operator> discreteOperators() {
+  return {
+      {"Cast", cast, Variables::First, "A variable only to a float type of 16 bits or more"},
+      {"CastLike", castLike, Variables::Any, "As Cast"},
+      {"Mod", modulo, Variables::None},
+      {"Not", logicalNot, Variables::None},
+      rounding("Ceil", std::ceil),
+      rounding("Floor", std::floor),
+      predicate("And", std::logical_and()),
+      predicate("Equal", std::equal_to()),
+      predicate("Greater", std::greater()),
+      predicate("GreaterOrEqual", std::greater_equal()),
+      predicate("Less", std::less()),
+      predicate("LessOrEqual", std::less_equal()),
+      predicate("Or", std::logical_or()),
+  };
+}
+
+} // namespace approx::importer
