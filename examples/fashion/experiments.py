@@ -123,9 +123,9 @@ def compare_methods(lab: Laboratory, images: Tensor, attributes: Tensor, count: 
     widths, seconds = [], []
     for method in METHODS:
         # At the paper's 0.002, sampling would take minutes for each pair.
-        width = "0.02" if method == "sampling" else "1e-6"
+        width = ["--width", "0.02"] if method == "sampling" else []
         began = time.perf_counter()
-        options = ["--method", method, "--width", width]
+        options = ["--method", method, *width]
         records = lab.consistency("vae32", ends, attributes[:count], *options)
         seconds.append((time.perf_counter() - began) / count)
         widths.append(mean(records, "mean_upper") - mean(records, "mean_lower"))

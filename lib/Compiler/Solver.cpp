@@ -60,6 +60,8 @@ void addOptions(CLI::App &app, Query &query) {
   app.add_option("--input-shape", query.options.import.inputShape, "Fixes unknown sizes")
       ->delimiter(',')
       ->allow_extra_args(false);
+  app.add_option("--output", query.options.import.output,
+                 "Cut the graph at the value of this name");
   app.allow_extras();
   app.footer("Options after the query, such as --json and --require, go to the verifier.");
 }

@@ -84,8 +84,8 @@ def add_segments(folder, rng):
     folder.ask("image", "eval", 1e-12, *points)
     folder.ask("image", "above", 2e-8, *segments, "--above", 0.1)
     relaxed = ["approxline", "--nodes", 50, "--percentile", 0.1, "--clusters", 10]
-    for method in (["box"], ["zonotope"], relaxed, ["sampling"]):
-        words = [*segments[:3], "--width", 0.3, "--above", 0.1, "--method", *method]
+    for method in (["box"], ["zonotope"], relaxed, ["sampling", "--width", 0.3]):
+        words = [*segments[:3], "--above", 0.1, "--method", *method]
         folder.ask("image", method[0], 1e-8, *words)
     names = [f"X_{i}" for i in range(5)] + [f"Y_{i}" for i in range(4)]
     declared = "".join(f"(declare-const {name} Real)\n" for name in names)
