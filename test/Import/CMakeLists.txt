@@ -4,11 +4,15 @@ find_package(ONNX CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_path(ONNX_TEST_DATA node/test_relu/model.onnx PATHS /usr/share/libonnx-testdata/data REQUIRED)
 
+add_library(import-evaluator OBJECT Evaluator.cpp)
+target_link_libraries(import-evaluator PUBLIC ApproxImport)
+target_include_directories(import-evaluator INTERFACE .)
+
 add_executable(import-test
-  Evaluator.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
+  DisputesTest.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
   OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp StoredTest.cpp)
 target_link_libraries(import-test
-  PRIVATE ApproxImport ApproxNetTransforms onnx GTest::gmock GTest::gtest_main gmpxx gmp)
+  PRIVATE import-evaluator ApproxNetTransforms onnx GTest::gmock GTest::gtest_main gmpxx gmp)
 target_include_directories(import-test PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)
 target_compile_definitions(import-test PRIVATE ONNX_TEST_DATA="${ONNX_TEST_DATA}"
   OPERATORS_PAGE="${PROJECT_SOURCE_DIR}/docs/operators.md")

@@ -1,4 +1,5 @@
 // The operators of the domain ai.onnx.ml that scikit-learn's networks and linear models use.
+#include "Disputes.h"
 #include "Elementwise.h"
 #include "Reductions.h"
 #include "Softmax.h"
@@ -8,14 +9,23 @@
 namespace approx::importer {
 namespace {
 
-Tensor floatsOr(Node &node, llvm::StringRef name, double fallback) {
-  return node.has(name) ? node.floats(name) : Tensor::scalar({fallback});
+/// One number for each feature of a sample, or one for all.
+Tensor perFeature(Node &node, llvm::StringRef name, double fallback) {
+  if (!node.has(name))
+    return Tensor::scalar({fallback});
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const Tensor numbers = node.floats(name);
+  if (numbers.count() != 1 && (x.rank() > 2 || numbers.count() != x.dims().back()))
+    refuse("Its {0} has {1} numbers, which do not fit an input of shape {2}.\n"
+           "Give it one row of features for each sample.",
+           name, numbers.count(), describe(x.dims()));
+  return numbers;
 }
 
 /// (x - offset) * scale
 Tensor scaler(Node &node) {
-  const Tensor scale = floatsOr(node, "scale", 1);
-  const Tensor offset = floatsOr(node, "offset", 0);
+  const Tensor scale = perFeature(node, "scale", 1);
+  const Tensor offset = perFeature(node, "offset", 0);
   return node.emit.sum({{node.input(0), scale}, {negated(node.emit, offset), scale}});
 }
 
@@ -27,12 +37,15 @@ Tensor scores(Node &node) {
   const Tensor coefficients = node.floats("coefficients");
   const Tensor matrix =
       coefficients.reshaped({1, coefficients.count() / features, features}).withAxisMoved(1, 2);
-  const Tensor raw = node.emit.apply(x, AxisMap::identity(samples).edges, matrix, {samples},
-                                     floatsOr(node, "intercepts", 0));
+  const Tensor intercepts = node.has("intercepts")
+                                ? node.floats("intercepts").reshaped({matrix.dims().back()})
+                                : Tensor::scalar({});
+  const Tensor raw =
+      node.emit.apply(x, AxisMap::identity(samples).edges, matrix, {samples}, intercepts);
   const std::string transform = node.choice("post_transform", {"NONE", "SOFTMAX", "LOGISTIC"});
   if (transform != "NONE" && raw.dims().back() == 1)
-    refuse("It transforms a single score, on which inference engines disagree.\n"
-           "Export it with a row of coefficients for each class.");
+    refuseDisputed("It transforms a single score.",
+                   "Export it with a row of coefficients for each class.");
   if (transform == "SOFTMAX")
     return softmax(node.emit, raw);
   return transform == "LOGISTIC" ? node.emit.activate(raw, "sigmoid") : raw;

@@ -62,8 +62,8 @@ Tensor convolve(Node &node, bool isTransposed) {
 
   const ArrayRef<int64_t> image = ArrayRef(x.dims()).drop_front(2);
   std::vector<AxisMap> axes = {AxisMap::identity(x.dims()[0])};
-  for (const Window &window :
-       isTransposed ? transposedWindows(node, image, kernel) : slidingWindows(node, image, kernel))
+  for (const Window &window : isTransposed ? transposedWindows(node, image, kernel)
+                                           : convolutionWindows(node, image, kernel))
     axes.push_back(isTransposed ? reversed(window.taps()) : window.taps());
 
   const Tensor bias = node.hasInput(2) ? node.input(2).reshaped({channels}) : Tensor::scalar({});

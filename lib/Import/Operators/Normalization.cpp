@@ -1,4 +1,5 @@
 // Normalisation by the statistics of the input itself.
+#include "Disputes.h"
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Reductions.h"
@@ -34,8 +35,15 @@ Tensor standardized(Node &node, const Tensor &x, int64_t first) {
   return ofUnitSize(node, node.emit.sum({{x}, {mean, Tensor::scalar({-1})}}), first);
 }
 
+/// By the text, the input is rounded to this type first. onnxruntime does not round it.
+void requireWideStash(Node &node) {
+  if (ElementType::fromCode(node.integer("stash_type", 1)).bits < 32)
+    refuseDisputed("Its stash_type is narrower than float32.",
+                   "Export it with the default stash_type.");
+}
+
 int64_t firstAxis(Node &node) {
-  node.ignore({"stash_type"});
+  requireWideStash(node);
   return resolveAxis(node.integer("axis", -1), node.inputWithAxes(0, 1).rank());
 }
 
@@ -73,7 +81,7 @@ Tensor instanceNormalization(Node &node) {
 
 /// Before opset 21, a group's channels share their scale and shift.
 Tensor groupNormalization(Node &node) {
-  node.ignore({"stash_type"});
+  requireWideStash(node);
   const int64_t channels = node.inputWithAxes(0, 2).dims()[1];
   const int64_t groups = node.attribute<int64_t>("num_groups");
   return normalizedInGroups(node, groups, node.opset < 21 ? groups : channels);

@@ -1,6 +1,7 @@
 // Pools and reductions.
 #include "Reductions.h"
 
+#include "Disputes.h"
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Maxima.h"
@@ -30,16 +31,18 @@ Filter averagingFilter(const Window &window, bool countsPadding) {
   return filter;
 }
 
-std::vector<Window> poolWindows(Node &node, const Dims &dims) {
-  return slidingWindows(node, ArrayRef(dims).drop_front(2), node.attribute<Dims>("kernel_shape"),
-                        node.flag("ceil_mode"));
-}
-
 Tensor averagePool(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 3);
+  const bool countsPadding = node.flag("count_include_pad");
   Filters filters;
-  for (const Window &window : poolWindows(node, x.dims()))
-    filters.emplace(2 + filters.size(), averagingFilter(window, node.flag("count_include_pad")));
+  for (const Window &window : poolWindows(node, x.dims())) {
+    // onnxruntime divides by the whole kernel in these opsets.
+    if (countsPadding && window.overhangs() && node.opset < 19)
+      refuseDisputed("It has count_include_pad, and its ceil_mode adds a window that reaches past "
+                     "the padding.",
+                     "Export it with opset 19 or later, or without one of the two.");
+    filters.emplace(2 + filters.size(), averagingFilter(window, countsPadding));
+  }
   return applyFilters(node.emit, x, filters);
 }
 

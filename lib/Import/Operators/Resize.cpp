@@ -1,4 +1,5 @@
 // Resize, and its older form Upsample.
+#include "Disputes.h"
 #include "Filter.h"
 #include "Table.h"
 
@@ -13,6 +14,11 @@ struct Stretch {
   int64_t outputs;
   double numerator;
   double denominator;
+
+  bool isScaled() const { return numerator != denominator; }
+  bool keepsSize() const { return inputs == outputs; }
+  bool shrinks() const { return numerator < denominator; }
+  float scaleInFloat32() const { return static_cast<float>(numerator / denominator); }
 };
 
 struct Fraction {
@@ -29,12 +35,33 @@ Fraction sourceOf(llvm::StringRef mode, const Stretch &axis, int64_t x) {
   if (axis.outputs == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel"))
     return {{0}, {1}};
   if (mode == "align_corners")
-    return {exactly(x * (axis.inputs - 1)), exactly(axis.outputs - 1)};
+    return {exactly(x) * exactly(axis.inputs - 1), exactly(axis.outputs - 1)};
   if (mode == "tf_half_pixel_for_nn")
     return {exactly(2 * x + 1) * q, p + p};
   if (mode == "half_pixel_symmetric")
     return {exactly(axis.inputs - 1) * p + exactly(2 * x + 1 - axis.outputs) * q, p + p};
   return {exactly(2 * x + 1) * q - p, p + p};
+}
+
+/// As `sourceOf`, with each rounding that onnxruntime makes.
+float sourceInFloat32(llvm::StringRef mode, const Stretch &axis, int64_t output) {
+  const auto x = static_cast<float>(output);
+  const auto inputs = static_cast<float>(axis.inputs);
+  const auto outputs = static_cast<float>(axis.outputs);
+  const float scale = axis.scaleInFloat32();
+  if (mode == "asymmetric")
+    return x / scale;
+  if (axis.outputs == 1 && (mode == "align_corners" || mode == "pytorch_half_pixel"))
+    return 0;
+  if (mode == "align_corners")
+    return x * (inputs - 1) / (outputs - 1);
+  if (mode == "tf_half_pixel_for_nn")
+    return (x + 0.5F) / scale;
+  if (mode == "half_pixel_symmetric") {
+    const float offset = inputs / 2 * (1 - outputs / (scale * inputs));
+    return static_cast<float>(offset + (x + 0.5) / scale - 0.5);
+  }
+  return (x + 0.5F) / scale - 0.5F;
 }
 
 struct Sampling {
@@ -60,8 +87,6 @@ Real weightAt(const Sampling &sampling, int whole, Real part, Real rest) {
 void addInterpolation(Filter &filter, int32_t output, const Fraction &source,
                       const Sampling &sampling) {
   const auto &[numerator, denominator] = source;
-  if (numerator.error != 0 || denominator.error != 0)
-    refuse("Its sizes are too large to place its samples exactly.");
   const double remainder = std::fmod(numerator.value, denominator.value);
   const auto whole = std::lround((numerator.value - remainder) / denominator.value);
   const int64_t last = filter.map.inputs - 1;
@@ -86,46 +111,74 @@ void addInterpolation(Filter &filter, int32_t output, const Fraction &source,
     filter.add(output, std::clamp<int64_t>(pixel, 0, last), weight / total);
 }
 
-/// A scale such as 5/3 is stored rounded, and so puts a sample just beside the pixel or the tie
-/// that was meant. Rounding to float32, as inference engines do, puts it back.
-double nearest(llvm::StringRef rule, const Stretch &axis, const Fraction &source, bool isCentred) {
-  double at = source.numerator.value / source.denominator.value;
-  if (const double shift = isCentred ? 0.5 : 0; axis.numerator != std::floor(axis.numerator))
-    at = static_cast<float>(at + shift) - shift;
-  if (rule == "floor")
-    return std::floor(at);
-  if (rule == "ceil")
-    return std::ceil(at);
-  return rule == "round_prefer_ceil" ? std::floor(at + 0.5) : std::ceil(at - 0.5);
+int32_t nearestPixel(double at, const Stretch &axis, llvm::StringRef rule) {
+  if (rule.empty())
+    rule = axis.shrinks() ? "ceil" : "floor";
+  const double pixel = rule == "floor"               ? std::floor(at)
+                       : rule == "ceil"              ? std::ceil(at)
+                       : rule == "round_prefer_ceil" ? std::floor(at + 0.5)
+                                                     : std::ceil(at - 0.5);
+  return static_cast<int32_t>(std::clamp<double>(pixel, 0, axis.inputs - 1));
+}
+
+/// Refuses a sample so close to the border between two pixels that rounding decides its side.
+int32_t undisputedPixel(int32_t output, const Fraction &source, const Stretch &axis,
+                        const Sampling &sampling) {
+  const auto pixelAt = [&](double at) { return nearestPixel(at, axis, sampling.rounding); };
+  const int32_t exact = pixelAt(source.numerator.value / source.denominator.value);
+  const float rounded = sourceInFloat32(sampling.coordinates, axis, output);
+  // Later releases of onnxruntime take what lies this close to a tie for the tie.
+  constexpr float kTieWidth = 1e-6F;
+  const float tie = std::floor(rounded) + 0.5F;
+  for (const float at : {rounded, std::abs(rounded - tie) <= kTieWidth ? tie : rounded})
+    if (pixelAt(at) != exact)
+      refuseDisputed(
+          llvm::formatv("From {0} to {1} pixels, its pixel {2} copies pixel {3} in exact "
+                        "arithmetic, and pixel {4} in float32.",
+                        axis.inputs, axis.outputs, output, exact, pixelAt(at)),
+          "Pick the pixels with Gather, enlarge by a whole factor, or use the linear mode.");
+  return exact;
 }
 
 Filter resizingFilter(const Stretch &axis, const Sampling &sampling) {
-  const bool shrinks = axis.numerator < axis.denominator;
-  const std::string rule = !sampling.rounding.empty() ? sampling.rounding
-                           : shrinks                  ? "ceil"
-                                                      : "floor";
-  const bool isCentred = llvm::StringRef(sampling.coordinates).ends_with("half_pixel");
   Filter filter(axis.inputs, axis.outputs);
   for (int32_t output = 0; output < axis.outputs; ++output) {
     const Fraction source = sourceOf(sampling.coordinates, axis, output);
+    if (source.numerator.error != 0 || source.denominator.error != 0)
+      refuse("Its sizes are too large to place its samples exactly.");
     if (sampling.reach > 0)
       addInterpolation(filter, output, source, sampling);
     else
-      filter.add(output,
-                 std::clamp<double>(nearest(rule, axis, source, isCentred), 0, axis.inputs - 1),
-                 {1});
+      filter.add(output, undisputedPixel(output, source, axis, sampling), {1});
   }
   return filter;
+}
+
+/// The weights of each output add up to 1, so their values do not matter.
+bool changesNothing(const Filter &filter) {
+  return filter.map.inputs == filter.map.outputs &&
+         llvm::all_of(filter.map.edges, [](net::Edge edge) { return edge.input == edge.output; });
+}
+
+/// `inFloat32` is the size that onnxruntime computes.
+void requireOneSize(const Stretch &axis, float inFloat32) {
+  if (inFloat32 != static_cast<float>(axis.outputs))
+    refuseDisputed(llvm::formatv("It scales {0} pixels to {1} in exact arithmetic, and to {2} in "
+                                 "float32.",
+                                 axis.inputs, axis.outputs, static_cast<int64_t>(inFloat32)),
+                   "Export it with the exact sizes of its output, and with no scales or "
+                   "keep_aspect_ratio_policy.");
 }
 
 std::vector<Stretch> stretchByScales(ArrayRef<int64_t> inputs, const Tensor &scales) {
   std::vector<Stretch> stretches;
   for (const auto [index, size] : llvm::enumerate(inputs)) {
     const auto scale = static_cast<float>(scales.stored(index));
-    const float outputs = std::floor(static_cast<float>(size) * scale);
+    const double outputs = std::floor(static_cast<double>(size) * scale);
     if (std::isnan(outputs) || outputs < 1 || outputs > kMostElements)
       refuse("Its scale {0:E} gives an axis of size {1} an empty or oversized shape.", scale, size);
     stretches.push_back({size, static_cast<int64_t>(outputs), scale, 1});
+    requireOneSize(stretches.back(), std::floor(static_cast<float>(size) * scale));
   }
   return stretches;
 }
@@ -142,9 +195,13 @@ std::vector<Stretch> stretchToSizes(ArrayRef<int64_t> inputs, ArrayRef<int64_t> 
   const auto [least, most] = std::ranges::minmax(
       stretches, {}, [](const Stretch &axis) { return axis.numerator / axis.denominator; });
   const Stretch &common = policy == "not_larger" ? least : most;
-  for (Stretch &axis : stretches)
+  for (Stretch &axis : stretches) {
     axis = {axis.inputs, (2 * axis.inputs * common.outputs + common.inputs) / (2 * common.inputs),
             common.numerator, common.denominator};
+    if (axis.outputs == 0)
+      refuse("Its sizes {0} give an empty shape.", describe(sizes));
+    requireOneSize(axis, std::round(static_cast<float>(axis.inputs) * axis.scaleInFloat32()));
+  }
   return stretches;
 }
 
@@ -178,18 +235,44 @@ Sampling readSampling(Node &node) {
           node.flag("exclude_outside")};
 }
 
+Dims readAxes(Node &node, int64_t rank) {
+  const Dims listed = node.integers("axes", allAxes(rank));
+  Dims axes = resolveAxes(listed, rank);
+  // onnxruntime does not resize such an axis.
+  if (axes != listed)
+    refuseDisputed("It counts an axis from the end.",
+                   "Export it with the axes " + describe(axes) + ".");
+  return axes;
+}
+
 Tensor resize(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 1);
   const Sampling sampling = readSampling(node);
   const bool antialiases = node.flag("antialias") && sampling.reach > 0;
-  const Dims axes = resolveAxes(node.integers("axes", allAxes(x.rank())), x.rank());
+  const Dims axes = readAxes(node, x.rank());
   const Dims inputs = llvm::map_to_vector(axes, [&](int64_t axis) { return x.dims()[axis]; });
+  const std::vector<Stretch> stretches = readStretches(node, inputs);
+  const bool scalesAxisOne = llvm::any_of(llvm::zip(axes, stretches), [](const auto &each) {
+    return std::get<0>(each) == 1 && std::get<1>(each).isScaled();
+  });
+  const bool isCubicChannelsLast = sampling.reach == 2 && x.rank() == 4 && scalesAxisOne;
+  // Whether onnxruntime copies an axis that keeps its size, where the text resamples it.
+  const bool engineCopies = antialiases || isCubicChannelsLast ||
+                            llvm::all_of(stretches, std::mem_fn(&Stretch::keepsSize));
   Filters filters;
-  for (const auto [axis, stretch] : llvm::zip(axes, readStretches(node, inputs))) {
-    if (antialiases && stretch.numerator < stretch.denominator)
+  for (const auto [axis, stretch] : llvm::zip(axes, stretches)) {
+    if (antialiases && stretch.shrinks())
       refuse("Shrinking with antialias is not supported. Export it with antialias off.");
-    if (stretch.numerator != stretch.denominator)
-      filters.emplace(axis, resizingFilter(stretch, sampling));
+    Filter filter = resizingFilter(stretch, sampling);
+    if (changesNothing(filter))
+      continue;
+    if (!stretch.isScaled())
+      refuseDisputed("Its coordinate_transformation_mode shifts an axis whose scale is 1.",
+                     "Export it with half_pixel.");
+    if (engineCopies && stretch.keepsSize())
+      refuseDisputed("Its scale is not 1, and yet leaves the size of an axis as it is.",
+                     "Export it with a scale of 1 for that axis.");
+    filters.emplace(axis, std::move(filter));
   }
   return applyFilters(node.emit, x, filters);
 }

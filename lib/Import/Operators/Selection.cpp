@@ -1,4 +1,5 @@
 // Operators that drop, repeat or join elements.
+#include "Disputes.h"
 #include "Elementwise.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
@@ -40,6 +41,10 @@ Indices slicePositions(int64_t size, int64_t start, int64_t end, int64_t step) {
     refuse("It has a step of zero.");
   if (size == 0)
     return {};
+  // By the text this slice is empty. onnxruntime runs on to the first element.
+  if (step < 0 && (end == INT32_MAX || end == INT64_MAX))
+    refuseDisputed("It steps backwards, and its end is the largest integer.",
+                   "To reach the first element, export it with the smallest integer as its end.");
   step = std::clamp(step, -size, size);
   const int64_t last = step > 0 ? size : size - 1;
   start = std::clamp<int64_t>(start < 0 ? start + size : start, 0, last);
@@ -154,6 +159,10 @@ Indices paddedPositions(llvm::StringRef mode, int64_t size, int64_t before, int6
     refuse("Its pads {0} and {1} do not fit an axis of size {2}.", before, after, size);
   const int64_t first = std::max<int64_t>(-before, 0);
   const int64_t kept = size - first + std::min<int64_t>(after, 0);
+  // onnxruntime reads outside the tensor.
+  if (mode == "wrap" && before > kept)
+    refuseDisputed("It wraps more elements to the front of an axis than the axis holds.",
+                   "Write it as several Pads that each wrap at most once, or with Tile and Slice.");
   Indices positions = stridedIndices({before + size + after}, {1}, -before - first);
   for (int32_t &at : positions) {
     const int32_t source = at >= 0 && at < kept ? at : paddingSource(mode, at, kept);

@@ -1,4 +1,5 @@
 // Operators that keep every element once, and so emit nothing.
+#include "Disputes.h"
 #include "Table.h"
 
 using llvm::ArrayRef;
@@ -13,7 +14,8 @@ Outputs dropout(Node &node) {
   if (node.hasInput(2) && llvm::any_of(node.integerInput(2), std::identity()))
     refuse("It is in training mode, where it is random. Export the model in evaluation mode.");
   const Tensor &x = node.input(0);
-  if (!node.hasOutput(1))
+  // Before opset 12 the text leaves the mask open, and engines fill it differently.
+  if (!node.hasOutput(1) || node.opset < 12)
     return x;
   return std::vector{x, Tensor::constant(kBool, x.dims(), Reals(std::vector(x.count(), 1.0)))};
 }
@@ -42,7 +44,11 @@ Tensor reshape(Node &node) {
 
 Tensor squeeze(Node &node) {
   const Tensor &x = node.input(0);
-  const Dims axes = resolveAxes(node.integerList("axes", 1).value_or(Dims()), x.rank());
+  const std::optional<Dims> listed = node.integerList("axes", 1);
+  // By the text this removes no axis. onnxruntime removes all that it can.
+  if (listed && listed->empty() && llvm::is_contained(x.dims(), 1))
+    refuseDisputed("Its list of axes is empty.", "List the axes to remove, or leave the list out.");
+  const Dims axes = resolveAxes(listed.value_or(Dims()), x.rank());
   Dims dims;
   for (const auto [axis, size] : llvm::enumerate(x.dims()))
     if (axes.empty() ? size != 1 : !llvm::is_contained(axes, static_cast<int64_t>(axis)))

@@ -1,5 +1,7 @@
 #include "Window.h"
 
+#include "Disputes.h"
+
 using llvm::ArrayRef;
 
 namespace approx::importer {
@@ -40,14 +42,69 @@ std::string readAutoPad(Node &node) {
   return mode;
 }
 
+constexpr llvm::StringRef kUseExplicitPads = "Export it with explicit pads in place of auto_pad.";
+
 [[noreturn]] void refuseNegativePadding() {
-  refuse("Its stride exceeds its kernel, so auto_pad asks for negative padding,\n"
-         "on which inference engines disagree. Export it with explicit pads.");
+  refuseDisputed("Its stride exceeds its kernel, so auto_pad asks for negative padding.",
+                 kUseExplicitPads);
 }
 
 void splitPadding(Window &window, int64_t total, bool extraAtEnd) {
   window.padBefore = extraAtEnd ? total / 2 : total - total / 2;
   window.padAfter = total - window.padBefore;
+}
+
+/// Pads so that there is a step for each stride that starts in the input.
+void padToSame(Window &window, bool extraAtEnd) {
+  window.steps = llvm::divideCeilSigned(window.size, window.stride);
+  const int64_t total = window.reach() - window.size;
+  // Some engines clamp the total at zero. Others round its half towards zero, and crop.
+  if (total < (extraAtEnd ? -1 : -2))
+    refuseNegativePadding();
+  splitPadding(window, std::max<int64_t>(total, 0), extraAtEnd);
+}
+
+/// `ceilMode` keeps a last window that reaches past the padding, but none that starts after the
+/// input.
+int64_t stepsOf(const Window &window, bool ceilMode) {
+  const int64_t room = window.padBefore + window.size + window.padAfter - window.extent();
+  if (!ceilMode)
+    return llvm::divideFloorSigned(room, window.stride) + 1;
+  return std::min(llvm::divideCeilSigned(room, window.stride) + 1,
+                  llvm::divideCeilSigned(window.padBefore + window.size, window.stride));
+}
+
+std::vector<Window> slidingWindows(Node &node, ArrayRef<int64_t> sizes, ArrayRef<int64_t> kernel,
+                                   bool ceilMode) {
+  std::vector<Window> windows = readWindows(node, sizes.size(), kernel);
+  const std::string autoPad = readAutoPad(node);
+  for (auto [window, size] : llvm::zip(windows, sizes)) {
+    window.size = size;
+    if (autoPad.starts_with("SAME"))
+      padToSame(window, autoPad == "SAME_UPPER");
+    else
+      window.steps = stepsOf(window, ceilMode);
+    if (window.steps < 1)
+      refuse("Its kernel of shape {0} does not fit in an image of shape {1}.\n"
+             "Check the shape of the model's input.",
+             describe(kernel), describe(sizes));
+  }
+  return windows;
+}
+
+/// Pads a transposed convolution, whose output would have the size `full`, to its `output_shape`.
+void padToShape(Window &window, int64_t full, bool extraAtEnd, int64_t opset) {
+  const llvm::StringRef rewrite =
+      "Export it with pads and output_padding in place of output_shape.";
+  const int64_t total = full - window.size;
+  // One more element goes at the end, if no further step would fit there.
+  if (total < -1 || (total < 0 && window.size - window.reach() >= window.stride))
+    refuseDisputed("Its output_shape is larger than its kernel reaches.", rewrite);
+  // The text changed the side that gets the odd element.
+  if (opset < 11 && total > 0 && total % 2 != 0)
+    refuseDisputed("Its output_shape calls for an odd amount of padding, before opset 11.",
+                   rewrite);
+  splitPadding(window, std::max<int64_t>(total, 0), extraAtEnd);
 }
 
 } // namespace
@@ -88,31 +145,23 @@ std::vector<net::Edge> crossEdges(ArrayRef<AxisMap> axes) {
   return edges;
 }
 
-std::vector<Window> slidingWindows(Node &node, ArrayRef<int64_t> sizes, ArrayRef<int64_t> kernel,
-                                   bool ceilMode) {
-  std::vector<Window> windows = readWindows(node, sizes.size(), kernel);
+std::vector<Window> convolutionWindows(Node &node, ArrayRef<int64_t> sizes,
+                                       ArrayRef<int64_t> kernel) {
+  return slidingWindows(node, sizes, kernel, false);
+}
+
+std::vector<Window> poolWindows(Node &node, ArrayRef<int64_t> dims) {
+  std::vector<Window> windows = slidingWindows(
+      node, dims.drop_front(2), node.attribute<Dims>("kernel_shape"), node.flag("ceil_mode"));
   const std::string autoPad = readAutoPad(node);
-  for (auto [window, size] : llvm::zip(windows, sizes)) {
-    window.size = size;
-    if (autoPad.starts_with("SAME")) {
-      window.steps = llvm::divideCeilSigned(size, window.stride);
-      const int64_t covered = (window.steps - 1) * window.stride + window.extent();
-      // Some engines clamp the total at zero. Others round its half towards zero, and crop.
-      if (covered - size < (autoPad == "SAME_UPPER" ? -1 : -2))
-        refuseNegativePadding();
-      splitPadding(window, std::max<int64_t>(covered - size, 0), autoPad == "SAME_UPPER");
-      continue;
-    }
-    const int64_t room = window.padBefore + size + window.padAfter - window.extent();
-    window.steps = llvm::divideFloorSigned(room, window.stride) + 1;
-    // Rounding up adds a window, unless that would start in the padding after the input.
-    if (ceilMode && room % window.stride != 0 &&
-        window.steps * window.stride < window.padBefore + size)
-      ++window.steps;
-    if (window.steps < 1)
-      refuse("Its kernel of shape {0} does not fit in an image of shape {1}.\n"
-             "Check the shape of the model's input.",
-             describe(kernel), describe(sizes));
+  for (const Window &window : windows) {
+    // onnxruntime pads as if the kernel were not dilated.
+    if (autoPad.starts_with("SAME") && window.extent() != window.kernel)
+      refuseDisputed("It has both dilations and auto_pad.", kUseExplicitPads);
+    // onnxruntime keeps this window, and the text does not.
+    if (autoPad == "VALID" && window.overhangs())
+      refuseDisputed("Its ceil_mode adds a window that its auto_pad of VALID rules out.",
+                     kUseExplicitPads);
   }
   return windows;
 }
@@ -130,15 +179,22 @@ std::vector<Window> transposedWindows(Node &node, ArrayRef<int64_t> steps,
                      rank, 1);
   for (auto [axis, window] : llvm::enumerate(windows)) {
     window.steps = steps[axis];
-    const int64_t full = (window.steps - 1) * window.stride + window.extent() + extra[axis];
-    if (wanted.empty() && !autoPad.starts_with("SAME")) {
-      window.size = full - window.padBefore - window.padAfter;
-    } else {
-      window.size = wanted.empty() ? window.steps * window.stride : wanted[axis];
-      if (wanted.empty() && window.size > full)
+    // onnxruntime then takes its input to be larger than it is.
+    if (extra[axis] >= window.stride)
+      refuseDisputed("Its output_padding is not below its stride.",
+                     "Export it without pads, output_padding or a bias, and follow it with a Pad "
+                     "and an Add.");
+    const int64_t full = window.reach() + extra[axis];
+    if (!wanted.empty()) {
+      window.size = wanted[axis];
+      padToShape(window, full, autoPad == "SAME_UPPER", node.opset);
+    } else if (autoPad.starts_with("SAME")) {
+      window.size = window.steps * window.stride;
+      if (window.size > full)
         refuseNegativePadding();
-      // An output that is longer than the kernel reaches grows at its end.
-      splitPadding(window, std::max<int64_t>(full - window.size, 0), autoPad == "SAME_UPPER");
+      splitPadding(window, full - window.size, autoPad == "SAME_UPPER");
+    } else {
+      window.size = full - window.padBefore - window.padAfter;
     }
     if (countOf({window.size}) == 0)
       refuse("Its pads leave nothing of the output's shape.");

@@ -32,13 +32,20 @@ struct Window {
   int64_t padAfter;
 
   int64_t extent() const { return (kernel - 1) * dilation + 1; }
+  /// From the first tap of the first step to the last tap of the last.
+  int64_t reach() const { return (steps - 1) * stride + extent(); }
+  /// Whether the last step reaches past the padding, as `ceil_mode` allows.
+  bool overhangs() const { return reach() > padBefore + size + padAfter; }
   /// From positions to steps. An edge's `matrix` is its tap.
   AxisMap taps() const;
 };
 
-/// The windows of a convolution or a pool over the spatial sizes of its input.
-std::vector<Window> slidingWindows(Node &node, llvm::ArrayRef<int64_t> sizes,
-                                   llvm::ArrayRef<int64_t> kernel, bool ceilMode = false);
+/// The windows of a convolution over the spatial sizes of its input.
+std::vector<Window> convolutionWindows(Node &node, llvm::ArrayRef<int64_t> sizes,
+                                       llvm::ArrayRef<int64_t> kernel);
+
+/// The windows of a pool over an input of this shape, whose first two axes are not pooled.
+std::vector<Window> poolWindows(Node &node, llvm::ArrayRef<int64_t> dims);
 
 /// The windows of a transposed convolution, which takes a step for each position of its input.
 std::vector<Window> transposedWindows(Node &node, llvm::ArrayRef<int64_t> steps,
