@@ -53,11 +53,13 @@ def einsum(case):
 @generates("ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean", weight=2)
 @generates("ReduceMin ReduceProd ReduceSum ReduceSumSquare", weight=2)
 def reduction(case):
+    if case.op == "ReduceLogSum" and not case.is_float:  # onnx.reference fails on integers.
+        case.type = np.float32
     shape = case.shape(0, 3, 3 if case.op == "ReduceProd" else 5)
     x = case.tensor(shape, 0.1 if case.op == "ReduceLogSum" else -3)
     if case.op == "ReduceProd" and not case.is_float:
         x = np.asarray(np.clip(x, -2, 2))
-    has_fractions = case.op in ("ReduceL2", "ReduceLogSum", "ReduceLogSumExp", "ReduceMean")
+    has_fractions = case.op in ("ReduceL2", "ReduceLogSumExp", "ReduceMean")
     case.limit(has_fractions and not case.is_float, "integer")
     case.node(
         x,
