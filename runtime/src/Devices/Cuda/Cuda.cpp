@@ -1,6 +1,7 @@
 // Runs programs on a GPU. One lane sends a batch, walks the program's launches, and waits once.
 #include "Devices/Budget.h"
 #include "Devices/Cuda/Card.h"
+#include "Support/Memory.h"
 
 #include <utility>
 
@@ -135,13 +136,14 @@ public:
       least = std::max(least, card.planOf(*program).least_workspace);
     const int64_t limit = options.memory > 0 ? options.memory : INT64_MAX;
     budget = std::min(card.freeMemory() / 10 * 9, limit - module.constants_size);
+    const int64_t onHost = options.memory > 0 ? options.memory : usableMemory();
     if (needs.makesRows)
       room = std::clamp<int64_t>(mostRoom(), 0, std::max(kFirstRoom, 8 * least));
-    batch = std::clamp<int64_t>(std::min(kMostRecordBytes, limit / 4) / recordBytes(needs), 1,
+    batch = std::clamp<int64_t>(std::min(kMostRecordBytes, onHost / 4) / recordBytes(needs), 1,
                                 multiprocessors *
                                     (needs.makesRows ? kQueriesWithRows : kQueriesWithoutRows));
     planBudget(module, options, needs, 1, batch); // Throws if the host's part does not fit.
-    // Compiled now, while a failure can still send the job to the CPU. The others may never run.
+    // Compiled now, so that a failure comes before any result. The others may never run.
     card.program(*needs.programs.front());
   }
 
@@ -225,7 +227,7 @@ private:
 std::unique_ptr<Device> openCuda(approx_verifier &verifier, const approx_options &options,
                                  const Needs &needs) {
   if (!verifier.module.cuda)
-    throw machineFailure("this verifier has no CUDA code. Use the device \"cpu\" or \"auto\"");
+    throw machineFailure("this verifier has no CUDA code. Use the device \"cpu\"");
   const std::scoped_lock lock(verifier.kept->cardMutex);
   if (!verifier.kept->card)
     verifier.kept->card = std::make_shared<cuda::Card>(verifier.module);
