@@ -5,27 +5,54 @@
 
 #include <filesystem>
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 namespace approx::runtime {
 namespace {
 
-TEST(ControlGroups, TheLeastLimitOnTheWayUpCounts) {
+class Available : public testing::Test {
+protected:
+  void write(const std::string &path, const std::string &text) {
+    std::filesystem::create_directories(std::filesystem::path(scratch.path(path)).parent_path());
+    scratch.write(path, text);
+  }
+
+  int64_t availableIn(const char *memberships) {
+    write("proc/meminfo", "MemTotal:  900 kB\nMemFree:  10 kB\nMemAvailable:  100 kB\n");
+    write("proc/self/cgroup", memberships);
+    return availableMemory(scratch.path(""));
+  }
+
   mock::Scratch scratch;
-  std::filesystem::create_directories(scratch.path("jobs/mine"));
-  std::filesystem::create_directories(scratch.path("memory"));
-  scratch.write("jobs/mine/memory.max", "max\n");
-  scratch.write("jobs/memory.max", "5000\n");
-  scratch.write("memory.max", "7000\n");
-  scratch.write("memory/memory.limit_in_bytes", "6000\n");
-  const auto limitFor = [&](const char *memberships) {
-    scratch.write("cgroup", memberships);
-    return controlGroupLimit(scratch.path("cgroup"), scratch.path(""));
-  };
-  EXPECT_EQ(limitFor("0::/jobs/mine\n"), 5000);
-  EXPECT_EQ(limitFor("0::/\n"), 7000);
+};
+
+TEST_F(Available, TheLeastLimitOnTheWayUpCounts) {
+  write("sys/fs/cgroup/jobs/mine/memory.max", "max\n");
+  write("sys/fs/cgroup/jobs/memory.max", "5000\n");
+  write("sys/fs/cgroup/memory.max", "7000\n");
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "6000\n");
+  EXPECT_EQ(availableIn("0::/jobs/mine\n"), 5000);
+  EXPECT_EQ(availableIn("0::/\n"), 7000);
   // A container sees its own group as the root, under the host's name for it.
-  EXPECT_EQ(limitFor("5:cpu:/jobs\n4:memory:/docker/1234\n"), 6000);
-  EXPECT_EQ(limitFor(""), INT64_MAX);
+  EXPECT_EQ(availableIn("5:cpu:/jobs\n4:memory:/docker/1234\n"), 6000);
+  EXPECT_EQ(availableIn(""), 100 << 10);
+}
+
+TEST_F(Available, WhatAGroupUsesIsTakenOffButForItsCaches) {
+  write("sys/fs/cgroup/memory.max", "7000\n");
+  write("sys/fs/cgroup/memory.current", "4000\n");
+  write("sys/fs/cgroup/memory.stat", "anon 3700\ninactive_file 200\nactive_file 100\n");
+  EXPECT_EQ(availableIn("0::/\n"), 3300);
+  write("sys/fs/cgroup/memory/memory.limit_in_bytes", "6000\n");
+  write("sys/fs/cgroup/memory/memory.usage_in_bytes", "5000\n");
+  write("sys/fs/cgroup/memory/memory.stat",
+        "cache 30\nactive_file 1\ntotal_inactive_file 20\ntotal_active_file 10\n");
+  EXPECT_EQ(availableIn("4:memory:/\n"), 1030);
+}
+
+TEST(DefaultLimit, IsAtMostHalfOfTheMachine) {
+  EXPECT_GT(measureUsableMemory(), 0);
+  EXPECT_LE(usableMemory(), sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2);
 }
 
 TEST(Mappings, OnlyReadableFilesCount) {

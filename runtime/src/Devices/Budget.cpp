@@ -19,6 +19,20 @@ int64_t sharedBytes(const approx_module &module, const Needs &needs) {
   return kBacklogBytes + std::min(bytes, module.constants_size);
 }
 
+/// A small job goes by the last measurement, since a new one would take longer than it does.
+int64_t defaultLimit(int64_t needed, int threads) {
+  constexpr int64_t kLargeJob = 64 * kMegabyte;
+  const int64_t last = usableMemory();
+  if (needed * threads < kLargeJob && needed <= last)
+    return last;
+  const int64_t limit = measureUsableMemory();
+  if (limit < needed)
+    throw machineFailure(outOfMemory(limit, needed, "this analysis").what(),
+                         ". That limit is half of the memory that is available. Free some, or set "
+                         "a higher limit");
+  return limit;
+}
+
 } // namespace
 
 int64_t recordBytes(const Needs &needs) {
@@ -50,9 +64,9 @@ Budget planBudget(const approx_module &module, const approx_options &options, co
   const int64_t roomy = needs.makesRows ? 3 * least + 512 * kKilobyte : least;
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
-  const int64_t limit = options.memory > 0 ? options.memory : usableMemory();
-  if (const int64_t needed = options.memory_held + leastMemory(module, needs, batchSize);
-      limit < needed)
+  const int64_t needed = options.memory_held + leastMemory(module, needs, batchSize);
+  const int64_t limit = options.memory > 0 ? options.memory : defaultLimit(needed, threads);
+  if (limit < needed)
     throw outOfMemory(limit, needed, "this analysis");
 
   const int64_t shared = options.memory_held + sharedBytes(module, needs);

@@ -2,12 +2,16 @@
 // queries are fewer than threads, each lane has helpers too.
 #include "Devices/Budget.h"
 #include "Devices/Team.h"
+#include "Support/Memory.h"
 
 #include <sched.h>
 #include <thread>
 
 namespace approx::runtime {
 namespace {
+
+/// In small pages. The kernel frees huge ones many times faster.
+constexpr int64_t kSlowToFree = 256 * kMegabyte;
 
 int usableProcessors() {
   cpu_set_t allowed;
@@ -40,7 +44,7 @@ class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), batch(batchSizeFor(needs)), least(leastWorkspace(needs)),
-        hugePages(least > 512 * kKilobyte) {
+        hugePages(least > 512 * kKilobyte), hasDefaultLimit(options.memory == 0) {
     const int64_t mostLanes = std::max<int64_t>(needs.mostLanes, 1);
     const int threads = options.threads > 0                  ? options.threads
                         : mostLanes * mostInTeam(needs) == 1 ? 1
@@ -49,7 +53,7 @@ public:
         planBudget(verifier.module, options, needs, std::min<int64_t>(mostLanes, threads), batch);
     team = std::min(
         {mostInTeam(needs), int64_t{threads / budget.lanes}, membersThatFit(budget.workspace)});
-    const bool keepsOthers = budget.lanes * team == 1 && options.memory == 0;
+    const bool keepsOthers = budget.lanes * team == 1 && hasDefaultLimit;
     workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.lanes * team),
                                                 budget.workspace, hugePages, keepsOthers);
   }
@@ -79,11 +83,14 @@ public:
     const int64_t size = std::min(2 * workspaceSize(lane), budget.largestWorkspace);
     if (size <= workspaceSize(lane))
       return false;
+    // Others may have taken memory since the budget was made.
+    if (hasDefaultLimit && size - workspaceSize(lane) > measureUsableMemory())
+      return false;
     // Old and new together could pass a cap on address space.
     for (Pages &workspace : workspacesOf(lane, workspaceSize(lane)))
       workspace.reset();
     for (Pages &workspace : workspacesOf(lane, size))
-      workspace = reservePages(size, hugePages);
+      workspace = reservePages(size, hugePages || size > kSlowToFree);
     return true;
   }
 
@@ -109,6 +116,7 @@ private:
   int64_t batch;
   int64_t least;
   bool hugePages;
+  bool hasDefaultLimit;
   Budget budget{};
   int64_t team = 1; ///< Threads for each lane, at first.
   std::vector<Pages> workspaces;

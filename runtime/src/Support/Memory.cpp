@@ -3,9 +3,13 @@
 #include "Support/Text.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cinttypes>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
+#include <optional>
 #include <ranges>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -43,20 +47,60 @@ int64_t leftUnder(int resource, Use use) {
   rlimit limit{};
   if (getrlimit(resource, &limit) != 0 || limit.rlim_cur > INT64_MAX)
     return INT64_MAX;
-  // These caps count pages that are only reserved, so half is kept for stacks and the heap.
-  return (static_cast<int64_t>(limit.rlim_cur) - bytesInUse(use)) / 2;
+  return static_cast<int64_t>(limit.rlim_cur) - bytesInUse(use);
 }
 
-int64_t leastOnTheWayUp(const std::string &root, std::string_view group, const char *file) {
+/// The number after the first `label` in the text, if there is one.
+std::optional<int64_t> numberAfter(const std::string &text, std::string_view label) {
+  const size_t found = text.find(label);
+  if (found == std::string::npos)
+    return std::nullopt;
+  return std::strtoll(&text[found + label.size()], nullptr, 10);
+}
+
+/// What one version of control groups calls things.
+struct Hierarchy {
+  const char *marker; ///< Before the group's name in the memberships.
+  const char *folder;
+  const char *limit;
+  const char *usage;
+  std::array<const char *, 2> caches; ///< In memory.stat. The kernel frees these before it kills.
+};
+
+constexpr Hierarchy kHierarchies[] = {
+    {"0::", "", "memory.max", "memory.current", {"\nactive_file ", "\ninactive_file "}},
+    {":memory:",
+     "/memory",
+     "memory.limit_in_bytes",
+     "memory.usage_in_bytes",
+     {"\ntotal_active_file ", "\ntotal_inactive_file "}}};
+
+int64_t leftInGroup(const Hierarchy &names, const std::string &folder) {
+  constexpr int64_t kNoLimit = INT64_MAX / 2; // Version 1 writes about 2^63, and version 2 "max".
+  const auto numberIn = [&](const char *file) {
+    return std::strtoll(contentsOf(folder + file).c_str(), nullptr, 10);
+  };
+  const int64_t limit = numberIn(names.limit);
+  if (limit <= 0 || limit > kNoLimit)
+    return INT64_MAX;
+  int64_t used = numberIn(names.usage);
+  const std::string statistics = contentsOf(folder + "memory.stat");
+  for (const char *cache : names.caches)
+    used -= numberAfter(statistics, cache).value_or(0);
+  return limit - std::clamp<int64_t>(used, 0, limit);
+}
+
+int64_t leftOnTheWayUp(const Hierarchy &names, const std::string &root, std::string_view group) {
   int64_t least = INT64_MAX;
   for (;; group = group.substr(0, group.rfind('/'))) {
-    const std::string text = contentsOf(concat(root, group, '/', file));
-    if (const int64_t limit = std::strtoll(text.c_str(), nullptr, 10); limit > 0) // Or "max".
-      least = std::min(least, limit);
+    least = std::min(least, leftInGroup(names, concat(root, names.folder, group, '/')));
     if (!group.starts_with('/'))
       return least;
   }
 }
+
+/// What `measureUsableMemory` last found. Negative before that.
+std::atomic<int64_t> lastMeasured = -1;
 
 int64_t residentMemory() {
   if (const int64_t bytes = bytesInUse(kResident))
@@ -87,39 +131,38 @@ int64_t mappedFileBytes(const std::string &mappings) {
 
 int64_t heldMemory(int64_t countedElsewhere) {
   // This file counts pages one by one. The counters behind statm can lag on many processors.
-  const std::string totals = contentsOf("/proc/self/smaps_rollup");
-  constexpr std::string_view kLabel = "Anonymous:";
-  const size_t found = totals.find(kLabel);
-  if (found == std::string::npos)
+  const auto anonymous = numberAfter(contentsOf("/proc/self/smaps_rollup"), "Anonymous:");
+  if (!anonymous)
     return residentMemory() + 2 * kMegabyte; // Room for code that has yet to be paged in.
   const int64_t files = mappedFileBytes("/proc/self/maps") - countedElsewhere;
-  return std::strtoll(&totals[found + kLabel.size()], nullptr, 10) * kKilobyte +
-         std::max<int64_t>(files, 0);
+  return *anonymous * kKilobyte + std::max<int64_t>(files, 0);
 }
 
-int64_t controlGroupLimit(const std::string &memberships, const std::string &mountPoint) {
-  const std::string lines = contentsOf(memberships);
-  const auto limitOf = [&](std::string_view marker, const char *folder, const char *file) {
-    const size_t found = lines.find(marker);
-    if (found == std::string::npos)
-      return INT64_MAX;
-    const std::string_view rest = std::string_view(lines).substr(found + marker.size());
-    return leastOnTheWayUp(mountPoint + folder, rest.substr(0, rest.find('\n')), file);
-  };
-  return std::min(limitOf("0::", "", "memory.max"),                         // Version 2.
-                  limitOf(":memory:", "/memory", "memory.limit_in_bytes")); // Version 1.
+int64_t availableMemory(const std::string &root) {
+  const auto kilobytes = numberAfter(contentsOf(root + "/proc/meminfo"), "MemAvailable:");
+  int64_t least =
+      kilobytes ? *kilobytes * kKilobyte : sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const std::string memberships = contentsOf(root + "/proc/self/cgroup");
+  for (const Hierarchy &names : kHierarchies)
+    if (const size_t found = memberships.find(names.marker); found != std::string::npos) {
+      const auto rest = std::string_view(memberships).substr(found + std::strlen(names.marker));
+      least = std::min(
+          least, leftOnTheWayUp(names, root + "/sys/fs/cgroup", rest.substr(0, rest.find('\n'))));
+    }
+  return least;
+}
+
+int64_t measureUsableMemory() {
+  const int64_t available =
+      std::min({availableMemory(""), leftUnder(RLIMIT_AS, kMapped), leftUnder(RLIMIT_DATA, kData)});
+  return lastMeasured = std::max<int64_t>(available / 2, 0);
 }
 
 int64_t usableMemory() {
-  static const int64_t bytes = [] {
-    // The kernel kills a group that passes its limit, and charges it for page tables too.
-    const int64_t group =
-        controlGroupLimit("/proc/self/cgroup", "/sys/fs/cgroup") / 8 * 7 - residentMemory();
-    const int64_t machine = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    return std::max<int64_t>(0, std::min({machine, group, leftUnder(RLIMIT_AS, kMapped),
-                                          leftUnder(RLIMIT_DATA, kData)}));
-  }();
-  return bytes;
+  // With less, an old figure could refuse a small job long after the shortage has passed.
+  constexpr int64_t kNoShortage = 4 * kMegabyte;
+  const int64_t bytes = lastMeasured;
+  return bytes < kNoShortage ? measureUsableMemory() : bytes;
 }
 
 } // namespace approx::runtime

@@ -13,12 +13,15 @@ int64_t heldMemory(int64_t countedElsewhere);
 /// The size of the readable mappings of files that a file like /proc/self/maps lists.
 int64_t mappedFileBytes(const std::string &mappings);
 
-/// What work may take without a limit of the user's: the machine's memory, or what was left at the
-/// first call under the caps of a container, a job scheduler or `ulimit`.
-int64_t usableMemory();
+/// What could be had without swapping, under the limits of this process's control groups and of
+/// those above them. The kernel's files are read from under `root`.
+int64_t availableMemory(const std::string &root);
 
-/// The least limit of the control groups that a file like /proc/self/cgroup lists, and of those
-/// above them. INT64_MAX if there is none.
-int64_t controlGroupLimit(const std::string &memberships, const std::string &mountPoint);
+/// What work may take without a limit of the user's: half of what is available now, or of what is
+/// left under `ulimit`. It takes longer than a small query.
+int64_t measureUsableMemory();
+
+/// The latest such measurement.
+int64_t usableMemory();
 
 } // namespace approx::runtime
