@@ -3,6 +3,7 @@
 
 #include "approx/Dialect/Kernel/Kernel.h"
 #include "approx/Support/Table.h"
+#include "approx/module.h"
 
 using namespace mlir;
 
@@ -37,6 +38,19 @@ bool suitsFloat32(const Network &network) {
                       [](const auto &entry) { return entry.second <= kDeepestSum; });
 }
 
+void addMargins(const Network &network) {
+  const int64_t outputs = network.outputSize();
+  const bool endsLinearly = static_cast<bool>(network.output.getDefiningOp<net::LinearOp>());
+  for (const auto &[method, name] : kMethods) {
+    if (method == Method::Ibp || (method != Method::IbpObjective && !endsLinearly))
+      continue;
+    ImplicitLocOpBuilder builder =
+        addRegionProgram(network, "margins." + (method == Method::IbpObjective ? "ibp" : name),
+                         outputs, 4 * outputs);
+    Sweep(builder, network, method, builder.getF64Type(), /*forMargins=*/true).writeMargins();
+  }
+}
+
 } // namespace
 
 void addBounds(const Network &network) {
@@ -50,6 +64,8 @@ void addBounds(const Network &network) {
           network, name + (element.isF32() ? ".f32" : ".f64"), 0, boundsResults(network, method));
       Sweep(builder, network, method, element).writeOutputs();
     }
+  if (network.outputSize() > APPROX_MANY_OUTPUTS)
+    addMargins(network);
 }
 
 } // namespace approx

@@ -1,6 +1,7 @@
 #include "Sweep.h"
 
 #include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/Support/Table.h"
 #include "approx/module.h"
 
 using namespace mlir;
@@ -40,6 +41,34 @@ bool affordsTuningHiddenLayers(const Network &network) {
   return pass <= kMostWorkInPass;
 }
 
+/// Gives each neuron of `value` the weight times one number.
+net::TermAttr spreadOver(Value value, double weight) {
+  const Shape shape = net::shapeOf(value);
+  std::vector<net::Edge> edges(shape.sites);
+  for (auto [site, edge] : llvm::enumerate(edges))
+    edge.output = static_cast<int32_t>(site);
+  return net::makeTerm(std::move(edges), makeWeights(value.getContext(), {1, 1, shape.channels},
+                                                     std::vector(shape.channels, weight)));
+}
+
+net::TermAttr sumOver(Value value) { return spreadOver(value, 1).transposed(); }
+
+net::TermAttr copyOf(Value value) {
+  return net::TermAttr::identity(value.getContext(), net::shapeOf(value));
+}
+
+/// For margins, one more form reaches the last layer's inputs for each of its terms.
+Depths depthsFor(const Network &network, bool forMargins) {
+  Depths depths = backwardDepths(network);
+  if (auto last = network.output.getDefiningOp<net::LinearOp>(); last && forMargins)
+    for (const Value input : last.getInputs()) {
+      SmallVector<Attribute> terms = network.readersOf(input);
+      terms.append(llvm::count(last.getInputs(), input), copyOf(input));
+      depths[input] = depthFor(kernel::Summing::ByEdge, net::transposed(terms));
+    }
+  return depths;
+}
+
 } // namespace
 
 Depths backwardDepths(const Network &network) {
@@ -64,8 +93,9 @@ int64_t boundsResults(const Network &network, Method method) {
   return 2 * outputs + (method == Method::Ibp ? 0 : approx_bounds_rows(outputs));
 }
 
-Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element)
-    : builder(builder), network(network), depths(backwardDepths(network)), method(last),
+Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element,
+             bool forMargins)
+    : builder(builder), network(network), depths(depthsFor(network, forMargins)), method(last),
       element(element),
       tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)),
       region(RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder)) {
@@ -88,6 +118,60 @@ void Sweep::writeOutputs() {
   auto bound = BoundOp::create(builder, outputs.box.getType(), outputs.box, network.outputOrder,
                                method == Method::AlphaCrown);
   addSteps(bound, network.output);
+}
+
+// A margin's form has a coefficient for every output, so all of them are quadratic in size. But the
+// picked output is the same in each: its bias, plus the last layer's inputs times its weights. So a
+// row can begin as one neuron's, and take on those products one layer back.
+void Sweep::writeMargins() {
+  const Value output = network.output;
+  const Facts facts = known[output];
+  const Type box = facts.box.getType();
+  const Value picked = PointOp::create(builder, typeFor<PointType>(output), network.outputOrder,
+                                       slopesPlace(network));
+  auto last = output.getDefiningOp<net::LinearOp>();
+  // The offset holds the bias, and what the real weights add to the stored ones' products.
+  const Value rest = ScaleOp::create(builder, box, last ? facts.offset : facts.box,
+                                     EncloseOp::create(builder, box, picked));
+  const Value margins = sumOf(box,
+                              {last ? boundLessProducts(last, picked) : facts.box,
+                               sumOf(oneNumber(), rest, {sumOver(output)})},
+                              {copyOf(output), spreadOver(output, -1)});
+  OutputOp::create(builder, facts.box, network.outputOrder);
+  OutputOp::create(builder, margins, network.outputOrder, 2 * network.outputSize());
+}
+
+Value Sweep::boundLessProducts(net::LinearOp last, Value picked) {
+  SmallVector<Subtrahend> subtrahends;
+  SmallVector<Value> allProducts;
+  SmallVector<Attribute> sums;
+  for (auto [input, term] :
+       llvm::zip(last.getInputs(), last.getTerms().getAsRange<net::TermAttr>())) {
+    const Value over = known[input].box;
+    // Each edge gives one product that is not zero, so the offset covers these sums' rounding.
+    const Value weights = EncloseOp::create(
+        builder, over.getType(), sumOf(typeFor<PointType>(input), picked, {term.transposed()}));
+    const Value products = ScaleOp::create(builder, over.getType(), over, weights);
+    subtrahends.push_back({input, products,
+                           RelaxOp::create(builder, typeFor<LinesType>(input), over, weights,
+                                           nullptr, depths.lookup(input))});
+    allProducts.push_back(products);
+    sums.push_back(sumOver(input));
+  }
+  const Value total = sumOf(oneNumber(), allProducts, sums);
+  const Facts facts = known[last];
+  const Value loose =
+      sumOf(facts.box.getType(), {facts.box, total}, {copyOf(last), spreadOver(last, -1)});
+  auto op = TightenOp::create(builder, loose.getType(), loose, facts.offset, nullptr, nullptr,
+                              method == Method::AlphaCrown);
+  addSteps(op, last, subtrahends, total);
+  return op;
+}
+
+Type Sweep::oneNumber() const { return BoxType::get(element.getContext(), {{1, 1}, element}); }
+
+Value Sweep::sumOf(Type result, ValueRange values, ArrayRef<Attribute> terms) {
+  return LinearOp::create(builder, result, values, builder.getArrayAttr(terms), nullptr, nullptr);
 }
 
 Value Sweep::boundSummary() {
@@ -199,7 +283,7 @@ void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   known[value].box = op;
 }
 
-void Sweep::addSteps(Operation *op, Value from) {
+void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends, Value total) {
   const OpBuilder::InsertionGuard guard(builder);
   const Value seed =
       builder.createBlock(&op->getRegion(0), {}, typeFor<FormType>(from), op->getLoc())
@@ -207,7 +291,22 @@ void Sweep::addSteps(Operation *op, Value from) {
   const auto concretize = [&](Value form, Value over) -> Value {
     return ConcretizeOp::create(builder, form.getType(), form, over);
   };
-  const auto sum = [&](Value value, ValueRange forms, ArrayRef<Attribute> terms) -> Value {
+  // Each coefficient stays 1 or -1, so these steps do not round and need no offset.
+  const auto carry = [&](Value form, net::TermAttr term, Value onto) -> Value {
+    return BacksubstituteOp::create(builder, FormType::get(op->getContext(), gridOf(onto)), form,
+                                    onto, builder.getArrayAttr(term),
+                                    depthFor(kernel::Summing::ByEdge, net::transposed({term})));
+  };
+  const Value onTotal = total ? carry(seed, spreadOver(from, -1), total) : nullptr;
+  const auto sum = [&](Value value, ValueRange given, ArrayRef<Attribute> readers) -> Value {
+    SmallVector<Value> forms(given);
+    SmallVector<Attribute> terms(readers);
+    for (const Subtrahend &part : subtrahends)
+      if (part.value == value) {
+        const Value form = carry(onTotal, sumOver(value), part.products);
+        forms.push_back(SubstituteOp::create(builder, form.getType(), form, part.lines));
+        terms.push_back(copyOf(value));
+      }
     return BacksubstituteOp::create(builder, typeFor<FormType>(value), forms, known[value].box,
                                     builder.getArrayAttr(terms), depths.lookup(value));
   };

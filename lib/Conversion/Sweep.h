@@ -20,14 +20,17 @@ int64_t boundsResults(const Network &network, Method method);
 
 class Sweep {
 public:
-  /// Builds all that leads up to the network's output.
+  /// Builds all that leads up to the network's output. `writeMargins` needs `forMargins`.
   Sweep(mlir::ImplicitLocOpBuilder &builder, const Network &network, Method method,
-        mlir::Type element);
+        mlir::Type element, bool forMargins = false);
 
   mlir::Value boxOf(mlir::Value value) const { return known.at(value).box; }
 
   /// Bounds the outputs or the objective, and writes the results.
   void writeOutputs();
+
+  /// Or bounds each output less the one that the arguments after the options pick.
+  void writeMargins();
 
   /// Or goes on to the network's summary and returns its box.
   mlir::Value boundSummary();
@@ -48,6 +51,9 @@ private:
   }
 
   llvm::SmallVector<mlir::Value> each(mlir::Value Facts::*fact, mlir::ValueRange values);
+  mlir::Type oneNumber() const;
+  mlir::Value sumOf(mlir::Type result, mlir::ValueRange values,
+                    llvm::ArrayRef<mlir::Attribute> terms);
   bool readsOnlyInput(mlir::Operation *layer) const;
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
@@ -55,8 +61,21 @@ private:
   mlir::Value boxOfMaximum(net::LinearOp layer);
   void addNeuronwise(mlir::Operation *layer);
   void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
-  /// Fills `op` with the steps that lead from the value `from` back to the region.
-  void addSteps(mlir::Operation *op, mlir::Value from);
+
+  /// What each row of a back-substitution subtracts: the sum of a value times some factors.
+  struct Subtrahend {
+    mlir::Value value;
+    mlir::Value products; ///< A box.
+    mlir::Value lines;    ///< Around them.
+  };
+
+  /// Bounds the last layer less the picked neuron's products, with its bias left out.
+  mlir::Value boundLessProducts(net::LinearOp last, mlir::Value picked);
+
+  /// Fills `op` with the steps that lead from the value `from` back to the region. `total` is a box
+  /// around the sum of any `subtrahends`, whose values `from` must read.
+  void addSteps(mlir::Operation *op, mlir::Value from, llvm::ArrayRef<Subtrahend> subtrahends = {},
+                mlir::Value total = {});
 
   mlir::ImplicitLocOpBuilder &builder;
   const Network &network;

@@ -192,6 +192,8 @@ private:
     field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
     field(Field::Share).store(member(offsetof(approx_call, share), i64));
     field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));
+    field(Field::Attend).store(member(offsetof(approx_call, attend), i64));
+    field(Field::AttendContext).store(member(offsetof(approx_call, attend_context), ptr));
     field(Field::Slots).store((workspace + layout.slotsStart).address());
     field(Field::KeyTable).store(table.address());
     field(Field::KeyCapacity).store(moreKeys + leastKeys);

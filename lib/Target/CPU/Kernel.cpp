@@ -17,10 +17,32 @@ Kernel::Kernel(Code &code, Operation *op, ArrayRef<Value> buffers, int64_t batch
       batch(batch), buffers(buffers), frame(addParameter(ptr), i64), table(addParameter(ptr), i64) {
 }
 
+Expr isRunning(Pointer stop) {
+  ImplicitLocOpBuilder &builder = stop.address().builder();
+  auto flag = LLVM::LoadOp::create(builder, builder.getI32Type(), stop.address().value(), 4);
+  flag.setOrdering(LLVM::AtomicOrdering::monotonic);
+  return equals(Expr(builder, flag), 0);
+}
+
+void loopWhileRunning(Emitter &emitter, Pointer stop, Expr begin, Expr end, int64_t step,
+                      function_ref<void(Expr)> body) {
+  if (!stop)
+    return emitter.loop(begin, end, step, body);
+  const Variable next = emitter.variable(begin);
+  emitter.whileLoop([&] { return (*next < end) & isRunning(stop); },
+                    [&] {
+                      const Expr now = *next;
+                      next.set(now + step);
+                      body(now);
+                    });
+}
+
+void Kernel::failIfStopped() {
+  when(!isRunning(stopFlag()), [&] { fail(APPROX_STOPPED); });
+}
+
 void Kernel::ifRunning(function_ref<void()> body) {
-  auto stop = LLVM::LoadOp::create(builder, i32, (*field(Field::Stop)).value(), 4);
-  stop.setOrdering(LLVM::AtomicOrdering::monotonic);
-  when(differs(Expr(builder, stop), 0), [&] { fail(APPROX_STOPPED); });
+  failIfStopped();
   when(equals(*field(Field::Progress), static_cast<int>(APPROX_FINISHED)), body);
 }
 
@@ -146,6 +168,14 @@ void Kernel::allocate(Value buffer, Expr count, function_ref<void()> body) {
   range.store(begin);
   (range + 1).store(begin + bytes);
   needArena(begin + bytes);
+  constexpr int64_t kManyBytes = 1 << 18;
+  when(bytes > kManyBytes, [&] {
+    when(differs(*field(Field::Attend), 0), [&] {
+      const auto type = LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(ptr.getContext()), ptr);
+      LLVM::CallOp::create(builder, type,
+                           toValues({*field(Field::Attend).as(ptr), *field(Field::AttendContext)}));
+    });
+  });
   when(begin + bytes <= *field(Field::ArenaSize), body, [&] { fail(APPROX_WORKSPACE_FULL); });
 }
 

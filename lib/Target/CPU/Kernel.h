@@ -40,6 +40,9 @@ public:
 
   /// Runs `body` unless the query has failed or been stopped.
   void ifRunning(llvm::function_ref<void()> body);
+  Pointer stopFlag() const { return {*field(Field::Stop), i32}; }
+  /// Call it after work that a stop may have cut short.
+  void failIfStopped();
   void fail(int64_t progress) { field(Field::Progress).store(index(progress)); }
 
   Pointer field(Field name) const { return fieldOf(frame, name); }
@@ -89,6 +92,14 @@ private:
   Pointer table;
   Exprs boundValues;
 };
+
+/// Reads the call's stop flag, which stays set once it is.
+Expr isRunning(Pointer stop);
+
+/// As `Emitter::loop`, but a stop ends it early. With a null `stop` it is that loop. A round should
+/// take hundreds of instructions, so that polling costs nothing.
+void loopWhileRunning(Emitter &emitter, Pointer stop, Expr begin, Expr end, int64_t step,
+                      llvm::function_ref<void(Expr)> body);
 
 /// Calls `body` with the identity of each row that `site` holds, listed or fresh.
 void forEachRow(Kernel &k, const Rows &rows, Expr site, llvm::function_ref<void(Expr)> body);

@@ -68,7 +68,7 @@ void emitRank(Kernel &k) {
   const Expr largest = distribute(k, keys, count);
   const Variable gap = k.variable(k.index(1));
   k.whileLoop([&] { return *gap * 12 < largest; }, [&] { gap.set(*gap * 3 + 1); });
-  k.whileLoop([&] { return *gap > 0; },
+  k.whileLoop([&] { return (*gap > 0) & isRunning(k.stopFlag()); },
               [&] {
                 insertEach(k, keys, count, *gap);
                 gap.set(*gap / 3);
@@ -76,6 +76,7 @@ void emitRank(Kernel &k) {
   k.loop(count, [&](Expr rank) { (keys.rank + keys.byRank[rank]).store(rank); });
   k.loop(k.index(0), count, KeyTable::kFlagsPerVector,
          [&](Expr at) { (keys.flags + at).store(KeyTable::noFlags(k)); });
+  k.failIfStopped();
 }
 
 void emitClear(Kernel &k) {

@@ -58,7 +58,7 @@ void emitMerge(Kernel &k, kernel::MergeOp op) {
       });
     takeFlagged(k, keys, count, draft, total);
   };
-  k.whileLoop([&] { return (*site < sites) & (*total + count <= room); },
+  k.whileLoop([&] { return (*site < sites) & (*total + count <= room) & isRunning(k.stopFlag()); },
               [&] {
                 (starts + *site).store(*total);
                 k.when(count > 0, mergeSite);
@@ -70,6 +70,7 @@ void emitMerge(Kernel &k, kernel::MergeOp op) {
       [&] {
         k.needArena(2 * *k.field(Field::ArenaSize) + 4 * count);
         k.fail(APPROX_WORKSPACE_FULL);
+        k.failIfStopped();
       },
       [&] {
         k.allocate(op.getLists(), *total,

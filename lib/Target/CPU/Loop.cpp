@@ -52,7 +52,9 @@ public:
     const bool onlyScans =
         rows.starts && loop.planes().empty() &&
         !kernel::holds<kernel::EmitOp, kernel::SetOp, kernel::WriteOp>(loop.operation());
-    k.loop(state.sites, [&](Expr site) {
+    // A map of planes is as quick as reading them.
+    const Pointer stop = contract || rows.starts ? k.stopFlag() : Pointer();
+    loopWhileRunning(k, stop, k.index(0), state.sites, 1, [&](Expr site) {
       if (contract && !contract.getAbsolute().empty())
         multiplyPlanes(site);
       if (rows.starts) {
@@ -67,13 +69,15 @@ public:
       if (rows.freshStarts)
         (rows.freshStarts + site).store(*state.keyCount);
       if (!onlyScans)
-        runBody(site);
+        runBody(site, stopWithinSite());
     });
     if (rows.freshStarts) {
       (rows.freshStarts + state.sites).store(*state.keyCount);
       k.field(Field::KeyCount).store(*state.keyCount);
       k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
     }
+    if (stop)
+      k.failIfStopped();
   }
 
 private:
@@ -91,27 +95,31 @@ private:
         source ? k.rows(source) : Rows()};
   }
 
-  void runBody(Expr site) {
+  /// Null unless the work on a site is polled too. A stop may then leave its rows unwritten.
+  Pointer stopWithinSite() const {
+    return rows.starts && hasLongRows(k.machine, grid) ? k.stopFlag() : Pointer();
+  }
+
+  void runBody(Expr site, Pointer stop) {
     k.loop(k.queries(), [&](Expr query) {
-      k.loop(k.index(0), state.stride, lanes,
-             [&](Expr channel) { emitBody(k, loop, state, site, query, channel); });
+      loopWhileRunning(k, stop, k.index(0), state.stride, lanes,
+                       [&](Expr channel) { emitBody(k, loop, state, site, query, channel); });
     });
   }
 
   /// A scan takes one vector from each row. Where rows are long, the processor prefetches that only
   /// for a few rows at a time, so scans that carry no state go in blocks.
   void runScans(Expr site) {
-    constexpr int64_t kLongRowBytes = 512;
     constexpr int64_t kRowsPerBlock = 16;
     bool carriesState = false;
     loop.operation()->walk([&](kernel::ScanOp scan) { carriesState |= scan.getNumResults() > 0; });
-    if (carriesState || stride * bytesOf(grid.element) < kLongRowBytes)
-      return runBody(site);
+    if (carriesState || !hasLongRows(k.machine, grid))
+      return runBody(site, stopWithinSite());
     const Expr end = state.endOfRows;
-    k.loop(state.firstRow, end, kRowsPerBlock, [&](Expr first) {
+    loopWhileRunning(k, stopWithinSite(), state.firstRow, end, kRowsPerBlock, [&](Expr first) {
       state.firstRow = first;
       state.endOfRows = min(first + kRowsPerBlock, end);
-      runBody(site);
+      runBody(site, Pointer());
     });
   }
 
@@ -140,6 +148,15 @@ private:
       sendAllToSpareRow(site);
     call(rowClearing(k.code, grid),
          {rows.starts + site, rows.identities, rows.entries, keys.position});
+    // A stop may have left positions unset.
+    if (const Pointer stop = stopWithinSite())
+      k.when(isRunning(stop), [&] { addProducts(site); });
+    else
+      addProducts(site);
+  }
+
+  void addProducts(Expr site) {
+    const KeyTable &keys = state.keys;
     for (const Term &term : terms) {
       const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
       const Rows &input = term.rows;
@@ -157,8 +174,10 @@ private:
   }
 
   void call(LLVM::LLVMFuncOp function, ArrayRef<Pointer> arguments) {
-    k.call(function,
-           llvm::map_to_vector(arguments, [](Pointer pointer) { return pointer.address(); }));
+    Exprs addresses{k.stopFlag().address()};
+    for (const Pointer pointer : arguments)
+      addresses.push_back(pointer.address());
+    k.call(function, addresses);
   }
 
   void sendAllToSpareRow(Expr site) {

@@ -35,6 +35,12 @@ public:
 
   Pointer pointerTo(Type type) { return {addParameter(ptr), type}; }
 
+  /// Adds the parameter, and returns null unless the function `polls` it.
+  Pointer stopFlag(bool polls) {
+    const Pointer flag = pointerTo(i32);
+    return polls ? flag : Pointer();
+  }
+
   int64_t matrixSize() const { return stride * (product.isDiagonal ? 1 : product.input.channels); }
 
   /// Calls `body` with the first channel of each of the output's vectors.
@@ -73,17 +79,21 @@ public:
   }
 
   /// Covers the inputs from `begin` to `end` with tiles of each height in turn. The last height
-  /// is 1.
+  /// is 1. Any `stop` ends that early.
   void forEachTile(Expr begin, Expr end, ArrayRef<int64_t> heights,
-                   function_ref<void(Expr, int64_t)> body) {
+                   function_ref<void(Expr, int64_t)> body, Pointer stop = {}) {
     const Variable next = variable(begin);
     for (const int64_t height : heights)
-      whileLoop([&] { return *next + height <= end; },
-                [&] {
-                  const Expr first = *next;
-                  next.set(first + height);
-                  body(first, height);
-                });
+      whileLoop(
+          [&] {
+            const Expr fits = *next + height <= end;
+            return stop ? fits & isRunning(stop) : fits;
+          },
+          [&] {
+            const Expr first = *next;
+            next.set(first + height);
+            body(first, height);
+          });
   }
 
   /// The channels in which any of `inputs` is not +0. Bits past the site's end mean nothing.
@@ -224,7 +234,7 @@ SmallVector<int64_t> shrinkingFrom(int64_t tallest) {
   return heights;
 }
 
-/// The first three parameters of a product of rows.
+/// The three parameters that follow the stop flag in a product of rows.
 class Edges {
 public:
   explicit Edges(Schedule &s)
@@ -244,11 +254,12 @@ private:
 };
 
 void buildRowClearing(Schedule &s) {
+  const Pointer stop = s.stopFlag(hasLongRows(s.machine, s.product.output));
   const Pointer site = s.pointerTo(s.i32);
   const Pointer identities = s.pointerTo(s.i32);
   const Pointer result = s.pointerTo(s.element);
   const Pointer position = s.pointerTo(s.i32);
-  s.loop(site[0], site[1], 1, [&](Expr row) {
+  loopWhileRunning(s, stop, site[0], site[1], 1, [&](Expr row) {
     (position + identities[row]).store(row);
     s.forEachVector([&](Expr channel) {
       (result + row * s.stride + channel).store(zeros(s, s.element, s.lanes));
@@ -258,6 +269,9 @@ void buildRowClearing(Schedule &s) {
 
 // Neighbouring rows have close keys, so they tend to be zero in the same channels.
 void buildListedProduct(Schedule &s) {
+  constexpr int64_t kLargeMatrix = 4096;
+  const Pointer stop =
+      s.stopFlag(s.matrixSize() >= kLargeMatrix || hasLongRows(s.machine, s.product.output));
   const Edges edges(s);
   const Pointer starts = s.pointerTo(s.i32);
   const Pointer identities = s.pointerTo(s.i32);
@@ -288,13 +302,16 @@ void buildListedProduct(Schedule &s) {
     });
   };
   edges.forEach([&](Expr source, Pointer matrix) {
-    s.forEachTile(starts[source], starts[source + 1], shrinkingFrom(tallest),
-                  [&](Expr first, int64_t height) { multiplyTile(matrix, first, height); });
+    s.forEachTile(
+        starts[source], starts[source + 1], shrinkingFrom(tallest),
+        [&](Expr first, int64_t height) { multiplyTile(matrix, first, height); }, stop);
   });
 }
 
 // A fresh row is zero in all channels but one, so its product is one row of the matrix, scaled.
 void buildFreshProduct(Schedule &s) {
+  const Pointer stop =
+      s.stopFlag(!s.product.isDiagonal && hasLongRows(s.machine, s.product.output));
   const Edges edges(s);
   const Pointer starts = s.pointerTo(s.i32);
   const Pointer channels = s.pointerTo(s.i32);
@@ -302,7 +319,7 @@ void buildFreshProduct(Schedule &s) {
   const Pointer result = s.pointerTo(s.element);
   const Pointer position = s.pointerTo(s.i32);
   edges.forEach([&](Expr source, Pointer matrix) {
-    s.loop(starts[source], starts[source + 1], 1, [&](Expr row) {
+    loopWhileRunning(s, stop, starts[source], starts[source + 1], 1, [&](Expr row) {
       const Expr channel = channels[row];
       const Expr entry = entries[row].to(s.element);
       const Pointer target = result + position[row] * s.stride;
@@ -384,6 +401,11 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
 }
 
 } // namespace
+
+bool hasLongRows(const Machine &machine, Grid grid) {
+  constexpr int64_t kLongRowBytes = 512;
+  return machine.stride(grid) * bytesOf(grid.element) >= kLongRowBytes;
+}
 
 LLVM::LLVMFuncOp rowClearing(Code &code, Grid grid) {
   return shared(code, {grid, grid, false, grid.element, false}, "clear", buildRowClearing);

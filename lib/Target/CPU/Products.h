@@ -17,7 +17,11 @@ struct Product {
 };
 
 // The next three work on one output site. A row's place in `result` is `position[identity]`, and
-// `site` points at the site's entry in `edges`, or in the table of starts.
+// `site` points at the site's entry in `edges`, or in the table of starts. Each takes the
+// stop flag first. With long rows, or a large matrix, a stop leaves its work unfinished.
+
+/// One site can hold gigabytes of such rows, and a single one is work enough to poll for a stop.
+bool hasLongRows(const Machine &machine, Grid grid);
 
 /// Zeroes the site's rows and sets their positions: (site, identities, result, position).
 mlir::LLVM::LLVMFuncOp rowClearing(Code &code, Grid grid);

@@ -25,9 +25,11 @@ enum class Field {
   KeyTable,
   Arena,
   ShareContext,
+  AttendContext,
   // Numbers.
   ArgumentSize, ///< Without the extra arguments.
   Share,        ///< A function, or 0.
+  Attend,       ///< Likewise.
   ArgumentStride,
   ResultStride,
   EventCapacity,

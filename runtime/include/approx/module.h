@@ -58,6 +58,12 @@ extern "C" {
  *   each x in the region a row is at most its bound less the most that slopes . (z - x) can be for
  *   z in the region.
  *
+ * "margins.ibp", "margins.zonotope", "margins.crown", "margins.alpha-crown"
+ *   arguments: as for "crown", with no objective, then label[M], which is 1 at one output and 0 at
+ *   the others.  results: lower[M], upper[M], and the same for each output less the label's.
+ *   They work in float64, and exist with over APPROX_MANY_OUTPUTS outputs, where an objective of
+ *   all margins is too large. Unless the last layer is linear, only the first exists.
+ *
  * "slopes"   arguments: as for "crown", with no objective.  results: slopes[S].
  *   Bounds the derivative of each activation neuron over the region, which may be infinite. At a
  *   kink they cover both sides. The runtime hands them on unread. With PARTS 0, the activations'
@@ -111,6 +117,8 @@ enum approx_segment_option {
 
 /* With at most this many inputs, "crown" and "alpha-crown" begin with a zonotope. */
 #define APPROX_FEW_INPUTS 16
+
+#define APPROX_MANY_OUTPUTS 2048
 
 /* How many rows an objective may have. */
 static inline int64_t approx_bounds_rows(int64_t outputs) {
@@ -177,13 +185,18 @@ typedef struct approx_call {
   approx_outcome *outcomes; /* [queries] */
   void *workspace;          /* Aligned to 64 bytes, with any contents. Touched only as needed. */
   int64_t workspace_size;   /* At least the program's `least_workspace`. */
-  const int32_t *stop;      /* Polled. Another thread may set it to end the call early. */
+  /* Polled between kernels and within long ones. Setting it ends the call early. It stays set. */
+  const int32_t *stop;
   int64_t extra_arguments;
   int64_t extra_results;
   /* May be null. Otherwise a CPU program leaves such rounds to it, and goes on once the planes are
    * as all rounds would have left them, or the progress says why not. */
   void (*share)(void *context, const approx_rounds *rounds);
   void *share_context;
+  /* May be null. Otherwise a CPU program calls it before each kernel that makes many rows. It may
+   * set `*stop`, which spares the caller a second thread. */
+  void (*attend)(void *context);
+  void *attend_context;
 } approx_call;
 
 typedef struct approx_program {
@@ -268,7 +281,7 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 112 && sizeof(approx_program) == 72);
+static_assert(sizeof(approx_call) == 128 && sizeof(approx_program) == 72);
 static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
 static_assert(sizeof(approx_module) == 80 && sizeof(approx_rounds) == 64);
 #endif

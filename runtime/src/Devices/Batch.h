@@ -67,6 +67,8 @@ public:
     call.outcomes = outcomes.data();
     call.extra_arguments = recordSize - program.argument_size;
     call.extra_results = resultSize - program.result_size;
+    call.attend = attend;
+    call.attend_context = attendContext;
     return call;
   }
 
@@ -81,6 +83,8 @@ public:
   }
 
   const approx_program &program;
+  void (*attend)(void *context) = nullptr; ///< As in approx_call.
+  void *attendContext = nullptr;
 
 private:
   std::vector<double> allArguments;

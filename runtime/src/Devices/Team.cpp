@@ -142,6 +142,7 @@ private:
               own.results = results.data();
               own.outcomes = &outcome;
               own.event_capacity = 0;
+              own.attend = nullptr;
               run(own, false);
             });
     } catch (const std::exception &) {

@@ -3,6 +3,7 @@
 #include "Support/Error.h"
 
 #include <thread>
+#include <utility>
 
 namespace approx::runtime {
 namespace {
@@ -10,7 +11,20 @@ namespace {
 /// Results are collected on a timer, since waking a thread for each would cost as much as a query.
 constexpr std::chrono::milliseconds kTick{5};
 
+/// Of the call that this thread is a lane of.
+constinit thread_local Supervisor *current = nullptr;
+
 } // namespace
+
+approx_ending limitReached(const approx_options &options,
+                           std::chrono::steady_clock::time_point began) {
+  if (options.cancel && __atomic_load_n(options.cancel, __ATOMIC_RELAXED) != 0)
+    return APPROX_ENDING_CANCELLED;
+  using Seconds = std::chrono::duration<double>;
+  if (options.timeout > 0 && std::chrono::steady_clock::now() - began >= Seconds(options.timeout))
+    return APPROX_ENDING_TIMEOUT;
+  return APPROX_ENDING_DONE;
+}
 
 Supervisor::Supervisor(const approx_options &options, Device &device)
     : device(device), options(options) {}
@@ -43,6 +57,7 @@ void Supervisor::run(const Job &job) {
 void Supervisor::workOn(int lane, const Job &job) {
   // A thread inherits its parent's rounding mode and flush-to-zero, which error bounds exclude.
   std::fesetenv(FE_DFL_ENV);
+  current = this;
   try {
     job.work(lane);
   } catch (...) {
@@ -69,7 +84,8 @@ void Supervisor::watch(const Job &job) {
 }
 
 void Supervisor::runInline(const Job &job) {
-  const auto leave = [](Supervisor *self) {
+  const auto leave = [outer = std::exchange(current, this)](Supervisor *self) {
+    current = outer; // A callback may make a call of its own.
     self->inlined = nullptr;
     std::fesetenv(&self->callersEnvironment);
   };
@@ -79,6 +95,8 @@ void Supervisor::runInline(const Job &job) {
   inlined = &job;
   nextProgress = Clock::now() + kTick;
   job.work(0);
+  if (failure)
+    std::rethrow_exception(failure);
   nextProgress = began;
   attend();
 }
@@ -102,11 +120,13 @@ void Supervisor::report(const Job &job) {
 }
 
 void Supervisor::checkLimits() {
-  if (options.cancel && __atomic_load_n(options.cancel, __ATOMIC_RELAXED) != 0)
-    stopWith(APPROX_ENDING_CANCELLED);
-  using Seconds = std::chrono::duration<double>;
-  if (options.timeout > 0 && Clock::now() - began >= Seconds(options.timeout))
-    stopWith(APPROX_ENDING_TIMEOUT);
+  if (const approx_ending reason = limitReached(options, began))
+    stopWith(reason);
+  if (!isStopped())
+    return;
+  graceEnds = std::min(graceEnds, Clock::now() + kGrace);
+  if (Clock::now() >= graceEnds)
+    std::atomic_ref(overdue).store(1);
 }
 
 void Supervisor::stopWith(approx_ending reason) {
@@ -122,20 +142,54 @@ void Supervisor::fail(const Job &job) {
   }
   job.close();
   stopWith(APPROX_ENDING_CANCELLED);
+  std::atomic_ref(overdue).store(1);
+}
+
+// No exception may pass through a program, so `runInline` throws a callback's later.
+void Supervisor::poll() {
+  if (!isInline() || failure)
+    return;
+  try {
+    if (options.progress && Clock::now() >= nextProgress)
+      attend();
+    else
+      checkLimits();
+  } catch (...) {
+    std::fesetenv(FE_DFL_ENV);
+    fail(*inlined);
+  }
+}
+
+bool Supervisor::isOverdue() {
+  if (!current)
+    return false;
+  current->poll();
+  return std::atomic_ref(current->overdue).load() != 0;
 }
 
 void Supervisor::runBatch(int lane, Batch &batch) {
-  if (isInline() && options.progress && Clock::now() >= nextProgress)
-    attend();
-  else if (isInline())
-    checkLimits();
-  if (batch.size() == 0 || ending() != APPROX_ENDING_DONE)
+  poll();
+  if (!isStopped())
+    runOnDevice(lane, batch, stop);
+}
+
+void Supervisor::runBatchInGrace(int lane, Batch &batch) {
+  poll();
+  runOnDevice(lane, batch, overdue);
+}
+
+void Supervisor::runOnDevice(int lane, Batch &batch, const int32_t &flag) {
+  if (batch.size() == 0)
     return;
-  device.run(lane, batch, &stop);
+  if (isInline()) {
+    batch.attend = [](void *self) { static_cast<Supervisor *>(self)->poll(); };
+    batch.attendContext = this;
+  }
+  device.run(lane, batch, &flag);
   for (int64_t query = 0; query < batch.size(); ++query) {
     const int64_t progress = batch.outcome(query).progress;
     if (progress < APPROX_FINISHED || progress > APPROX_STOPPED ||
-        (progress == APPROX_STOPPED && ending() == APPROX_ENDING_DONE))
+        (progress == APPROX_STOPPED && !isStopped()))
       throw brokenModule("left a query with no outcome");
   }
 }

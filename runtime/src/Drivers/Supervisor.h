@@ -13,6 +13,13 @@
 
 namespace approx::runtime {
 
+/// How long after a stop the best is still made of it. A call should return within a second.
+constexpr std::chrono::milliseconds kGrace{300};
+
+/// Whether `cancel` is set or the timeout has passed. APPROX_ENDING_DONE if neither.
+approx_ending limitReached(const approx_options &options,
+                           std::chrono::steady_clock::time_point began);
+
 class Supervisor {
 public:
   struct Job {
@@ -22,7 +29,7 @@ public:
     std::function<void()> close;        ///< After a failure, makes every `work` return.
     /// Whether `work` calls `attend` whenever it has results, and so may run on this thread.
     bool attends = false;
-    /// Whether each batch is so short that limits need only be checked between them.
+    /// Whether it is likely to be so short that a thread to watch the limits would not pay.
     bool isBrief = false;
   };
 
@@ -35,8 +42,16 @@ public:
   /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED.
   void runBatch(int lane, Batch &batch);
 
+  /// As `runBatch`, for the quick work that makes the best of a stop. That gets a moment longer.
+  void runBatchInGrace(int lane, Batch &batch);
+
+  /// Whether that moment too has passed, for the call that this thread is a lane of. Loops that can
+  /// be long and run no batch ask it.
+  static bool isOverdue();
+
   /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
   approx_ending ending() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
+  bool isStopped() const { return ending() != APPROX_ENDING_DONE; }
 
   /// Stops the call from within, once its answer is known.
   void cancel() { stopWith(APPROX_ENDING_CANCELLED); }
@@ -57,6 +72,9 @@ private:
   void watch(const Job &job);
   void runInline(const Job &job);
   void report(const Job &job);
+  void runOnDevice(int lane, Batch &batch, const int32_t &flag);
+  /// On the calling thread, does what `watch` would have done by now.
+  void poll();
   void checkLimits();
   void stopWith(approx_ending reason);
   void fail(const Job &job);
@@ -66,8 +84,10 @@ private:
   const Job *inlined = nullptr;
   std::fenv_t callersEnvironment{};
   Clock::time_point nextProgress = began;
-  /// An approx_ending. Programs poll it, so it has a cache line to itself.
+  Clock::time_point graceEnds = Clock::time_point::max();
+  /// An approx_ending. Programs poll it or the next, so they have a cache line to themselves.
   alignas(64) mutable int32_t stop = APPROX_ENDING_DONE;
+  int32_t overdue = 0;
   alignas(64) std::mutex mutex;
   std::condition_variable changed;
   int working = 0;

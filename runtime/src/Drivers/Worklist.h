@@ -51,7 +51,7 @@ public:
     }
     hand.finished.clear();
     push(hand.followUps);
-    if (supervisor.isInline() && finished < total && isNextReady()) {
+    if (supervisor.isInline() && !closed && finished < total && isNextReady()) {
       lock.unlock();
       supervisor.attend();
       lock.lock();

@@ -93,7 +93,9 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   for (int64_t query = 0; checksFirst && query < queries; ++query)
     checkRegion(request.region, query);
 
-  const Plan plan(verifier, request.effort, options, request.region, queries, 2 * rows);
+  Plan plan(verifier, request.effort, options, request.region, queries, 2 * rows);
+  if (target.usesLabel())
+    plan.expectMargins();
   Needs needs = plan.needs();
   needs.bytesPerQuery = 256 + 24 * std::max(rows, module.output_size);
   // IBP at a point may go on to a zonotope, and so is not as brief as it looks.

@@ -92,6 +92,25 @@ const approx_program &Plan::program(approx_method run, approx_precision in) cons
                               (isPlainIbp ? 0 : approx_bounds_rows(module.output_size)));
 }
 
+void Plan::expectMargins() {
+  const int64_t outputs = verifier.module.output_size;
+  hasManyMargins = outputs > APPROX_MANY_OUTPUTS && formsPerRun == formsThatFit(outputs);
+  if (marginsProgram(method, 2 * outputs))
+    precision = APPROX_PRECISION_F64;
+}
+
+const approx_program *Plan::marginsProgram(approx_method run, int64_t forms) const {
+  constexpr int64_t kMostRuns = 4;
+  if (!hasManyMargins || forms <= kMostRuns * formsPerRun)
+    return nullptr;
+  const approx_module &module = verifier.module;
+  const std::string name = concat("margins.", programStem(run, false));
+  if (!verifier.find(name))
+    return nullptr;
+  return &verifier.program(name, 2 * module.input_size + APPROX_BOUNDS_OPTIONS + module.output_size,
+                           4 * module.output_size);
+}
+
 Needs Plan::needs() const {
   Needs needs{.programs = {},
               .makesRows = method != APPROX_METHOD_IBP || formsPerRun > 0,
@@ -100,10 +119,13 @@ Needs Plan::needs() const {
               .hasParts = method >= APPROX_METHOD_FAST_LIN};
   const bool usesCrown = method == APPROX_METHOD_ZONOTOPE || method == APPROX_METHOD_ALPHA_CROWN;
   for (const approx_method run :
-       {method, usesCrown ? APPROX_METHOD_CROWN : method, APPROX_METHOD_IBP})
+       {method, usesCrown ? APPROX_METHOD_CROWN : method, APPROX_METHOD_IBP}) {
     for (const approx_precision in : {APPROX_PRECISION_F32, APPROX_PRECISION_F64})
       if (precision == in || precision == APPROX_PRECISION_AUTO)
         needs.add(program(run, in));
+    if (const approx_program *margins = marginsProgram(run, INT64_MAX))
+      needs.add(*margins);
+  }
   const double passes = needs.makesRows ? kTypicalRows * (steps.empty() ? 1 : steps.back()) : 1;
   needs.work = passes * static_cast<double>(queries) * static_cast<double>(needs.programs[0]->work);
   return needs;

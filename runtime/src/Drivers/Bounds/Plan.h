@@ -24,6 +24,13 @@ struct Plan {
 
   const approx_program &program(approx_method run, approx_precision in) const;
 
+  /// Call it if the questions are a label's margins.
+  void expectMargins();
+
+  /// The program that bounds all of a label's margins in one run. Null if there is none, or if so
+  /// few forms are cheaper.
+  const approx_program *marginsProgram(approx_method run, int64_t forms) const;
+
   /// All but the driver's own bytes and programs.
   Needs needs() const;
 
@@ -35,6 +42,7 @@ struct Plan {
   bool alsoIbp;             ///< Whether the answer is cut to IBP's.
   std::vector<int> steps;   ///< Of each run of alpha-CROWN.
   bool keepsSlopes = false; ///< Whether questions get them, from the methods that have them.
+  bool hasManyMargins = false;
 };
 
 } // namespace approx::runtime

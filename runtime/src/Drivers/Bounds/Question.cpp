@@ -61,6 +61,14 @@ void Question::absorb(std::span<const double> results, int64_t outputs, int64_t 
   }
 }
 
+void Question::absorbMargins(std::span<const double> results, int64_t outputs) {
+  absorb(results, outputs, 0, 0);
+  for (size_t row = 0; row < rows.size(); ++row) {
+    raise(lower[row], 0 - results[3 * outputs + rows[row]]);
+    cut(upper[row], 0 - results[2 * outputs + rows[row]]);
+  }
+}
+
 void Question::keepSlopes(std::span<const double> given, int64_t inputs, int64_t first) {
   slopes.resize(forms() * inputs);
   std::ranges::copy(given, slopes.begin() + first * inputs);

@@ -38,8 +38,14 @@ struct Question {
   int64_t forms() const { return std::ssize(rows) * (onlyLower ? 1 : 2); }
   void writeForm(int64_t form, std::span<double> into) const;
 
+  /// Whether its rows are differences of two outputs.
+  bool isAboutMargins() const { return !rows.empty() && !objective; }
+
   /// Tightens the bounds by a program's results, for `count` forms from `first` on.
   void absorb(std::span<const double> results, int64_t outputs, int64_t first, int64_t count);
+
+  /// The same, for the results of a program that bounds all margins.
+  void absorbMargins(std::span<const double> results, int64_t outputs);
 
   /// Takes the slopes of the forms from `first` on.
   void keepSlopes(std::span<const double> given, int64_t inputs, int64_t first);

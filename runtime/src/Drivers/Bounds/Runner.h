@@ -21,7 +21,7 @@ public:
   /// Call it before a method that the plan does not need. False if there is no room for it.
   bool admit(approx_method method, approx_precision precision);
 
-  /// IBP, even after the call has been stopped. It is quick, and better than no answer.
+  /// IBP, even for a moment after the call has been stopped. It is better than no answer.
   void runLastResort(const Questions &questions);
 
 private:
@@ -29,17 +29,22 @@ private:
     approx_method method;
     approx_precision precision;
     int steps = 0;
-    bool isStoppable = true;
+    bool hasGrace = false;
     bool hasSymbols = true;
+    int64_t mostForms = 1;                   ///< Of any question.
+    const approx_program *margins = nullptr; ///< If one run of it takes the place of all forms.
+    bool wasStopped = false;
   };
 
   void runEachPrecision(Pass pass, const Questions &questions);
+  void chooseMargins(Pass &pass);
 
   /// Bounds the forms from `first` on that one run takes. Leaves the questions that did not fit.
-  void runOnce(const Pass &pass, Questions &questions, int64_t first);
+  void runOnce(Pass &pass, Questions &questions, int64_t first);
   void writeRecord(const Pass &pass, const Question &question, int64_t first,
                    std::span<double> record) const;
-  int64_t formsFrom(const Question &question, int64_t first) const;
+  int64_t formsPerRun(const Pass &pass) const;
+  int64_t formsFrom(const Pass &pass, const Question &question, int64_t first) const;
   bool makeRoom(Pass &pass);
   Batch &batchFor(const Pass &pass);
 

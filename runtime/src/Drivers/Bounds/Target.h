@@ -16,6 +16,8 @@ public:
     check(verifier, queries);
   }
 
+  bool usesLabel() const { return kind == APPROX_TARGET_LABEL || kind == APPROX_TARGET_PREDICTED; }
+
   /// How many rows a question has, or 0 for the outputs.
   int64_t rows() const;
 
@@ -30,7 +32,6 @@ public:
 
 private:
   void check(const approx_verifier &verifier, int64_t queries);
-  bool usesLabel() const { return kind == APPROX_TARGET_LABEL || kind == APPROX_TARGET_PREDICTED; }
 
   int32_t kind;
   const approx_array &objective;

@@ -1,6 +1,7 @@
 #include "Drivers/Jacobian/JacobianBounder.h"
 
 #include "Drivers/Bounds/Plan.h"
+#include "Support/Directed.h"
 #include "Support/Rows.h"
 #include "Support/Text.h"
 
@@ -44,6 +45,24 @@ void absorbSum(const Product &product) {
 void absorbColumn(const Product &product, Intervals &matrix) {
   for (int64_t row = 0; row < matrix.rows; ++row)
     matrix.tighten(row, product.index, product.box.at(0, row));
+}
+
+/// Encloses each of a question's rows, as a form of outputs that lie in a box.
+Intervals rowsOver(const JacobianQuestion &question, const Intervals &outputs) {
+  const Question &about = question.about;
+  if (about.rows.empty())
+    return outputs;
+  Intervals rows(1, std::ssize(about.rows));
+  for (int64_t row = 0; row < rows.columns; ++row)
+    if (about.isAboutMargins()) {
+      const Interval label = outputs.at(0, about.label);
+      const Interval rival = outputs.at(0, about.rows[row]);
+      rows.tighten(0, row,
+                   {stepDown(label.lower - rival.upper), stepUp(label.upper - rival.lower)});
+    } else {
+      rows.tighten(0, row, outputs.times(0, question.coefficients(row, outputs.columns)));
+    }
+  return rows;
 }
 
 /// Fast-Lip takes so little memory that it serves when nothing else fits.
@@ -96,11 +115,9 @@ void JacobianBounder::allowForJumps(const JacobianQuestions &questions) {
       const auto isZero = [](double end) { return end == 0; };
       const bool isContinuous = std::ranges::all_of(product.box.lower, isZero) &&
                                 std::ranges::all_of(product.box.upper, isZero);
+      const Intervals rows = isContinuous ? Intervals() : rowsOver(question, product.box);
       for (int64_t row = 0; row < question.bounds.rows; ++row)
-        question.allowances[row] =
-            isContinuous
-                ? 0
-                : product.box.times(0, question.coefficients(row, stage.outputs)).magnitude();
+        question.allowances[row] = isContinuous ? 0 : rows.at(0, row).magnitude();
     }
   });
 }
@@ -109,7 +126,9 @@ void JacobianBounder::run(approx_method method, const JacobianQuestions &questio
   if (method == APPROX_METHOD_RECURJAC_F1 && plan.hasHead())
     goForwardFromHead(questions);
   else if (method == APPROX_METHOD_RECURJAC_F0 || method == APPROX_METHOD_RECURJAC_F1)
-    goForward(questions);
+    goForward(APPROX_METHOD_RECURJAC, questions);
+  else if (method == APPROX_METHOD_FAST_LIP && hasTooManyRows())
+    goForward(method, questions);
   else
     goBackward(method, questions);
   for (JacobianQuestion *question : questions)
@@ -117,6 +136,15 @@ void JacobianBounder::run(approx_method method, const JacobianQuestions &questio
       const bool isFirst = ran.empty() || ran == methodName(APPROX_METHOD_FAST_LIP);
       ran = isFirst ? methodName(method) : concat(ran, '+', methodName(method));
     }
+}
+
+// Going backward takes a run for each row, and each run reads a number for each output.
+bool JacobianBounder::hasTooManyRows() {
+  constexpr int64_t kManyRows = 1 << 14;
+  constexpr int64_t kRowsPerColumn = 16;
+  const int64_t columns = plan.wanted == Wanted::Product ? 1 : plan.cotangent.outputs;
+  return plan.rows > std::max(kManyRows, kRowsPerColumn * columns) &&
+         multiplier.admit(plan.tangentHead) && multiplier.admit(plan.tangent);
 }
 
 void JacobianBounder::goBackward(approx_method method, const JacobianQuestions &questions) {
@@ -138,15 +166,18 @@ void JacobianBounder::goBackward(approx_method method, const JacobianQuestions &
   });
 }
 
-void JacobianBounder::goForward(const JacobianQuestions &questions) {
+void JacobianBounder::goForward(approx_method method, const JacobianQuestions &questions) {
   const auto columns = [](const JacobianQuestion &question) { return question.bounds.columns; };
-  inBatches(APPROX_METHOD_RECURJAC_F0, questions, columns, [&](Products products) {
+  inBatches(method, questions, columns, [&](Products products) {
     for (Product &product : products)
       product.box = product.of->direction ? exactly(directionOf(*product.of))
                                           : unitVector(plan.cotangent.outputs, product.index);
     if (plan.hasHead())
       multiplier.multiply(plan.tangentHead, APPROX_METHOD_FAST_LIP, products);
-    finishForward(products);
+    if (method == APPROX_METHOD_FAST_LIP)
+      finishByIntervals(products);
+    else
+      finishForward(products);
     for (const Product &product : products)
       absorbColumn(product, product.of->bounds);
   });
@@ -187,6 +218,12 @@ void JacobianBounder::finishForward(Products products) {
       product.box.lower = std::move(rows.lower);
       product.box.upper = std::move(rows.upper);
     }
+}
+
+void JacobianBounder::finishByIntervals(Products products) {
+  multiplier.multiply(plan.tangent, APPROX_METHOD_FAST_LIP, products);
+  for (Product &product : products)
+    product.box = rowsOver(*product.of, product.box);
 }
 
 void JacobianBounder::inBatches(approx_method method, const JacobianQuestions &questions,

@@ -24,12 +24,15 @@ private:
   using Products = std::span<Product>;
 
   void allowForJumps(const JacobianQuestions &questions);
+  /// Whether Fast-Lip is to go forward.
+  bool hasTooManyRows();
   void goBackward(approx_method method, const JacobianQuestions &questions);
-  void goForward(const JacobianQuestions &questions);
+  void goForward(approx_method method, const JacobianQuestions &questions);
   void goForwardFromHead(const JacobianQuestions &questions);
 
   /// Multiplies by "tangent". Each product's box becomes bounds on its question's rows.
   void finishForward(Products products);
+  void finishByIntervals(Products products);
 
   /// Hands `work` a product for each index below `count` of each question, a batch at a time.
   void inBatches(approx_method method, const JacobianQuestions &questions,

@@ -77,10 +77,17 @@ void Multiplier::multiply(const Stage &stage, approx_method method, std::span<Pr
   parts.try_emplace(stage.program, supervisor.device,
                     partsForCache(plan, stage, supervisor.device));
   const Run run{*stage.program, stage.inputs, method, formsPerRun * stage.outputs, write, read};
-  for (; first == 0 || first < mostForms; first += std::max<int64_t>(formsPerRun, 1))
+  // A run that begins after a stop sets every owner's ending.
+  for (bool isLast = false; !isLast; first += formsPerRun) {
+    isLast = first + formsPerRun >= mostForms || supervisor.isStopped();
     runUntilFit(run, owners);
+  }
   for (size_t i = 0; i < products.size(); ++i)
     products[i].box = std::move(images[i]);
+}
+
+bool Multiplier::admit(const Stage &stage) {
+  return !stage.program || supervisor.device.admit(lane, *stage.program);
 }
 
 void Multiplier::runUntilFit(const Run &run, const JacobianQuestions &owners) {

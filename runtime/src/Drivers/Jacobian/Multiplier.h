@@ -29,6 +29,9 @@ public:
   /// What cannot be done leaves infinite bounds, and sets its question's ending.
   void multiply(const Stage &stage, approx_method method, std::span<Product> products);
 
+  /// Call it before a stage that the plan does not need. False if there is no room for it.
+  bool admit(const Stage &stage);
+
 private:
   /// Some queries of one program.
   struct Run {

@@ -2,6 +2,7 @@
 
 #include "Drivers/Bounds/Region.h"
 #include "Drivers/Jacobian/Spectral.h"
+#include "Drivers/Supervisor.h"
 #include "Support/Directed.h"
 #include "Support/Norm.h"
 
@@ -64,6 +65,8 @@ double rowNormUp(const Intervals &matrix, int64_t row, int32_t norm, double sum)
 }
 
 double normUp(const Intervals &matrix, int32_t norm, std::span<const double> sums) {
+  if (Supervisor::isOverdue())
+    return HUGE_VAL;
   std::vector<double> rows(matrix.rows);
   for (int64_t row = 0; row < matrix.rows; ++row)
     rows[row] = rowNormUp(matrix, row, dualOf(norm), sums[row]);
@@ -78,6 +81,8 @@ double normUp(const Intervals &matrix, int32_t norm, std::span<const double> sum
 }
 
 double normDown(const Intervals &matrix, int32_t norm) {
+  if (Supervisor::isOverdue())
+    return 0;
   if (norm == APPROX_NORM_1)
     return largestColumn(matrix, &Interval::mignitude, lengthDown);
   double largest = norm == APPROX_NORM_2 && matrix.rows > 1 ? spectralNormDown(matrix) : 0;

@@ -3,6 +3,7 @@
 #include "Drivers/Jacobian/Spectral.h"
 
 #include "Drivers/Bounds/Region.h"
+#include "Drivers/Supervisor.h"
 #include "Support/Directed.h"
 #include "Support/Norm.h"
 
@@ -15,6 +16,7 @@ namespace approx::runtime {
 namespace {
 
 constexpr double kUnderflow = 1e-200;
+constexpr int64_t kFewEntries = 1 << 10;
 
 using Vector = std::vector<double>;
 
@@ -45,6 +47,9 @@ struct Matrix {
     }
     return result;
   }
+
+  /// Whether a limit has ended the work on it. Asking takes longer than a step on a small one.
+  bool isGivenUp() const { return rows * columns > kFewEntries && Supervisor::isOverdue(); }
 
   int64_t mostIterations() const {
     return std::clamp<int64_t>((1 << 22) / (rows * columns), 30, 2000);
@@ -89,7 +94,7 @@ double iterate(const Matrix &matrix, Vector &x) {
   for (double &element : x)
     element = std::normal_distribution()(random) / std::sqrt(x.size());
   double square = 0;
-  for (int64_t step = 0; step < matrix.mostIterations(); ++step) {
+  for (int64_t step = 0; step < matrix.mostIterations() && !matrix.isGivenUp(); ++step) {
     const Vector next = matrix.stretch(x);
     const double before = std::exchange(square, lengthIn(APPROX_NORM_2, next));
     if (square < kUnderflow)
@@ -106,7 +111,7 @@ double iterate(const Matrix &matrix, Vector &x) {
 double squareOfPositiveUp(const Matrix &matrix) {
   Vector x(matrix.columns, 1);
   double least = HUGE_VAL;
-  for (int64_t step = 0; step < matrix.mostIterations(); ++step) {
+  for (int64_t step = 0; step < matrix.mostIterations() && !matrix.isGivenUp(); ++step) {
     const Vector next = matrix.stretch(x);
     double ratio = kUnderflow;
     for (size_t i = 0; i < x.size(); ++i)
@@ -126,7 +131,7 @@ bool factorises(Matrix gram, double shift) {
     for (int64_t j = 0; j <= i; ++j) {
       double &entry = gram.entries[i * gram.columns + j];
       entry = ((i == j ? shift : 0) - entry) - dot(gram.row(i).first(j), gram.row(j).first(j));
-      if (i == j && !(entry > kUnderflow))
+      if (i == j && (!(entry > kUnderflow) || gram.isGivenUp()))
         return false;
       entry = i == j ? std::sqrt(entry) : entry / gram.row(j)[j];
     }
@@ -139,9 +144,12 @@ bool factorises(Matrix gram, double shift) {
 double squareUp(const Matrix &matrix) {
   const int64_t size = matrix.rows;
   Matrix gram{size, size};
-  for (int64_t i = 0; i < size; ++i)
+  for (int64_t i = 0; i < size; ++i) {
+    if (matrix.isGivenUp())
+      return HUGE_VAL;
     for (int64_t j = 0; j <= i; ++j)
       gram.entries[i * size + j] = dot(matrix.row(i), matrix.row(j));
+  }
   const double gramError = (growth(matrix.columns) - 1) * dot(matrix.entries, matrix.entries);
   Vector direction;
   const double guess = iterate(matrix, direction);
@@ -154,7 +162,8 @@ double squareUp(const Matrix &matrix) {
 } // namespace
 
 double spectralNormUp(const Intervals &matrix) {
-  if (std::ranges::min(matrix.lower) == -HUGE_VAL || std::ranges::max(matrix.upper) == HUGE_VAL)
+  if (Supervisor::isOverdue() || std::ranges::min(matrix.lower) == -HUGE_VAL ||
+      std::ranges::max(matrix.upper) == HUGE_VAL)
     return HUGE_VAL;
   const int exponent = exponentOf(matrix);
   const auto part = [&](double (*of)(Interval)) {
@@ -163,9 +172,10 @@ double spectralNormUp(const Intervals &matrix) {
   double norm = std::sqrt(squareOfPositiveUp(part(magnitudeOf)));
   // Narrow intervals are better served by their centre, in which signs cancel.
   constexpr int64_t kMostProducts = int64_t{1} << 30;
-  const double ofRadii = std::sqrt(squareOfPositiveUp(part(radiusOf)));
-  if (std::min(matrix.rows, matrix.columns) * std::ssize(matrix.lower) <= kMostProducts)
-    norm = std::min(norm, ofRadii + std::sqrt(squareUp(part(middleOf))));
+  if (std::min(matrix.rows, matrix.columns) * std::ssize(matrix.lower) <= kMostProducts &&
+      !Supervisor::isOverdue())
+    norm = std::min(norm, std::sqrt(squareOfPositiveUp(part(radiusOf))) +
+                              std::sqrt(squareUp(part(middleOf))));
   return stepUp(std::ldexp(norm * growth(4), exponent));
 }
 

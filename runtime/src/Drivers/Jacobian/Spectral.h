@@ -6,7 +6,7 @@
 namespace approx::runtime {
 
 /// At least that of every matrix within the intervals. Iteration only suggests it, and it is then
-/// proved.
+/// proved. A call that is overdue gets a looser bound, which may be infinite.
 double spectralNormUp(const Intervals &matrix);
 
 /// A vector of about unit length that the intervals' centre stretches about the most.

@@ -140,7 +140,13 @@ private:
   /// Calls `visit(row, output, coefficient)` for a target that has rows.
   template <typename Visit>
   void eachCoefficient(const Visit &visit) const {
+    const Question &about = question.about;
     for (int64_t row = 0; row < question.bounds.rows; ++row) {
+      if (about.isAboutMargins()) {
+        visit(row, about.label, 1);
+        visit(row, about.rows[row], -1);
+        continue;
+      }
       const Vector form = question.coefficients(row, outputs);
       for (int64_t output = 0; output < outputs; ++output)
         visit(row, output, form[output]);
@@ -185,7 +191,7 @@ std::vector<double> findSteepest(Attack &attack, const approx_verifier &verifier
   const int64_t starts = isSmall ? 6 : std::min<int64_t>(question.bounds.rows, 3);
   Ascent ascent(attack, verifier.module, question, norm);
   // A query that was stopped before it had slopes may have no label either.
-  for (int start = 0; start < starts && question.hasSlopes; ++start)
+  for (int start = 0; start < starts && question.hasSlopes && !Supervisor::isOverdue(); ++start)
     ascent.climb(start, isSmall ? 8 : 3);
   return ascent.steepest();
 }

@@ -1,6 +1,8 @@
 #include "Drivers/Segment/Illustrator.h"
 
 #include "Drivers/Drivers.h"
+#include "Drivers/Shard.h"
+#include "Drivers/Supervisor.h"
 #include "Formats/Items.h"
 #include "Support/Json.h"
 #include "Support/Rows.h"
@@ -57,11 +59,8 @@ approx_verifier wholeOf(approx_verifier verifier) {
 
 Illustrator::Illustrator(const approx_verifier &analysed, const SegmentQuestion &question,
                          const approx_options &options)
-    : verifier(wholeOf(analysed)), question(question), options{}, eval(evalProgram(verifier)) {
-  this->options.device = options.device;
-  this->options.threads = options.threads;
-  this->options.memory = options.memory;
-  this->options.memory_held = options.memory_held;
+    : verifier(wholeOf(analysed)), question(question), options(options),
+      eval(evalProgram(verifier)) {
   const Description description = parseDescription(verifier.module.description);
   if (layoutOf(description.pictures)) {
     layout = layoutOf(description.pictures);
@@ -75,10 +74,30 @@ Illustrator::Illustrator(const approx_verifier &analysed, const SegmentQuestion 
   }
 }
 
-void Illustrator::evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
+bool Illustrator::isOverdue() {
+  const Clock::time_point now = Clock::now();
+  const int64_t queries = shardOf(options, question.route.queries()).size();
+  if (limitReached(options, began) != APPROX_ENDING_DONE ||
+      (options.progress && options.progress(options.progress_context, queries, queries) != 0))
+    deadline = std::min(deadline, now + kGrace);
+  return now >= deadline;
+}
+
+bool Illustrator::evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
                            const Visit &visit) {
   const int64_t size = question.module.input_size;
+  approx_options watched = options;
+  watched.timeout = 0;
+  watched.cancel = nullptr;
+  watched.shard = watched.shards = 0;
+  watched.progress = [](void *self, int64_t, int64_t) -> int {
+    return static_cast<Illustrator *>(self)->isOverdue();
+  };
+  watched.progress_context = this;
+  bool isWhole = true;
   while (!ts.empty()) {
+    if (isOverdue())
+      return false;
     const int64_t count = std::min(std::ssize(ts), kInputsAtOnce / size + 1);
     std::vector<double> points(count * size);
     for (int64_t i = 0; i < count; ++i) {
@@ -88,12 +107,15 @@ void Illustrator::evaluate(const approx_program *program, int64_t query, std::sp
         visit(point);
     }
     if (program)
-      evaluateWith(*program, verifier, {points.data(), APPROX_FLOAT64, count, size, 0}, options,
+      evaluateWith(*program, verifier, {points.data(), APPROX_FLOAT64, count, size, 0}, watched,
                    [&](const approx_eval_result &result) {
-                     visit({result.output, static_cast<size_t>(program->result_size)});
+                     isWhole &= result.output != nullptr;
+                     if (isWhole)
+                       visit({result.output, static_cast<size_t>(program->result_size)});
                    });
     ts = ts.subspan(count);
   }
+  return isWhole;
 }
 
 Markup Illustrator::plot(const Answer &answer, std::span<const int64_t> outputs,
@@ -103,10 +125,12 @@ Markup Illustrator::plot(const Answer &answer, std::span<const int64_t> outputs,
   const std::vector<double> ts = withViolations(evenlySpaced(count), answer.anyFails, count / 4);
   std::vector<std::vector<double>> curves(outputs.size());
   std::vector<double> values;
-  evaluate(&eval, query, ts, [&](std::span<const double> y) {
+  const bool isWhole = evaluate(&eval, query, ts, [&](std::span<const double> y) {
     for (size_t i = 0; i < outputs.size(); ++i)
       values.push_back(curves[i].emplace_back(y[outputs[i]]));
   });
+  if (!isWhole)
+    return element("p", "A limit left no time for the curves.", "undecided");
   const size_t sampled = values.size();
   for (size_t i = 0; question.usesThresholds() && i < outputs.size(); ++i)
     values.push_back(valueAt(question.request.threshold, query, outputs[i]));
@@ -128,8 +152,10 @@ Markup Illustrator::strip(const Answer &answer) {
   const std::vector<double> ts =
       withViolations(evenlySpaced(kFrames), answer.anyFails, kMostViolatingFrames);
   std::vector<std::vector<double>> images;
-  evaluate(painter, answer.result.common.query, ts,
-           [&](std::span<const double> image) { images.emplace_back(image.begin(), image.end()); });
+  if (!evaluate(painter, answer.result.common.query, ts, [&](std::span<const double> image) {
+        images.emplace_back(image.begin(), image.end());
+      }))
+    return element("p", "A limit left no time for the images.", "undecided");
   const std::vector<Markup> drawn = html::pictures(images, arrangement);
   const Verdict all = answer.together();
   Markup row;

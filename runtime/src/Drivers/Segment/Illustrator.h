@@ -7,11 +7,13 @@
 #include "Report/Plot.h"
 #include "Verifier.h"
 
+#include <chrono>
+
 namespace approx::runtime {
 
 class Illustrator {
 public:
-  /// Keeps the options' device, threads and memory. A run that was cut short is still drawn.
+  /// The timeout counts from here. A run that was cut short is still drawn, if that is quick.
   Illustrator(const approx_verifier &analysed, const SegmentQuestion &question,
               const approx_options &options);
 
@@ -22,15 +24,21 @@ public:
   html::Markup strip(const Answer &answer);
 
 private:
+  using Clock = std::chrono::steady_clock;
   using Visit = std::function<void(std::span<const double>)>;
 
-  /// With no program, it visits the points themselves.
-  void evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
+  /// Whether the time for drawing, which goes a little past a stop, is over.
+  bool isOverdue();
+
+  /// With no program, it visits the points themselves. False if time ran out first.
+  bool evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
                 const Visit &visit);
 
   approx_verifier verifier; ///< Of the whole network, even if labels look through its end.
   const SegmentQuestion &question;
-  approx_options options;
+  const approx_options &options;
+  Clock::time_point began = Clock::now();
+  Clock::time_point deadline = Clock::time_point::max();
   const approx_program &eval;
   std::optional<html::ImageLayout> layout;
   const approx_program *painter = nullptr; ///< Null if the inputs are the images.

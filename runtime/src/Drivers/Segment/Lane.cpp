@@ -84,6 +84,10 @@ private:
       const int64_t label = starts ? predictedLabel(*starts, i) : question.givenLabel(index);
       const auto query =
           std::make_shared<SegmentQuery>(question, Subject{index, label, levelsOf(index)});
+      if (job.supervisor.isStopped()) {
+        endRound(query);
+        continue;
+      }
       const int64_t parts =
           question.refines() ? job.splitter.firstParts(job.lastQuery + 1 - index, workspace()) : 1;
       const int64_t first = std::ssize(hand.followUps);
@@ -95,7 +99,7 @@ private:
   }
 
   std::vector<Levels> levelsOf(int64_t query) {
-    if (!finder)
+    if (!finder || job.supervisor.isStopped())
       return {};
     std::vector<double> thresholds(question.request.threshold.columns);
     copyRow(question.request.threshold, query, thresholds);
@@ -111,7 +115,7 @@ private:
     double covered = 0;
     int64_t slot = 0;
     for (const Stretch &stretch : stretches) {
-      for (int64_t pass = 0; pass < passes; ++pass)
+      for (int64_t pass = 0; pass < passes && !job.supervisor.isStopped(); ++pass)
         records.write(stretch.query->subject, stretch, pass, batch->arguments(slot++));
       covered += stretch.origin == Origin::Rerun ? 0 : length(stretch.span);
     }

@@ -39,7 +39,8 @@ std::vector<Levels> LevelFinder::find(std::span<const double> thresholds) {
   for (const double threshold : thresholds)
     if (known.try_emplace(threshold, Levels{-HUGE_VAL, HUGE_VAL}).second)
       fresh.push_back(threshold);
-  for (size_t first = 0; first < fresh.size(); first += kSearchedTogether)
+  for (size_t first = 0; first < fresh.size() && !supervisor.isStopped();
+       first += kSearchedTogether)
     search(std::span(fresh).subspan(first, std::min(kSearchedTogether, fresh.size() - first)));
   std::vector<Levels> levels;
   levels.reserve(thresholds.size());

@@ -20,6 +20,9 @@ constexpr double kLeastWidth = 1e-5;
 /// Each has a seed of its own, so the answer does not depend on the number of threads.
 constexpr int64_t kSharesPerRound = 64;
 
+/// So many are worked out however late it is.
+constexpr size_t kFewIntervals = 100;
+
 struct Tally {
   int64_t query = 0;
   int64_t label = -1;
@@ -87,6 +90,10 @@ private:
       supervisor.runBatch(lane, batch);
       tally->label = predictedLabel(batch, 0);
     }
+    if (supervisor.isStopped()) {
+      tally->round = 1;
+      return endRound(tally);
+    }
     // Enough if all samples agree.
     plan(tally, std::log(2 / riskOf(1)) / question.request.width);
   }
@@ -111,6 +118,15 @@ private:
 
   void run(const Share &share) {
     Tally &tally = *share.tally;
+    if (!supervisor.isStopped())
+      count(share);
+    const std::scoped_lock lock(tally.mutex);
+    if (--tally.outstanding == 0)
+      endRound(share.tally);
+  }
+
+  void count(const Share &share) {
+    Tally &tally = *share.tally;
     const uint64_t seed = question.request.seed;
     std::seed_seq seeds{seed, seed >> 32, static_cast<uint64_t>(tally.query),
                         static_cast<uint64_t>(share.number)};
@@ -132,16 +148,14 @@ private:
     const std::scoped_lock lock(tally.mutex);
     tally.trials += trials;
     std::ranges::transform(tally.successes, successes, tally.successes.begin(), std::plus{});
-    if (--tally.outstanding == 0)
-      endRound(share.tally);
   }
 
   /// The widest interval is that of the count nearest to one half.
   double widest(const Tally &tally, int64_t round) const {
-    const int64_t count = std::ranges::min(tally.successes, {}, [&](int64_t successes) {
+    const int64_t nearest = std::ranges::min(tally.successes, {}, [&](int64_t successes) {
       return std::abs(2 * successes - tally.trials);
     });
-    const Confidence interval = clopperPearson(count, tally.trials, riskOf(round));
+    const Confidence interval = clopperPearson(nearest, tally.trials, riskOf(round));
     return interval.upper - interval.lower;
   }
 
@@ -157,14 +171,21 @@ private:
       return;
     }
     Answer answer;
+    std::map<int64_t, Confidence> known; // By the number of successes.
+    bool isWhole = true;
     for (const int64_t successes : tally->successes) {
-      const Confidence interval = clopperPearson(successes, tally->trials, riskOf(tally->round));
+      const auto [entry, isNew] = known.try_emplace(successes, Confidence{0, 1});
+      Confidence &interval = entry->second;
+      if (isNew && known.size() > kFewIntervals && Supervisor::isOverdue())
+        isWhole = false;
+      else if (isNew && tally->trials > 0)
+        interval = clopperPearson(successes, tally->trials, riskOf(tally->round));
       answer.lower.push_back(interval.lower);
       answer.upper.push_back(interval.upper);
     }
     answer.proved.resize(question.events());
     answer.finish();
-    answer.result.common.ending = isNarrow ? APPROX_ENDING_DONE : supervisor.ending();
+    answer.result.common.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : supervisor.ending();
     answer.result.label = tally->label;
     answer.result.runs = tally->trials;
     answer.result.confidence = confidenceOf(question.request);

@@ -1,0 +1,84 @@
+/* Counts a program's work in page faults, which do not depend on the machine's speed: only a few
+ * blocks of its weights and workspace can be reached at a time. The flag is set at a chosen fault,
+ * and few may follow. */
+#include "wide.h"
+
+#include <math.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { INPUTS = 512, BLOCK = 1 << 16, OPEN_BLOCKS = 8, HALF = 1 << 26, STOPS = 12 };
+
+static char *memory; /* The weights, and from HALF on the workspace. */
+static volatile long faults;
+static volatile long last_fault;
+static int32_t stop;
+
+static void on_fault(int signal, siginfo_t *info, void *context) {
+  const size_t offset = (char *)info->si_addr - memory;
+  if (offset >= 2 * HALF)
+    abort();
+  if (++faults % OPEN_BLOCKS == 0)
+    mprotect(memory, 2 * HALF, PROT_NONE);
+  mprotect(memory + offset / BLOCK * BLOCK, BLOCK, PROT_READ | PROT_WRITE);
+  if (faults == last_fault)
+    stop = 1;
+}
+
+static void stop_at_once(void *context) { stop = 1; }
+
+static int64_t run(const approx_program *program, long stop_at, void (*attend)(void *)) {
+  static double arguments[2 * INPUTS + APPROX_BOUNDS_OPTIONS];
+  static double results[64];
+  double *options = arguments + 2 * INPUTS;
+  for (int i = 0; i < INPUTS; ++i)
+    arguments[INPUTS + i] = 1;
+  options[APPROX_BOUNDS_LOW] = -INFINITY;
+  options[APPROX_BOUNDS_HIGH] = INFINITY;
+  options[APPROX_BOUNDS_SYMBOLS] = options[APPROX_BOUNDS_PARTS] = 1;
+  approx_outcome outcome;
+  const approx_call call = {.constants = memory,
+                            .queries = 1,
+                            .arguments = arguments,
+                            .results = results,
+                            .outcomes = &outcome,
+                            .workspace = memory + HALF,
+                            .workspace_size = HALF,
+                            .stop = &stop,
+                            .attend = attend};
+  faults = stop = 0;
+  last_fault = stop_at;
+  mprotect(memory, 2 * HALF, PROT_NONE);
+  program->run(&call);
+  return outcome.progress;
+}
+
+static void expect(int holds, const char *what) {
+  if (holds)
+    return;
+  fprintf(stderr, "%s: stopped at fault %ld, ended at %ld\n", what, last_fault, faults);
+  exit(1);
+}
+
+int main(void) {
+  const approx_module *module = &wide_module;
+  const approx_program *program = module->programs;
+  while (strcmp(program->name, "zonotope.f32") != 0)
+    ++program;
+  memory = aligned_alloc(BLOCK, 2 * HALF);
+  memcpy(memory, module->constants, module->constants_size);
+  const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
+  sigaction(SIGSEGV, &action, NULL);
+
+  expect(run(program, 0, NULL) == APPROX_FINISHED, "it did not finish");
+  const long all = faults;
+  for (long at = all / STOPS / 2; at < all; at += all / STOPS) {
+    expect(run(program, at, NULL) == APPROX_STOPPED, "it hid the stop");
+    expect(faults - at < all / 50, "it went on");
+  }
+  expect(run(program, 0, stop_at_once) == APPROX_STOPPED, "it did not attend");
+  return 0;
+}
