@@ -278,6 +278,30 @@ TEST_F(Bounds, AnInterruptedQueryGetsIbpAndLaterOnesNothing) {
   EXPECT_FALSE(results[1].verified);
 }
 
+TEST_F(Bounds, TheLastResortIsStoppedToo) {
+  request.target = APPROX_TARGET_OBJECTIVE;
+  request.objective = rows(Numbers(3000, 1), 3);
+  mock.hook = [&](mock::Run &run) { interrupt(run); };
+  EXPECT_STREQ(run().common.method, "none");
+  EXPECT_EQ(results[0].common.ending, APPROX_ENDING_CANCELLED);
+  EXPECT_THAT(results[0].lowers, Each(-HUGE_VAL));
+  EXPECT_THAT(programsRun(), ElementsAre("crown.f64", "ibp-objective.f64")) << "of 63 runs each";
+}
+
+TEST_F(Bounds, AProgramOnTheCallingThreadCanBeStopped) {
+  for (approx_program &program : mock.programs)
+    program.work = 10;
+  mock.hook = [&](mock::Run &run) {
+    if (run.program != "crown.f64")
+      return;
+    cancel = 1;
+    ASSERT_NE(run.call->attend, nullptr);
+    run.call->attend(run.call->attend_context);
+    run.progress = *run.call->stop != 0 ? APPROX_STOPPED : APPROX_FINISHED;
+  };
+  EXPECT_EQ(run().common.ending, APPROX_ENDING_CANCELLED);
+}
+
 TEST_F(Bounds, SharpeningAPointCanBeInterrupted) {
   for (approx_program &program : mock.programs)
     program.work = 10'000'000;
@@ -389,6 +413,30 @@ TEST_F(Radius, BothEndsMeetInEachNorm) {
   expectRadius(std::sqrt(2));
   request.norm = APPROX_NORM_1;
   expectRadius(2);
+}
+
+TEST_F(Radius, AWitnessLosesByMoreThanAnotherEngineRounds) {
+  // The rival, b, ties at (2, 2).
+  const auto lead = [&] { return run().point.at(1) - results[0].point.at(0); };
+  request.center = rows({2.001, 1.999}, 2);
+  EXPECT_THAT(lead(), DoubleNear(8.5e-5, 0.5e-5));
+  request.center = rows({2, 2.000001}, 2);
+  request.labels = rows({0}, 1);
+  EXPECT_GE(lead(), 8e-5) << "a narrow loss at the centre is not enough";
+
+  mock.module.description = R"({"models": [], "outputs": [], "layers": 1, "neurons": 3,
+      "weights": 6, "inputs": [{"name": "x", "shape": [2], "type": "float16"}]})";
+  request.center = rows({3, 1}, 2);
+  EXPECT_THAT(lead(), DoubleNear(0x1p-7 + 0.002, 0.002));
+  for (const double value : results[0].point)
+    EXPECT_EQ(std::fmod(value, value < 2 ? 0x1p-10 : 0x1p-9), 0);
+}
+
+TEST_F(Radius, ANarrowLossCountsIfTheClipAllowsNoOther) {
+  const double clip[] = {2, 2.00002};
+  request.center = rows({2.00002, 2}, 2);
+  request.clip = clip;
+  EXPECT_THAT(run().point.at(1) - results[0].point.at(0), DoubleNear(1.9e-5, 0.1e-5));
 }
 
 TEST_F(Radius, TargetsPickTheRival) {

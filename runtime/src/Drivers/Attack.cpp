@@ -4,7 +4,6 @@
 #include "Support/Error.h"
 #include "Support/Norm.h"
 
-#include <cfloat>
 #include <cmath>
 #include <numeric>
 
@@ -50,21 +49,6 @@ void Arena::project(std::span<double> point, double radius) const {
   const double scale = norm == APPROX_NORM_2 ? radius / distanceTo(point) : 1;
   for (size_t i = 0; scale < 1 && i < point.size(); ++i)
     point[i] = center[i] + scale * (point[i] - center[i]);
-}
-
-bool Arena::roundInward(std::span<double> point) const {
-  for (size_t i = 0; i < point.size(); ++i) {
-    const double inside = std::clamp(point[i], low[i], high[i]);
-    if (!(std::abs(inside) < FLT_MAX))
-      return false;
-    auto value = static_cast<float>(inside);
-    if (value < low[i] || value > high[i])
-      value = std::nextafter(value, value < low[i] ? FLT_MAX : -FLT_MAX);
-    point[i] = value;
-    if (point[i] < low[i] || point[i] > high[i])
-      return false;
-  }
-  return true;
 }
 
 double Climber::steepness(const Arena &arena) const {

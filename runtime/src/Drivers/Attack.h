@@ -18,9 +18,6 @@ struct Arena {
 
   /// Moves a point to within the box and that distance.
   void project(std::span<double> point, double radius) const;
-
-  /// Rounds to float32 values in the box. False if it holds none for some input.
-  bool roundInward(std::span<double> point) const;
 };
 
 /// A point that seeks to lower `form` times the outputs.

@@ -132,7 +132,7 @@ private:
     }
     if (!request.stationary)
       answer.nearest =
-          findNearest(attack, bounder, arena, result.label, rivals, std::ssize(outputs));
+          findNearest(attack, bounder, job.rules, arena, result.label, rivals, outputs);
     open.push_back({answer, rivals, ceilingOf(arena)});
   }
 

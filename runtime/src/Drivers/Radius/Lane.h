@@ -21,6 +21,7 @@ struct RadiusJob {
   const approx_radius_request &request;
   const approx_region &region;
   const Plan &plan;
+  const WitnessRules &rules;
   const JacobianPlan *derivatives; ///< Null unless they give the proofs.
   Supervisor &supervisor;
   RadiusList &list;

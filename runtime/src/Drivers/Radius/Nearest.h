@@ -3,13 +3,14 @@
 
 #include "Drivers/Attack.h"
 #include "Drivers/Bounds/Bounder.h"
+#include "Drivers/Witness.h"
 
 #include <cmath>
 
 namespace approx::runtime {
 
 struct Counterexample {
-  std::vector<double> point;  ///< float32 values. Empty if none was found.
+  std::vector<double> point;  ///< Of the model's input types. Empty if none was found.
   double distance = HUGE_VAL; ///< Rounded up.
 };
 
@@ -19,8 +20,10 @@ struct Rival {
   double margin; ///< By how much the label does at the centre, with no error bound.
 };
 
-/// The bounder must be able to run IBP in float64.
-Counterexample findNearest(Attack &attack, Bounder &bounder, const Arena &arena, int64_t label,
-                           std::vector<Rival> rivals, int64_t outputs);
+/// The nearest that loses by a comfortable margin or, failing that, the one that loses by most.
+/// `outputs` are those at the centre. The bounder must be able to run IBP in float64.
+Counterexample findNearest(Attack &attack, Bounder &bounder, const WitnessRules &rules,
+                           const Arena &arena, int64_t label, std::vector<Rival> rivals,
+                           std::span<const double> outputs);
 
 } // namespace approx::runtime

@@ -69,8 +69,9 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
   // Derivatives need bounds only at points. A counterexample is confirmed with two forms.
   const approx_effort atPoints{APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0};
   const Shard shard = shardOf(options, queries);
-  const Plan plan(verifier, derivatives ? atPoints : request.effort, options, region, queries,
-                  std::max<int64_t>(2, rivals));
+  Plan plan(verifier, derivatives ? atPoints : request.effort, options, region, queries,
+            std::max<int64_t>(2, rivals));
+  plan.expectMargins();
   Needs needs = derivatives ? derivatives->needs(shard.size()) : plan.needs();
   needs.extraArguments = std::max(needs.extraArguments, plan.formsPerRun * module.output_size);
   needs.add(plan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
@@ -78,11 +79,12 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
   needs.add(gradientProgram(verifier));
   // An attack holds about 60 vectors of inputs, and the budget counts this for several batches.
   needs.bytesPerQuery += 1024 + 128 * (module.input_size + module.output_size);
+  const WitnessRules rules(parseDescription(module.description));
 
   const auto device = openDevice(verifier, options, needs);
   Supervisor supervisor(options, *device);
   RadiusList list(supervisor, shard, needs);
-  const RadiusJob job{request,    region, plan, derivatives ? &*derivatives : nullptr,
+  const RadiusJob job{request,    region, plan, rules, derivatives ? &*derivatives : nullptr,
                       supervisor, list};
   list.run([&](int lane) { runRadiusLane(job, lane); },
            [&](int64_t, RadiusAnswer &answer) {

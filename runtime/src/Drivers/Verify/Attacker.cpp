@@ -28,7 +28,8 @@ void Attacker::attack(const Cell &cell) {
   // Among few inputs the best sample is often near a peak, which a long stride would leave.
   const double first =
       cell.box.varying() <= kFewInputs && random() % 2 == 0 ? kShortStride : kLongStride;
-  const auto isComfortable = [](const Walker &walker) { return walker.best.comfort >= 4; };
+  const auto comfortOf = [&](const Walker &walker) { return tester.comfortOf(walker.best); };
+  const auto isComfortable = [&](const Walker &walker) { return comfortOf(walker) >= 4; };
   for (int step = 0; step < steps && takeGradients(); ++step) {
     const double stride = first * std::pow(kLastStride / first, static_cast<double>(step) / steps);
     for (int64_t i = 0; i < gradients.size(); ++i)
@@ -36,7 +37,7 @@ void Attacker::attack(const Cell &cell) {
     if (std::ranges::any_of(walkers, isComfortable))
       break;
   }
-  std::ranges::sort(walkers, std::greater(), [](const Walker &one) { return one.best.comfort; });
+  std::ranges::sort(walkers, std::greater(), comfortOf);
   for (const Walker &walker : walkers)
     tester.confirm(cell.zone, walker.best, walker.bestPoint, "attack");
 }

@@ -4,12 +4,6 @@
 #include "Drivers/Verify/Relaxer.h"
 
 namespace approx::runtime::verify {
-namespace {
-
-/// What another engine's rounding may take from an output in float32.
-constexpr double kShareLost = 2e-5;
-
-} // namespace
 
 double valueOf(const Problem &problem, int32_t index, Values input, Values output) {
   const vnnlib::Constraint &constraint = problem.property.constraints[index];
@@ -22,8 +16,7 @@ double valueOf(const Problem &problem, int32_t index, Values input, Values outpu
 }
 
 Margin marginOf(const Problem &problem, int32_t id, Values input, Values output) {
-  Margin margin{HUGE_VAL, HUGE_VAL, id};
-  double size = 1;
+  Margin margin{HUGE_VAL, 0, id};
   problem.forEachConstraint(id, [&](int32_t index) {
     const vnnlib::Constraint &constraint = problem.property.constraints[index];
     const double value = valueOf(problem, index, input, output);
@@ -33,9 +26,8 @@ Margin marginOf(const Problem &problem, int32_t id, Values input, Values output)
       margin.weakest = index;
     }
     for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
-      size = std::max(size, std::min(std::abs(output[term.index]), vnnlib::kLargestNumber));
+      margin.size = std::max(margin.size, std::abs(output[term.index]));
   });
-  margin.comfort = margin.value / (kShareLost * size);
   return margin;
 }
 
@@ -60,8 +52,12 @@ bool Tester::evaluate(Batch &batch) {
   return true;
 }
 
+double Tester::comfortOf(const Margin &margin) const {
+  return margin.value / search.setting.types.comfortableMargin(margin.size);
+}
+
 void Tester::confirm(int32_t zone, const Margin &margin, Values point, const char *method) {
-  if (!(margin.value >= 0) || margin.comfort <= search.bestComfort())
+  if (!(margin.value >= 0) || comfortOf(margin) <= search.bestComfort())
     return;
   const Problem &problem = search.setting.problem;
   Witness witness{{point.begin(), point.end()}, {}, 0, method};
@@ -87,10 +83,8 @@ void Tester::confirm(int32_t zone, const Margin &margin, Values point, const cha
   if (!evaluate(batch))
     return;
   witness.output.assign(batch.results(0).begin(), batch.results(0).end());
-  const double coarseness = std::max(1.0, 4 * search.setting.types.roundoff() / kShareLost);
   witness.comfort =
-      std::max(0.0, marginOf(problem, margin.id, witness.input, witness.output).comfort) /
-      coarseness;
+      std::max(0.0, comfortOf(marginOf(problem, margin.id, witness.input, witness.output)));
   search.offer(std::move(witness));
 }
 

@@ -10,8 +10,7 @@ namespace approx::runtime::verify {
 struct Margin {
   /// The least of its scaled constraints, leaving out those on inputs alone that hold.
   double value = -HUGE_VAL;
-  /// The value, in units of what float32 might lose in another engine.
-  double comfort = -HUGE_VAL;
+  double size = 0; ///< Of the largest output that the case reads.
   int32_t id = -1;
   int32_t weakest = -1; ///< The constraint that gives the value, if any does.
 };
@@ -33,6 +32,9 @@ public:
 
   /// Runs "eval" or "gradient". False if the call has been stopped.
   bool evaluate(Batch &batch);
+
+  /// The margin's value, in units of what another engine might lose.
+  double comfortOf(const Margin &margin) const;
 
   /// Offers the nearest point of the model's input type to the search, if it is a witness.
   void confirm(int32_t zone, const Margin &margin, Values point, const char *method);
