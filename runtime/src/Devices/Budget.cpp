@@ -20,10 +20,10 @@ int64_t sharedBytes(const approx_module &module, const Needs &needs) {
 }
 
 /// A small job goes by the last measurement, since a new one would take longer than it does.
-int64_t defaultLimit(int64_t needed, int threads) {
+int64_t defaultLimit(int64_t needed, int64_t workspaces) {
   constexpr int64_t kLargeJob = 64 * kMegabyte;
   const int64_t last = usableMemory();
-  if (needed * threads < kLargeJob && needed <= last)
+  if (std::max(needed, workspaces) < kLargeJob && needed <= last)
     return last;
   const int64_t limit = measureUsableMemory();
   if (limit < needed)
@@ -65,7 +65,7 @@ Budget planBudget(const approx_module &module, const approx_options &options, co
   const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
 
   const int64_t needed = options.memory_held + leastMemory(module, needs, batchSize);
-  const int64_t limit = options.memory > 0 ? options.memory : defaultLimit(needed, threads);
+  const int64_t limit = options.memory > 0 ? options.memory : defaultLimit(needed, threads * least);
   if (limit < needed)
     throw outOfMemory(limit, needed, "this analysis");
 
