@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fcntl.h>
 #include <optional>
 #include <ranges>
 #include <sys/resource.h>
@@ -17,16 +18,16 @@
 namespace approx::runtime {
 namespace {
 
-/// One of the kernel's files, or nothing.
+/// One of the kernel's files, or nothing. `fopen` would call `malloc`, which a library avoids.
 std::string contentsOf(const std::string &path) {
-  FILE *file = std::fopen(path.c_str(), "re");
-  if (!file)
+  const int file = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (file < 0)
     return "";
   std::string text;
   char block[4 * kKilobyte];
-  while (!std::feof(file) && !std::ferror(file))
-    text.append(block, std::fread(block, 1, sizeof block, file));
-  std::fclose(file);
+  for (ssize_t size = 0; (size = read(file, block, sizeof block)) > 0;)
+    text.append(block, size);
+  close(file);
   return text;
 }
 
