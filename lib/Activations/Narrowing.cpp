@@ -6,7 +6,7 @@ namespace {
 /// Rounds to the nearest float with so many bits of fraction, and a tie to the even one. It is
 /// undefined where that would be infinite.
 template <int FractionBits, int LargestExponent>
-struct Narrowing final : Activation {
+struct Narrowing : Activation {
   Enclosure value(Enclosure x) const override {
     const Expr lower = rounded(x.lower);
     return {lower, x.isPoint() ? lower : rounded(x.upper), false, x.isEstimate};
@@ -48,11 +48,17 @@ private:
     return select(abs(x) <= precision.down(limit()), (x + shift) - shift, x * kInfinity);
   }
 };
+
+/// Where it has no kernel for the next node's float16, an engine may leave the rounding out.
+struct PerhapsToFloat16 final : Narrowing<10, 15> {
+  Enclosure value(Enclosure x) const override { return hull(Narrowing::value(x), x); }
+};
 } // namespace
 
 void addNarrowing(ActivationTable &table) {
   table.add<Narrowing<7, 127>>("to_bfloat16");
   table.add<Narrowing<10, 15>>("to_float16");
+  table.add<PerhapsToFloat16>("perhaps_to_float16");
   table.add<Narrowing<23, 127>>("to_float32");
 }
 } // namespace approx

@@ -50,13 +50,6 @@ bool isPermutation(const Indices &indices, int64_t count) {
   return std::ssize(indices) == count && seen.all();
 }
 
-Indices inverse(const Indices &permutation) {
-  Indices indices(permutation.size());
-  for (const auto [index, position] : llvm::enumerate(permutation))
-    indices[position] = index;
-  return indices;
-}
-
 /// Whether a variable is arranged as pixels and channels, which a sum should keep.
 bool isImage(const Tensor &x) {
   const Shape shape = net::shapeOf(x.value());
@@ -167,8 +160,9 @@ std::optional<Emitter::Term> Emitter::guardOf(const Term &term, Shape shape) {
     x = apply(Tensor::variable(term.input, {sites, rows}), std::move(own),
               broadcast(Tensor::scalar({1}), {1, rows, 1}), {sites});
   }
-  return Term{activate(x, "clip", {0.0, 0.0}).value(), term.edges,
-              Tensor::constant(kFloat64, dims, Reals(std::move(hasZero)))};
+  // An infinity less itself is a NaN, as it is times zero.
+  return Term{activate(sum({{x}, {x, Tensor::scalar({-1})}}), "clip", {0.0, 0.0}).value(),
+              term.edges, Tensor::constant(kFloat64, dims, Reals(std::move(hasZero)))};
 }
 
 Value Emitter::linear(std::vector<Term> terms, Shape shape, const Reals &bias) {

@@ -1,5 +1,6 @@
 #include "GraphImport.h"
 
+#include "Operators/Elementwise.h"
 #include "Operators/Table.h"
 #include "Stored.h"
 
@@ -19,6 +20,9 @@ struct NamedValue {
   bool varies = false;
   bool failed = false;
   int64_t usesLeft = 0;
+  bool feedsArithmetic = false;
+  /// The constant a, if this is Div(1, a).
+  std::optional<Tensor> divisor{};
 };
 
 bool isGiven(const std::string &name) { return !name.empty(); }
@@ -55,8 +59,10 @@ public:
     for (const std::string &name : graph.outputs)
       ++lookUp(name).usesLeft;
     for (const GraphNode *node : nodes)
-      for (const std::string &name : given(node->inputs))
+      for (const std::string &name : given(node->inputs)) {
         ++lookUp(name).usesLeft;
+        lookUp(name).feedsArithmetic |= node->op != "Cast" && node->op != "CastLike";
+      }
     for (const GraphNode *node : nodes)
       visit(*node);
     if (refusal)
@@ -143,6 +149,8 @@ private:
       inputs.push_back(isGiven(name) ? std::optional(take(name)) : std::nullopt);
     emitter.setLocation(node.name);
     Node view(node, inputs, graph.opsets.at(""), emitter);
+    for (const std::string &name : given(node.outputs))
+      view.feedsArithmetic |= lookUp(name).feedsArithmetic;
     const Outputs outputs = op.import(view);
     view.requireAllRead();
     for (const auto [index, name, tensor] :
@@ -150,19 +158,42 @@ private:
       if (isGiven(name) && tensor) {
         lookUp(name).tensor = withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
         lookUp(name).varies = !tensor->isConstant();
+        if (node.op == "Div" && tensor->isConstant() && uniformValue(view.input(0)) == 1)
+          lookUp(name).divisor = view.input(1);
       }
   }
 
   /// Lets output `index` of a node, if it is a constant, be computed again as an engine would.
   Tensor withRecipe(const Tensor &output, const GraphNode &node, const Operator &op,
-                    const Operands &inputs, int index) const {
+                    const Operands &inputs, int index) {
     if (!output.isConstant() || !output.type().isFloat() || inputs.empty())
       return output;
     std::vector<Tensor> read;
     for (const std::optional<Tensor> &input : inputs)
       if (input)
         read.push_back(*input);
-    const auto compute = [node, &op, inputs, index, opset = graph.opsets.at(""), &emit = emitter] {
+    const auto compute = recipeOf(node, op, inputs, index);
+    // onnxruntime may rewrite (1 / a) * b as b / a.
+    for (const size_t side : {0, 1})
+      if (const std::optional<Tensor> divisor =
+              node.op == "Mul" ? lookUp(node.inputs[side]).divisor : std::nullopt) {
+        GraphNode division;
+        division.op = "Div";
+        division.inputs = node.inputs;
+        const auto divide =
+            recipeOf(division, *findOperator(division), {inputs[1 - side], divisor}, 0);
+        return output.withStored(
+            [=, type = output.type()] {
+              return combineConstants(type, compute(), divide(), hullOf);
+            },
+            read);
+      }
+    return output.withStored(compute, read);
+  }
+
+  std::function<Tensor()> recipeOf(const GraphNode &node, const Operator &op,
+                                   const Operands &inputs, int index) const {
+    return [node, &op, inputs, index, opset = graph.opsets.at(""), &emit = emitter] {
       return storedResult(node, inputs, [&](Operands operands) {
         Node view(node, std::move(operands), opset, emit);
         const std::optional<Tensor> result = op.import(view).tensors[index];
@@ -171,7 +202,6 @@ private:
         return typed(*result, node, inputs);
       });
     };
-    return output.withStored(compute, read);
   }
 
   /// Carries on after a failure, so that one run finds every unsupported node.

@@ -2,6 +2,7 @@
 
 #include "GraphImport.h"
 #include "Inputs.h"
+#include "Operators/Discrete.h"
 #include "Provenance.h"
 #include "Refusal.h"
 #include "approx/Dialect/Net/FirstModel.h"
@@ -30,8 +31,9 @@ public:
   void add(const Graph &graph, ArrayRef<int64_t> inputShape) {
     std::vector<Tensor> inputs =
         emitter ? chainInputs(graph.inputs, outputs) : addArgument(graph.inputs, inputShape);
+    // Whoever hands one model's output to the next must convert it.
     for (auto [tensor, declared] : llvm::zip(inputs, graph.inputs))
-      tensor = tensor.withType(declared.type);
+      tensor = converted(*emitter, tensor, declared.type, /*feedsArithmetic=*/false);
     if (graph.outputs.empty())
       refuse("It has no output. Name a value with --output.");
     outputs = importGraph(graph, inputs, *emitter);
@@ -121,7 +123,8 @@ private:
     for (const auto [input, dims] : llvm::zip(inputs, shapes)) {
       ports.push_back(port(input.name, dims, {{"type", builder.getStringAttr(input.type.name())}}));
       emitter->setLocation(input.name);
-      tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first)));
+      tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first))
+                            .withType(input.type));
       first += countOf(dims);
     }
     function->setAttr(net::kInputs, builder.getArrayAttr(ports));

@@ -66,6 +66,13 @@ Dims allAxes(int64_t rank) {
 
 Indices countingUp(int64_t count) { return stridedIndices({count}, {1}); }
 
+Indices inverse(const Indices &permutation) {
+  Indices indices(permutation.size());
+  for (const auto [index, position] : llvm::enumerate(permutation))
+    indices[position] = index;
+  return indices;
+}
+
 Indices stridedIndices(ArrayRef<int64_t> dims, ArrayRef<int64_t> strides, int64_t first) {
   Indices indices(countOf(dims), static_cast<int32_t>(first));
   if (indices.empty())

@@ -27,6 +27,7 @@ int32_t resolveIndex(int64_t index, int64_t axis, llvm::ArrayRef<int64_t> dims);
 Dims allAxes(int64_t rank);
 
 Indices countingUp(int64_t count);
+Indices inverse(const Indices &permutation);
 /// Element (i, j, ...) comes from `first + i * strides[0] + j * strides[1] + ...`.
 Indices stridedIndices(llvm::ArrayRef<int64_t> dims, llvm::ArrayRef<int64_t> strides,
                        int64_t first = 0);

@@ -20,6 +20,8 @@ public:
 
   const int64_t opset;
   Emitter &emit;
+  /// Whether a node that is no cast reads one of the outputs.
+  bool feedsArithmetic = false;
 
   bool hasInput(size_t index);
   const Tensor &input(size_t index);

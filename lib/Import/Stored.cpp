@@ -55,6 +55,39 @@ int digitsOf(const Tensor &x) {
   return highest - lowest;
 }
 
+/// The powers of two that the sizes of a type's normal numbers lie between.
+int exponentRangeOf(ElementType type) {
+  return llvm::APFloat::semanticsMaxExponent(llvm::APFloat::EnumToSemantics(type.format));
+}
+
+/// Whether every order of computing the node from these exact operands rounds nothing.
+bool isAlwaysExact(const GraphNode &node, llvm::ArrayRef<Tensor> operands, int64_t terms,
+                   int precision) {
+  const auto isWhole = [](double x) { return x != 0 && x == std::floor(x); };
+  if (node.op == "ReduceProd" && llvm::all_of(operands.front().elements().values(), isWhole))
+    return true; // No part of the product is larger than the whole.
+  const int factors =
+      llvm::is_contained({"CumSum", "ReduceL1", "ReduceSum", "Sum"}, node.op) ? 1 : 2;
+  return node.op != "ReduceProd" && llvm::all_of(operands, [&](const Tensor &operand) {
+           return factors * digitsOf(operand) + static_cast<int>(llvm::Log2_64_Ceil(terms)) <=
+                  precision;
+         });
+}
+
+/// Whether what an engine computes on the way, such as a sum of squares, may leave the type's
+/// range.
+bool mayLeaveRange(const GraphNode &node, const Tensor &operand, int64_t terms, int range) {
+  double largest = 0;
+  double exponents = 0;
+  for (const double number : operand.elements().values()) {
+    largest = std::max(largest, std::abs(number));
+    exponents += number == 0 ? 0 : std::abs(std::log2(std::abs(number)));
+  }
+  if (node.op == "ReduceProd")
+    return exponents >= range - 1;
+  return largest > 0 && 2 * std::abs(std::log2(largest)) + std::log2(terms) >= range - 1;
+}
+
 /// Moves each element's error out by a share of its size, and by `floor`.
 Tensor widened(const Tensor &x, double share, double floor = 0) {
   return mapConstant(x.type(), x, [&](Real y) { return y * Real{1, share} + Real{0, floor}; });
@@ -84,9 +117,10 @@ Tensor storedResult(const GraphNode &node, Operands operands,
                     llvm::function_ref<Tensor(Operands)> evaluate) {
   bool isExact = true;
   int64_t terms = 1;
+  std::vector<Tensor> constants;
   for (std::optional<Tensor> &operand : operands)
     if (operand && operand->isConstant()) {
-      operand = operand->stored();
+      operand = constants.emplace_back(operand->stored());
       isExact &= operand->elements().isExact() || !operand->type().isFloat();
       terms = std::max(terms, isAccurateFunction(node) ? 1 : operand->count());
     }
@@ -97,24 +131,30 @@ Tensor storedResult(const GraphNode &node, Operands operands,
         isExact ? Tensor::constant(real.type(), real.dims(), Reals(real.elements().values()))
                 : real);
 
-  // Sums of products of short numbers are exact in any order.
   const int precision = precisionOf(real.type());
-  const auto isShort = [&](const std::optional<Tensor> &operand) {
-    return !operand || !operand->isConstant() ||
-           2 * digitsOf(*operand) + static_cast<int>(llvm::Log2_64_Ceil(terms)) <= precision;
-  };
   if (isExact && real.elements().isExact() && digitsOf(real) <= precision &&
-      llvm::all_of(operands, isShort))
+      isAlwaysExact(node, constants, terms, precision))
     return real;
 
+  const int range = exponentRangeOf(real.type());
+  if (!isAccurateFunction(node) && llvm::any_of(constants, [&](const Tensor &operand) {
+        return operand.type().isFloat() && mayLeaveRange(node, operand, terms, range);
+      }))
+    refuseDisputedChoice();
+
   // Otherwise an engine gives nearly the result for nearly these operands. Functions that level
-  // off, such as a sigmoid, also have an error that does not shrink with them.
+  // off, such as a sigmoid, also have an error that does not shrink with them, and any may
+  // underflow.
   const double unit = std::ldexp(1, -precision);
   for (auto [index, operand] : llvm::enumerate(operands))
     if (operand && operand->isConstant() && operand->type().isFloat() &&
         (node.op != "Pow" || index == 0))
       operand = widened(*operand, static_cast<double>(terms + 3) * unit);
-  return widened(evaluate(operands), 8 * unit, isAccurateFunction(node) ? 0 : 8 * unit);
+  const double floor = isAccurateFunction(node) ? std::ldexp(1, 2 - range) : 8 * unit;
+  const Tensor result = widened(evaluate(operands), 8 * unit, floor);
+  if (!roundedTo(result.type(), result).elements().isFinite())
+    refuseDisputedChoice();
+  return result;
 }
 
 } // namespace approx::importer

@@ -156,6 +156,20 @@ double Tensor::stored(int64_t index) const {
   return x.value;
 }
 
+Tensor Tensor::storedWhereKnown() const {
+  try {
+    const Tensor held = stored();
+    if (held.elements().isExact())
+      return held;
+    Reals known;
+    for (int64_t index = 0; index < count(); ++index)
+      known.append((held.elements()[index].error == 0 ? held : *this).elements()[index]);
+    return constant(element, sizes, std::move(known));
+  } catch (const Refusal &) {
+    return constant(element, sizes, elements());
+  }
+}
+
 Tensor Tensor::withStored(std::function<Tensor()> compute, ArrayRef<Tensor> operands) const {
   int64_t depth = 1;
   for (const Tensor &operand : operands)

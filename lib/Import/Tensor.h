@@ -76,6 +76,8 @@ public:
   Tensor stored() const;
   /// One of those. Refuses one on which engines differ.
   double stored(int64_t index) const;
+  /// Those on which all engines agree, and in place of the others the real elements.
+  Tensor storedWhereKnown() const;
   /// Notes how to compute those, unless that is known. `operands` are what `compute` reads.
   Tensor withStored(std::function<Tensor()> compute, llvm::ArrayRef<Tensor> operands = {}) const;
 

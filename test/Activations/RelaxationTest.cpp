@@ -120,6 +120,7 @@ Reference narrowing(int digits, int largestExponent) {
 std::vector<Case> casesWithJumps() {
   return {{"to_bfloat16", {}, narrowing(8, 127)},
           {"to_float16", {}, narrowing(11, 15)},
+          {"perhaps_to_float16", {}, narrowing(11, 15)},
           {"to_float32", {}, narrowing(24, 127)},
           {"threshold_softplus", {17}, [](const Real &x) { return x <= 17 ? softRamp(x) : x; }}};
 }
@@ -489,6 +490,12 @@ TEST(Activations, StepsAreLevelOnOneAndFollowTheirLineOverSeveral) {
   const std::vector<double> expected{0, 2047, 1, -0.5, 0.5};
   for (const auto [found, wanted] : llvm::zip(imageAndBand(1), expected))
     EXPECT_NEAR(found, wanted, 1e-15);
+}
+
+TEST(Activations, ARoundingThatMayBeLeftOutCoversItsArgument) {
+  const Reference same = [](const Real &x) { return x; };
+  for (const int width : {32, 64})
+    EXPECT_EQ(firstFalseClaim(*named("perhaps_to_float16"), same, width), "");
 }
 
 TEST(Activations, SlopesCoverBothSidesOfAJump) {

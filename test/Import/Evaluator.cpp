@@ -64,6 +64,7 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
       {"hardswish", x * std::clamp(x / 6 + 0.5, 0.0, 1.0)},
       {"leaky_relu", x < 0 ? first * x : x},
       {"log", std::log(x)},
+      {"perhaps_to_float16", narrowed(x, 11, 15)},
       {"pow", std::pow(x, first)},
       {"reciprocal", 1 / x},
       {"relu", x < 0 ? 0 : x},

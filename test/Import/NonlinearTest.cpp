@@ -154,5 +154,27 @@ TEST_F(Nonlinear, InputsKeepTheirDeclaredType) {
   EXPECT_THAT(types, ElementsAre("float16", "float64", "float32"));
 }
 
+TEST_F(Nonlinear, AVastMaskLosesNoOtherElement) {
+  const auto masked = [](const std::string &node) {
+    return "(float[2,3] x) => (float y) <float[2,3] m = {-3.0e38, 0, 0, 0, -3.0e38, -3.0e38}> "
+           "{ a = Add(x, m)  n = Neg(a)  y = " +
+           node + " }";
+  };
+  const Numbers x{9, 1, 1 + std::log(3.0), 2, 9, 9};
+  EXPECT_THAT(run(masked("Softmax(a)"), x), near({0, 0.25, 0.75, 1, 0, 0}));
+  EXPECT_THAT(run(masked("ReduceMax<axes = [1]>(a)"), x), near({x[2], 2}));
+  EXPECT_THAT(run(masked("ReduceMin<axes = [1]>(n)"), x), near({-x[2], -2}));
+  EXPECT_THAT(run(masked("ReduceLogSumExp<axes = [1]>(a)"), x), near({1 + std::log(4.0), 2}));
+  EXPECT_THAT(run(masked("Max(m, x)"), x), near(x));
+  EXPECT_THAT(run(masked("Max(a, x)"), x), near(x));
+  EXPECT_THAT(load(masked("Max(a, a)")), HasSubstr("vast constant"));
+}
+
+TEST_F(Nonlinear, ASoftmaxOfOneClassKeepsAnUndefinedValue) {
+  const std::string graph = "(float[1] x) => (float y) { l = Log(x)  y = Softmax(l) }";
+  EXPECT_THAT(run(graph, {2}), ElementsAre(1));
+  EXPECT_TRUE(std::isnan(run(graph, {-2}).front()));
+}
+
 } // namespace
 } // namespace approx::test

@@ -1,4 +1,5 @@
 // Casts round, and a discrete choice follows the constants as an inference engine computes them.
+#include "Evaluator.h"
 #include "Fixture.h"
 #include "approx/Support/Table.h"
 
@@ -63,6 +64,47 @@ TEST_F(Stored, ANarrowingCastRoundsAVariable) {
               ElementsAre("to_float32"));
 }
 
+TEST_F(Stored, ARoundingThatAnEngineMayLeaveOutIsMarked) {
+  EXPECT_THAT(activationsOf("(float[1] x) => (float16 y) { h = Cast<to = 10>(x)  y = Relu(h) }"),
+              ElementsAre("perhaps_to_float16", "relu"));
+  EXPECT_THAT(load("(double[1] x) => (float16 y) { y = Cast<to = 10>(x) }"),
+              HasSubstr("Cast to float32 first"));
+}
+
+TEST_F(Stored, AChainRoundsBetweenItsModels) {
+  const auto file = [&](const std::string &type) {
+    return write(
+        type, parse("(" + type + "[1] x) => (" + type + " y) { y = Neg(x) }").SerializeAsString());
+  };
+  ASSERT_EQ(loadFiles({file("float"), file("float16")}), "");
+  EXPECT_THAT(evaluate(*module, {2049}), ElementsAre(2048));
+}
+
+TEST_F(Stored, AComputedWeightIsRoundedToOneNumber) {
+  auto op = onlyLinear(R"((float[2] x) => (float y) <float[2] w = {1.0e-6, 0.5}>
+      { t = Tanh(w)  h = Cast<to = 10>(t)  f = Cast<to = 1>(h)  y = Mul(x, f) })");
+  EXPECT_FALSE(firstTerm(op).getSlack());
+  EXPECT_THAT(evaluate(*module, {1, 1}), ElementsAre(17 * 0x1p-24, 1893 * 0x1p-12));
+}
+
+TEST_F(Stored, AChoiceOnWhatMayLeaveItsTypesRangeIsRefused) {
+  for (const char *nodes : {"v = Exp(low)", "v = Pow(tenth, high)", "v = Exp(high)",
+                            "v = ReduceL2(large)", "v = ReduceProd(mixed)"})
+    EXPECT_THAT(load(adding("float low = {-200}, float high = {100}, float tenth = {0.1}, "
+                            "float[2] large = {1.0e20, 1.0e20}, float z = {0}, "
+                            "float[4] mixed = {1.0e-30, 1.0e-30, 1.0e30, 1.0e30}",
+                            std::string(nodes) + " c = Greater(v, z)")),
+                kIsDisputed)
+        << nodes;
+}
+
+TEST_F(Stored, AProductWithAReciprocalMayBeAQuotient) {
+  const std::string nodes = "r = Div(a, n)  p = Mul(b, r)  d = Sub(p, h)  c = Floor(d)";
+  EXPECT_THAT(load(adding("float a = {1}, float n = {41}, float b = {41}, float h = {0}", nodes)),
+              kIsDisputed);
+  EXPECT_EQ(valueOf("float a = {1}, float n = {49}, float b = {24.5}, float h = {0.5}", nodes), 0);
+}
+
 TEST_F(Stored, OtherCastsOfAVariableChangeNothing) {
   EXPECT_THAT(activationsOf("(float[1] x) => (float y) <float c = {3}> { m = Mul(c, x) "
                             "f = Cast<to = 1>(m)  y = Cast<to = 11>(f) }"),
@@ -84,7 +126,7 @@ TEST_F(Stored, AChoiceFollowsEachNodesRounding) {
   EXPECT_EQ(valueOf(floats, nodes + "c = Less(p, a)"), 1);
   EXPECT_EQ(valueOf(floats, nodes + "t = Transpose(p)  d = Cast<to = 11>(t)  c = Floor(d)"), 12);
   EXPECT_EQ(valueOf(floats, nodes + "c = Mod<fmod = 1>(p, b)"), 13.0F / 11 * 11 - 11);
-  EXPECT_EQ(valueOf("double a = {1}, double b = {49}", nodes + "c = Floor(p)"), 0);
+  EXPECT_EQ(valueOf("double a = {15}, double b = {11}", nodes + "c = Floor(p)"), 14);
   const std::string halving = "r = Reciprocal(a)  p = Mul(b, r)  d = Sub(p, h)  c = Floor(d)";
   EXPECT_EQ(valueOf("float a = {49}, float b = {24.5}, float h = {0.5}", halving), 0);
   EXPECT_EQ(valueOf("double a = {49}, double b = {24.5}, double h = {0.5}", halving), -1);
@@ -129,6 +171,11 @@ TEST_F(Stored, AClearChoiceIsMadeWhateverComputedIt) {
   EXPECT_EQ(valueOf("float a = {-60}, float z = {0}", "e = Exp(a)  c = Greater(e, z)"), 1);
   EXPECT_EQ(valueOf("float[3] a = {3, 224, 224}", "p = ReduceProd(a)  c = Cast<to = 7>(p)"),
             150528);
+  EXPECT_EQ(valueOf("float[2] a = {4096, 3}", "p = ReduceProd(a)  c = Floor(p)"), 12288);
+  EXPECT_EQ(valueOf("float[3] a = {5000, 1, 3}", "s = ReduceSum(a)  c = Floor(s)"), 5004);
+  EXPECT_EQ(valueOf("int64 n = {2}, float a = {16777216}, float b = {1}",
+                    "s = Add(a, b)  e = Sub(s, a)  c = Pow(n, e)"),
+            1);
   EXPECT_EQ(valueOf("float a = {2}, float b = {10}", "p = Pow(a, b)  c = Floor(p)"), 1024);
 }
 

@@ -91,7 +91,7 @@ class Undefined(unittest.TestCase):
     def test_zero_times_an_undefined_value_is_undefined(self):
         for graph in self.GRAPHS:
             verifier = approxnn.compile(model(graph))
-            self.assertTrue(np.isnan(verifier.eval([-2]).output).all())
+            self.assertTrue(np.isnan(verifier.eval([[-2], [0]]).output).all())
             for method, objective in itertools.product(METHODS, [None, [[1]]]):
                 bounds = verifier.bounds([[-2], [2]], 1, method=method, objective=objective)
                 self.assertEqual(bounds.upper[0, 0], np.inf, method)

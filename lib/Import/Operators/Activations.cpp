@@ -88,7 +88,8 @@ Tensor power(Node &node) {
   const Tensor &base = node.input(0);
   const Tensor &exponent = node.input(1);
   if (base.isConstant())
-    return combineConstants(base.type(), base, exponent, raised);
+    return combineConstants(base.type(), base, base.type().isFloat() ? exponent : exponent.stored(),
+                            raised);
   if (!exponent.elements().isExact() || exponent.count() == 0)
     refuse("Its exponent is empty, or is computed with rounding. Store it as a constant.");
   const Dims dims = broadcastDims(base.dims(), exponent.dims());

@@ -1,5 +1,7 @@
 // Operators that round or compare. On constants they act on what an inference engine holds, since
 // its rounding can change their result by far more than a rounding.
+#include "Discrete.h"
+
 #include "Stored.h"
 #include "Table.h"
 
@@ -50,25 +52,17 @@ Tensor castConstant(ElementType type, const Tensor &x) {
     });
   if (type.holdsAllOf(x.type()))
     return x.withType(type);
-  const Tensor direct = roundedTo(type, x.stored());
+  const Tensor operand = x.storedWhereKnown();
+  const Tensor direct = roundedTo(type, operand);
   if (x.type() != kFloat64 || !direct.elements().isFinite())
     return direct;
   // Engines go from float64 to 16 bits by way of float32, and ONNX's text goes directly.
-  return combineConstants(type, direct, roundedTo(type, roundedTo(kFloat32, x.stored())), hullOf);
+  return combineConstants(type, direct, roundedTo(type, roundedTo(kFloat32, operand)), hullOf);
 }
 
 Tensor castTo(Node &node, ElementType type) {
   node.ignore({"saturate"});
-  const Tensor &x = node.inputOrInfinity(0);
-  if (x.type() == type)
-    return x;
-  if (type.isFloat() ? type.bits < 16 : !x.isConstant())
-    refuse("It rounds to integers or to floats of under 16 bits, which is not supported.\n"
-           "Export the model without quantisation.");
-  if (x.isConstant())
-    return castConstant(type, x);
-  return (type.holdsAllOf(x.type()) ? x : node.emit.activate(x, "to_" + type.name()))
-      .withType(type);
+  return converted(node.emit, node.inputOrInfinity(0), type, node.feedsArithmetic);
 }
 
 Tensor cast(Node &node) {
@@ -84,9 +78,13 @@ Tensor modulo(Node &node) {
   const Tensor b = node.input(1).stored();
   if (llvm::is_contained(b.elements().values(), 0))
     refuse(kDividesByZero);
-  // With `fmod`, onnxruntime takes integers through float64.
-  if ((truncates || a.type().isFloat()) && !(a.elements().isExact() && b.elements().isExact()))
+  const bool isExact = a.elements().isExact() && b.elements().isExact();
+  if (!isExact && a.type().isFloat())
     refuseDisputedChoice();
+  if (!isExact && truncates)
+    refuse("With fmod, onnxruntime takes integers through float64, so beyond 2^53 engines may "
+           "differ.\n"
+           "Export it with fmod = 0.");
   const auto withSign = [&](auto rest, auto divisor) {
     return !truncates && rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
   };
@@ -124,6 +122,24 @@ Operator predicate(llvm::StringRef name, const std::function<bool(Whole, Whole)>
 }
 
 } // namespace
+
+Tensor converted(Emitter &emit, const Tensor &x, ElementType type, bool feedsArithmetic) {
+  if (x.type() == type)
+    return x;
+  if (type.isFloat() ? type.bits < 16 : !x.isConstant())
+    refuse("It rounds to integers or to floats of under 16 bits, which is not supported.\n"
+           "Export the model without quantisation.");
+  if (x.isConstant())
+    return castConstant(type, x);
+  if (type.holdsAllOf(x.type()))
+    return x.withType(type);
+  if (x.type() == kFloat64 && type.bits == 16)
+    refuse(
+        "It rounds float64 to 16 bits, which onnxruntime does by way of float32, and ONNX's text "
+        "directly.\nCast to float32 first.");
+  const bool mayBeLeftOut = feedsArithmetic && type.name() == "float16";
+  return emit.activate(x, (mayBeLeftOut ? "perhaps_to_" : "to_") + type.name()).withType(type);
+}
 
 std::vector<Operator> discreteOperators() {
   return {

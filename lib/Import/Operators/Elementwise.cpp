@@ -1,6 +1,7 @@
 #include "Elementwise.h"
 
 #include "Gates.h"
+#include "Masks.h"
 #include "Refusal.h"
 #include "approx/Support/Rounding.h"
 
@@ -27,8 +28,10 @@ Tensor extremum(Emitter &emit, const Tensor &a, const Tensor &b, double sign) {
     return emit.broadcast(sign > 0 ? clipped(emit, b, *limit, kInfinity)
                                    : clipped(emit, b, -kInfinity, *limit),
                           broadcastDims(a.dims(), b.dims()));
-  const Tensor lead = emit.sum({{b, Tensor::scalar({sign})}, {a, Tensor::scalar({-sign})}});
-  return emit.sum({{a}, {emit.activate(lead, "relu"), Tensor::scalar({sign})}});
+  const auto [base, other] = hasMask(a, -sign) ? std::tie(b, a) : std::tie(a, b);
+  requireNoMask(base, -sign);
+  const Tensor lead = emit.sum({{other, Tensor::scalar({sign})}, {base, Tensor::scalar({-sign})}});
+  return emit.sum({{base}, {emit.activate(lead, "relu"), Tensor::scalar({sign})}});
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "Elementwise.h"
 #include "Filter.h"
+#include "Masks.h"
 
 namespace approx::importer {
 namespace {
@@ -79,10 +80,18 @@ struct Tournament {
 } // namespace
 
 Tensor maximaOver(Emitter &emit, const Tensor &x, const std::map<int64_t, Groups> &axes) {
+  if (axes.empty())
+    return x;
   // The two commute, and pooling first leaves one ReLU for each window.
   if (const std::optional<Tensor> argument = argumentOf(x, "relu"))
     return emit.activate(maximaOver(emit, *argument, axes), "relu");
-  Tensor result = x;
+  // Only where a whole axis gives one maximum can its elements be put in another order.
+  const auto &[first, ofFirst] = *axes.begin();
+  const bool isWhole = axes.size() == 1 && ofFirst.size() == 1 &&
+                       llvm::equal(ofFirst.front(), llvm::seq(x.dims()[first]));
+  if (!isWhole)
+    requireNoMask(x, -1);
+  Tensor result = isWhole ? withMasksLast(x, first) : x;
   for (const auto &[axis, groups] : axes)
     result = Tournament{emit, axis, Dims(llvm::make_first_range(axes))}.play(result, groups);
   return result;

@@ -6,6 +6,7 @@
 
 #include "Elementwise.h"
 #include "Filter.h"
+#include "Masks.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
 
@@ -58,8 +59,14 @@ Tree growTree(Emitter &emit, Tensor groups) {
 }
 
 Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
-  return logits.dims()[1] == 1 ? emit.broadcast(Tensor::scalar({}), logits.dims())
-                               : emit.sum(growTree(emit, logits).path);
+  // Not a constant, since the logit may be undefined.
+  if (logits.dims()[1] == 1)
+    return scaledBy(emit, logits, {0});
+  const Indices order = masksLast(logits, 1);
+  if (order.empty())
+    return emit.sum(growTree(emit, logits).path);
+  return emit.sum(growTree(emit, logits.gathered(logits.dims(), order)).path)
+      .gathered(logits.dims(), inverse(order));
 }
 
 Tensor probabilities(Emitter &emit, const Tensor &logits) {
@@ -103,7 +110,8 @@ Tensor logSumExp(Emitter &emit, const Tensor &x, int64_t axis) {
   Dims dims = x.dims();
   const int64_t classes = std::exchange(dims[axis], 1);
   const int64_t before = countOf(llvm::ArrayRef(dims).take_front(axis));
-  return growTree(emit, x.reshaped({before, classes, countOf(dims) / before, 1}))
+  return growTree(emit,
+                  withMasksLast(x, axis).reshaped({before, classes, countOf(dims) / before, 1}))
       .logSumExp.reshaped(dims);
 }
 

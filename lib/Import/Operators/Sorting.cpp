@@ -1,6 +1,7 @@
 // Sorting, as rounds of exchanges that do not depend on the values: Batcher's odd-even merge sort.
 #include "Elementwise.h"
 #include "Filter.h"
+#include "Masks.h"
 #include "Maxima.h"
 #include "Table.h"
 
@@ -88,6 +89,8 @@ Tensor topK(Node &node) {
   if (kept == 1 && !x.isConstant())
     return scaledBy(emit, maximaOver(emit, scaledBy(emit, x, {sign}), {{axis, {countingUp(size)}}}),
                     {sign});
+  for (const double either : {-1, 1})
+    requireNoMask(x, either);
   return applyFilters(emit, sorted(emit, x, axis, sign),
                       {{axis, Filter::copying(size, countingUp(kept))}});
 }

@@ -90,6 +90,9 @@ def cast(case):
         x = case.constant(x)
     like = case.constant(np.zeros(1, target)) if case.op == "CastLike" else None
     y = case.node(x, target_type=like, to=code_of(target), saturate=case.flag())
+    # The two ways round differently only within a float32 step of a tie, which no draw meets.
+    rounds_twice = source == np.float64 and target in (np.float16, ml_dtypes.bfloat16)
+    case.limit(rounds_twice and case.nodes[0].input[0] in case.variables, "Cast to float32 first")
     if target == ml_dtypes.bfloat16:
         case.add("Cast", y, to=code_of(np.float32))
 
