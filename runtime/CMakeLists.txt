@@ -12,11 +12,11 @@ find_library(APPROX_MD_ARCHIVE libmd.a REQUIRED)
 find_library(APPROX_STB_ARCHIVE libstb.a REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/Library/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/library/[^/]*$")
 add_library(ApproxRuntime STATIC ${sources})
 target_include_directories(ApproxRuntime PUBLIC src)
 target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})
-set_source_files_properties(src/Support/Notices.cpp PROPERTIES
+set_source_files_properties(src/support/Notices.cpp PROPERTIES
   INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/notices)
 target_compile_options(ApproxRuntime PRIVATE -ffunction-sections -fdata-sections)
 target_link_libraries(ApproxRuntime
@@ -25,4 +25,4 @@ target_link_libraries(ApproxRuntime
     ${APPROX_ZLIB_ARCHIVE} ${APPROX_MD_ARCHIVE} ${APPROX_STB_ARCHIVE})
 
 # Only for emitted libraries, where no other code sees its `operator new`.
-add_library(ApproxRecycler OBJECT src/Library/Recycler.cpp)
+add_library(ApproxRecycler OBJECT src/library/Recycler.cpp)

@@ -3,8 +3,8 @@
 #include "Build.h"
 #include "Passes.h"
 #include "Solver.h"
-#include "Support/Notices.h"
 #include "approx/Conversion/Passes.h"
+#include "support/Notices.h"
 
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/StringExtras.h>

@@ -2,14 +2,14 @@
 
 #include "Build.h"
 #include "CacheKey.h"
-#include "Formats/Cache.h"
-#include "Support/Overwrite.h"
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Passes.h"
 #include "approx/Dialect/Net/Passes.h"
 #include "approx/Package/Package.h"
 #include "approx/Support/File.h"
+#include "formats/Cache.h"
+#include "support/Overwrite.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/Module.h>

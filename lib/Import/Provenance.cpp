@@ -1,8 +1,8 @@
 #include "Provenance.h"
 
-#include "Support/Sha256.h"
 #include "approx/Dialect/Net/Hashes.h"
 #include "approx/Dialect/Net/Net.h"
+#include "support/Sha256.h"
 
 #include <llvm/Support/ThreadPool.h>
 #include <mlir/IR/Builders.h>

@@ -1,10 +1,10 @@
 // The extension module approxnn._native. For each analysis, one function reads its request and one
 // writes a result's fields, under the names that approxnn/_verifier.py and _results.py use.
 #include "Columns.h"
-#include "Drivers/Segment/Question.h"
 #include "Request.h"
-#include "Support/Error.h"
-#include "Support/Names.h"
+#include "spec/SegmentProblem.h"
+#include "support/Error.h"
+#include "support/Names.h"
 
 #include <nanobind/stl/string.h>
 
@@ -85,10 +85,10 @@ void write(Columns &out, const approx_segment_result &result, const Model & /*mo
   out.flag("leaves_box", result.leaves_box != 0);
 }
 
-template <typename Targeted>
-Targeted readTarget(Request &in) {
+template <typename WithObjective>
+WithObjective readObjective(Request &in) {
   in.requireOne({"objective", "label"}, true);
-  Targeted request{};
+  WithObjective request{};
   request.objective = in.objective();
   request.labels = in.labels();
   request.target = in.has("objective")  ? APPROX_TARGET_OBJECTIVE
@@ -99,7 +99,7 @@ Targeted readTarget(Request &in) {
 }
 
 approx_bounds_request readBounds(Request &in) {
-  auto request = readTarget<approx_bounds_request>(in);
+  auto request = readObjective<approx_bounds_request>(in);
   request.region = in.region();
   request.effort = in.effort();
   return request;
@@ -114,7 +114,7 @@ void write(Columns &out, const approx_bounds_result &result, const Model & /*mod
 }
 
 approx_jacobian_request readJacobian(Request &in) {
-  auto request = readTarget<approx_jacobian_request>(in);
+  auto request = readObjective<approx_jacobian_request>(in);
   request.region = in.region();
   request.direction = in.perInput("direction");
   request.method = in.method();
@@ -131,7 +131,7 @@ void write(Columns &out, const approx_jacobian_result &result, const Model & /*m
 }
 
 approx_lipschitz_request readLipschitz(Request &in) {
-  auto request = readTarget<approx_lipschitz_request>(in);
+  auto request = readObjective<approx_lipschitz_request>(in);
   request.global = !in.has("center") && !in.has("eps") && !in.has("lower") && !in.has("upper");
   if (request.global != 0)
     in.readClips(request.region, 1);

@@ -1,7 +1,7 @@
 #include "Columns.h"
 
-#include "Formats/Array.h"
-#include "Support/Names.h"
+#include "formats/Array.h"
+#include "support/Names.h"
 
 #include <nanobind/ndarray.h>
 

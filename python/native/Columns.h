@@ -1,8 +1,8 @@
 // Gathers results field by field, without Python's lock, and then makes each field one object.
 #pragma once
 
-#include "Support/Text.h"
 #include "approx/core.h"
+#include "support/Text.h"
 
 #include <nanobind/nanobind.h>
 

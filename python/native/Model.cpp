@@ -1,8 +1,8 @@
 #include "Model.h"
 
-#include "Formats/Items.h"
-#include "Formats/Writer.h"
-#include "Support/Error.h"
+#include "formats/Items.h"
+#include "formats/Writer.h"
+#include "support/Error.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>

@@ -1,9 +1,9 @@
 // A module that approx-opt compiled, loaded into this process.
 #pragma once
 
-#include "Support/Json.h"
-#include "Support/Pages.h"
 #include "approx/cxx.h"
+#include "support/Json.h"
+#include "support/Pages.h"
 
 #include <cstdio>
 

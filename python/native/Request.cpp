@@ -1,10 +1,10 @@
 #include "Request.h"
 
-#include "Drivers/Bounds/Region.h"
-#include "Formats/Broadcast.h"
-#include "Formats/Headings.h"
-#include "Formats/Items.h"
-#include "Support/Names.h"
+#include "formats/Broadcast.h"
+#include "formats/Headings.h"
+#include "formats/Items.h"
+#include "spec/Region.h"
+#include "support/Names.h"
 
 #include <nanobind/ndarray.h>
 

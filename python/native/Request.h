@@ -1,8 +1,8 @@
 // Reads the arguments of a method of approxnn.Verifier as the C API's types.
 #pragma once
 
-#include "Formats/Array.h"
 #include "Model.h"
+#include "formats/Array.h"
 
 #include <nanobind/nanobind.h>
 

@@ -1,6 +1,6 @@
 // The C boundary: null pointers are refused here, and no exception passes.
-#include "Drivers/Drivers.h"
-#include "Support/Error.h"
+#include "analyses/Analyses.h"
+#include "support/Error.h"
 
 #include <cstdio>
 

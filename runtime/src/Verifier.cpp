@@ -1,6 +1,6 @@
 #include "Verifier.h"
 
-#include "Support/Error.h"
+#include "support/Error.h"
 
 #include <algorithm>
 #include <span>

@@ -1,8 +1,8 @@
 // A module that has been checked, and what is kept for it between calls.
 #pragma once
 
-#include "Devices/WorkspacePool.h"
 #include "approx/approx.h"
+#include "exec/WorkspacePool.h"
 
 #include <string>
 #include <string_view>

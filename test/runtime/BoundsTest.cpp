@@ -1,7 +1,7 @@
 // The bounds and radius drivers, on the mock network: y = (a, b, -a).
 #include "MockBounds.h"
-#include "Support/ShortDecimal.h"
 #include "approx/approx.h"
+#include "numeric/ShortDecimal.h"
 
 #include <cmath>
 #include <gmock/gmock.h>

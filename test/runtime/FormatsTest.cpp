@@ -1,6 +1,6 @@
-#include "Formats/Broadcast.h"
-#include "Formats/Headings.h"
 #include "Scratch.h"
+#include "formats/Broadcast.h"
+#include "formats/Headings.h"
 
 #include <gmock/gmock.h>
 #include <numeric>

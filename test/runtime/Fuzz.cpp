@@ -1,6 +1,6 @@
 // One libFuzzer target for each parser, chosen by PARSER. Any input is read or refused.
-#include "Drivers/Verify/Problem.h"
-#include "Formats/Array.h"
+#include "formats/Array.h"
+#include "spec/Problem.h"
 
 #include <cstdlib>
 

@@ -1,5 +1,5 @@
 // Images give the pixels that Pillow reads, or are refused.
-#include "Formats/Array.h"
+#include "formats/Array.h"
 
 #include <gmock/gmock.h>
 #include <zlib.h>

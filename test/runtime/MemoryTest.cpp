@@ -1,5 +1,5 @@
 // What the kernel says of memory, read from copies of its files.
-#include "Support/Memory.h"
+#include "support/Memory.h"
 
 #include "Scratch.h"
 

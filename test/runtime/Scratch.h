@@ -1,7 +1,7 @@
 // Files for a test, in a folder that is removed afterwards.
 #pragma once
 
-#include "Formats/Array.h"
+#include "formats/Array.h"
 
 #include <cstdlib>
 #include <filesystem>

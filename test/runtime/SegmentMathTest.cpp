@@ -1,7 +1,7 @@
 // The mathematics of the segment driver that needs no network.
-#include "Drivers/Segment/Binomial.h"
-#include "Drivers/Segment/Distribution.h"
-#include "Drivers/Segment/Relaxation.h"
+#include "analyses/segment/Relaxation.h"
+#include "numeric/Binomial.h"
+#include "spec/Distribution.h"
 
 #include <cmath>
 #include <gmpxx.h>

@@ -1,6 +1,6 @@
 // The driver's own rounding, against exact rationals.
-#include "Drivers/Segment/Spans.h"
-#include "Support/Directed.h"
+#include "numeric/Spans.h"
+#include "numeric/Directed.h"
 
 #include <gmpxx.h>
 #include <gtest/gtest.h>

@@ -1,6 +1,6 @@
 // Times one call of the C API, and prints its seconds. run.py gives the arguments.
-#include "Formats/Array.h"
 #include "approx/cxx.h"
+#include "formats/Array.h"
 
 #include <chrono>
 #include <cstdio>

@@ -1,6 +1,6 @@
 #include "Arguments.h"
 
-#include "Formats/Array.h"
+#include "formats/Array.h"
 
 #include <algorithm>
 #include <cmath>

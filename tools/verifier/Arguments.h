@@ -1,8 +1,8 @@
 // The options that were given, and their values as numbers, sizes and choices.
 #pragma once
 
-#include "Support/Error.h"
-#include "Support/Names.h"
+#include "support/Error.h"
+#include "support/Names.h"
 
 #include <map>
 #include <optional>

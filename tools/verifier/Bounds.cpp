@@ -2,7 +2,7 @@
 #include "Printing.h"
 #include "Region.h"
 
-#include "Drivers/Bounds/Region.h"
+#include "spec/Region.h"
 
 #include <algorithm>
 #include <utility>
@@ -85,7 +85,7 @@ ExitStatus runBounds(Session &session) {
   report.request.effort = reader.effort();
   report.request.region = reader.region();
   report.queries = regionQueries(report.request.region);
-  reader.readTarget(report.request, report.queries);
+  reader.readObjective(report.request, report.queries);
   if (session.arguments.has("--require") && !report.hasLabel())
     throw badInput("--require needs a claim to prove. Give --label");
   report.names = inputs.outputNames();
@@ -109,7 +109,7 @@ ExitStatus runBounds(Session &session) {
 Command boundsCommand() {
   return {
       "bounds", "Bound the outputs over boxes or balls of inputs",
-      withEffortOptions(withRegionAndTargetOptions(
+      withEffortOptions(withRegionAndObjectiveOptions(
           {{"--require", "", "Exit with 1 unless the label is proved to win in every region"}})),
       runBounds};
 }

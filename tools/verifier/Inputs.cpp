@@ -1,8 +1,8 @@
 #include "Inputs.h"
 
-#include "Formats/Broadcast.h"
-#include "Formats/Headings.h"
-#include "Support/Rows.h"
+#include "formats/Broadcast.h"
+#include "formats/Headings.h"
+#include "support/Rows.h"
 
 namespace approx::verifier {
 namespace {

@@ -1,9 +1,9 @@
 // Reads the arrays that options name, and checks them against the model.
 #pragma once
 
-#include "Formats/File.h"
-#include "Formats/Items.h"
 #include "Session.h"
+#include "formats/File.h"
+#include "formats/Items.h"
 
 namespace approx::verifier {
 

@@ -3,7 +3,7 @@
 #include "Region.h"
 #include "ReportFile.h"
 
-#include "Drivers/Bounds/Region.h"
+#include "spec/Region.h"
 
 #include <algorithm>
 #include <array>
@@ -131,7 +131,7 @@ ExitStatus runJacobian(Session &session) {
   } else if (arguments.has("--require")) {
     throw badInput("--require needs a claim to prove. Give --direction");
   }
-  reader.readTarget(request, queries);
+  reader.readObjective(request, queries);
   report.names = inputs.outputNames();
   ReportFile page(session, report.names);
   request.report = page.request();

@@ -3,8 +3,8 @@
 #include "Region.h"
 #include "ReportFile.h"
 
-#include "Drivers/Bounds/Region.h"
-#include "Support/Norm.h"
+#include "numeric/Norm.h"
+#include "spec/Region.h"
 
 #include <cmath>
 
@@ -87,7 +87,7 @@ ExitStatus runLipschitz(Session &session) {
   approx_lipschitz_request &request = report.request;
   request.method = reader.derivativeMethod();
   readRegion(arguments, reader, request);
-  reader.readTarget(request, request.global ? 1 : regionQueries(request.region));
+  reader.readObjective(request, request.global ? 1 : regionQueries(request.region));
   const std::optional<double> most = arguments.number("--require", 0, 1e300);
   const double allowed = most ? parsedDown(arguments.text("--require"), *most) : HUGE_VAL;
   const std::vector<std::string> &names = inputs.outputNames();

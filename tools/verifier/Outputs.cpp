@@ -1,7 +1,7 @@
 #include "Outputs.h"
 
-#include "Formats/File.h"
-#include "Support/Overwrite.h"
+#include "formats/File.h"
+#include "support/Overwrite.h"
 
 namespace approx::verifier {
 namespace {

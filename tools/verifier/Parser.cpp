@@ -1,7 +1,7 @@
 // All use of CLI11, whose header is slow to compile.
 #include "Command.h"
 #include "Session.h"
-#include "Support/Notices.h"
+#include "support/Notices.h"
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,7 +1,7 @@
 #include "Printing.h"
 
-#include "Formats/Array.h"
-#include "Support/Directed.h"
+#include "formats/Array.h"
+#include "numeric/Directed.h"
 
 #include <algorithm>
 #include <cfenv>

@@ -2,9 +2,9 @@
 #include "Printing.h"
 #include "Region.h"
 
-#include "Drivers/Bounds/Region.h"
-#include "Support/Directed.h"
-#include "Support/Norm.h"
+#include "numeric/Directed.h"
+#include "numeric/Norm.h"
+#include "spec/Region.h"
 
 namespace approx::verifier {
 namespace {

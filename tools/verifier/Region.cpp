@@ -3,8 +3,8 @@
 #include "Printing.h"
 #include "ReportFile.h"
 
-#include "Drivers/Bounds/Region.h"
-#include "Drivers/Bounds/Target.h"
+#include "spec/Objective.h"
+#include "spec/Region.h"
 
 namespace approx::verifier {
 
@@ -54,7 +54,7 @@ std::vector<Option> withEffortOptions(const std::vector<Option> &options, int32_
                    "All are sound. auto uses f32 where it is nearly as tight"}}});
 }
 
-std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &options) {
+std::vector<Option> withRegionAndObjectiveOptions(const std::vector<Option> &options) {
   return joined(
       {{{"--center", "X", "The centre of each region"},
         {"--eps", "E", "Its radius: one number, or one for each input, channel or query"},
@@ -66,7 +66,7 @@ std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &option
 }
 
 std::vector<Option> withDerivativeOptions(const std::vector<Option> &options) {
-  return joined({withRegionAndTargetOptions(options),
+  return joined({withRegionAndObjectiveOptions(options),
                  shapeOptions(),
                  {methodOption(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR),
                   {"--precision", "auto|f64", "Derivatives are bounded in float64"},

@@ -12,8 +12,8 @@ namespace approx::verifier {
 std::vector<Option> withEffortOptions(const std::vector<Option> &options,
                                       int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN);
 
-/// Those that give a region and a target, then `options`.
-std::vector<Option> withRegionAndTargetOptions(const std::vector<Option> &options);
+/// Those that give a region and an objective, then `options`.
+std::vector<Option> withRegionAndObjectiveOptions(const std::vector<Option> &options);
 
 /// `options`, among all those that `jacobian` and `lipschitz` share.
 std::vector<Option> withDerivativeOptions(const std::vector<Option> &options);
@@ -40,7 +40,7 @@ public:
 
   /// Fills in a request's target, objective and labels.
   template <typename Request>
-  void readTarget(Request &request, int64_t queries) {
+  void readObjective(Request &request, int64_t queries) {
     request.target = target(request.objective, request.labels, queries);
   }
 

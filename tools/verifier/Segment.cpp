@@ -1,10 +1,10 @@
 // The `segment` subcommand: how likely events are along line segments of inputs.
 #include "Segment.h"
 
-#include "Drivers/Segment/Question.h"
 #include "Inputs.h"
 #include "ReportFile.h"
-#include "Support/Rows.h"
+#include "spec/SegmentProblem.h"
+#include "support/Rows.h"
 
 #include <algorithm>
 #include <tuple>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "Printing.h"
-#include "Support/Directed.h"
+#include "numeric/Directed.h"
 
 namespace approx::verifier {
 

@@ -1,8 +1,8 @@
 // Segment results for people. Bounds are rounded outward, and violations inward.
 #include "Segment.h"
 
-#include "Drivers/Segment/Spec.h"
-#include "Support/Rows.h"
+#include "spec/Spec.h"
+#include "support/Rows.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "Session.h"
 
-#include "Support/Memory.h"
+#include "support/Memory.h"
 
 #include <csignal>
 #include <cstdio>

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "Command.h"
-#include "Drivers/Shard.h"
-#include "Formats/Allowance.h"
-#include "Formats/Writer.h"
-#include "Support/Json.h"
+#include "exec/Shard.h"
+#include "formats/Allowance.h"
+#include "formats/Writer.h"
+#include "support/Json.h"
 
 #include <chrono>
 #include <functional>

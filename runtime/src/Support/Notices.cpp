@@ -1,5 +1,0 @@
-#include "Support/Notices.h"
-
-[[gnu::used, gnu::retain, gnu::section(".approx_notices")]] const char kApproxNotices[] =
-#include "Notices.inc"
-    ;

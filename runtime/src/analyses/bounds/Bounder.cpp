@@ -1,0 +1,127 @@
+#include "analyses/bounds/Bounder.h"
+
+#include "spec/Region.h"
+
+#include <cfloat>
+#include <cmath>
+
+namespace approx::runtime {
+namespace {
+
+template <typename Test>
+Queries those(Queries queries, const Test &test) {
+  std::erase_if(queries, [&](const Query *query) { return !test(*query); });
+  return queries;
+}
+
+bool isOnTrack(const Query &query) { return query.status == APPROX_ENDING_DONE; }
+
+/// Whether a limit left some of its rows without a bound.
+bool isLeftOpen(const Query &query) {
+  return !isOnTrack(query) && (std::ranges::count(query.lower, -HUGE_VAL) > 0 ||
+                               (!query.onlyLower && std::ranges::count(query.upper, HUGE_VAL) > 0));
+}
+
+bool isBlurredPoint(const Query &query) {
+  constexpr double kSharp = 0x1p-16;
+  if (query.precision != APPROX_PRECISION_F64 || !isOnTrack(query) ||
+      !isPoint(*query.region, query.index))
+    return false;
+  const bool hasRows = !query.rows.empty();
+  const std::vector<double> &lower = hasRows ? query.outputLower : query.lower;
+  const std::vector<double> &upper = hasRows ? query.outputUpper : query.upper;
+  double width = 0;
+  double size = DBL_MIN;
+  for (size_t i = 0; i < lower.size(); ++i) {
+    width += upper[i] - lower[i];
+    size += std::abs(lower[i] + upper[i]);
+  }
+  return !std::isfinite(width) || width > kSharp * size;
+}
+
+} // namespace
+
+void Bounder::bound(approx_method method, const Queries &queries) {
+  const approx_ending status = supervisor.status();
+  for (Query *query : queries) {
+    query->begin(plan.verifier.module.output_size);
+    query->status = status;
+  }
+  if (queries.empty() || status != APPROX_ENDING_DONE)
+    return;
+
+  const bool optimises = method == APPROX_METHOD_ALPHA_CROWN;
+  const approx_method first = optimises ? APPROX_METHOD_CROWN : method;
+  if (queries.front()->precision == APPROX_PRECISION_AUTO)
+    runChoosingPrecision(first, queries);
+  else
+    runner.run(first, queries);
+  for (size_t i = 0; optimises && i < plan.steps.size(); ++i)
+    runner.run(method, those(queries, isOnTrack), plan.steps[i]);
+
+  if (method == APPROX_METHOD_IBP)
+    sharpenPoints(queries);
+  else if (plan.alsoIbp)
+    alsoRun(APPROX_METHOD_IBP, queries);
+  runner.runLastResort(those(queries, isLeftOpen));
+}
+
+void Bounder::alsoRun(approx_method method, const Queries &queries) {
+  std::vector<approx_effort> ran;
+  for (const Query *query : queries)
+    ran.push_back(query->ran);
+  runner.run(method, queries);
+  for (size_t i = 0; i < ran.size(); ++i)
+    queries[i]->ran = ran[i].method != 0 ? ran[i] : queries[i]->ran;
+}
+
+// A box multiplies its rounding errors by |W| at each layer, which about 15 layers make useless.
+void Bounder::sharpenPoints(const Queries &queries) {
+  const Queries blurred = those(queries, isBlurredPoint);
+  if (blurred.empty() || !plan.verifier.find("zonotope.f64") ||
+      !runner.admit(APPROX_METHOD_ZONOTOPE, APPROX_PRECISION_F64))
+    return;
+  alsoRun(APPROX_METHOD_ZONOTOPE, blurred);
+  for (Query *query : blurred)
+    if (query->status == APPROX_ENDING_MEMORY) // IBP itself has finished.
+      query->status = APPROX_ENDING_DONE;
+}
+
+void Bounder::runChoosingPrecision(approx_method method, const Queries &queries) {
+  // While most queries need float64, float32 is tried again only now and then.
+  constexpr int64_t kQueriesPerRetry = 64;
+  const bool skipsF32 =
+      (2 * redoneInF64 > triedInF32 && straightToF64 < kQueriesPerRetry * redoneInF64) ||
+      std::ranges::all_of(queries, [](const Query *q) { return isPoint(*q->region, q->index); });
+  for (Query *query : queries)
+    query->precision = skipsF32 ? APPROX_PRECISION_F64 : APPROX_PRECISION_F32;
+  runner.run(method, queries);
+  (skipsF32 ? straightToF64 : triedInF32) += std::ssize(queries);
+  if (skipsF32)
+    return;
+
+  if (!rounding || !std::isfinite(*rounding))
+    rounding = measureRounding(method, *queries.front());
+  const Queries coarse = those(queries, [&](const Query &query) {
+    const double width = query.meanWidth();
+    const bool isSharp = std::isfinite(width) && width >= kRoundingsPerWidth * *rounding;
+    return isOnTrack(query) && !isSharp;
+  });
+  for (Query *query : coarse)
+    query->precision = APPROX_PRECISION_F64;
+  runner.run(method, coarse);
+  redoneInF64 += std::ssize(coarse);
+}
+
+double Bounder::measureRounding(approx_method method, const Query &query) {
+  std::vector<double> center(plan.verifier.module.input_size);
+  writeCenter(*query.region, query.index, center);
+  const approx_region point = regionAt(center);
+  Query probe = query;
+  probe.region = &point;
+  probe.begin(plan.verifier.module.output_size);
+  runner.run(method, {&probe});
+  return probe.meanWidth();
+}
+
+} // namespace approx::runtime

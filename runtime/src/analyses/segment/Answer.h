@@ -1,0 +1,29 @@
+// The answer to one query.
+#pragma once
+
+#include "numeric/Spans.h"
+
+#include <functional>
+
+namespace approx::runtime {
+
+/// Owns the memory behind an approx_segment_result.
+struct Answer {
+  /// Points the result at the bounds and at what is proved, and sums them up. Moving the answer
+  /// keeps it valid.
+  void finish();
+
+  /// Of all events happening together.
+  Verdict together() const;
+
+  std::vector<double> lower;
+  std::vector<double> upper;
+  std::vector<Verdict> proved; ///< For each event, in t.
+  Spans anyFails;
+  std::vector<approx_claim> each;
+  approx_segment_result result{};
+};
+
+using DeliverAnswer = std::function<void(Answer &)>;
+
+} // namespace approx::runtime

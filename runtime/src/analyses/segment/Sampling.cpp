@@ -1,0 +1,234 @@
+// Samples come in rounds, until the intervals are narrow enough. Round r may be wrong with a chance
+// of risk / (r (r + 1)). Those add up to the risk, so stopping at any round keeps the confidence.
+#include "analyses/segment/Sampling.h"
+
+#include "analyses/Analyses.h"
+#include "exec/Worklist.h"
+#include "numeric/Binomial.h"
+#include "support/Rows.h"
+
+#include <random>
+
+namespace approx::runtime {
+namespace {
+
+constexpr double kDefaultConfidence = 0.9999;
+
+/// It may take 1.5e11 samples to reach this width.
+constexpr double kLeastWidth = 1e-5;
+
+/// Each has a seed of its own, so the answer does not depend on the number of threads.
+constexpr int64_t kSharesPerRound = 64;
+
+/// So many are worked out however late it is.
+constexpr size_t kFewIntervals = 100;
+
+struct Tally {
+  int64_t query = 0;
+  int64_t label = -1;
+  std::mutex mutex; ///< Guards all that follows.
+  std::vector<int64_t> successes;
+  int64_t trials = 0;
+  int64_t round = 0;
+  int64_t outstanding = 0;
+};
+
+struct Share {
+  std::shared_ptr<Tally> tally;
+  int64_t number;
+  int64_t samples;
+};
+
+using ShareList = Worklist<Share, Answer>;
+
+/// The logarithm of a gamma variate, which for a small shape would itself underflow.
+double logGamma(double shape, std::mt19937_64 &random) {
+  return std::log(std::gamma_distribution(shape + 1)(random)) -
+         std::exponential_distribution(shape)(random);
+}
+
+double draw(const Distribution &distribution, std::mt19937_64 &random) {
+  if (distribution.isUniform())
+    return std::uniform_real_distribution()(random);
+  const double first = logGamma(distribution.alpha, random);
+  return 1 / (1 + std::exp(logGamma(distribution.beta, random) - first));
+}
+
+double confidenceOf(const approx_segment_request &request) {
+  return request.confidence == 0 ? kDefaultConfidence : request.confidence;
+}
+
+class Sampler {
+public:
+  Sampler(const SegmentProblem &problem, const approx_program &eval, Supervisor &supervisor,
+          int worker)
+      : problem(problem), supervisor(supervisor), worker(worker), batch(eval) {}
+
+  void work(ShareList &list) {
+    while (list.exchange(hand)) {
+      for (int64_t i = 0; i < hand.queries; ++i)
+        begin(hand.firstQuery + i);
+      list.share(hand);
+      for (const Share &share : hand.tasks)
+        run(share);
+    }
+  }
+
+private:
+  double riskOf(int64_t round) const {
+    return (1 - confidenceOf(problem.request)) / static_cast<double>(round * (round + 1));
+  }
+
+  void begin(int64_t query) {
+    const auto tally = std::make_shared<Tally>();
+    tally->query = query;
+    tally->label = problem.givenLabel(query);
+    tally->successes.resize(problem.events());
+    if (problem.request.event == APPROX_EVENT_PREDICTED) {
+      batch.reset(1);
+      problem.route.writePoint(query, 0, batch.arguments(0));
+      supervisor.runBatch(worker, batch);
+      tally->label = predictedLabel(batch, 0);
+    }
+    if (supervisor.isStopped()) {
+      tally->round = 1;
+      return endRound(tally);
+    }
+    // Enough if all samples agree.
+    plan(tally, std::log(2 / riskOf(1)) / problem.request.width);
+  }
+
+  void plan(const std::shared_ptr<Tally> &tally, double samples) {
+    const auto each = static_cast<int64_t>(std::ceil(samples / kSharesPerRound));
+    for (int64_t share = 0; share < kSharesPerRound; ++share)
+      hand.followUps.push_back({tally, tally->round * kSharesPerRound + share, each});
+    tally->outstanding = kSharesPerRound;
+    ++tally->round;
+  }
+
+  bool happens(const Tally &tally, int64_t event, std::span<const double> y) const {
+    if (problem.spec)
+      return problem.spec->holdsAt(y);
+    if (problem.usesLabel())
+      return std::ranges::count_if(y, [&](double other) { return y[tally.label] > other; }) ==
+             std::ssize(y) - 1;
+    return (y[event] > valueAt(problem.request.threshold, tally.query, event)) ==
+           problem.wantsAbove(tally.query, event);
+  }
+
+  void run(const Share &share) {
+    Tally &tally = *share.tally;
+    if (!supervisor.isStopped())
+      count(share);
+    const std::scoped_lock lock(tally.mutex);
+    if (--tally.outstanding == 0)
+      endRound(share.tally);
+  }
+
+  void count(const Share &share) {
+    Tally &tally = *share.tally;
+    const uint64_t seed = problem.request.seed;
+    std::seed_seq seeds{seed, seed >> 32, static_cast<uint64_t>(tally.query),
+                        static_cast<uint64_t>(share.number)};
+    std::mt19937_64 random(seeds);
+    std::vector<int64_t> successes(problem.events());
+    int64_t trials = 0;
+    while (trials < share.samples && supervisor.status() == APPROX_ENDING_DONE) {
+      batch.reset(std::min(share.samples - trials, supervisor.device.batchSize()));
+      for (int64_t i = 0; i < batch.size(); ++i)
+        problem.route.writePoint(tally.query, draw(problem.distribution, random),
+                                 batch.arguments(i));
+      supervisor.runBatch(worker, batch);
+      if (supervisor.status() != APPROX_ENDING_DONE)
+        break;
+      for (int64_t i = 0; i < batch.size() && batch.hasFinished(i); ++i, ++trials)
+        for (int64_t event = 0; event < problem.events(); ++event)
+          successes[event] += happens(tally, event, batch.results(i));
+    }
+    const std::scoped_lock lock(tally.mutex);
+    tally.trials += trials;
+    std::ranges::transform(tally.successes, successes, tally.successes.begin(), std::plus{});
+  }
+
+  /// The widest interval is that of the count nearest to one half.
+  double widest(const Tally &tally, int64_t round) const {
+    const int64_t nearest = std::ranges::min(tally.successes, {}, [&](int64_t successes) {
+      return std::abs(2 * successes - tally.trials);
+    });
+    const Confidence interval = clopperPearson(nearest, tally.trials, riskOf(round));
+    return interval.upper - interval.lower;
+  }
+
+  void endRound(const std::shared_ptr<Tally> &tally) {
+    const bool isNarrow = widest(*tally, tally->round) <= problem.request.width;
+    if (!isNarrow && supervisor.status() == APPROX_ENDING_DONE) {
+      const double excess = widest(*tally, tally->round + 1) / problem.request.width;
+      // A round's size depends on the earlier samples, so it must not count them.
+      const double samples = static_cast<double>(tally->trials) * 1.05 * excess * excess;
+      tally->trials = 0;
+      std::ranges::fill(tally->successes, 0);
+      plan(tally, samples);
+      return;
+    }
+    Answer answer;
+    std::map<int64_t, Confidence> known; // By the number of successes.
+    bool isWhole = true;
+    for (const int64_t successes : tally->successes) {
+      const auto [entry, isNew] = known.try_emplace(successes, Confidence{0, 1});
+      Confidence &interval = entry->second;
+      if (isNew && known.size() > kFewIntervals && Supervisor::isOverdue())
+        isWhole = false;
+      else if (isNew && tally->trials > 0)
+        interval = clopperPearson(successes, tally->trials, riskOf(tally->round));
+      answer.lower.push_back(interval.lower);
+      answer.upper.push_back(interval.upper);
+    }
+    answer.proved.resize(problem.events());
+    answer.finish();
+    answer.result.common.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : supervisor.status();
+    answer.result.label = tally->label;
+    answer.result.runs = tally->trials;
+    answer.result.confidence = confidenceOf(problem.request);
+    hand.finished.emplace_back(tally->query, std::move(answer));
+  }
+
+  const SegmentProblem &problem;
+  Supervisor &supervisor;
+  int worker;
+  Batch batch;
+  ShareList::Hand hand;
+};
+
+} // namespace
+
+void sample(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
+            const DeliverAnswer &deliver) {
+  const approx_segment_request &request = problem.request;
+  if (request.width < kLeastWidth)
+    throw badInput("width: sampling needs a width of at least ", kLeastWidth,
+                   ". The exact method reaches any");
+  if (!(confidenceOf(request) >= 0.5) || confidenceOf(request) >= 1)
+    throw badInput("confidence: must be at least 0.5, and less than 1");
+  const Distribution &law = problem.distribution;
+  if (law.massOf({0, 0x1p-53}) + law.massOf({1 - 0x1p-53, 1}) > request.width / 100)
+    throw badInput("distribution: too much of it lies within rounding of t = 0 or 1 to be "
+                   "sampled. Use the exact method");
+  const approx_program &eval = evalProgram(verifier);
+  const Shard shard = shardOf(options, problem.route.queries());
+  const double samples = static_cast<double>(shard.size()) / (request.width * request.width);
+  const Needs needs{.programs = {&eval},
+                    .bytesPerQuery = 4096 + 128 * eval.result_size,
+                    .mostWorkers = INT32_MAX,
+                    .work = 16 * samples * static_cast<double>(eval.work + 1000)};
+  const auto device = openDevice(verifier, options, needs);
+  Supervisor supervisor(options, *device);
+  ShareList list(supervisor, shard, needs);
+  list.run([&](int worker) { Sampler(problem, eval, supervisor, worker).work(list); },
+           [&](int64_t query, Answer &answer) {
+             approx_result &common = answer.result.common;
+             common = {query, common.ending, problem.methodName(), device->name()};
+             deliver(answer);
+           });
+}
+
+} // namespace approx::runtime

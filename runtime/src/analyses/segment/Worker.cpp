@@ -1,0 +1,284 @@
+#include "analyses/segment/Worker.h"
+
+#include "analyses/Analyses.h"
+#include "analyses/segment/Tracks.h"
+#include "support/Rows.h"
+
+namespace approx::runtime {
+
+/// Several workers may run stretches of one query. Whichever returns the last plans the next round.
+struct SegmentQuery {
+  SegmentQuery(const SegmentProblem &problem, Subject subject)
+      : subject(std::move(subject)), refinement(problem), relaxation(problem.relaxation) {}
+
+  const Subject subject;
+  std::mutex mutex; ///< Guards all that follows.
+  Refinement refinement;
+  approx_relaxation relaxation;
+  bool hasSymbols = false; ///< Whether it has stalled without them.
+  int64_t outstanding = 0;
+  int64_t breakpoints = 0;
+  int64_t runs = 0;
+  int64_t boxes = 0;
+  int64_t unfit = 0; ///< Stretches that overflowed and could not be cut.
+};
+
+namespace {
+
+using Origin = Stretch::Origin;
+using QueryPointer = std::shared_ptr<SegmentQuery>;
+
+/// Thousands of parts cost more than a larger workspace does.
+constexpr double kGrowBelowLength = 0x1p-12;
+
+/// After this many, cutting stretches has proved useless for a query.
+constexpr int64_t kMostUnfit = 16;
+
+/// Symbols cost rows, so a long stretch gives them to few errors. A short one lies near a crossing,
+/// where each error counts.
+Grain withSymbols(Span stretch) {
+  return {.notable = std::clamp(0x1p-20 * length(stretch), 0x1p-36, 0x1p-26)};
+}
+
+Grain firstGrain(const approx_segment_request &request) {
+  if (request.method == APPROX_SEGMENT_BOX)
+    return {.boxFrom = 0};
+  return request.method == APPROX_SEGMENT_APPROXLINE ? Grain{.measureFrom = 1} : Grain{};
+}
+
+class SegmentWorker {
+public:
+  SegmentWorker(const SegmentJob &job, int worker)
+      : job(job), problem(job.problem), device(job.supervisor.device), worker(worker),
+        passes(job.records.passes()), reader(problem),
+        eventCapacity(1024 + 64 * problem.module.output_size) {
+    if (job.eval)
+      starts.emplace(*job.eval);
+    if (job.records.finalActivation && problem.usesThresholds())
+      finder.emplace(*job.records.finalActivation, job.supervisor, worker);
+  }
+
+  void work() {
+    while (job.list.exchange(hand)) {
+      beginQueries();
+      const auto careful = std::ranges::partition(
+          hand.tasks, [](const Stretch &stretch) { return stretch.grain.notable == 0; });
+      runStretches(job.records, {hand.tasks.begin(), careful.begin()});
+      if (!careful.empty())
+        runCarefully(careful);
+    }
+  }
+
+private:
+  int64_t workspace() const { return device.workspaceSize(worker); }
+
+  void beginQueries() {
+    if (starts) {
+      starts->reset(hand.queries);
+      for (int64_t i = 0; i < hand.queries; ++i)
+        problem.route.writePoint(hand.firstQuery + i, 0, starts->arguments(i));
+      job.supervisor.runBatch(worker, *starts);
+    }
+    for (int64_t i = 0; i < hand.queries; ++i) {
+      const int64_t index = hand.firstQuery + i;
+      const int64_t label = starts ? predictedLabel(*starts, i) : problem.givenLabel(index);
+      const auto query =
+          std::make_shared<SegmentQuery>(problem, Subject{index, label, levelsOf(index)});
+      if (job.supervisor.isStopped()) {
+        endRound(query);
+        continue;
+      }
+      const int64_t parts =
+          problem.refines() ? job.splitter.firstParts(job.lastQuery + 1 - index, workspace()) : 1;
+      const int64_t first = std::ssize(hand.followUps);
+      plan({{problem.route.whole(), firstGrain(problem.request)}, query, Origin::First}, parts);
+      hand.tasks.push_back(std::move(hand.followUps[first]));
+      hand.followUps.erase(hand.followUps.begin() + first);
+    }
+    job.list.share(hand);
+  }
+
+  std::vector<Levels> levelsOf(int64_t query) {
+    if (!finder || job.supervisor.isStopped())
+      return {};
+    std::vector<double> thresholds(problem.request.threshold.columns);
+    copyRow(problem.request.threshold, query, thresholds);
+    return finder->find(thresholds);
+  }
+
+  void runStretches(const Records &records, std::span<const Stretch> stretches) {
+    if (stretches.empty())
+      return;
+    if (!batch || &batch->program != &records.program)
+      batch = std::make_unique<Batch>(records.program);
+    batch->reset(std::ssize(stretches) * passes, eventCapacity);
+    double covered = 0;
+    int64_t slot = 0;
+    for (const Stretch &stretch : stretches) {
+      for (int64_t pass = 0; pass < passes && !job.supervisor.isStopped(); ++pass)
+        records.write(stretch.query->subject, stretch, pass, batch->arguments(slot++));
+      covered += stretch.origin == Origin::Rerun ? 0 : length(stretch.span);
+    }
+    const auto began = std::chrono::steady_clock::now();
+    job.supervisor.runBatch(worker, *batch);
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
+    if (covered > 0)
+      job.splitter.learnTime(covered, took.count());
+    for (int64_t i = 0; i < std::ssize(stretches); ++i)
+      settle(stretches[i], i * passes);
+  }
+
+  void runCarefully(std::span<const Stretch> stretches) {
+    if (device.admit(worker, job.withSymbols->program))
+      return runStretches(*job.withSymbols, stretches);
+    for (const Stretch &stretch : stretches) {
+      const std::scoped_lock lock(stretch.query->mutex);
+      ++stretch.query->unfit;
+      if (--stretch.query->outstanding == 0)
+        endRound(stretch.query);
+    }
+  }
+
+  /// That of the first pass that did not finish, if any.
+  const approx_outcome &outcomeFrom(int64_t slot) const {
+    for (int64_t pass = 0; pass < passes; ++pass)
+      if (batch->outcome(slot + pass).progress != APPROX_FINISHED)
+        return batch->outcome(slot + pass);
+    return batch->outcome(slot);
+  }
+
+  void settle(const Stretch &stretch, int64_t slot) {
+    const approx_outcome &outcome = outcomeFrom(slot);
+    SegmentQuery &query = *stretch.query;
+    if (stretch.origin == Origin::First && outcome.progress != APPROX_STOPPED)
+      job.splitter.learnSize(stretch.span, outcome, workspace());
+
+    const std::scoped_lock lock(query.mutex);
+    query.runs += outcome.progress != APPROX_STOPPED;
+    if (outcome.progress == APPROX_FINISHED) {
+      absorb(stretch, slot);
+    } else if (outcome.progress == APPROX_EVENTS_FULL) {
+      eventCapacity = std::max(eventCapacity, 2 * outcome.events);
+      runAgain(stretch);
+    } else if (outcome.progress == APPROX_WORKSPACE_FULL) {
+      problem.refines() ? cutToFit(stretch, outcome) : measureLess(stretch);
+    }
+    if (--query.outstanding == 0)
+      endRound(stretch.query);
+  }
+
+  void absorb(const Stretch &stretch, int64_t slot) {
+    SegmentQuery &query = *stretch.query;
+    for (int64_t pass = 0; pass < passes; ++pass)
+      reader.read(batch->events(slot + pass), pass);
+    if (stretch.grain.isMeasured() && isRelaxed(stretch, batch->events(slot)))
+      return;
+    query.refinement.absorb(
+        stretch.span, reader.verdicts(stretch.span, query.subject.index, query.subject.label));
+    if (stretch.origin != Origin::Rerun)
+      query.breakpoints += batch->outcome(slot).keys;
+  }
+
+  /// Whether other elements take this one's place.
+  bool isRelaxed(const Stretch &stretch, std::span<const approx_event> events) {
+    std::vector<Element> elements = relax(events, stretch.span, stretch.query->relaxation);
+    if (elements.empty() && stretch.grain.boxFrom != Grain::kNever)
+      elements = {{stretch.span, {.measureFrom = stretch.grain.boxFrom}}};
+    for (const Element &element : elements) {
+      plan({element, stretch.query, Origin::Part});
+      stretch.query->boxes += element.grain.boxFrom != Grain::kNever;
+    }
+    return !elements.empty();
+  }
+
+  void cutToFit(const Stretch &stretch, const approx_outcome &outcome) {
+    // Symbols do not shrink with their stretch.
+    const bool prefersRoom = length(stretch.span) < kGrowBelowLength || stretch.grain.notable != 0;
+    if (prefersRoom && device.growWorkspace(worker))
+      runAgain(stretch);
+    else if (length(stretch.span) > kShortestStretch && stretch.query->unfit < kMostUnfit)
+      runAgain(stretch, job.splitter.partsAfterOverflow(outcome, workspace()));
+    else
+      ++stretch.query->unfit;
+  }
+
+  /// ApproxLine's chains end where its heuristic says, and are never cut to fit. But one that is
+  /// too large for the last layer may yet be relaxed at its next stage.
+  void measureLess(Stretch stretch) {
+    if (stretch.grain.isMeasured() && stretch.grain.boxFrom == Grain::kNever) {
+      stretch.grain.boxFrom = stretch.grain.measureFrom + 1;
+      runAgain(stretch);
+    } else if (device.growWorkspace(worker)) {
+      runAgain(stretch);
+    } else {
+      ++stretch.query->unfit;
+    }
+  }
+
+  void runAgain(Stretch stretch, int64_t parts = 1) {
+    stretch.origin = stretch.origin == Origin::Rerun ? Origin::Rerun : Origin::Part;
+    plan(stretch, parts);
+  }
+
+  void plan(const Stretch &stretch, int64_t parts = 1) {
+    spans.clear();
+    for (int64_t part = 0; part < parts; ++part)
+      problem.route.cut(partOf(stretch.span, part, parts), spans);
+    for (const Span span : spans)
+      hand.followUps.push_back({{span, stretch.grain}, stretch.query, stretch.origin});
+    stretch.query->outstanding += std::ssize(spans);
+  }
+
+  void planRound(const QueryPointer &query) {
+    if (problem.refines()) {
+      Spans round = query->refinement.nextRound(query->breakpoints);
+      if (round.empty() && job.withSymbols && !query->hasSymbols && query->unfit == 0) {
+        query->hasSymbols = true;
+        round = query->refinement.tryAgain(query->breakpoints);
+      }
+      for (const Span span : round)
+        plan({{span, query->hasSymbols ? withSymbols(span) : Grain{}}, query, Origin::Rerun});
+    } else if (query->unfit > 0 && query->boxes > 0 && coarsen(query->relaxation)) {
+      query->unfit = query->boxes = query->breakpoints = 0;
+      plan({{problem.route.whole(), firstGrain(problem.request)}, query, Origin::Part});
+    }
+  }
+
+  void endRound(const QueryPointer &query) {
+    approx_ending shortfall = job.supervisor.status();
+    if (shortfall == APPROX_ENDING_DONE) {
+      planRound(query);
+      if (query->outstanding > 0)
+        return;
+      if (query->unfit > 0)
+        shortfall = APPROX_ENDING_MEMORY;
+      else if (problem.refines())
+        shortfall = APPROX_ENDING_STALLED;
+    }
+    Answer answer = query->refinement.answer(shortfall);
+    answer.result.label = query->subject.label;
+    answer.result.breakpoints = query->breakpoints;
+    answer.result.runs = query->runs;
+    answer.result.boxes = query->boxes;
+    hand.finished.emplace_back(query->subject.index, std::move(answer));
+  }
+
+  const SegmentJob &job;
+  const SegmentProblem &problem;
+  Device &device;
+  int worker;
+  int64_t passes;
+  SegmentList::Hand hand;
+  std::unique_ptr<Batch> batch;
+  std::optional<Batch> starts; ///< Evaluates where new segments start, to predict their labels.
+  std::optional<LevelFinder> finder;
+  TrackReader reader;
+  Spans spans;
+  int64_t eventCapacity;
+};
+
+} // namespace
+
+void runSegmentWorker(const SegmentJob &job, int worker) { SegmentWorker(job, worker).work(); }
+
+} // namespace approx::runtime

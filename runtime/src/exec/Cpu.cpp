@@ -1,0 +1,132 @@
+// Runs programs on the calling thread: one worker is one thread and one workspace. Where large
+// queries are fewer than threads, each worker has helpers too.
+#include "exec/Budget.h"
+#include "exec/Team.h"
+#include "support/Memory.h"
+
+#include <sched.h>
+#include <thread>
+
+namespace approx::runtime {
+namespace {
+
+/// In small pages. The kernel frees huge ones many times faster.
+constexpr int64_t kSlowToFree = 256 * kMegabyte;
+
+int usableProcessors() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+    return CPU_COUNT(&allowed);
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+/// Enough queries to hide the cost of fetching them, and so few that threads finish together.
+int64_t batchSizeFor(const Needs &needs) {
+  constexpr int64_t kWorkPerBatch = 1 << 17;
+  const approx_program &program = *needs.programs.front();
+  const int64_t work = program.work + program.argument_size + needs.extraArguments;
+  const int64_t most = needs.makesRows ? 32 : 240; // `work` leaves out the rows.
+  const int64_t size = std::clamp<int64_t>(kWorkPerBatch / std::max<int64_t>(1, work), 1, most);
+  const int64_t multiple = std::max<int64_t>(1, program.batch);
+  return (size + multiple - 1) / multiple * multiple;
+}
+
+/// A smaller query is over before a helper has started.
+int64_t mostInTeam(const Needs &needs) {
+  constexpr int64_t kWorkPerHelper = 750'000;
+  constexpr int64_t kLargestTeam = 16;
+  return needs.hasParts
+             ? std::clamp<int64_t>(needs.programs.front()->work / kWorkPerHelper, 1, kLargestTeam)
+             : 1;
+}
+
+class Cpu final : public Device {
+public:
+  Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
+      : verifier(verifier), batch(batchSizeFor(needs)), least(leastWorkspace(needs)),
+        hugePages(least > 512 * kKilobyte), hasDefaultLimit(options.memory == 0) {
+    const int64_t mostWorkers = std::max<int64_t>(needs.mostWorkers, 1);
+    const int threads = options.threads > 0                    ? options.threads
+                        : mostWorkers * mostInTeam(needs) == 1 ? 1
+                                                               : usableProcessors();
+    budget =
+        planBudget(verifier.module, options, needs, std::min<int64_t>(mostWorkers, threads), batch);
+    team = std::min(
+        {mostInTeam(needs), int64_t{threads / budget.workers}, membersThatFit(budget.workspace)});
+    const bool keepsOthers = budget.workers * team == 1 && hasDefaultLimit;
+    workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.workers * team),
+                                                budget.workspace, hugePages, keepsOthers);
+  }
+
+  ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
+
+  const char *name() const override { return "cpu"; }
+  int workers() const override { return budget.workers; }
+  int64_t leastParts() const override { return team == 1 ? 1 : 2 * team; }
+  int64_t batchSize() const override { return batch; }
+  int64_t workspaceSize(int worker) const override { return sizeOf(workspaces[worker * team]); }
+
+  void run(int worker, Batch &queries, const int32_t *stop) override {
+    approx_call call = queries.call();
+    call.constants = verifier.module.constants;
+    call.workspace = workspaces[worker * team].get();
+    call.workspace_size = workspaceSize(worker);
+    call.stop = stop;
+    const std::span<Pages> members = workspacesOf(worker, call.workspace_size);
+    if (members.size() == 1 || queries.program.batch > 1) // Such a program has no rows to share.
+      return queries.program.run(&call);
+    for (int64_t query = 0; query < queries.size(); ++query)
+      runAsTeam(queries.program, queries.narrowed(call, query), members.subspan(1));
+  }
+
+  bool growWorkspace(int worker) override {
+    const int64_t size = std::min(2 * workspaceSize(worker), budget.largestWorkspace);
+    if (size <= workspaceSize(worker))
+      return false;
+    // Others may have taken memory since the budget was made.
+    if (hasDefaultLimit && size - workspaceSize(worker) > measureUsableMemory())
+      return false;
+    // Old and new together could pass a cap on address space.
+    for (Pages &workspace : workspacesOf(worker, workspaceSize(worker)))
+      workspace.reset();
+    for (Pages &workspace : workspacesOf(worker, size))
+      workspace = reservePages(size, hugePages || size > kSlowToFree);
+    return true;
+  }
+
+  bool admit(int worker, const approx_program &program) override {
+    while (workspaceSize(worker) < program.least_workspace)
+      if (!growWorkspace(worker))
+        return false;
+    return true;
+  }
+
+private:
+  /// Helpers get only memory that their worker has no use for. Each also takes a stack, and copies
+  /// of the planes that they merge.
+  int64_t membersThatFit(int64_t workspace) const {
+    return 1 + (budget.largestWorkspace - workspace) / (workspace + least + kMegabyte);
+  }
+
+  std::span<Pages> workspacesOf(int worker, int64_t size) {
+    return std::span(workspaces).subspan(worker * team, std::min(team, membersThatFit(size)));
+  }
+
+  approx_verifier &verifier;
+  int64_t batch;
+  int64_t least;
+  bool hugePages;
+  bool hasDefaultLimit;
+  Budget budget{};
+  int64_t team = 1; ///< Threads for each worker, at first.
+  std::vector<Pages> workspaces;
+};
+
+} // namespace
+
+std::unique_ptr<Device> openCpu(approx_verifier &verifier, const approx_options &options,
+                                const Needs &needs) {
+  return std::make_unique<Cpu>(verifier, options, needs);
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,98 @@
+// Runs a thread for each worker while the calling thread watches the clock and makes callbacks.
+// Starting a thread takes longer than a small query, so a lone worker may use the calling thread.
+#pragma once
+
+#include "exec/Device.h"
+
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+namespace approx::runtime {
+
+/// How long after a stop the best is still made of it. A call should return within a second.
+constexpr std::chrono::milliseconds kGrace{300};
+
+/// Whether `cancel` is set or the timeout has passed. APPROX_ENDING_DONE if neither.
+approx_ending limitReached(const approx_options &options,
+                           std::chrono::steady_clock::time_point began);
+
+class Supervisor {
+public:
+  struct Job {
+    int64_t queries;
+    std::function<void(int worker)> work; ///< On each worker's thread, once.
+    std::function<int64_t()> deliver;     ///< On this thread, often. Returns the total delivered.
+    std::function<void()> close;          ///< After a failure, makes every `work` return.
+    /// Whether `work` calls `attend` whenever it has results, and so may run on this thread.
+    bool attends = false;
+    /// Whether it is likely to be so short that a thread to watch the limits would not pay.
+    bool isBrief = false;
+  };
+
+  /// The timeout counts from here.
+  Supervisor(const approx_options &options, Device &device);
+
+  /// Returns when all work has, and throws the first failure.
+  void run(const Job &job);
+
+  /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED.
+  void runBatch(int worker, Batch &batch);
+
+  /// As `runBatch`, for the quick work that makes the best of a stop. That gets a moment longer.
+  void runBatchInGrace(int worker, Batch &batch);
+
+  /// Whether that moment too has passed, for the call that this thread is a worker of. Loops that
+  /// can be long and run no batch ask it.
+  static bool isOverdue();
+
+  /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
+  approx_ending status() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
+  bool isStopped() const { return status() != APPROX_ENDING_DONE; }
+
+  /// Stops the call from within, once its answer is known.
+  void cancel() { stopWith(APPROX_ENDING_CANCELLED); }
+
+  /// Asks for a delivery now, because results take up all their room.
+  void wake();
+
+  /// Whether the worker runs on the calling thread. If so, nothing is delivered but by `attend`.
+  bool isInline() const { return inlined != nullptr; }
+  void attend();
+
+  Device &device;
+
+private:
+  using Clock = std::chrono::steady_clock;
+
+  void workOn(int worker, const Job &job);
+  void watch(const Job &job);
+  void runInline(const Job &job);
+  void report(const Job &job);
+  void runOnDevice(int worker, Batch &batch, const int32_t &flag);
+  /// On the calling thread, does what `watch` would have done by now.
+  void poll();
+  void checkLimits();
+  void stopWith(approx_ending reason);
+  void fail(const Job &job);
+
+  const approx_options &options;
+  Clock::time_point began = Clock::now();
+  const Job *inlined = nullptr;
+  std::fenv_t callersEnvironment{};
+  Clock::time_point nextProgress = began;
+  Clock::time_point graceEnds = Clock::time_point::max();
+  /// An approx_ending. Programs poll it or the next, so they have a cache line to themselves.
+  alignas(64) mutable int32_t stop = APPROX_ENDING_DONE;
+  int32_t overdue = 0;
+  alignas(64) std::mutex mutex;
+  std::condition_variable changed;
+  int working = 0;
+  bool woken = false;
+  std::exception_ptr failure;
+};
+
+} // namespace approx::runtime

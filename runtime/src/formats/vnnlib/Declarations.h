@@ -1,0 +1,45 @@
+// The variables that a file declares, checked against the model.
+#pragma once
+
+#include "formats/vnnlib/Lexer.h"
+#include "formats/vnnlib/Property.h"
+
+#include <set>
+#include <unordered_map>
+
+namespace approx::runtime::vnnlib {
+
+class Declarations {
+public:
+  Declarations(const Description &model, Lexer &lexer, Allowance &allowance)
+      : model(model), lexer(lexer), allowance(allowance) {}
+
+  /// Each reads what follows its keyword, up to the closing bracket.
+  void readConstant(bool isFunction);
+  void readNetwork(const Token &keyword, Property &property);
+
+  /// Reads any indices that follow the name, and gives the variable with a weight of one.
+  Term readUse(const Token &name);
+
+private:
+  struct Variable {
+    bool isOutput;
+    int64_t first;
+    Shape shape;
+  };
+
+  void checkNumbering(const Token &name) const;
+  void readTensor(bool isOutput, std::vector<Tensor> &declared);
+  void readType();
+  Shape readIndices();
+  void add(const Token &name, const Variable &variable);
+
+  const Description &model;
+  Lexer &lexer;
+  Allowance &allowance;
+  std::unordered_map<std::string_view, Variable> variables;
+  /// X_0 and X_00 are one input.
+  std::set<std::pair<bool, int64_t>> numbered;
+};
+
+} // namespace approx::runtime::vnnlib

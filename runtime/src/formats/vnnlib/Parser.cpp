@@ -1,0 +1,235 @@
+// Reads a file in one pass, with no syntax tree.
+#include "formats/vnnlib/Declarations.h"
+#include "formats/vnnlib/Formula.h"
+
+#include <algorithm>
+
+namespace approx::runtime::vnnlib {
+namespace {
+
+/// A linear expression. Its terms are those of the parser's stack from `begin` to `end`.
+struct Linear {
+  Number constant;
+  size_t begin;
+  size_t end;
+};
+
+bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+Number checked(Number number, const Token &place) {
+  const bool fits = std::abs(number.value) <= kLargestNumber && number.error <= kLargestNumber;
+  if (!fits)
+    throw place.error("this gives a number that is too large. The limit is ", kLargestNumber);
+  return number;
+}
+
+Formula nowhere() { return {{}, std::vector<Conjunction>()}; }
+
+class Parser {
+public:
+  Parser(std::string_view bytes, const Description &model, Allowance &allowance)
+      : allowance(allowance), lexer(bytes, allowance), declarations(model, lexer, allowance),
+        connectives(allowance) {}
+
+  Property readFile() {
+    while (!lexer.peek().text.empty())
+      readCommand();
+    if (!sawAssertion)
+      throw lexer.peek().error("the file ends with no assertion. Give a VNN-LIB property");
+    return std::move(property);
+  }
+
+private:
+  void readCommand() {
+    const Token open = lexer.take();
+    if (open.text != "(")
+      throw open.unexpected(R"-(a command such as "(assert ...)", or a comment after ";")-");
+    const Token keyword = lexer.take();
+    if (keyword.text == "assert") {
+      sawAssertion = true;
+      join(property.formula, readFormula(true, 1), true, keyword);
+    } else if (isOneOf(keyword.text, {"declare-const", "declare-fun"}) && !isVersion2) {
+      declarations.readConstant(keyword.text == "declare-fun");
+    } else if (keyword.text == "declare-network") {
+      declarations.readNetwork(keyword, property);
+    } else if (keyword.text == "vnnlib-version") {
+      const Token version = lexer.take();
+      if (version.text != "<2.0>")
+        throw version.error("version ", excerpt(version.text), " is not supported. <2.0> is, ",
+                            "and so is version 1, whose files name no version");
+      isVersion2 = true;
+    } else if (keyword.text == "set-logic") {
+      lexer.take();
+    } else if (!isOneOf(keyword.text, {"check-sat", "get-model", "exit"})) {
+      throw keyword.unexpected(isVersion2 ? "declare-network or assert"
+                                          : "declare-const or assert");
+    }
+    if (!lexer.closes(open))
+      throw lexer.peek().unexpected(concat("the \")\" of line ", open.line, "'s ", keyword.text));
+  }
+
+  static void checkDepth(int depth, const Token &open) {
+    if (depth > kMostNesting)
+      throw open.error("brackets are nested more than ", kMostNesting,
+                       " deep. Give each \"and\", \"or\" or \"+\" all its operands at once");
+  }
+
+  void join(Formula &into, Formula part, bool isAnd, const Token &place) {
+    if (!(isAnd ? connectives.conjoin(into, std::move(part))
+                : connectives.disjoin(into, std::move(part))))
+      throw place.error("multiplying out the disjunctions takes more than ", kMostCases,
+                        " cases or ", kMostCopies,
+                        " copies of constraints. Split the property into several files");
+  }
+
+  /// Gives its negation unless `holds`.
+  Formula readFormula(bool holds, int depth) {
+    const Token open = lexer.take();
+    if (open.text == "true" || open.text == "false")
+      return (open.text == "true") == holds ? Formula() : nowhere();
+    if (open.text != "(")
+      throw open.unexpected("a condition such as \"(<= X_0 1)\"");
+    checkDepth(depth, open);
+    const Token op = lexer.take();
+    if (isOneOf(op.text, {"<=", ">=", "<", ">", "=", "==", "!="}))
+      return readComparison(open, op, holds, depth);
+    if (op.text == "not") {
+      Formula negated = readFormula(!holds, depth + 1);
+      lexer.expect(")");
+      return negated;
+    }
+    if (op.text != "and" && op.text != "or")
+      throw op.unexpected("and, or, not or a comparison (<=, <, >=, >, ==, !=)");
+    const bool isAnd = (op.text == "and") == holds;
+    Formula formula = isAnd ? Formula() : nowhere();
+    do
+      join(formula, readFormula(holds, depth + 1), isAnd, op);
+    while (!lexer.closes(open));
+    return formula;
+  }
+
+  /// As in SMT-LIB, (<= a b c) compares each operand with the next.
+  Formula readComparison(const Token &open, const Token &op, bool holds, int depth) {
+    stack.clear();
+    Formula chain = holds ? Formula() : nowhere();
+    Linear left = readLinear(depth + 1);
+    do {
+      const Linear right = readLinear(depth + 1);
+      join(chain, compare(op, holds, left, right), holds, op);
+      left = right;
+      if (op.text == "!=" && lexer.peek().text != ")")
+        throw lexer.peek().unexpected("\")\"");
+    } while (!lexer.closes(open));
+    return chain;
+  }
+
+  Formula compare(const Token &op, bool holds, const Linear &left, const Linear &right) {
+    if (op.text.front() == '<' || op.text.front() == '>') {
+      const bool isStrict = (op.text.size() == 1) == holds;
+      return {{(op.text.front() == '>') == holds ? constrain(left, right, isStrict, op)
+                                                 : constrain(right, left, isStrict, op)}};
+    }
+    const bool differ = (op.text == "!=") == holds;
+    const int32_t above = constrain(left, right, differ, op);
+    const int32_t below = constrain(right, left, differ, op);
+    return differ ? Formula{{}, {{above}, {below}}} : Formula{{above, below}};
+  }
+
+  int32_t constrain(const Linear &greater, const Linear &lesser, bool isStrict, const Token &op) {
+    sorted.assign(stack.begin() + greater.begin, stack.begin() + greater.end);
+    for (size_t i = lesser.begin; i < lesser.end; ++i)
+      sorted.push_back({stack[i].isOutput, stack[i].index, -stack[i].weight});
+    const auto variableOf = [](const Term &term) { return std::pair(term.isOutput, term.index); };
+    std::ranges::sort(sorted, {}, variableOf);
+    // Vectors that grow are briefly held twice, and the constraint may be a case of its own.
+    allowance.spend(2 * (sizeof(Constraint) + sizeof(Conjunction) + sorted.size() * sizeof(Term)));
+
+    Constraint constraint{
+        greater.constant - lesser.constant, op.line, std::ssize(property.terms), 0, 0, isStrict};
+    for (size_t i = 0; i < sorted.size();) {
+      Term term = sorted[i];
+      for (++i; i < sorted.size() && variableOf(sorted[i]) == variableOf(term); ++i)
+        term.weight = checked(term.weight + sorted[i].weight, op);
+      if (term.weight.isZero())
+        continue;
+      property.terms.push_back(term);
+      ++(term.isOutput ? constraint.outputs : constraint.inputs);
+    }
+    property.constraints.push_back(constraint);
+    return static_cast<int32_t>(property.constraints.size() - 1);
+  }
+
+  Linear readLinear(int depth) {
+    const Token first = lexer.take();
+    const size_t begin = stack.size();
+    if (const std::optional<Number> number = first.number())
+      return {*number, begin, begin};
+    if (isOneOf(first.text, {"", ")", ",", "[", "]"}))
+      throw first.unexpected("a number or a variable");
+    if (first.text != "(") {
+      stack.push_back(declarations.readUse(first));
+      return {{}, begin, begin + 1};
+    }
+    checkDepth(depth, first);
+    const Token op = lexer.take();
+    if (!isOneOf(op.text, {"+", "-", "*", "/"}))
+      throw op.unexpected("+, -, * or /");
+    Linear result = readLinear(depth + 1);
+    if (op.text == "-" && lexer.peek().text == ")")
+      apply(result, op, std::negate());
+    while (!lexer.closes(first))
+      result = combine(op, result, readLinear(depth + 1));
+    return result;
+  }
+
+  /// The terms of `right` follow those of `left`.
+  Linear combine(const Token &op, Linear left, Linear right) {
+    if (op.text == "+" || op.text == "-") {
+      if (op.text == "-")
+        apply(right, op, std::negate());
+      return {checked(left.constant + right.constant, op), left.begin, right.end};
+    }
+    if (op.text == "*" && left.begin == left.end)
+      std::swap(left, right);
+    if (right.begin != right.end)
+      throw op.error(op.text == "*" ? "a product of variables" : "division by a variable",
+                     " (the theory POLY) is not supported. Constraints must be linear");
+    if (op.text == "/" && right.constant.mayBeZero())
+      throw op.error("this divides by zero");
+    // Each factor is a pass over the terms, so a long list of them would take quadratic time.
+    scaled += static_cast<int64_t>(left.end - left.begin);
+    if (scaled > kMostCopies)
+      throw op.error("the products take more than ", kMostCopies, " steps. Simplify them");
+    apply(left, op,
+          [&](Number x) { return op.text == "*" ? x * right.constant : x / right.constant; });
+    return left;
+  }
+
+  template <typename Change>
+  void apply(Linear &linear, const Token &op, const Change &change) {
+    linear.constant = checked(change(linear.constant), op);
+    for (size_t i = linear.begin; i < linear.end; ++i)
+      stack[i].weight = checked(change(stack[i].weight), op);
+  }
+
+  Allowance &allowance;
+  Lexer lexer;
+  Declarations declarations;
+  Connectives connectives;
+  Property property;
+  std::vector<Term> stack; ///< Of the comparison that is being read.
+  std::vector<Term> sorted;
+  int64_t scaled = 0;
+  bool isVersion2 = false;
+  bool sawAssertion = false;
+};
+
+} // namespace
+
+Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance) {
+  return Parser(bytes, model, allowance).readFile();
+}
+
+} // namespace approx::runtime::vnnlib

@@ -1,0 +1,69 @@
+#include "search/AffineBound.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <numeric>
+
+namespace approx::runtime::verify {
+
+void AffineBound::allowForRounding(double size, int64_t steps) {
+  constexpr double kHuge = 1e200;
+  constexpr double kUnderflow = 1e-180; // Even a slope's, times the largest input.
+  double steepness = 0;
+  for (const double slope : slopes)
+    steepness += std::abs(slope);
+  // A mixture rounds once for each affine bound, a top once for each input, and a cut a few times.
+  const double roundings = static_cast<double>(steps + 2 * slopes.size() + kMostMixed + 16);
+  constant += 2 * roundings * DBL_EPSILON * size + kUnderflow;
+  const bool isUsable = size <= kHuge && steepness <= kHuge && std::isfinite(constant);
+  if (!isUsable) {
+    constant = HUGE_VAL;
+    std::ranges::fill(slopes, 0);
+  }
+}
+
+void AffineBound::allowForRounding(const Box &box) {
+  double size = std::abs(constant);
+  for (size_t i = 0; i < slopes.size(); ++i)
+    size += std::abs(slopes[i]) * box.magnitude(i);
+  allowForRounding(size, 0);
+}
+
+double AffineBound::top(const Box &box) const {
+  double sum = constant;
+  for (size_t i = 0; i < slopes.size(); ++i)
+    sum += std::max(slopes[i] * box.lower[i], slopes[i] * box.upper[i]);
+  return sum;
+}
+
+double AffineBound::at(std::span<const double> point) const {
+  return std::inner_product(slopes.begin(), slopes.end(), point.begin(), constant);
+}
+
+bool AffineBound::shrink(Box &box) const {
+  const double height = top(box);
+  if (height < 0)
+    return false;
+  for (size_t i = 0; i < slopes.size(); ++i) {
+    if (!(std::abs(slopes[i]) * box.width(i) > height))
+      continue;
+    if (slopes[i] > 0)
+      box.lower[i] = std::max(box.lower[i], box.upper[i] - height / slopes[i]);
+    else
+      box.upper[i] = std::min(box.upper[i], box.lower[i] - height / slopes[i]);
+  }
+  return true;
+}
+
+void AffineBound::mix(std::span<const AffineBound *const> affineBounds,
+                      std::span<const double> weights) {
+  constant = 0;
+  slopes.assign(affineBounds.front()->slopes.size(), 0);
+  for (size_t k = 0; k < affineBounds.size(); ++k) {
+    constant += weights[k] * affineBounds[k]->constant;
+    for (size_t i = 0; i < slopes.size(); ++i)
+      slopes[i] += weights[k] * affineBounds[k]->slopes[i];
+  }
+}
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,243 @@
+#include "search/BranchAndBound.h"
+
+#include "search/Attacker.h"
+#include "search/Splitter.h"
+
+namespace approx::runtime::verify {
+namespace {
+
+constexpr const char *kBranching = "branch-and-bound";
+
+/// Of each run of alpha-CROWN on an input region with many inputs.
+constexpr int kTuningSteps[] = {5, 30, 150};
+/// On such an input region.
+constexpr int kAttackRounds = 12;
+/// Elsewhere this many bounds pay for one attack, which then takes about a tenth of the time.
+constexpr int64_t kBoxesPerAttack = 300;
+constexpr int64_t kFirstAttacks = 8;
+/// float32 serves while a bound is this many times its rounding error above the true values.
+constexpr double kRoundingsPerGap = 8;
+
+/// False if either is NaN.
+bool isClearOf(double value, double noise) { return std::isfinite(value) && value > noise; }
+
+bool hasManyInputs(const Subproblem &subproblem) { return subproblem.box.varying() > kFewInputs; }
+
+/// Splitting among many inputs goes on only while each level takes a share off the excess.
+bool keepsPace(const Subproblem &subproblem, double excess) {
+  constexpr double kPace = 0.93;
+  constexpr int kFreeLevels = 3;
+  return excess < subproblem.firstExcess * std::pow(kPace, subproblem.depth - kFreeLevels);
+}
+
+class SearchWorker {
+public:
+  SearchWorker(Search &search, int worker)
+      : search(search), problem(search.setting.problem), method(search.setting.plan.method),
+        relaxer(problem, search.setting.plan, search.supervisor, worker), refuter(problem, relaxer),
+        splitter(relaxer), tester(search, worker) {
+    if (search.setting.attacks)
+      attacker.emplace(search, tester, worker);
+  }
+
+  void run() {
+    while (search.frontier.exchange(hand)) {
+      for (int32_t region = hand.firstRegion; region < hand.firstRegion + hand.regions; ++region)
+        begin(region);
+      if (hand.subproblems.empty())
+        continue;
+      if (Subproblem &first = hand.subproblems.front(); first.step == Step::Attack)
+        attack(first);
+      else if (first.step == Step::Tune)
+        tune(first);
+      else
+        bound();
+    }
+  }
+
+private:
+  void begin(int32_t region) {
+    std::optional<Box> box = boxAround(problem.endsOf(region));
+    if (!box) {
+      ++hand.settled;
+      return;
+    }
+    Subproblem &subproblem = hand.subproblems.emplace_back();
+    subproblem.region = region;
+    subproblem.box = std::move(*box);
+    for (const int32_t id : problem.regions[region].cases)
+      subproblem.cases.push_back({id});
+  }
+
+  /// Hands back a subproblem that covers all that is left of the one that was dealt.
+  void requeue(Subproblem &subproblem) {
+    hand.followUps.push_back(std::move(subproblem));
+    ++hand.settled;
+  }
+
+  /// Every other one starts afresh in the whole input region.
+  void addAttack(const Subproblem &subproblem) {
+    Subproblem &copy = hand.followUps.emplace_back(subproblem);
+    copy.step = Step::Attack;
+    copy.round = 0;
+    if (attacks++ % 2 == 1)
+      copy.box = boxAround(problem.endsOf(subproblem.region)).value_or(subproblem.box);
+    copy.priority = HUGE_VAL;
+  }
+
+  void attack(Subproblem &subproblem) {
+    if (attacker)
+      attacker->attack(subproblem);
+    if (subproblem.depth == 0 && hasManyInputs(subproblem) && ++subproblem.round < kAttackRounds) {
+      subproblem.priority = subproblem.round < 2 ? HUGE_VAL : -HUGE_VAL;
+      hand.followUps.push_back(std::move(subproblem));
+    }
+  }
+
+  void tune(Subproblem &subproblem) {
+    search.method = methodName(APPROX_METHOD_ALPHA_CROWN);
+    ++search.boxes;
+    const int steps = kTuningSteps[subproblem.round++];
+    const Finding &finding =
+        refuter.examine({&subproblem, 1}, APPROX_METHOD_ALPHA_CROWN, steps).front();
+    if (subproblem.cases.empty()) {
+      ++hand.settled;
+      return;
+    }
+    for (OpenCase &open : subproblem.cases)
+      open.affine = {}; // It is flat, and would hide the slopes that choose a split.
+    // The longest run gains little, so it is only for what the others nearly proved.
+    const bool isPromising = subproblem.round < 2 || finding.excess < subproblem.firstExcess / 8;
+    if (subproblem.round == std::ssize(kTuningSteps) || !isPromising ||
+        finding.status != APPROX_ENDING_DONE)
+      subproblem.step = Step::Bound;
+    requeue(subproblem);
+  }
+
+  void bound() {
+    if (search.boxes == 0)
+      search.method = methodName(method);
+    search.boxes += std::ssize(hand.subproblems);
+    credit += std::ssize(hand.subproblems);
+    const std::span findings = refuter.examine(hand.subproblems, method);
+    survivors.clear();
+    for (size_t i = 0; i < findings.size(); ++i)
+      if (hand.subproblems[i].cases.empty())
+        ++hand.settled;
+      else
+        survivors.push_back({&hand.subproblems[i], &findings[i], 0});
+    if (!tryPoints())
+      return;
+    search.boxes += splitter.measure(survivors, method);
+    for (const Survivor &survivor : survivors)
+      follow(survivor);
+  }
+
+  /// Evaluates each survivor at its middle, and where its affine bounds are highest.
+  bool tryPoints() {
+    Batch &points = tester.points;
+    points.reset(2 * std::ssize(survivors));
+    for (int64_t k = 0; k < std::ssize(survivors); ++k) {
+      std::ranges::copy(survivors[k].subproblem->box.middle(), points.arguments(2 * k).begin());
+      std::ranges::copy(survivors[k].finding->point, points.arguments(2 * k + 1).begin());
+    }
+    if (!tester.evaluate(points))
+      return false;
+    for (int64_t k = 0; k < std::ssize(survivors); ++k) {
+      Subproblem &subproblem = *survivors[k].subproblem;
+      for (const auto &[constraint, weight] : survivors[k].finding->combination)
+        if (weight > 0)
+          survivors[k].atMiddle +=
+              weight / problem.scaleOf(constraint) *
+              valueOf(problem, constraint, points.arguments(2 * k), points.results(2 * k));
+      std::array<Margin, 2> margins;
+      for (const int side : {0, 1}) {
+        const int64_t point = 2 * k + side;
+        margins[side] =
+            marginOf(problem, subproblem.cases, points.arguments(point), points.results(point));
+        if (const int32_t weakest = margins[side].weakest; weakest >= 0)
+          survivors[k].weakest = {{{weakest, problem.scaleOf(weakest)}}};
+      }
+      // The first witness that is good enough ends the search.
+      const int better = margins[1].value > margins[0].value ? 1 : 0;
+      subproblem.priority = margins[better].value;
+      for (const int side : {better, 1 - better})
+        tester.confirm(subproblem.region, margins[side], points.arguments(2 * k + side),
+                       search.method);
+    }
+    return search.supervisor.status() == APPROX_ENDING_DONE;
+  }
+
+  /// Decides what becomes of a subproblem that is still open.
+  void follow(const Survivor &survivor) {
+    Subproblem &subproblem = *survivor.subproblem;
+    const double excess = survivor.finding->excess;
+    if (survivor.finding->status != APPROX_ENDING_DONE)
+      return search.giveUpProof(survivor.finding->status);
+    const double gap = excess - std::min(subproblem.priority, 0.0);
+    if (!subproblem.needsF64 && !isClearOf(gap, kRoundingsPerGap * subproblem.rounding)) {
+      subproblem.needsF64 = true;
+      if (!isClearOf(excess, 2 * subproblem.rounding)) {
+        subproblem.effect.clear(); // Rounding may be all that left it open.
+        return requeue(subproblem);
+      }
+    }
+    const bool isNew = std::isnan(subproblem.firstExcess);
+    if (isNew)
+      subproblem.firstExcess = excess;
+    const bool hasMany = hasManyInputs(subproblem);
+    if (attacker && (credit >= kBoxesPerAttack || (isNew && hasMany))) {
+      credit -= kBoxesPerAttack;
+      addAttack(subproblem);
+      credit = isNew ? credit : 0;
+    }
+    if (isNew && hasMany) {
+      subproblem.step = Step::Tune;
+      return requeue(subproblem);
+    }
+    const std::optional<size_t> input = Splitter::choose(survivor);
+    if (!input || isStalled(subproblem, excess) || (hasMany && !keepsPace(subproblem, excess)) ||
+        !search.maySplit())
+      return search.giveUpProof(APPROX_ENDING_STALLED);
+    // Against the gap, so that a large subproblem on a plateau does not wait behind many small
+    // ones.
+    subproblem.priority = std::isfinite(gap) && gap > 0 ? subproblem.priority / gap : -HUGE_VAL;
+    split(subproblem, *input);
+  }
+
+  /// Whether the subproblem can be neither refuted nor made to yield a witness.
+  bool isStalled(const Subproblem &subproblem, double excess) const {
+    const double noise = 4 * subproblem.rounding / kF32OverF64;
+    const bool isTied = std::isfinite(noise) && excess <= noise && subproblem.priority >= -noise;
+    const bool isHopeless = subproblem.priority >= 0 || !std::isfinite(excess);
+    return isTied || (isHopeless && search.setting.types.isWithinOneStep(subproblem.box));
+  }
+
+  void split(Subproblem &subproblem, size_t input) {
+    if (subproblem.depth++ == 0)
+      search.method = kBranching;
+    const double middle = subproblem.box.middle(input);
+    hand.followUps.emplace_back(subproblem).box.upper[input] = middle;
+    subproblem.box.lower[input] = middle;
+    requeue(subproblem);
+  }
+
+  Search &search;
+  const Problem &problem;
+  const approx_method method;
+  Relaxer relaxer;
+  Refuter refuter;
+  Splitter splitter;
+  Tester tester;
+  std::optional<Attacker> attacker;
+  Frontier::Hand hand;
+  int64_t attacks = 0;
+  std::vector<Survivor> survivors;
+  int64_t credit = kFirstAttacks * kBoxesPerAttack;
+};
+
+} // namespace
+
+void branchAndBound(Search &search, int worker) { SearchWorker(search, worker).run(); }
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,94 @@
+#include "search/EmptyRegion.h"
+
+#include "search/Simplex.h"
+#include "search/Tester.h"
+
+#include <algorithm>
+
+namespace approx::runtime::verify {
+namespace {
+
+/// Like 0.1 < x < 0.1, where rounding outward leaves room.
+bool hasOpenEndsThatMeet(const Ends &ends) {
+  for (size_t place = 0; place < ends.size(); place += 2)
+    if ((ends[place].isOpen || ends[place + 1].isOpen) &&
+        ends[place].written > -ends[place + 1].written)
+      return true;
+  return false;
+}
+
+AffineBound affineAbove(const Problem &problem, int32_t index, const Box &box) {
+  const vnnlib::Constraint &constraint = problem.property.constraints[index];
+  const double scale = problem.scaleOf(index);
+  AffineBound affine{constraint.constant.high(), std::vector<double>(box.size())};
+  for (const vnnlib::Term &term : problem.property.inputTerms(constraint)) {
+    affine.slopes[term.index] = scale * term.weight.value;
+    affine.constant =
+        addUp(affine.constant, multiplyUp(term.weight.error, box.magnitude(term.index)));
+  }
+  affine.constant *= scale;
+  affine.allowForRounding(box);
+  return affine;
+}
+
+/// Seeks a point of the box by cutting affine bounds: each round adds the constraint that the last
+/// point breaks most, until a weighted sum of those is negative on the whole box.
+bool contradictEachOther(const Problem &problem, const vnnlib::Conjunction &constraints,
+                         const Box &box) {
+  constexpr int kMostRounds = 200;
+  std::vector<AffineBound> affineBounds;
+  Simplex simplex;
+  simplex.point = box.middle();
+  const auto slackOf = [&](int32_t index) { return valueOf(problem, index, simplex.point, {}); };
+  for (int round = 0; round < kMostRounds && affineBounds.size() < kMostMixed; ++round) {
+    const int32_t worst = std::ranges::min(constraints, {}, slackOf);
+    if (slackOf(worst) >= 0)
+      return false;
+    affineBounds.push_back(affineAbove(problem, worst, box));
+    if (std::isinf(affineBounds.back().constant))
+      return false;
+    std::vector<const AffineBound *> places(affineBounds.size());
+    std::ranges::transform(affineBounds, places.begin(),
+                           [](const AffineBound &affine) { return &affine; });
+    simplex.solve(places, box);
+    AffineBound mixture;
+    mixture.mix(places, simplex.weights);
+    if (mixture.top(box) < 0)
+      return true;
+    for (size_t k = affineBounds.size(); k-- > 0;)
+      if (simplex.weights[k] == 0)
+        affineBounds.erase(affineBounds.begin() + k);
+  }
+  return false;
+}
+
+bool leavesNoInput(const Problem &problem, int32_t id, const Box &box) {
+  vnnlib::Conjunction onInputs;
+  bool isFalse = false;
+  problem.forEachConstraint(id, [&](int32_t index) {
+    const vnnlib::Constraint &constraint = problem.property.constraints[index];
+    if (constraint.outputs > 0)
+      return;
+    onInputs.push_back(index);
+    const double most = problem.ceiling(index, 1, box, {});
+    isFalse |= most < 0 || (most == 0 && constraint.isStrict);
+  });
+  return isFalse || (onInputs.size() > 1 && contradictEachOther(problem, onInputs, box));
+}
+
+} // namespace
+
+bool hasEmptyRegion(const Problem &problem) {
+  for (int32_t region = 0; region < std::ssize(problem.regions); ++region) {
+    const Ends ends = problem.endsOf(region);
+    const std::optional<Box> box = boxAround(ends);
+    if (!box || hasOpenEndsThatMeet(ends))
+      continue;
+    for (const int32_t id : problem.regions[region].cases)
+      if (!leavesNoInput(problem, id, *box))
+        return false;
+  }
+  return true;
+}
+
+} // namespace approx::runtime::verify

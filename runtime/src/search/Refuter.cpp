@@ -1,0 +1,133 @@
+#include "search/Refuter.h"
+
+namespace approx::runtime::verify {
+namespace {
+
+constexpr size_t kMostKeptSlopes = 1 << 14;
+
+void widen(Box &hull, const Box &part) {
+  for (size_t i = 0; i < hull.size(); ++i) {
+    hull.lower[i] = std::min(hull.lower[i], part.lower[i]);
+    hull.upper[i] = std::max(hull.upper[i], part.upper[i]);
+  }
+}
+
+} // namespace
+
+std::span<const Finding> Refuter::examine(std::span<Subproblem> subproblems, approx_method method,
+                                          int steps) {
+  relaxer.clear();
+  allRows.clear();
+  nextRow = 0;
+  for (const Subproblem &subproblem : subproblems)
+    pose(subproblem);
+  relaxer.run(method, steps);
+  findings.resize(std::max(findings.size(), subproblems.size()));
+  for (size_t slot = 0; slot < subproblems.size(); ++slot)
+    judge(slot, subproblems[slot], findings[slot]);
+  return std::span(findings).first(subproblems.size());
+}
+
+void Refuter::pose(const Subproblem &subproblem) {
+  relaxer.addBox(subproblem.box, subproblem.needsF64);
+  for (const OpenCase &open : subproblem.cases) {
+    problem.forEachConstraint(open.id, [&](int32_t constraint) {
+      if (rowOf[constraint] < 0)
+        rowOf[constraint] = relaxer.addRow({{{constraint, problem.scaleOf(constraint)}}});
+      allRows.push_back(rowOf[constraint]);
+    });
+    if (open.combination[1].weight > 0)
+      allRows.push_back(relaxer.addRow(open.combination));
+    allRows.push_back(-1);
+  }
+  for (const OpenCase &open : subproblem.cases)
+    problem.forEachConstraint(open.id, [&](int32_t constraint) { rowOf[constraint] = -1; });
+}
+
+void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
+  const std::span affineBounds = relaxer.affineBounds(slot);
+  const Box &outputs = relaxer.outputs(slot);
+  finding.status = relaxer.query(slot).status;
+  size_t kept = 0;
+  const bool keepsAffineBounds = subproblem.cases.size() * subproblem.box.size() <= kMostKeptSlopes;
+  for (OpenCase &open : subproblem.cases) {
+    part = subproblem.box;
+    rows.clear();
+    for (int32_t row = 0; (row = allRows[nextRow++]) >= 0;)
+      rows.push_back(
+          {affineBounds[row].top(part), &affineBounds[row], &relaxer.combination(slot, row)});
+    rows.push_back({open.affine.top(part), &open.affine, &open.combination});
+    if (isRefutedByRanges(open.id, outputs) || !mayHold())
+      continue;
+    open.combination = mixedCombination();
+    const double excess = mixture.top(part);
+    if (kept == 0 || excess > finding.excess) {
+      finding.excess = excess;
+      finding.combination = open.combination;
+      finding.affine = mixture;
+      finding.point = simplex.point;
+    }
+    if (kept == 0)
+      hull = part;
+    else
+      widen(hull, part);
+    if (keepsAffineBounds) {
+      open.affine = mixture;
+      open.affine.allowForRounding(subproblem.box);
+    }
+    std::swap(subproblem.cases[kept++], open);
+  }
+  subproblem.cases.resize(kept);
+  if (kept > 0)
+    subproblem.box = hull;
+}
+
+// Unlike an affine bound, this can be exact: it shows that a ReLU is never below zero.
+bool Refuter::isRefutedByRanges(int32_t id, const Box &outputs) const {
+  bool isRefuted = false;
+  problem.forEachConstraint(id, [&](int32_t constraint) {
+    const double most = problem.ceiling(constraint, 1, part, outputs);
+    isRefuted |= most < 0 || (most == 0 && problem.property.constraints[constraint].isStrict);
+  });
+  return isRefuted;
+}
+
+bool Refuter::mayHold() {
+  std::erase_if(rows, [](const Row &row) { return row.top == HUGE_VAL; });
+  if (rows.empty()) {
+    mixture = {HUGE_VAL, std::vector<double>(part.size())};
+    simplex.point = part.lower;
+    return true;
+  }
+  std::ranges::sort(rows, {}, &Row::top);
+  if (!std::ranges::all_of(rows, [&](const Row &row) { return row.affine->shrink(part); }))
+    return false;
+  rows.resize(std::min(rows.size(), kMostMixed));
+  std::array<const AffineBound *, kMostMixed> places{};
+  std::ranges::transform(rows, places.begin(), &Row::affine);
+  const std::span lowest = std::span(places).first(rows.size());
+  simplex.solve(lowest, part);
+  mixture.mix(lowest, simplex.weights);
+  return mixture.shrink(part);
+}
+
+Combination Refuter::mixedCombination() {
+  weighted.clear();
+  for (size_t k = 0; k < rows.size(); ++k)
+    for (const auto &[constraint, weight] : *rows[k].combination) {
+      if (!(weight * simplex.weights[k] > 0))
+        continue;
+      const auto same = std::ranges::find(weighted, constraint, &Weighted::constraint);
+      Weighted &entry =
+          same == weighted.end() ? weighted.emplace_back(Weighted{constraint, 0}) : *same;
+      entry.weight += weight * simplex.weights[k];
+    }
+  std::ranges::sort(weighted, std::greater(), [&](const Weighted &entry) {
+    return entry.weight / problem.scaleOf(entry.constraint);
+  });
+  Combination combination{};
+  std::copy_n(weighted.begin(), std::min(weighted.size(), combination.size()), combination.begin());
+  return combination;
+}
+
+} // namespace approx::runtime::verify

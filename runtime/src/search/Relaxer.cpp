@@ -1,0 +1,114 @@
+#include "search/Relaxer.h"
+
+#include <cfloat>
+
+namespace approx::runtime::verify {
+
+approx_region regionOf(const Box &box) {
+  approx_region region{};
+  region.lower = {box.lower.data(), APPROX_FLOAT64, 1, std::ssize(box.lower), 0};
+  region.upper = {box.upper.data(), APPROX_FLOAT64, 1, std::ssize(box.upper), 0};
+  return region;
+}
+
+void Relaxer::addBox(const Box &box, bool needsF64) {
+  Item &item = queries.size() < items.size() ? items[queries.size()] : items.emplace_back();
+  item.box = &box;
+  item.combinations.clear();
+  item.region = regionOf(box);
+  Query &query = *queries.emplace_back(&item.query);
+  query.region = &item.region;
+  query.objective = &item.objective;
+  query.rows.clear();
+  query.onlyLower = true;
+  query.precision = needsF64 || plan.precision == APPROX_PRECISION_F64 ? APPROX_PRECISION_F64
+                                                                       : APPROX_PRECISION_F32;
+}
+
+int32_t Relaxer::addRow(const Combination &combination) {
+  Item &item = items[queries.size() - 1];
+  item.query.rows.push_back(std::ssize(item.combinations));
+  item.combinations.push_back(combination);
+  return static_cast<int32_t>(item.combinations.size() - 1);
+}
+
+void Relaxer::run(approx_method method, int steps) {
+  const int64_t outputs = plan.verifier.module.output_size;
+  const vnnlib::Property &property = problem.property;
+  for (size_t slot = 0; slot < queries.size(); ++slot) {
+    Item &item = items[slot];
+    // A query bounds rows from below, so it is given their negatives.
+    item.coefficients.assign(item.combinations.size() * outputs, 0);
+    for (size_t row = 0; row < item.combinations.size(); ++row)
+      for (const auto &[constraint, weight] : item.combinations[row])
+        if (weight > 0)
+          for (const vnnlib::Term &term : property.outputTerms(property.constraints[constraint]))
+            item.coefficients[row * outputs + term.index] -= weight * term.weight.value;
+    item.objective = {item.coefficients.data(), APPROX_FLOAT64, std::ssize(item.combinations),
+                      outputs, 0};
+    item.query.begin(outputs);
+  }
+  runner.run(method, queries, steps);
+}
+
+const Box &Relaxer::outputs(size_t slot) {
+  lastOutputs.lower = query(slot).outputLower;
+  lastOutputs.upper = query(slot).outputUpper;
+  return lastOutputs;
+}
+
+std::span<const AffineBound> Relaxer::affineBounds(size_t slot) {
+  const Item &item = items[slot];
+  lastAffineBounds.resize(std::max(lastAffineBounds.size(), item.combinations.size()));
+  for (size_t row = 0; row < item.combinations.size(); ++row)
+    fillAffineBound(item, row, lastAffineBounds[row]);
+  return std::span(lastAffineBounds).first(item.combinations.size());
+}
+
+void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine) const {
+  const Box &box = *item.box;
+  const Query &query = item.query;
+  const vnnlib::Property &property = problem.property;
+  const auto outputsIn = [&](const Weighted &entry) {
+    return entry.weight > 0 && property.constraints[entry.constraint].outputs > 0;
+  };
+  const bool readsOutputs = std::ranges::any_of(item.combinations[row], outputsIn);
+  affine.slopes.assign(box.size(), 0);
+  if (readsOutputs && !query.slopes.empty())
+    std::ranges::copy(std::span(query.slopes).subspan(row * box.size(), box.size()),
+                      affine.slopes.begin());
+  // The program's bound is the affine bound's top.
+  const double bound = readsOutputs ? -query.lower[row] : 0;
+  affine.constant = 0;
+  affine.constant = bound - affine.top(box);
+  double size = std::abs(bound);
+  for (size_t i = 0; i < box.size(); ++i)
+    size += 2 * std::abs(affine.slopes[i]) * box.magnitude(i);
+
+  int64_t steps = 0;
+  const auto raise = [&](double amount) {
+    affine.constant += amount;
+    size += std::abs(amount);
+    steps += 2;
+  };
+  for (const auto &[index, weight] : item.combinations[row]) {
+    if (weight == 0)
+      continue;
+    const vnnlib::Constraint &constraint = property.constraints[index];
+    raise(weight * constraint.constant.high());
+    for (const vnnlib::Term &term : property.inputTerms(constraint)) {
+      affine.slopes[term.index] += weight * term.weight.value;
+      size += weight * std::abs(term.weight.value) * box.magnitude(term.index);
+      raise(weight * term.weight.error * box.magnitude(term.index));
+    }
+    for (const vnnlib::Term &term : property.outputTerms(constraint)) {
+      // How far the coefficient that the program was given can be from the real one.
+      const double error =
+          weight * (term.weight.error + 4 * DBL_EPSILON * std::abs(term.weight.value)) + DBL_MIN;
+      raise(error * std::max(-query.outputLower[term.index], query.outputUpper[term.index]));
+    }
+  }
+  affine.allowForRounding(size, steps);
+}
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,60 @@
+// Runs a batch of boxes through a bound program, and turns its results into affine bounds.
+#pragma once
+
+#include "analyses/bounds/Runner.h"
+#include "search/AffineBound.h"
+#include "search/Subproblem.h"
+
+#include <deque>
+
+namespace approx::runtime::verify {
+
+/// The box must outlive it.
+approx_region regionOf(const Box &box);
+
+class Relaxer {
+public:
+  Relaxer(const Problem &problem, const Plan &plan, Supervisor &supervisor, int worker)
+      : problem(problem), plan(plan), runner(plan, supervisor, worker) {}
+
+  void clear() { queries.clear(); }
+
+  /// Adds a query. The box must not change until its affine bounds have been read.
+  void addBox(const Box &box, bool needsF64);
+
+  /// Adds a row to the last query, and returns its number there.
+  int32_t addRow(const Combination &combination);
+
+  void run(approx_method method, int steps = 0);
+
+  const Query &query(size_t slot) const { return items[slot].query; }
+  const Combination &combination(size_t slot, size_t row) const {
+    return items[slot].combinations[row];
+  }
+  const Box &outputs(size_t slot);
+
+  /// One for each row. They last until the next call.
+  std::span<const AffineBound> affineBounds(size_t slot);
+
+private:
+  struct Item {
+    const Box *box;
+    std::vector<Combination> combinations;
+    std::vector<double> coefficients;
+    approx_region region;
+    approx_array objective;
+    Query query;
+  };
+
+  void fillAffineBound(const Item &item, size_t row, AffineBound &affine) const;
+
+  const Problem &problem;
+  const Plan &plan;
+  Runner runner;
+  std::deque<Item> items; ///< Those past the number of queries are kept for their memory.
+  Queries queries;
+  std::vector<AffineBound> lastAffineBounds;
+  Box lastOutputs;
+};
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,58 @@
+// What the workers of one search share.
+#pragma once
+
+#include "analyses/bounds/Plan.h"
+#include "search/Frontier.h"
+#include "spec/InputTypes.h"
+
+namespace approx::runtime::verify {
+
+struct Witness {
+  std::vector<double> input;
+  std::vector<double> output;
+  double comfort; ///< As in Margin.
+  const char *method;
+};
+
+class Search {
+public:
+  struct Setting {
+    const Problem &problem;
+    const InputTypes &types;
+    const Plan &plan;      ///< For rows over boxes.
+    const Plan &pointPlan; ///< For the outputs at a witness.
+    bool attacks;
+  };
+
+  Search(const Setting &setting, Supervisor &supervisor, int64_t room)
+      : setting(setting), supervisor(supervisor),
+        frontier(supervisor, std::ssize(setting.problem.regions), room) {}
+
+  /// Keeps the better of two confirmed witnesses. A comfortable one ends the search.
+  void offer(Witness found);
+  double bestComfort() const { return comfort; }
+
+  /// Says that no proof can be completed. A witness is still sought, but not for ever.
+  void giveUpProof(approx_ending reason);
+  approx_ending whyNoProof() const { return reason; }
+
+  /// False once a limit that those two have set is reached.
+  bool maySplit() const { return boxes < mostBoxes; }
+
+  const Setting setting;
+  Supervisor &supervisor;
+  Frontier frontier;
+  std::optional<Witness> witness; ///< Read it once the workers have returned.
+  std::atomic<int64_t> boxes = 0;
+  std::atomic<const char *> method = "none"; ///< The last that any worker turned to.
+
+private:
+  void limitSplits(int64_t divisor);
+
+  std::mutex mutex;
+  std::atomic<double> comfort = -HUGE_VAL;
+  std::atomic<approx_ending> reason = APPROX_ENDING_DONE;
+  std::atomic<int64_t> mostBoxes = INT64_MAX;
+};
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,132 @@
+#include "spec/Spec.h"
+
+#include "numeric/Environment.h"
+#include "support/Memory.h"
+#include "support/Rows.h"
+
+#include <algorithm>
+#include <cfloat>
+
+namespace approx::runtime {
+namespace {
+
+using vnnlib::Conjunction;
+using vnnlib::Constraint;
+using vnnlib::Term;
+
+/// Of constraints on outputs, once the disjunctions are multiplied out.
+constexpr size_t kMostMentions = 4096;
+
+} // namespace
+
+std::string explainSpec(int64_t leftBox, int64_t queries, char separator) {
+  return concat(
+      "The event is that the outputs satisfy the file's constraints on outputs, as "
+      "written. In a property for verify, those describe a counterexample.",
+      separator,
+      "Its constraints on inputs are no part of the event. Segments that leave the file's box: ",
+      leftBox, " of ", queries, '.');
+}
+
+Spec::Spec(std::string_view text, const approx_module &module)
+    : outputs(module.output_size), sums(approx_segment_sums(outputs)) {
+  const DefaultEnvironment environment;
+  try {
+    Allowance allowance(usableMemory(), 0);
+    property = vnnlib::parseProperty(text, parseDescription(module.description), allowance);
+    placeInUsed.assign(property.constraints.size(), -1);
+    keepOutputConstraints(property.formula.common, true);
+    size_t mentions = property.formula.common.size();
+    for (Conjunction &conjunction : property.formula.cases) {
+      keepOutputConstraints(conjunction, false);
+      mentions += conjunction.size();
+    }
+    if (std::ranges::none_of(used, &Constraint::outputs))
+      throw badInput("has no constraint on an output. Add one, such as (assert (>= Y_0 0.5))");
+    if (mentions > kMostMentions)
+      throw badInput("has ", mentions,
+                     " constraints on outputs when multiplied out, and the most is ", kMostMentions,
+                     ". Split it into several files");
+  } catch (const Error &error) {
+    throw Error(error.status, concat("spec: ", error.what()));
+  }
+}
+
+// The segment takes the place of the region that a file gives its inputs.
+void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
+  Conjunction kept;
+  for (const int32_t index : conjunction) {
+    const Constraint &constraint = property.constraints[index];
+    if (constraint.inputs > 0 && (constraint.outputs > 0 || !isCommon))
+      throw badInput("line ", constraint.line, ": an input appears ",
+                     isCommon ? "beside an output" : "inside an 'or'",
+                     ", but here the segment says what the inputs are. Constrain only outputs");
+    if (constraint.inputs > 0) {
+      onInputs.push_back(constraint);
+      continue;
+    }
+    if (placeInUsed[index] < 0) {
+      placeInUsed[index] = static_cast<int32_t>(used.size());
+      used.push_back(constraint);
+    }
+    kept.push_back(placeInUsed[index]);
+  }
+  conjunction = std::move(kept);
+}
+
+// A strict constraint says that its sum is above a level. Any other says that minus its sum is not.
+void Spec::write(int64_t pass, std::span<double> record) const {
+  const std::span<double> weights = record.subspan(2 * sums);
+  for (int64_t sum = 0; sum < sums && pass * sums + sum < constraints(); ++sum) {
+    const Constraint &constraint = used[pass * sums + sum];
+    const vnnlib::Number level = constraint.isStrict ? -constraint.constant : constraint.constant;
+    record[sum] = level.low();
+    record[sums + sum] = level.high();
+    for (const Term &term : property.outputTerms(constraint)) {
+      weights[sum * outputs + term.index] = (constraint.isStrict ? 1 : -1) * term.weight.value;
+      weights[(sums + sum) * outputs + term.index] = term.weight.error;
+    }
+  }
+}
+
+void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
+  const auto allOf = [&](const Conjunction &conjunction, Verdict all) {
+    for (const int32_t index : conjunction) {
+      const auto &[over, under] = above[index];
+      conjoin(all, used[index].isStrict ? over : under, used[index].isStrict ? under : over);
+    }
+    return all;
+  };
+  // Some case holds unless all of them fail.
+  Verdict none{{kWhole}, {}};
+  for (const Conjunction &conjunction : property.formula.cases) {
+    const Verdict one = allOf(conjunction, {{kWhole}, {}});
+    conjoin(none, one.fails, one.holds);
+  }
+  whole = allOf(property.formula.common, {std::move(none.fails), std::move(none.holds)});
+}
+
+bool Spec::allowsInput(const approx_array &points, int64_t row) const {
+  return std::ranges::all_of(onInputs, [&](const Constraint &constraint) {
+    vnnlib::Number sum = constraint.constant;
+    for (const Term &term : property.inputTerms(constraint)) {
+      const double input = valueAt(points, row, term.index);
+      sum = sum + term.weight * vnnlib::Number{input, DBL_EPSILON / 2 * std::abs(input)};
+    }
+    return constraint.isStrict ? sum.value > 0 : sum.high() >= 0;
+  });
+}
+
+bool Spec::holdsAt(std::span<const double> values) const {
+  const auto holds = [&](const Conjunction &conjunction) {
+    return std::ranges::all_of(conjunction, [&](int32_t index) {
+      double sum = used[index].constant.value;
+      for (const Term &term : property.outputTerms(used[index]))
+        sum += term.weight.value * values[term.index];
+      return used[index].isStrict ? sum > 0 : sum >= 0;
+    });
+  };
+  return holds(property.formula.common) && std::ranges::any_of(property.formula.cases, holds);
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,45 @@
+// The constraints that a VNN-LIB file puts on the outputs, as weighted sums and levels.
+#pragma once
+
+#include "formats/vnnlib/Property.h"
+#include "numeric/Spans.h"
+
+namespace approx::runtime {
+
+/// Sentences that say what a spec's event is, and how many segments leave its box.
+std::string explainSpec(int64_t leftBox, int64_t queries, char separator);
+
+class Spec {
+public:
+  Spec(std::string_view text, const approx_module &module);
+
+  /// A run has room for only so many sums, so each stretch takes this many.
+  int64_t passes() const { return (std::ssize(used) + sums - 1) / sums; }
+  int64_t constraints() const { return std::ssize(used); }
+
+  /// Fills in the levels, weights and errors of "segment-general", in a record of zeros.
+  void write(int64_t pass, std::span<double> record) const;
+
+  /// From where each pass's sums are above their levels (`holds`) and not above (`fails`).
+  void combine(std::span<const Verdict> above, Verdict &whole) const;
+
+  /// With no bound on its rounding.
+  bool holdsAt(std::span<const double> outputs) const;
+
+  bool constrainsInputs() const { return !onInputs.empty(); }
+
+  /// Whether a row meets the constraints on inputs, or lies within a decimal's rounding of that.
+  bool allowsInput(const approx_array &points, int64_t row) const;
+
+private:
+  void keepOutputConstraints(vnnlib::Conjunction &conjunction, bool isCommon);
+
+  int64_t outputs;
+  int64_t sums;
+  vnnlib::Property property; ///< Its formula holds indices into `used`.
+  std::vector<vnnlib::Constraint> used;
+  std::vector<int32_t> placeInUsed;
+  std::vector<vnnlib::Constraint> onInputs;
+};
+
+} // namespace approx::runtime

@@ -1,0 +1,42 @@
+// All use of the JSON library, whose header is slow to compile.
+#pragma once
+
+#include "support/Text.h"
+
+namespace approx::runtime {
+
+struct Tensor {
+  std::string name;
+  Shape shape;
+  std::string type = "float32"; ///< Of its elements, as ONNX has it.
+  std::string omitted{};        ///< A predicted class that the file lists beside this output.
+};
+
+/// A file that holds weights of a model.
+struct ExternalData {
+  std::string name;
+  std::string sha256;
+};
+
+/// What `approx_module::description` says.
+struct Description {
+  std::vector<std::string> models;
+  std::vector<Tensor> inputs;
+  std::vector<Tensor> outputs;
+  int64_t layers = 0;
+  int64_t neurons = 0;
+  int64_t weights = 0;
+  std::vector<Tensor> pictures{};
+  std::string version{};             ///< Of the compiler.
+  std::vector<std::string> sha256{}; ///< Of each of the models' files.
+  std::vector<ExternalData> externalData{};
+  std::string arithmetic{};
+  std::string roundsAt{}; ///< A node that rounds a variable, or empty.
+};
+
+Description parseDescription(std::string_view json);
+
+/// A JSON string. Bytes that are not UTF-8 are replaced.
+std::string quoteJson(std::string_view text);
+
+} // namespace approx::runtime
