@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +38,34 @@ class Info:
     arithmetic: str
 
 
+_Text = TypeVar("_Text", bound=str)
+
+
+class _Texts(Generic[_Text]):
+    """A field that is a list. If many queries share one text, the list is made when it is read,
+    since making it would take a small network as long as answering them."""
+
+    def __set_name__(self, _owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, result: "Result", texts: list[_Text] | _Text) -> None:
+        vars(result)[self._name] = texts
+
+    def __get__(self, result: "Result | None", _owner: type) -> list[_Text]:
+        if result is None:
+            raise AttributeError(self._name)  # The field has no default.
+        held: list[_Text] | _Text = vars(result)[self._name]
+        texts = held if isinstance(held, list) else [held] * len(result)
+        self.__set__(result, texts)
+        return texts
+
+
 @dataclass(kw_only=True, eq=False)
 class Result:
     query: Integers
-    ending: list[Literal["done", "stalled", "timeout", "interrupted", "memory"]]
-    method: list[str]
-    device: list[str]
+    ending: _Texts[Literal["done", "stalled", "timeout", "interrupted", "memory"]] = _Texts()
+    method: _Texts[str] = _Texts()
+    device: _Texts[str] = _Texts()
     html: str | None = field(default=None, repr=False)
     """The page that `report=True` asks for."""
     model: Info | None = field(default=None, repr=False)

@@ -2,6 +2,8 @@
 // writes a result's fields, under the names that approxnn/_verifier.py and _results.py use.
 #include "Columns.h"
 #include "Request.h"
+#include "exec/Shard.h"
+#include "spec/Region.h"
 #include "spec/SegmentProblem.h"
 #include "support/Error.h"
 #include "support/Names.h"
@@ -18,8 +20,8 @@ namespace {
 
 approx_array readEval(Request &in) { return in.perInput("inputs"); }
 
-void write(Columns &out, const approx_eval_result &result, const Model &model) {
-  out.reals("output", result.output, model.outputShape);
+void write(Columns &out, const approx_eval_batch &batch, const Model &model) {
+  out.reals("output", batch.outputs, model.outputShape);
 }
 
 approx_segment_request readSegment(Request &in) {
@@ -105,12 +107,12 @@ approx_bounds_request readBounds(Request &in) {
   return request;
 }
 
-void write(Columns &out, const approx_bounds_result &result, const Model & /*model*/) {
-  out.reals("lower", result.lower, {&result.count, 1});
-  out.reals("upper", result.upper, {&result.count, 1});
-  out.whole("label", result.label);
-  out.flag("verified", result.verified != 0);
-  out.flag("logits", result.logits != 0);
+void write(Columns &out, const approx_bounds_batch &batch, const Model & /*model*/) {
+  out.reals("lower", batch.lower, {&batch.count, 1});
+  out.reals("upper", batch.upper, {&batch.count, 1});
+  out.wholes("label", batch.labels);
+  out.flags("verified", batch.verified);
+  out.flag("logits", batch.logits != 0);
 }
 
 approx_jacobian_request readJacobian(Request &in) {
@@ -218,6 +220,11 @@ struct SignalWatch {
   nb::object raised;
 };
 
+/// How many queries a request has, where results come in batches.
+int64_t queriesOf(const approx_array &inputs) { return inputs.rows; }
+int64_t queriesOf(const approx_bounds_request &request) { return regionQueries(request.region); }
+int64_t queriesOf(const auto &) { return 0; }
+
 /// Defines a function that returns the result's fields, and what a signal handler raised or None.
 template <typename Input, typename Result>
 void define(nb::module_ &module, const char *name, Input (*read)(Request &),
@@ -230,9 +237,12 @@ void define(nb::module_ &module, const char *name, Input (*read)(Request &),
     approx_options options = in.options();
     options.progress = SignalWatch::poll;
     options.progress_context = &watch;
-    Columns columns;
+    Columns columns(shardOf(options, queriesOf(request)).size());
     const auto add = [&](const Result &result) {
-      columns.begin(result.common);
+      if constexpr (requires { result.queries; })
+        columns.begin(result.common, result.queries);
+      else
+        columns.begin(result.common, 1);
       write(columns, result, model);
     };
     {
@@ -290,9 +300,9 @@ NB_MODULE(_native, module) {
           names.append(program.name);
         return names;
       });
-  define(module, "eval", readEval, approx_eval);
+  define(module, "eval", readEval, approx_eval_batches);
   define(module, "segment", readSegment, approx_segment);
-  define(module, "bounds", readBounds, approx_bounds);
+  define(module, "bounds", readBounds, approx_bounds_batches);
   define(module, "jacobian", readJacobian, approx_jacobian);
   define(module, "lipschitz", readLipschitz, approx_lipschitz);
   define(module, "radius", readRadius, approx_radius);

@@ -8,12 +8,16 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace nb = nanobind;
 
 namespace approx::python {
 namespace {
+
+/// For so many, _results.py makes the list of a text that they share only if it is read.
+constexpr int64_t kManyQueries = 1024;
 
 template <typename Scalar, typename Stored>
 nb::object toArray(std::vector<Stored> &values, int64_t rows, const runtime::Shape &itemShape) {
@@ -28,15 +32,27 @@ nb::object toArray(std::vector<Stored> &values, int64_t rows, const runtime::Sha
       .cast();
 }
 
+template <typename Value>
+void append(std::vector<Value> &column, const Value *values, int64_t count, int64_t room) {
+  column.reserve(room);
+  column.insert(column.end(), values, values + count);
+}
+
 } // namespace
 
-void Columns::begin(const approx_result &common) {
+void Columns::begin(const approx_result &common, int64_t queries) {
   cursor = 0;
-  ++results;
-  whole("query", common.query);
+  adding = queries;
+  results += queries;
+  std::vector<int64_t> &indices = next("query", Kind::Whole).wholes;
+  indices.reserve(expected);
+  indices.resize(results);
+  std::iota(indices.end() - queries, indices.end(), common.query);
   text("ending", runtime::kEndingNames[common.ending], /*isLiteral=*/true);
   text("method", common.method);
   text("device", common.device, /*isLiteral=*/true);
+  for (Column &column : std::span(columns).first(cursor))
+    column.isCommon = true;
 }
 
 Columns::Column &Columns::next(const char *name, Kind kind) {
@@ -45,15 +61,21 @@ Columns::Column &Columns::next(const char *name, Kind kind) {
   return columns[cursor++];
 }
 
-void Columns::whole(const char *name, int64_t value) {
-  next(name, Kind::Whole).wholes.push_back(value);
+void Columns::wholes(const char *name, const int64_t *values) {
+  append(next(name, Kind::Whole).wholes, values, adding, expected);
 }
 
-void Columns::flag(const char *name, bool value) { next(name, Kind::Flag).flags.push_back(value); }
+void Columns::flags(const char *name, const uint8_t *values) {
+  append(next(name, Kind::Flag).flags, values, adding, expected);
+}
+
+void Columns::flag(const char *name, bool value) {
+  next(name, Kind::Flag).flags.resize(results, value);
+}
 
 void Columns::reals(const char *name, const double *values, std::span<const int64_t> shape) {
   Column &column = next(name, Kind::Reals);
-  if (results == 1) {
+  if (results == adding) {
     column.shape.assign(shape.begin(), shape.end());
     column.size = runtime::elementCount(column.shape);
   } else if (!std::ranges::equal(column.shape, shape,
@@ -61,9 +83,9 @@ void Columns::reals(const char *name, const double *values, std::span<const int6
     throw runtime::brokenModule("gave results of different shapes");
   }
   if (values)
-    column.reals.insert(column.reals.end(), values, values + column.size);
+    append(column.reals, values, adding * column.size, expected * column.size);
   else
-    column.reals.insert(column.reals.end(), column.size, NAN);
+    column.reals.insert(column.reals.end(), adding * column.size, NAN);
 }
 
 void Columns::text(const char *name, const char *value, bool isLiteral) {
@@ -74,7 +96,7 @@ void Columns::text(const char *name, const char *value, bool isLiteral) {
   };
   if (runs.empty() || !continues(runs.back()))
     runs.push_back({value ? std::optional<std::string>(value) : std::nullopt, value, 0});
-  ++runs.back().length;
+  runs.back().length += adding;
 }
 
 void Columns::table(const char *name, std::span<const double> values, int64_t columns) {
@@ -109,6 +131,8 @@ nb::object Columns::toPython(Column &column) const {
   for (const Run &run : column.texts) {
     nb::list one;
     one.append(run.text ? nb::object(nb::str(run.text->c_str())) : nb::none());
+    if (run.length == results && results >= kManyQueries && column.isCommon)
+      return one[0];
     list.extend(one * nb::int_(run.length));
   }
   return list;

@@ -60,8 +60,20 @@ bool isAboutLabels(const approx_bounds_request &request) {
   return request.target == APPROX_TARGET_LABEL || request.target == APPROX_TARGET_PREDICTED;
 }
 
-template <typename Request, typename Result>
-approx_status analyse(const char *analysis, Driver<Request, Result> &driver,
+approx_eval_result resultIn(const approx_eval_batch &batch, int64_t i,
+                            const approx_module &module) {
+  return {batch.common, batch.outputs ? batch.outputs + i * module.output_size : nullptr};
+}
+
+approx_bounds_result resultIn(const approx_bounds_batch &batch, int64_t i, const approx_module &) {
+  const int64_t first = i * batch.count;
+  return {batch.common,    batch.count,       batch.lower + first, batch.upper + first,
+          batch.labels[i], batch.verified[i], batch.precision,     batch.logits};
+}
+
+/// If the analysis delivers batches and the callback takes single results, they are taken apart.
+template <typename Request, typename Delivered, typename Result>
+approx_status analyse(const char *name, Analysis<Request, Delivered> &analysis,
                       approx_verifier *verifier, const Request *request,
                       const approx_options *options, int (*callback)(void *, const Result *),
                       void *context, approx_error *error) {
@@ -70,10 +82,20 @@ approx_status analyse(const char *analysis, Driver<Request, Result> &driver,
     const approx_verifier &whole = required(verifier, "the verifier");
     approx_verifier chosen =
         isAboutLabels(required(request, "the request")) ? whole.forLabels() : whole;
-    chosen.analysis = analysis;
-    driver(chosen, *request, checked(options), [&](const Result &result) {
+    chosen.analysis = name;
+    const auto hand = [&](const Result &result) {
       if (deliver(context, &result) != 0)
         throw Error(APPROX_ABORTED, "the callback asked to stop");
+    };
+    analysis(chosen, *request, checked(options), [&](const Delivered &delivered) {
+      if constexpr (std::is_same_v<Delivered, Result>)
+        hand(delivered);
+      else
+        for (int64_t i = 0; i < delivered.queries; ++i) {
+          Result result = resultIn(delivered, i, whole.module);
+          result.common.query += i;
+          hand(result);
+        }
     });
   });
 }
@@ -100,6 +122,13 @@ approx_status approx_eval(approx_verifier *verifier, const approx_array *inputs,
   return analyse("eval", driveEval, verifier, inputs, options, callback, context, error);
 }
 
+approx_status approx_eval_batches(approx_verifier *verifier, const approx_array *inputs,
+                                  const approx_options *options,
+                                  approx_eval_batch_callback callback, void *context,
+                                  approx_error *error) {
+  return analyse("eval", driveEval, verifier, inputs, options, callback, context, error);
+}
+
 approx_status approx_segment(approx_verifier *verifier, const approx_segment_request *request,
                              const approx_options *options, approx_segment_callback callback,
                              void *context, approx_error *error) {
@@ -109,6 +138,13 @@ approx_status approx_segment(approx_verifier *verifier, const approx_segment_req
 approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_request *request,
                             const approx_options *options, approx_bounds_callback callback,
                             void *context, approx_error *error) {
+  return analyse("bounds", driveBounds, verifier, request, options, callback, context, error);
+}
+
+approx_status approx_bounds_batches(approx_verifier *verifier, const approx_bounds_request *request,
+                                    const approx_options *options,
+                                    approx_bounds_batch_callback callback, void *context,
+                                    approx_error *error) {
   return analyse("bounds", driveBounds, verifier, request, options, callback, context, error);
 }
 

@@ -35,6 +35,20 @@ class Calls(unittest.TestCase):
         for same in [*kinds, points.tolist(), np.asfortranarray(points, float), wide[:, ::2]]:
             assert_array_equal(controller().eval(same).output, expected)
 
+    def test_many_batches_give_what_single_queries_do(self):
+        repeats = 2000 // len(STATES)
+        many = np.tile(STATES, (repeats, 1))
+        ibp = {"eps": 0.01, "label": "predicted", "method": "ibp", "precision": "f64"}
+        for call, options, names in [
+            (controller().eval, {}, ["output"]),
+            (controller().bounds, ibp, ["lower", "upper", "label", "verified", "logits"]),
+        ]:
+            together = call(many, threads=2, **options)
+            alone = type(together).join([call(state, **options) for state in STATES] * repeats)
+            assert_array_equal(together.query, np.arange(len(many)))
+            for name in [*names, "ending", "method", "device"]:
+                assert_array_equal(getattr(together, name), getattr(alone, name))
+
     def test_bad_arguments_name_their_cause(self):
         good = {"center": STATES, "eps": 0.1}
         for change, kind, message in [

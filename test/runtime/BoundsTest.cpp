@@ -94,6 +94,44 @@ protected:
   std::vector<Bounded> results;
 };
 
+TEST_F(Bounds, ABatchHoldsTheQueriesThatEndedAlike) {
+  struct Kept : approx_bounds_batch {
+    explicit Kept(const approx_bounds_batch &given)
+        : approx_bounds_batch(given), lowers(lower, lower + queries * count),
+          uppers(upper, upper + queries * count), chosen(labels, labels + queries),
+          proved(verified, verified + queries) {}
+    Numbers lowers, uppers, chosen, proved;
+  };
+  for (approx_program &program : mock.programs)
+    program.work = 1; // So that all four queries run together.
+  request.region.center = rows({3, 1, 1, 1.5, 5, 1, 1, 4}, 2);
+  request.target = APPROX_TARGET_PREDICTED;
+  request.effort.method = APPROX_METHOD_CROWN;
+  mock.hook = [](mock::Run &run) {
+    if (run.program == "crown.f64" && run.record[0] == 5)
+      run.progress = APPROX_WORKSPACE_FULL;
+  };
+  std::vector<Kept> batches;
+  ASSERT_EQ(call(approx_bounds_batches, request, batches), APPROX_OK) << error.message;
+  ASSERT_EQ(batches.size(), 3U);
+  EXPECT_THAT(batches[0].lowers, ElementsAre(1, 5, -0.5, 1.5));
+  EXPECT_THAT(batches[0].uppers, ElementsAre(3, 7, 1.5, 3.5));
+  EXPECT_THAT(batches[0].chosen, ElementsAre(0, 1));
+  EXPECT_THAT(batches[0].proved, ElementsAre(1, 0));
+  EXPECT_EQ(batches[1].common.ending, APPROX_ENDING_MEMORY);
+  EXPECT_STREQ(batches[1].common.method, "ibp");
+  EXPECT_EQ(batches[2].common.query, 3);
+  EXPECT_STREQ(batches[2].common.method, "crown");
+
+  run();
+  ASSERT_EQ(results.size(), 4U);
+  EXPECT_EQ(results[1].common.query, 1);
+  EXPECT_THAT(results[1].lowers, ElementsAre(-0.5, 1.5));
+  EXPECT_THAT(results[1].uppers, ElementsAre(1.5, 3.5));
+  EXPECT_EQ(results[1].label, 1);
+  EXPECT_FALSE(results[1].verified);
+}
+
 TEST_F(Bounds, EachMethodRunsItsProgramWithItsOptions) {
   const auto check = [&](approx_method method, const char *name, const char *program, int parallel,
                          int parts) {
@@ -106,7 +144,7 @@ TEST_F(Bounds, EachMethodRunsItsProgramWithItsOptions) {
     EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARTS), parts) << name;
   };
   check(APPROX_METHOD_AUTO, "crown", "crown.f64", 0, 1);
-  check(APPROX_METHOD_IBP, "ibp", "ibp.f64", 0, 1);
+  check(APPROX_METHOD_IBP, "ibp", "ibp.f64", 0, 0);
   check(APPROX_METHOD_ZONOTOPE, "zonotope", "zonotope.f64", 1, 0);
   check(APPROX_METHOD_FORWARD, "forward", "zonotope.f64", 0, 1);
   check(APPROX_METHOD_FAST_LIN, "fast-lin", "crown.f64", 1, 1);

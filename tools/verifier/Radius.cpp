@@ -102,7 +102,7 @@ ExitStatus runRadius(Session &session) {
   RegionReader reader(arguments, inputs);
   RadiusReport report;
   approx_radius_request &request = report.request;
-  request.effort = reader.effort(APPROX_METHOD_LINEAR);
+  request.effort = reader.effort(Bounding::Either);
   request.stationary = arguments.has("--stationary");
   request.norm = reader.norm();
   request.tolerance = arguments.number("--tolerance", 1e-9, 1).value_or(0);
@@ -145,7 +145,7 @@ Command radiusCommand() {
             "Instead, find how far the gradient of y[label], or of its margin over the target, is "
             "nowhere zero"},
            {"--require", "R", "Exit with 1 unless every proved radius is at least R"}},
-          APPROX_METHOD_LINEAR),
+          Bounding::Either),
       runRadius};
 }
 

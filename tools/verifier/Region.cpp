@@ -3,6 +3,7 @@
 #include "Printing.h"
 #include "ReportFile.h"
 
+#include "exec/Methods.h"
 #include "spec/Objective.h"
 #include "spec/Region.h"
 
@@ -24,31 +25,37 @@ std::vector<Option> shapeOptions() {
           {"--clip-upper", "X", "The most that each input may be, likewise"}};
 }
 
-/// "auto", then those from `first` to `last`.
-std::vector<std::string> methodNames(int32_t first, int32_t last) {
+std::vector<std::string> methodNames(Bounding what) {
   std::vector<std::string> names{"auto"};
-  for (int32_t method = first; method <= last; ++method)
-    names.emplace_back(kMethodNames[method]);
+  for (int32_t method = 1; method < std::ssize(kMethodNames); ++method)
+    if (what == Bounding::Either || boundsDerivatives(method) == (what == Bounding::Derivatives))
+      names.emplace_back(kMethodNames[method]);
   return names;
 }
 
-Option methodOption(int32_t first, int32_t last) {
+int32_t chosenMethod(const Arguments &arguments, Bounding what) {
+  const std::vector<std::string> names = methodNames(what);
+  const std::string &name = names[arguments.choice("--method", names)];
+  return static_cast<int32_t>(std::ranges::find(kMethodNames, name) - kMethodNames.begin());
+}
+
+Option methodOption(Bounding what) {
   std::string names;
-  for (const std::string &name : methodNames(first, last))
+  for (const std::string &name : methodNames(what))
     names += names.empty() ? name : ", " + name;
   return {"--method", "NAME", names};
 }
 
 } // namespace
 
-std::vector<Option> withEffortOptions(const std::vector<Option> &options, int32_t lastMethod) {
-  const char *steps = lastMethod > APPROX_METHOD_ALPHA_CROWN
+std::vector<Option> withEffortOptions(const std::vector<Option> &options, Bounding what) {
+  const char *steps = what == Bounding::Either
                           ? "How often alpha-crown improves its slopes (20), or how many radii "
                             "recurjac and its like integrate over (32)"
                           : "How often alpha-crown improves its slopes. Default: 20";
   return joined({options,
                  shapeOptions(),
-                 {methodOption(APPROX_METHOD_IBP, lastMethod),
+                 {methodOption(what),
                   {"--steps", "N", steps},
                   {"--precision", "auto|f32|f64",
                    "All are sound. auto uses f32 where it is nearly as tight"}}});
@@ -68,7 +75,7 @@ std::vector<Option> withRegionAndObjectiveOptions(const std::vector<Option> &opt
 std::vector<Option> withDerivativeOptions(const std::vector<Option> &options) {
   return joined({withRegionAndObjectiveOptions(options),
                  shapeOptions(),
-                 {methodOption(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR),
+                 {methodOption(Bounding::Derivatives),
                   {"--precision", "auto|f64", "Derivatives are bounded in float64"},
                   ReportFile::option()}});
 }
@@ -103,14 +110,11 @@ const double *RegionReader::clip() {
 
 int32_t RegionReader::derivativeMethod() const {
   arguments.choice("--precision", {"auto", "f64"});
-  const int index =
-      arguments.choice("--method", methodNames(APPROX_METHOD_FAST_LIP, APPROX_METHOD_LINEAR));
-  return index == 0 ? APPROX_METHOD_AUTO : APPROX_METHOD_FAST_LIP + index - 1;
+  return chosenMethod(arguments, Bounding::Derivatives);
 }
 
-approx_effort RegionReader::effort(int32_t lastMethod) const {
-  return {arguments.choice("--method", methodNames(APPROX_METHOD_IBP, lastMethod)),
-          arguments.choice("--precision", kPrecisionNames),
+approx_effort RegionReader::effort(Bounding what) const {
+  return {chosenMethod(arguments, what), arguments.choice("--precision", kPrecisionNames),
           static_cast<int32_t>(arguments.wholeNumber("--steps", 1, 100'000).value_or(0))};
 }
 

@@ -8,9 +8,12 @@
 
 namespace approx::verifier {
 
+/// Which methods a subcommand offers.
+enum class Bounding : uint8_t { Outputs, Derivatives, Either };
+
 /// `options`, then --norm, the clips and those that choose a method.
 std::vector<Option> withEffortOptions(const std::vector<Option> &options,
-                                      int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN);
+                                      Bounding what = Bounding::Outputs);
 
 /// Those that give a region and an objective, then `options`.
 std::vector<Option> withRegionAndObjectiveOptions(const std::vector<Option> &options);
@@ -25,7 +28,7 @@ public:
 
   approx_region region();
   int32_t norm() const;
-  approx_effort effort(int32_t lastMethod = APPROX_METHOD_ALPHA_CROWN) const;
+  approx_effort effort(Bounding what = Bounding::Outputs) const;
   int32_t derivativeMethod() const;
 
   /// Fills in the clips of a region, or of a request for radii.

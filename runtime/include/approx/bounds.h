@@ -90,6 +90,27 @@ approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_reque
                             const approx_options *options, approx_bounds_callback callback,
                             void *context, approx_error *error);
 
+/* As approx_bounds_result, for consecutive queries from `common.query` on. */
+typedef struct approx_bounds_batch {
+  approx_result common;
+  int64_t queries;
+  int64_t count;
+  const double *lower; /* [queries][count] */
+  const double *upper;
+  const int64_t *labels;   /* [queries] */
+  const uint8_t *verified; /* [queries] */
+  int32_t precision;
+  int32_t logits;
+} approx_bounds_batch;
+
+typedef int (*approx_bounds_batch_callback)(void *context, const approx_bounds_batch *batch);
+
+/* As approx_bounds. It spares a small network the cost of a callback for each query. */
+approx_status approx_bounds_batches(approx_verifier *verifier, const approx_bounds_request *request,
+                                    const approx_options *options,
+                                    approx_bounds_batch_callback callback, void *context,
+                                    approx_error *error);
+
 #ifdef __cplusplus
 }
 #endif

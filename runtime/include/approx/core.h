@@ -98,6 +98,21 @@ approx_status approx_eval(approx_verifier *verifier, const approx_array *inputs,
                           const approx_options *options, approx_eval_callback callback,
                           void *context, approx_error *error);
 
+/* The results of consecutive queries, from `common.query` on, which share the rest of `common`. */
+typedef struct approx_eval_batch {
+  approx_result common;
+  int64_t queries;
+  const double *outputs; /* [queries][output_size], or null as in approx_eval_result. */
+} approx_eval_batch;
+
+typedef int (*approx_eval_batch_callback)(void *context, const approx_eval_batch *batch);
+
+/* As approx_eval. It spares a small network the cost of a callback for each query. */
+approx_status approx_eval_batches(approx_verifier *verifier, const approx_array *inputs,
+                                  const approx_options *options,
+                                  approx_eval_batch_callback callback, void *context,
+                                  approx_error *error);
+
 #ifdef __cplusplus
 }
 #endif

@@ -78,8 +78,10 @@ public:
     analyse(approx_##name, request, handle, options);                                              \
   }
   APPROX_METHOD(eval, approx_array)
+  APPROX_METHOD(eval_batches, approx_array)
   APPROX_METHOD(segment, approx_segment_request)
   APPROX_METHOD(bounds, approx_bounds_request)
+  APPROX_METHOD(bounds_batches, approx_bounds_request)
   APPROX_METHOD(jacobian, approx_jacobian_request)
   APPROX_METHOD(lipschitz, approx_lipschitz_request)
   APPROX_METHOD(radius, approx_radius_request)

@@ -1,14 +1,13 @@
 // Decides a VNN-LIB property: reads it, runs the search, and words the answer.
 #include "analyses/Analyses.h"
 #include "exec/Budget.h"
+#include "exec/Policy.h"
 #include "formats/File.h"
 #include "formats/vnnlib/Assignment.h"
 #include "numeric/Environment.h"
-#include "search/BranchAndBound.h"
 #include "search/EmptyRegion.h"
+#include "search/Search.h"
 #include "support/Memory.h"
-
-#include <cfloat>
 
 namespace approx::runtime {
 namespace {
@@ -34,21 +33,13 @@ Problem readProblem(const approx_verify_request &request, const approx_module &m
   }
 }
 
-/// CROWN is quick where the model has so few inputs that it begins with a zonotope. Where most of
-/// many inputs are fixed it does not, and the forward method alone gets further in the same time.
-approx_method methodFor(const approx_module &module, const Description &model, int64_t varying) {
-  constexpr int64_t kNeuronsPerInput = 100;
-  const bool isMostlyFixed = varying <= kFewInputs && module.input_size > APPROX_FEW_INPUTS;
-  return isMostlyFixed && model.neurons >= kNeuronsPerInput * varying
-             ? APPROX_METHOD_FORWARD
-             : cheapestMethod(module, varying);
-}
-
 Plan planFor(const approx_verifier &verifier, const Description &model,
              const approx_options &options, const Problem &problem) {
   constexpr int64_t kMostSlopes = 1 << 22;
   const std::optional<Box> box = problem.regions.empty() ? Box() : boxAround(problem.endsOf(0));
-  const approx_effort effort{methodFor(verifier.module, model, box ? box->varying() : 0), 0, 0};
+  const approx_effort effort{cheapestMethod(Use::Pruning, verifier.module.input_size,
+                                            box ? box->varying() : 0, model.neurons),
+                             0, 0};
   Plan plan(verifier, effort, options, {}, std::ssize(problem.regions), problem.mostRows);
   plan.keepsSlopes = problem.mostRows * verifier.module.input_size <= kMostSlopes;
   return plan;
@@ -64,13 +55,11 @@ Needs needsOf(const Search::Setting &setting) {
   needs.bytesPerQuery = int64_t{sizeof(double)} * (kCopiesOfRows * setting.problem.mostRows *
                                                        (module.input_size + module.output_size) +
                                                    kCopiesOfBox * module.input_size);
-  for (const approx_precision precision : {APPROX_PRECISION_F32, APPROX_PRECISION_F64})
-    if (plan.precision == precision || plan.precision == APPROX_PRECISION_AUTO)
-      needs.add(plan.program(APPROX_METHOD_ALPHA_CROWN, precision));
+  plan.addTo(needs, APPROX_METHOD_ALPHA_CROWN);
   needs.add(setting.pointPlan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
-  needs.add(evalProgram(plan.verifier));
+  needs.add(programOf(plan.verifier, ProgramId::Eval));
   if (setting.attacks)
-    needs.add(gradientProgram(plan.verifier));
+    needs.add(programOf(plan.verifier, ProgramId::Gradient));
   return needs;
 }
 
@@ -78,7 +67,7 @@ void deliverAnswer(const Search &search, const std::string &hash,
                    const Deliver<approx_verify_result> &deliver) {
   const vnnlib::Property &property = search.setting.problem.property;
   approx_verify_result result{};
-  result.common = {0, APPROX_ENDING_DONE, search.method, search.supervisor.device.name()};
+  result.common = {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()};
   result.cases = std::ssize(property.formula.cases);
   result.boxes = search.boxes;
   result.property_sha256 = hash.c_str();
@@ -98,7 +87,7 @@ void deliverAnswer(const Search &search, const std::string &hash,
   } else {
     result.open_boxes = search.frontier.openBoxes();
     result.proved_share = search.frontier.provedShare();
-    const approx_ending stop = search.supervisor.status();
+    const approx_ending stop = search.executor.status();
     result.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
     result.verdict =
         stop == APPROX_ENDING_TIMEOUT ? APPROX_VERDICT_TIMEOUT : APPROX_VERDICT_UNKNOWN;
@@ -121,11 +110,7 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   std::string hash;
   const Problem problem = readProblem(request, verifier.module, model, allowance, hash);
 
-  approx_options options = given;
-  const std::chrono::duration<double> reading = std::chrono::steady_clock::now() - began;
-  if (given.timeout > 0)
-    options.timeout = std::max(given.timeout - reading.count(), DBL_MIN);
-
+  approx_options options = withTimeLeft(given, began);
   const Plan plan = planFor(verifier, model, options, problem);
   const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
   const Search::Setting setting{problem, types, plan, pointPlan, request.no_attack == 0};
@@ -133,11 +118,10 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   const int64_t spare = limit - allowance.spent() - leastMemory(verifier.module, needs, 1);
   const int64_t room = std::clamp<int64_t>(spare / 8, 0, kMostRoom);
   options.memory_held = allowance.spent() + room;
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  Search search(setting, supervisor, room);
-  supervisor.run({1, [&](int worker) { branchAndBound(search, worker); }, [] { return 0; },
-                  [&] { search.frontier.close(); }});
+  Executor executor(verifier, options, needs);
+  Search search(setting, executor, room);
+  executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, [] { return 0; },
+                [&] { search.frontier.close(); }});
   deliverAnswer(search, hash, deliver);
 }
 

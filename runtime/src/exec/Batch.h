@@ -15,31 +15,7 @@ class Batch {
 public:
   explicit Batch(const approx_program &program) : program(program) {}
 
-  /// Starts a new batch, whose queries all count as stopped until a device has run them.
-  void reset(int64_t queries, int64_t eventsPerQuery = 0, int64_t extraArguments = 0,
-             int64_t extraResults = 0) {
-    recordSize = program.argument_size + extraArguments;
-    allArguments.resize(queries * recordSize);
-    resultSize = program.result_size + extraResults;
-    allResults.resize(queries * resultSize);
-    outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
-    eventCapacity = eventsPerQuery;
-    if (queries * eventCapacity > eventRoom) {
-      eventRoom = queries * eventCapacity;
-      // Not cleared, so room that is never used takes no memory.
-      allEvents = std::make_unique_for_overwrite<approx_event[]>(eventRoom);
-    }
-  }
-
   int64_t size() const { return std::ssize(outcomes); }
-
-  std::span<double> arguments(int64_t query) {
-    return std::span(allArguments).subspan(query * recordSize, recordSize);
-  }
-
-  std::span<const double> results(int64_t query) const {
-    return std::span(allResults).subspan(query * resultSize, resultSize);
-  }
 
   std::span<approx_event> events(int64_t query) {
     const size_t count = std::clamp<int64_t>(outcomes[query].events, 0, eventCapacity);
@@ -48,12 +24,15 @@ public:
 
   const approx_outcome &outcome(int64_t query) const { return outcomes[query]; }
 
-  /// For a program that makes no rows, and so can only finish or be stopped.
-  bool hasFinished(int64_t query) const {
-    const int64_t progress = outcomes[query].progress;
-    if (progress != APPROX_FINISHED && progress != APPROX_STOPPED)
+  /// For a program that makes no rows, and so can only finish or be stopped: how many of the first
+  /// queries have finished.
+  int64_t finished() const {
+    const auto other = std::ranges::find_if(outcomes, [](const approx_outcome &outcome) {
+      return outcome.progress != APPROX_FINISHED;
+    });
+    if (other != outcomes.end() && other->progress != APPROX_STOPPED)
       throw brokenModule("needs more room for a point than it declares");
-    return progress == APPROX_FINISHED;
+    return other - outcomes.begin();
   }
 
   /// The device fills in the constants, the workspace and the stop flag.
@@ -85,6 +64,31 @@ public:
   const approx_program &program;
   void (*attend)(void *context) = nullptr; ///< As in approx_call.
   void *attendContext = nullptr;
+
+protected: // Programs.h has the views that read and write records.
+  /// Starts a new batch, whose queries all count as stopped until a device has run them.
+  void reset(int64_t queries, int64_t eventsPerQuery, int64_t extraArguments,
+             int64_t extraResults) {
+    recordSize = program.argument_size + extraArguments;
+    allArguments.resize(queries * recordSize);
+    resultSize = program.result_size + extraResults;
+    allResults.resize(queries * resultSize);
+    outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
+    eventCapacity = eventsPerQuery;
+    if (queries * eventCapacity > eventRoom) {
+      eventRoom = queries * eventCapacity;
+      // Not cleared, so room that is never used takes no memory.
+      allEvents = std::make_unique_for_overwrite<approx_event[]>(eventRoom);
+    }
+  }
+
+  std::span<double> arguments(int64_t query) {
+    return std::span(allArguments).subspan(query * recordSize, recordSize);
+  }
+
+  std::span<const double> results(int64_t query) const {
+    return std::span(allResults).subspan(query * resultSize, resultSize);
+  }
 
 private:
   std::vector<double> allArguments;

@@ -1,25 +1,26 @@
-// The only way from a driver to a program.
+// The only way from an analysis to a program.
 #pragma once
 
-#include "Verifier.h"
-#include "exec/Batch.h"
+#include "exec/Programs.h"
 
 namespace approx::runtime {
 
-/// What a driver is about to ask of a device.
+/// What an analysis is about to ask of a device.
 struct Needs {
-  std::vector<const approx_program *> programs; ///< The one that does most of the work is first.
-  bool makesRows = false;                       ///< Whether its workspace depends on the query.
-  int64_t bytesPerQuery = 0;                    ///< The driver's own, for a query in progress.
-  int64_t mostWorkers = 1;                      ///< More would have nothing to do.
-  int64_t extraArguments = 0;                   ///< The most that a query passes to any program.
-  double work = 0;                              ///< A guess at the whole job's multiply-adds.
+  std::vector<const approx_program *> programs{}; ///< The one that does most of the work is first.
+  bool makesRows = false;                         ///< Whether its workspace depends on the query.
+  int64_t bytesPerQuery = 0;                      ///< The analysis's own, for a query in progress.
+  int64_t mostWorkers = 1;                        ///< More would have nothing to do.
+  int64_t extraArguments = 0;                     ///< The most that a query passes to any program.
+  double work = 0;                                ///< A guess at the whole job's multiply-adds.
   /// Whether it back-substitutes from hidden layers, which threads can share.
   bool hasParts = false;
 
-  void add(const approx_program &program) {
-    if (std::ranges::find(programs, &program) == programs.end())
-      programs.push_back(&program);
+  /// Does nothing if there is no program. `forms` is the most that a query passes to it.
+  void add(const Program &program, int64_t forms = 0) {
+    if (program && std::ranges::find(programs, program.code) == programs.end())
+      programs.push_back(program.code);
+    extraArguments = std::max(extraArguments, program.argumentsFor(forms));
   }
 };
 
@@ -29,6 +30,7 @@ public:
   virtual ~Device() = default;
 
   virtual const char *name() const = 0;
+  bool isCpu() const { return std::string_view(name()) == "cpu"; }
   virtual int workers() const = 0;
 
   /// About how many queries must be in progress for none of it to be idle.

@@ -3,16 +3,17 @@
 
 #include "exec/Budget.h"
 #include "exec/Shard.h"
-#include "exec/Supervisor.h"
+#include "exec/Worker.h"
 
 #include <map>
+#include <variant>
 
 namespace approx::runtime {
 
 /// A worker takes one lock for each batch. Tasks go before new queries, and the newest task first,
 /// so few queries are in progress at once. A `Result` with a member `queries` answers that many
 /// consecutive ones, which spares small queries most of the bookkeeping.
-template <typename Task, typename Result>
+template <typename Result, typename Task = std::monostate>
 class Worklist {
 public:
   /// What passes between the list and a worker.
@@ -24,21 +25,20 @@ public:
     std::vector<std::pair<int64_t, Result>> finished; ///< Handed back, by (first) query.
   };
 
-  Worklist(Supervisor &supervisor, int64_t queries, const Needs &needs)
-      : Worklist(supervisor, Shard{0, queries}, needs) {}
-
-  /// Only the shard's queries are begun.
-  Worklist(Supervisor &supervisor, Shard shard, const Needs &needs)
-      : supervisor(supervisor), first(shard.first), total(shard.end),
-        workers(supervisor.device.workers()), batchSize(supervisor.device.batchSize()),
+  /// Opens the device. Of the call's `queries`, only those of the options' shard are begun.
+  Worklist(approx_verifier &verifier, const approx_options &options, const Needs &needs,
+           int64_t queries)
+      : executor(verifier, options, needs), first(shardOf(options, queries).first),
+        total(shardOf(options, queries).end), workers(executor.device().workers()),
+        batchSize(executor.device().batchSize()),
         backlog(kBacklogBytes / needs.bytesPerQuery + kBacklogBatches * workers * batchSize),
         isBrief(needs.work > 0 && needs.work < kBriefWork) {}
 
   /// Each worker's `work` calls `exchange` until that returns false.
-  void run(std::function<void(int worker)> work,
+  void run(std::function<void(Worker &)> work,
            const std::function<void(int64_t query, Result &)> &deliver) {
-    supervisor.run({total - first, std::move(work), [&] { return deliverReady(deliver) - first; },
-                    [&] { close(); }, true, isBrief});
+    executor.run({total - first, std::move(work), [&] { return deliverReady(deliver) - first; },
+                  [&] { close(); }, true, isBrief});
   }
 
   /// Takes what the worker hands back, and waits for more to give it. False when there is no more.
@@ -51,14 +51,14 @@ public:
     }
     hand.finished.clear();
     push(hand.followUps);
-    if (supervisor.isInline() && !closed && finished < total && isNextReady()) {
+    if (executor.isInline() && !closed && finished < total && isNextReady()) {
       lock.unlock();
-      supervisor.attend();
+      executor.attend();
       lock.lock();
     }
     while (!closed && finished < total && pending.empty() && beginnable() == 0) {
       if (begun < total && isNextReady())
-        supervisor.wake();
+        executor.wake();
       changed.wait(lock);
     }
     if (closed || finished == total) {
@@ -79,6 +79,8 @@ public:
     push(hand.followUps);
     changed.notify_all();
   }
+
+  Executor executor;
 
 private:
   /// Multiply-adds that take a few milliseconds.
@@ -132,7 +134,6 @@ private:
     changed.notify_all();
   }
 
-  Supervisor &supervisor;
   const int64_t first;
   const int64_t total; ///< One past the last query.
   const int64_t workers;

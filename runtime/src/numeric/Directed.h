@@ -1,6 +1,8 @@
-// Arithmetic rounded in one direction, built on round-to-nearest. Operands are finite and small.
+// Arithmetic rounded in one direction, built on round-to-nearest, and the error of a sum. Operands
+// are finite and small.
 #pragma once
 
+#include <cfloat>
 #include <cmath>
 #include <cstdint>
 
@@ -8,6 +10,14 @@ namespace approx::runtime {
 
 inline double stepDown(double value) { return std::nextafter(value, -HUGE_VAL); }
 inline double stepUp(double value) { return std::nextafter(value, HUGE_VAL); }
+
+/// Bounds the error of a sum of products, if each passes through at most that many roundings and
+/// their sizes add up to `size`. It is twice the first-order term, which also covers the roundings
+/// of `size` and of this product. A decimal's rounding counts as one. Underflow is left to the
+/// caller.
+constexpr double sumError(int64_t roundings, double size) {
+  return static_cast<double>(roundings) * DBL_EPSILON * size;
+}
 
 /// Exact whenever the sum can be represented.
 inline double addDown(double a, double b) {

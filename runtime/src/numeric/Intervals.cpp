@@ -1,7 +1,5 @@
 #include "numeric/Intervals.h"
 
-#include <cfloat>
-
 namespace approx::runtime {
 namespace {
 
@@ -18,7 +16,7 @@ double leastSum(const Intervals &matrix, int64_t row, std::span<const double> ve
     sum += weight * end;
     size += std::max(std::abs(weight), DBL_MIN) * std::abs(end) + DBL_MIN;
   }
-  const double least = sum - static_cast<double>(matrix.columns + 4) * DBL_EPSILON * size;
+  const double least = sum - sumError(matrix.columns + 4, size);
   return std::isfinite(least) ? least : -HUGE_VAL;
 }
 

@@ -1,5 +1,7 @@
-// A matrix that is known only by bounds on its entries.
+// Intervals, and matrices that are known only by bounds on their entries.
 #pragma once
+
+#include "numeric/Number.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,6 +20,36 @@ struct Interval {
   double mignitude() const { return std::max({lower, -upper, 0.0}); }
 };
 
+/// Tighten a bound by a program's result. One that is not finite, whatever its sign, is no bound.
+inline void raiseTo(double &lower, double result) {
+  lower = std::isfinite(result) ? std::max(lower, result) : lower;
+}
+
+inline void cutTo(double &upper, double result) {
+  upper = std::isfinite(result) ? std::min(upper, result) : upper;
+}
+
+inline Interval operator-(Interval a, Interval b) {
+  return {stepDown(a.lower - b.upper), stepUp(a.upper - b.lower)};
+}
+
+/// A centre and a radius that cover an interval whose ends may be rounded decimals. A point keeps a
+/// radius of zero, which spares its symbol: programs allow for the rounding of a centre.
+inline Number centered(Interval ends) {
+  if (ends.lower == ends.upper)
+    return {ends.lower, 0};
+  const double middle = ends.lower / 2 + ends.upper / 2;
+  // Covers half a unit in the last place of an end, and the two roundings of the radius.
+  const double error = sumError(2, std::max(std::abs(ends.lower), std::abs(ends.upper))) + DBL_MIN;
+  return {middle, std::max(ends.upper - middle, middle - ends.lower) + error};
+}
+
+/// The reverse, for a centre and a radius that may be rounded decimals.
+inline Interval endsAround(double center, double radius) {
+  const double reach = radius + sumError(2, std::abs(center) + radius) + DBL_MIN;
+  return {center - reach, center + reach};
+}
+
 /// In row-major order. Its bounds are infinite at first, and never NaN.
 struct Intervals {
   Intervals() = default;
@@ -29,11 +61,9 @@ struct Intervals {
     return {lower[row * columns + column], upper[row * columns + column]};
   }
 
-  /// An end that is not finite, whatever its sign, is no bound.
   void tighten(int64_t row, int64_t column, Interval by) {
-    const int64_t place = row * columns + column;
-    lower[place] = std::isfinite(by.lower) ? std::max(lower[place], by.lower) : lower[place];
-    upper[place] = std::isfinite(by.upper) ? std::min(upper[place], by.upper) : upper[place];
+    raiseTo(lower[row * columns + column], by.lower);
+    cutTo(upper[row * columns + column], by.upper);
   }
 
   void tighten(const Intervals &by);

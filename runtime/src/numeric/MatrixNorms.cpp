@@ -1,25 +1,13 @@
 #include "numeric/MatrixNorms.h"
 
-#include "exec/Supervisor.h"
-#include "numeric/Directed.h"
-#include "numeric/Norm.h"
+#include "approx/approx.h"
 #include "numeric/Spectral.h"
-#include "spec/Region.h"
-
-#include <cfloat>
+#include "support/Overdue.h"
 
 namespace approx::runtime {
 namespace {
 
 using Size = double (Interval::*)() const;
-
-/// The share by which `lengthIn` can be off, for a vector of that many elements.
-double doubtOf(size_t elements) { return static_cast<double>(elements + 8) * DBL_EPSILON; }
-
-double lengthDown(int32_t norm, std::span<const double> vector) {
-  const double length = std::min(lengthIn(norm, vector), DBL_MAX);
-  return std::max(0.0, stepDown(length * (1 - doubtOf(vector.size()))));
-}
 
 std::vector<double> rowOf(const Intervals &matrix, int64_t row, Size size) {
   std::vector<double> sizes(matrix.columns);
@@ -41,7 +29,7 @@ double largestColumn(const Intervals &matrix, Size size, decltype(lengthUp) leng
 }
 
 double geometricMeanUp(double a, double b) {
-  return stepUp(std::sqrt(a) * std::sqrt(b) * (1 + 4 * DBL_EPSILON));
+  return stepUp(std::sqrt(a) * std::sqrt(b) * (1 + sumError(4, 1)));
 }
 
 double spectralNormDown(const Intervals &matrix) {
@@ -55,17 +43,12 @@ double spectralNormDown(const Intervals &matrix) {
 
 } // namespace
 
-double lengthUp(int32_t norm, std::span<const double> vector) {
-  const double length = lengthIn(norm, vector);
-  return std::isfinite(length) ? stepUp(length * (1 + doubtOf(vector.size()))) : HUGE_VAL;
-}
-
 double rowNormUp(const Intervals &matrix, int64_t row, int32_t norm, double sum) {
   return std::min(lengthUp(norm, rowOf(matrix, row, &Interval::magnitude)), sum);
 }
 
 double normUp(const Intervals &matrix, int32_t norm, std::span<const double> sums) {
-  if (Supervisor::isOverdue())
+  if (isOverdue())
     return HUGE_VAL;
   std::vector<double> rows(matrix.rows);
   for (int64_t row = 0; row < matrix.rows; ++row)
@@ -81,7 +64,7 @@ double normUp(const Intervals &matrix, int32_t norm, std::span<const double> sum
 }
 
 double normDown(const Intervals &matrix, int32_t norm) {
-  if (Supervisor::isOverdue())
+  if (isOverdue())
     return 0;
   if (norm == APPROX_NORM_1)
     return largestColumn(matrix, &Interval::mignitude, lengthDown);

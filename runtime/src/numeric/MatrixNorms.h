@@ -2,11 +2,9 @@
 #pragma once
 
 #include "numeric/Intervals.h"
+#include "numeric/Norm.h"
 
 namespace approx::runtime {
-
-/// At least a vector's length in an approx_norm.
-double lengthUp(int32_t norm, std::span<const double> vector);
 
 /// At least a row's length in an approx_norm. `sum` is a known bound on its l1 length.
 double rowNormUp(const Intervals &matrix, int64_t row, int32_t norm, double sum);

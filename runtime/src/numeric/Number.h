@@ -3,7 +3,7 @@
 
 #include "numeric/Directed.h"
 
-namespace approx::runtime::vnnlib {
+namespace approx::runtime {
 
 /// Arithmetic keeps `error` at zero for as long as it is exact.
 struct Number {
@@ -15,6 +15,9 @@ struct Number {
   bool isZero() const { return value == 0 && error == 0; }
   bool mayBeZero() const { return !(std::abs(value) > error); }
 };
+
+/// The real numbers that round to this one, if it is normal or 0.
+inline Number roundedTo(double value) { return {value, sumError(1, std::abs(value)) / 2}; }
 
 inline Number operator-(Number a) { return {-a.value, a.error}; }
 
@@ -42,4 +45,4 @@ inline Number operator/(Number a, Number b) {
   return {quotient, most == 0 ? 0 : stepUp(most / addDown(std::abs(b.value), -b.error))};
 }
 
-} // namespace approx::runtime::vnnlib
+} // namespace approx::runtime

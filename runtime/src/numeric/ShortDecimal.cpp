@@ -49,8 +49,14 @@ double shortenedDown(double value) {
   if (places == 0)
     return value;
   const double scale = kPowersOfTen[places];
-  const auto digits = static_cast<double>(static_cast<int64_t>(value * scale));
-  return (digits - (digits / scale > value)) / scale;
+  const auto truncated = static_cast<int64_t>(value * scale);
+  const auto digits =
+      static_cast<double>(truncated - (static_cast<double>(truncated) > value * scale));
+  // The product may have been rounded up to a whole number, though not if the value is a float32.
+  const double shortened = digits / scale;
+  if (shortened > value) [[unlikely]]
+    return (digits - 1) / scale;
+  return shortened;
 }
 
 void appendDecimal(std::string &text, double value) {

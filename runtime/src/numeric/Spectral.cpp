@@ -2,12 +2,10 @@
 // that underflow can lose is far below kUnderflow.
 #include "numeric/Spectral.h"
 
-#include "exec/Supervisor.h"
-#include "numeric/Directed.h"
+#include "approx/approx.h"
 #include "numeric/Norm.h"
-#include "spec/Region.h"
+#include "support/Overdue.h"
 
-#include <cfloat>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -21,7 +19,7 @@ constexpr int64_t kFewEntries = 1 << 10;
 using Vector = std::vector<double>;
 
 /// At least 1 + the relative error of so many roundings.
-double growth(int64_t roundings) { return 1 + static_cast<double>(roundings + 4) * DBL_EPSILON; }
+double growth(int64_t roundings) { return 1 + sumError(roundings + 4, 1); }
 
 double dot(std::span<const double> a, std::span<const double> b) {
   return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
@@ -49,7 +47,7 @@ struct Matrix {
   }
 
   /// Whether a limit has ended the work on it. Asking takes longer than a step on a small one.
-  bool isGivenUp() const { return rows * columns > kFewEntries && Supervisor::isOverdue(); }
+  bool isGivenUp() const { return rows * columns > kFewEntries && isOverdue(); }
 
   int64_t mostIterations() const {
     return std::clamp<int64_t>((1 << 22) / (rows * columns), 30, 2000);
@@ -162,7 +160,7 @@ double squareUp(const Matrix &matrix) {
 } // namespace
 
 double spectralNormUp(const Intervals &matrix) {
-  if (Supervisor::isOverdue() || std::ranges::min(matrix.lower) == -HUGE_VAL ||
+  if (isOverdue() || std::ranges::min(matrix.lower) == -HUGE_VAL ||
       std::ranges::max(matrix.upper) == HUGE_VAL)
     return HUGE_VAL;
   const int exponent = exponentOf(matrix);
@@ -173,7 +171,7 @@ double spectralNormUp(const Intervals &matrix) {
   // Narrow intervals are better served by their centre, in which signs cancel.
   constexpr int64_t kMostProducts = int64_t{1} << 30;
   if (std::min(matrix.rows, matrix.columns) * std::ssize(matrix.lower) <= kMostProducts &&
-      !Supervisor::isOverdue())
+      !isOverdue())
     norm = std::min(norm, std::sqrt(squareOfPositiveUp(part(radiusOf))) +
                               std::sqrt(squareUp(part(middleOf))));
   return stepUp(std::ldexp(norm * growth(4), exponent));

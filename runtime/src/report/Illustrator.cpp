@@ -1,8 +1,8 @@
 #include "report/Illustrator.h"
 
 #include "analyses/Analyses.h"
+#include "exec/Executor.h"
 #include "exec/Shard.h"
-#include "exec/Supervisor.h"
 #include "formats/Items.h"
 #include "support/Json.h"
 #include "support/Rows.h"
@@ -59,15 +59,15 @@ approx_verifier wholeOf(approx_verifier verifier) {
 
 Illustrator::Illustrator(const approx_verifier &analysed, const SegmentProblem &problem,
                          const approx_options &options)
-    : verifier(wholeOf(analysed)), problem(problem), options(options), eval(evalProgram(verifier)) {
+    : verifier(wholeOf(analysed)), problem(problem), options(options),
+      eval(programOf(verifier, ProgramId::Eval)) {
   const Description description = parseDescription(verifier.module.description);
   if (layoutOf(description.pictures)) {
     layout = layoutOf(description.pictures);
-    painter = &verifier.program("picture", verifier.module.input_size,
-                                elementCount(description.pictures[0].shape));
+    painter = programOf(verifier, ProgramId::Picture);
   } else if (layoutOf(description.outputs)) {
     layout = layoutOf(description.outputs);
-    painter = &eval;
+    painter = eval;
   } else {
     layout = layoutOf(description.inputs);
   }
@@ -82,7 +82,7 @@ bool Illustrator::isOverdue() {
   return now >= deadline;
 }
 
-bool Illustrator::evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
+bool Illustrator::evaluate(const Program &program, int64_t query, std::span<const double> ts,
                            const Visit &visit) {
   const int64_t size = problem.module.input_size;
   approx_options watched = options;
@@ -106,12 +106,12 @@ bool Illustrator::evaluate(const approx_program *program, int64_t query, std::sp
         visit(point);
     }
     if (program)
-      evaluateWith(*program, verifier, {points.data(), APPROX_FLOAT64, count, size, 0}, watched,
-                   [&](const approx_eval_result &result) {
-                     isWhole &= result.output != nullptr;
-                     if (isWhole)
-                       visit({result.output, static_cast<size_t>(program->result_size)});
-                   });
+      evaluateWith(
+          program, verifier, arrayOf(points, count), watched, [&](const approx_eval_batch &batch) {
+            isWhole &= batch.outputs != nullptr;
+            for (int64_t i = 0; isWhole && i < batch.queries; ++i)
+              visit({batch.outputs + i * program.outputs, static_cast<size_t>(program.outputs)});
+          });
     ts = ts.subspan(count);
   }
   return isWhole;
@@ -120,11 +120,11 @@ bool Illustrator::evaluate(const approx_program *program, int64_t query, std::sp
 Markup Illustrator::plot(const Answer &answer, std::span<const int64_t> outputs,
                          const html::Page &page) {
   const int64_t query = answer.result.common.query;
-  const int64_t count = std::clamp<int64_t>(kWorkPerPlot / (eval.work + 1), 17, 201);
+  const int64_t count = std::clamp<int64_t>(kWorkPerPlot / (eval.work() + 1), 17, 201);
   const std::vector<double> ts = withViolations(evenlySpaced(count), answer.anyFails, count / 4);
   std::vector<std::vector<double>> curves(outputs.size());
   std::vector<double> values;
-  const bool isWhole = evaluate(&eval, query, ts, [&](std::span<const double> y) {
+  const bool isWhole = evaluate(eval, query, ts, [&](std::span<const double> y) {
     for (size_t i = 0; i < outputs.size(); ++i)
       values.push_back(curves[i].emplace_back(y[outputs[i]]));
   });

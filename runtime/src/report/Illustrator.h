@@ -1,8 +1,8 @@
 // Draws what a network does along a segment. It evaluates points, and proves nothing.
 #pragma once
 
-#include "Verifier.h"
 #include "analyses/segment/Answer.h"
+#include "exec/Programs.h"
 #include "report/Picture.h"
 #include "report/Plot.h"
 #include "spec/SegmentProblem.h"
@@ -31,7 +31,7 @@ private:
   bool isOverdue();
 
   /// With no program, it visits the points themselves. False if time ran out first.
-  bool evaluate(const approx_program *program, int64_t query, std::span<const double> ts,
+  bool evaluate(const Program &program, int64_t query, std::span<const double> ts,
                 const Visit &visit);
 
   approx_verifier verifier; ///< Of the whole network, even if labels look through its end.
@@ -39,9 +39,9 @@ private:
   const approx_options &options;
   Clock::time_point began = Clock::now();
   Clock::time_point deadline = Clock::time_point::max();
-  const approx_program &eval;
+  const Program eval;
   std::optional<html::ImageLayout> layout;
-  const approx_program *painter = nullptr; ///< Null if the inputs are the images.
+  Program painter; ///< None if the inputs are the images.
 };
 
 /// Where in t an event is proved, violated or undecided.

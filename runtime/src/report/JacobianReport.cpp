@@ -1,7 +1,8 @@
 #include "report/JacobianReport.h"
 
-#include "analyses/bounds/Plan.h"
-#include "analyses/jacobian/Derivatives.h"
+#include "analyses/Analyses.h"
+#include "exec/Executor.h"
+#include "exec/Methods.h"
 #include "exec/Shard.h"
 #include "numeric/Norm.h"
 #include "report/Plot.h"
@@ -11,17 +12,12 @@
 #include "support/Json.h"
 #include "support/Rows.h"
 
-#include <cfloat>
 #include <cmath>
 
 namespace approx::runtime {
 namespace {
 
 using html::Markup;
-
-approx_array arrayOf(const double *values, int64_t rows, int64_t columns) {
-  return {values, APPROX_FLOAT64, rows, columns, 0};
-}
 
 /// One query's row, as an array of its own.
 approx_array onlyRow(approx_array array, int64_t query) {
@@ -36,13 +32,13 @@ approx_array onlyRow(approx_array array, int64_t query) {
 
 /// Regions of one shape and centre, from far smaller than the one given to larger.
 struct Family {
-  Family(const approx_region &given, int64_t inputs) : record(2 * inputs + APPROX_BOUNDS_OPTIONS) {
+  Family(const approx_region &given, int64_t inputs) : center(inputs) {
     approx_region uncut = given;
     uncut.clip_lower = uncut.clip_upper = {};
-    writeRegion(uncut, 0, inputs, record);
-    const bool isBall = given.norm != APPROX_NORM_INF;
-    std::span shape = isBall ? std::span(record).subspan(2 * inputs + APPROX_BOUNDS_BALL, 1)
-                             : std::span(record).subspan(inputs, inputs);
+    std::vector<double> shape(inputs);
+    const Outline outline = writeRegion(uncut, 0, center, shape);
+    if (given.norm != APPROX_NORM_INF)
+      shape = {outline.ball};
     asked = std::ranges::max(shape);
     const bool hasSize = std::isnormal(asked) && asked < 1e300;
     if (!hasSize)
@@ -54,9 +50,9 @@ struct Family {
         radii.push_back(scale * radius);
     }
     for (int64_t i = 0; i < inputs; ++i)
-      record[i] = std::clamp(record[i], clipOf(given, 0, i).low, clipOf(given, 0, i).high);
-    region = {arrayOf(record.data(), 1, inputs),
-              arrayOf(radii.data(), std::ssize(sizes), std::ssize(shape)),
+      center[i] = std::clamp(center[i], clipOf(given, 0, i).low, clipOf(given, 0, i).high);
+    region = {arrayOf(center),
+              arrayOf(radii, std::ssize(sizes)),
               {},
               {},
               given.norm,
@@ -66,7 +62,7 @@ struct Family {
   }
   Family(const Family &) = delete;
 
-  std::vector<double> record;
+  std::vector<double> center;
   std::vector<double> radii;
   std::vector<double> sizes; ///< Each region's largest radius.
   double asked;              ///< That of the one given.
@@ -195,11 +191,8 @@ void JacobianReport::drawSigns(html::Page &page, const approx_lipschitz_request 
 }
 
 approx_options JacobianReport::optionsLeft() const {
-  approx_options left = options;
+  approx_options left = withTimeLeft(options, began);
   left.shard = left.shards = 0;
-  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
-  if (options.timeout > 0)
-    left.timeout = std::max(options.timeout - spent.count(), DBL_MIN);
   return left;
 }
 

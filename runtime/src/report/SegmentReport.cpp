@@ -22,12 +22,9 @@ constexpr int kBarWidth = 320;
 /// Rounded outward, to seven places.
 Markup boundsOf(double lower, double upper) {
   constexpr double kScale = 1e7;
-  const double down = std::floor(lower * kScale);
-  const double up = std::ceil(upper * kScale);
   char text[48];
-  std::snprintf(text, sizeof text, "%.7f to %.7f",
-                (down - (std::fma(lower, kScale, -down) < 0)) / kScale,
-                (up + (std::fma(upper, kScale, -up) > 0)) / kScale);
+  std::snprintf(text, sizeof text, "%.7f to %.7f", std::floor(multiplyDown(lower, kScale)) / kScale,
+                std::ceil(multiplyUp(upper, kScale)) / kScale);
   return element("span", text, "number");
 }
 

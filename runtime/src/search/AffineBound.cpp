@@ -1,7 +1,6 @@
 #include "search/AffineBound.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <numeric>
 
 namespace approx::runtime::verify {
@@ -13,8 +12,8 @@ void AffineBound::allowForRounding(double size, int64_t steps) {
   for (const double slope : slopes)
     steepness += std::abs(slope);
   // A mixture rounds once for each affine bound, a top once for each input, and a cut a few times.
-  const double roundings = static_cast<double>(steps + 2 * slopes.size() + kMostMixed + 16);
-  constant += 2 * roundings * DBL_EPSILON * size + kUnderflow;
+  const int64_t roundings = steps + 2 * std::ssize(slopes) + int64_t{kMostMixed} + 16;
+  constant += sumError(2 * roundings, size) + kUnderflow;
   const bool isUsable = size <= kHuge && steepness <= kHuge && std::isfinite(constant);
   if (!isUsable) {
     constant = HUGE_VAL;

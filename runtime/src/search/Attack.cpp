@@ -1,8 +1,6 @@
 #include "search/Attack.h"
 
 #include "numeric/Norm.h"
-#include "spec/Region.h"
-#include "support/Error.h"
 
 #include <cmath>
 #include <numeric>
@@ -55,36 +53,38 @@ double Climber::steepness(const Arena &arena) const {
   return lengthIn(dualOf(arena.norm), gradient);
 }
 
+void Climber::dropBlocked(const Arena &arena) {
+  for (size_t i = 0; i < point.size(); ++i)
+    if (gradient[i] > 0 ? point[i] <= arena.low[i] : point[i] >= arena.high[i])
+      gradient[i] = 0;
+}
+
 void Climber::descend(const Arena &arena, double length, double radius) {
   const double scale = arena.norm == APPROX_NORM_INF ? 0 : length / steepness(arena);
-  for (size_t i = 0; i < point.size(); ++i)
+  for (size_t i = 0; i < point.size(); ++i) {
+    const double stride = arena.stepsByWidth ? length * (arena.high[i] - arena.low[i]) : length;
     if (gradient[i] != 0)
       point[i] -=
-          arena.norm == APPROX_NORM_INF ? std::copysign(length, gradient[i]) : scale * gradient[i];
+          arena.norm == APPROX_NORM_INF ? std::copysign(stride, gradient[i]) : scale * gradient[i];
+  }
   arena.project(point, radius);
 }
 
-bool Attack::evaluate(const Arena &arena, std::span<Climber *const> climbers) {
-  batch.reset(std::ssize(climbers));
-  for (int64_t i = 0; i < batch.size(); ++i)
-    std::ranges::copy(climbers[i]->form,
-                      std::ranges::copy(climbers[i]->point, batch.arguments(i).begin()).out);
-  supervisor.runBatch(worker, batch);
+bool Attack::evaluate(std::span<Climber *const> climbers) {
+  const auto write = [&](int64_t i, GradientRecord record) {
+    std::ranges::copy(climbers[i]->point, record.input().begin());
+    std::ranges::copy(climbers[i]->form, record.form().begin());
+  };
+  if (worker.run(batch, std::ssize(climbers), write) < std::ssize(climbers))
+    return false;
   for (int64_t i = 0; i < batch.size(); ++i) {
-    if (!batch.hasFinished(i))
-      return false;
     Climber &climber = *climbers[i];
-    const std::span results = batch.results(i);
-    climber.value =
-        std::inner_product(climber.form.begin(), climber.form.end(), results.begin(), 0.0);
-    climber.outputs.assign(results.begin(), results.begin() + std::ssize(climber.form));
-    climber.gradient.assign(results.begin() + std::ssize(climber.form), results.end());
-    for (size_t j = 0; j < climber.point.size(); ++j) {
-      double &slope = climber.gradient[j];
-      const bool isBlocked =
-          slope > 0 ? climber.point[j] <= arena.low[j] : climber.point[j] >= arena.high[j];
-      slope = isBlocked || !std::isfinite(slope) ? 0 : slope;
-    }
+    const Returned output = batch[i].output();
+    climber.outputs.assign(output.begin(), output.end());
+    climber.value = std::inner_product(output.begin(), output.end(), climber.form.begin(), 0.0);
+    climber.gradient.resize(climber.point.size());
+    std::ranges::transform(batch[i].gradient(), climber.gradient.begin(),
+                           [](double slope) { return std::isfinite(slope) ? slope : 0; });
   }
   return true;
 }

@@ -1,6 +1,7 @@
-#include "search/BranchAndBound.h"
-
-#include "search/Attacker.h"
+// One worker's part of the search: bounds, tunes, attacks and splits the subproblems that it is
+// dealt.
+#include "exec/Policy.h"
+#include "search/Falsifier.h"
 #include "search/Splitter.h"
 
 namespace approx::runtime::verify {
@@ -15,13 +16,10 @@ constexpr int kAttackRounds = 12;
 /// Elsewhere this many bounds pay for one attack, which then takes about a tenth of the time.
 constexpr int64_t kBoxesPerAttack = 300;
 constexpr int64_t kFirstAttacks = 8;
-/// float32 serves while a bound is this many times its rounding error above the true values.
-constexpr double kRoundingsPerGap = 8;
 
-/// False if either is NaN.
-bool isClearOf(double value, double noise) { return std::isfinite(value) && value > noise; }
-
-bool hasManyInputs(const Subproblem &subproblem) { return subproblem.box.varying() > kFewInputs; }
+bool hasManyInputs(const Subproblem &subproblem) {
+  return !splittingPays(subproblem.box.varying());
+}
 
 /// Splitting among many inputs goes on only while each level takes a share off the excess.
 bool keepsPace(const Subproblem &subproblem, double excess) {
@@ -32,13 +30,10 @@ bool keepsPace(const Subproblem &subproblem, double excess) {
 
 class SearchWorker {
 public:
-  SearchWorker(Search &search, int worker)
-      : search(search), problem(search.setting.problem), method(search.setting.plan.method),
-        relaxer(problem, search.setting.plan, search.supervisor, worker), refuter(problem, relaxer),
-        splitter(relaxer), tester(search, worker) {
-    if (search.setting.attacks)
-      attacker.emplace(search, tester, worker);
-  }
+  SearchWorker(Search &search, Worker &worker)
+      : search(search), worker(worker), problem(search.setting.problem),
+        method(search.setting.plan.method), relaxer(problem, search.setting.plan, worker),
+        refuter(problem, relaxer), splitter(relaxer), falsifier(search, worker) {}
 
   void run() {
     while (search.frontier.exchange(hand)) {
@@ -86,8 +81,7 @@ private:
   }
 
   void attack(Subproblem &subproblem) {
-    if (attacker)
-      attacker->attack(subproblem);
+    falsifier.attack(subproblem);
     if (subproblem.depth == 0 && hasManyInputs(subproblem) && ++subproblem.round < kAttackRounds) {
       subproblem.priority = subproblem.round < 2 ? HUGE_VAL : -HUGE_VAL;
       hand.followUps.push_back(std::move(subproblem));
@@ -135,13 +129,15 @@ private:
 
   /// Evaluates each survivor at its middle, and where its affine bounds are highest.
   bool tryPoints() {
-    Batch &points = tester.points;
-    points.reset(2 * std::ssize(survivors));
-    for (int64_t k = 0; k < std::ssize(survivors); ++k) {
-      std::ranges::copy(survivors[k].subproblem->box.middle(), points.arguments(2 * k).begin());
-      std::ranges::copy(survivors[k].finding->point, points.arguments(2 * k + 1).begin());
-    }
-    if (!tester.evaluate(points))
+    Points &points = falsifier.points;
+    const auto write = [&](int64_t point, PointRecord record) {
+      const Survivor &survivor = survivors[point / 2];
+      if (point % 2 == 0)
+        std::ranges::copy(survivor.subproblem->box.middle(), record.input().begin());
+      else
+        std::ranges::copy(survivor.finding->point, record.input().begin());
+    };
+    if (worker.run(points, 2 * std::ssize(survivors), write) < 2 * std::ssize(survivors))
       return false;
     for (int64_t k = 0; k < std::ssize(survivors); ++k) {
       Subproblem &subproblem = *survivors[k].subproblem;
@@ -149,12 +145,12 @@ private:
         if (weight > 0)
           survivors[k].atMiddle +=
               weight / problem.scaleOf(constraint) *
-              valueOf(problem, constraint, points.arguments(2 * k), points.results(2 * k));
+              valueOf(problem, constraint, points[2 * k].input(), points[2 * k].output());
       std::array<Margin, 2> margins;
       for (const int side : {0, 1}) {
         const int64_t point = 2 * k + side;
         margins[side] =
-            marginOf(problem, subproblem.cases, points.arguments(point), points.results(point));
+            marginOf(problem, subproblem.cases, points[point].input(), points[point].output());
         if (const int32_t weakest = margins[side].weakest; weakest >= 0)
           survivors[k].weakest = {{{weakest, problem.scaleOf(weakest)}}};
       }
@@ -162,10 +158,10 @@ private:
       const int better = margins[1].value > margins[0].value ? 1 : 0;
       subproblem.priority = margins[better].value;
       for (const int side : {better, 1 - better})
-        tester.confirm(subproblem.region, margins[side], points.arguments(2 * k + side),
-                       search.method);
+        falsifier.confirm(subproblem.region, margins[side], points[2 * k + side].input(),
+                          search.method);
     }
-    return search.supervisor.status() == APPROX_ENDING_DONE;
+    return search.executor.status() == APPROX_ENDING_DONE;
   }
 
   /// Decides what becomes of a subproblem that is still open.
@@ -175,9 +171,9 @@ private:
     if (survivor.finding->status != APPROX_ENDING_DONE)
       return search.giveUpProof(survivor.finding->status);
     const double gap = excess - std::min(subproblem.priority, 0.0);
-    if (!subproblem.needsF64 && !isClearOf(gap, kRoundingsPerGap * subproblem.rounding)) {
+    if (!subproblem.needsF64 && !float32Serves(Use::Pruning, gap, subproblem.rounding)) {
       subproblem.needsF64 = true;
-      if (!isClearOf(excess, 2 * subproblem.rounding)) {
+      if (!float32Serves(Use::Decided, excess, subproblem.rounding)) {
         subproblem.effect.clear(); // Rounding may be all that left it open.
         return requeue(subproblem);
       }
@@ -186,7 +182,7 @@ private:
     if (isNew)
       subproblem.firstExcess = excess;
     const bool hasMany = hasManyInputs(subproblem);
-    if (attacker && (credit >= kBoxesPerAttack || (isNew && hasMany))) {
+    if (search.setting.attacks && (credit >= kBoxesPerAttack || (isNew && hasMany))) {
       credit -= kBoxesPerAttack;
       addAttack(subproblem);
       credit = isNew ? credit : 0;
@@ -223,13 +219,13 @@ private:
   }
 
   Search &search;
+  Worker &worker;
   const Problem &problem;
   const approx_method method;
   Relaxer relaxer;
   Refuter refuter;
   Splitter splitter;
-  Tester tester;
-  std::optional<Attacker> attacker;
+  Falsifier falsifier;
   Frontier::Hand hand;
   int64_t attacks = 0;
   std::vector<Survivor> survivors;
@@ -238,6 +234,6 @@ private:
 
 } // namespace
 
-void branchAndBound(Search &search, int worker) { SearchWorker(search, worker).run(); }
+void branchAndBound(Search &search, Worker &worker) { SearchWorker(search, worker).run(); }
 
 } // namespace approx::runtime::verify

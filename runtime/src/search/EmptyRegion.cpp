@@ -1,7 +1,7 @@
 #include "search/EmptyRegion.h"
 
+#include "search/Falsifier.h"
 #include "search/Simplex.h"
-#include "search/Tester.h"
 
 #include <algorithm>
 

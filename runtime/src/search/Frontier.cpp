@@ -36,13 +36,13 @@ bool Frontier::exchange(Hand &hand) {
   unsettled -= std::exchange(hand.settled, 0);
 
   const auto isOver = [&] {
-    return closed || unsettled == 0 || supervisor.status() != APPROX_ENDING_DONE ||
+    return closed || unsettled == 0 || executor.status() != APPROX_ENDING_DONE ||
            (available() == 0 && busy == 0);
   };
   changed.wait(lock, [&] { return isOver() || available() > 0; });
   if (isOver()) {
     if (unsettled == 0)
-      supervisor.cancel(); // An attack may still be running.
+      executor.cancel(); // An attack may still be running.
     changed.notify_all();
     return false;
   }
@@ -57,7 +57,7 @@ bool Frontier::exchange(Hand &hand) {
 void Frontier::close() {
   const std::scoped_lock lock(mutex);
   closed = true;
-  supervisor.cancel();
+  executor.cancel();
   changed.notify_all();
 }
 
@@ -73,7 +73,7 @@ void Frontier::push(Subproblem subproblem) {
 }
 
 void Frontier::deal(Hand &hand) {
-  const Device &device = supervisor.device;
+  const Device &device = executor.device();
   const int64_t size = std::clamp<int64_t>(available() / device.workers(), 1, device.batchSize());
   if (stack.empty() && begun < regions) {
     hand.firstRegion = static_cast<int32_t>(begun);

@@ -1,7 +1,7 @@
 // The subproblems that wait for a worker, and the count that says when a proof is complete.
 #pragma once
 
-#include "exec/Supervisor.h"
+#include "exec/Executor.h"
 #include "search/Subproblem.h"
 
 namespace approx::runtime::verify {
@@ -23,8 +23,8 @@ public:
     bool isHeld = false;
   };
 
-  Frontier(Supervisor &supervisor, int64_t regions, int64_t room)
-      : supervisor(supervisor), regions(regions), room(room), unsettled(regions) {}
+  Frontier(Executor &executor, int64_t regions, int64_t room)
+      : executor(executor), regions(regions), room(room), unsettled(regions) {}
 
   /// Takes what the worker hands back, and waits for more to give it. False when there is no more.
   bool exchange(Hand &hand);
@@ -44,7 +44,7 @@ private:
   void deal(Hand &hand);
   int64_t available() const { return regions - begun + std::ssize(heap) + std::ssize(stack); }
 
-  Supervisor &supervisor;
+  Executor &executor;
   const int64_t regions;
   int64_t room;
 

@@ -84,33 +84,17 @@ void pursue(Attack &attack, const WitnessRules &rules, const Arena &arena, int64
     std::ranges::sort(chases, {}, &Chase::promise);
     chases.resize(std::min(chases.size(), count));
   };
-  std::vector<Climber *> climbers;
-  double length = 1;
-  for (int step = 0; step < kSteps; ++step, length *= kStepDecay) {
-    if (step == kFirstSteps)
-      keepBest(kLastRivals);
-    climbers.resize(chases.size());
-    std::ranges::transform(chases, climbers.begin(), [](Chase &chase) { return &chase; });
-    if (!attack.evaluate(arena, climbers))
-      return;
-    for (Chase &chase : chases) {
-      chase.aimAt(leadToSeek(rules, chase.outputs[label], chase.outputs[chase.rival.output]));
-      chase.step(arena, length, random);
-    }
-  }
+  const auto steer = [&](Chase &chase, double length) {
+    chase.dropBlocked(arena);
+    chase.aimAt(leadToSeek(rules, chase.outputs[label], chase.outputs[chase.rival.output]));
+    chase.step(arena, length, random);
+    return true;
+  };
+  attack.climb(chases, {kFirstSteps, 1, kStepDecay}, steer);
   keepBest(kLastRivals);
-}
-
-/// The centre may be a rounded decimal.
-double distanceUp(const Arena &arena, std::span<const double> point) {
-  std::vector<double> offset(point.size());
-  for (size_t i = 0; i < point.size(); ++i)
-    if (point[i] != arena.center[i])
-      offset[i] =
-          std::abs(point[i] - arena.center[i]) + DBL_EPSILON * std::abs(arena.center[i]) + DBL_MIN;
-  const double roundings =
-      8 + (arena.norm == APPROX_NORM_INF ? 0 : static_cast<double>(point.size()));
-  return lengthIn(arena.norm, offset) * (1 + roundings * DBL_EPSILON);
+  attack.climb(chases, {kSteps - kFirstSteps, std::pow(kStepDecay, kFirstSteps), kStepDecay},
+               steer);
+  keepBest(kLastRivals);
 }
 
 /// The best counterexample that has been confirmed.
@@ -157,7 +141,7 @@ struct LineSearch {
     const double lead =
         leadToSeek(rules, query.outputUpper[label], query.outputUpper[rival.output]);
     if (margin < 0) {
-      const double distance = distanceUp(arena, point);
+      const double distance = distanceUp(arena.norm, point, arena.center);
       best.offer(std::move(point), distance, -margin / lead);
     }
     return margin + lead;

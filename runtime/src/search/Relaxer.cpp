@@ -1,21 +1,14 @@
 #include "search/Relaxer.h"
 
-#include <cfloat>
+#include "spec/Region.h"
 
 namespace approx::runtime::verify {
-
-approx_region regionOf(const Box &box) {
-  approx_region region{};
-  region.lower = {box.lower.data(), APPROX_FLOAT64, 1, std::ssize(box.lower), 0};
-  region.upper = {box.upper.data(), APPROX_FLOAT64, 1, std::ssize(box.upper), 0};
-  return region;
-}
 
 void Relaxer::addBox(const Box &box, bool needsF64) {
   Item &item = queries.size() < items.size() ? items[queries.size()] : items.emplace_back();
   item.box = &box;
   item.combinations.clear();
-  item.region = regionOf(box);
+  item.region = regionBetween(box.lower, box.upper);
   Query &query = *queries.emplace_back(&item.query);
   query.region = &item.region;
   query.objective = &item.objective;
@@ -48,7 +41,7 @@ void Relaxer::run(approx_method method, int steps) {
                       outputs, 0};
     item.query.begin(outputs);
   }
-  runner.run(method, queries, steps);
+  bounder.run(method, queries, steps);
 }
 
 const Box &Relaxer::outputs(size_t slot) {
@@ -77,7 +70,7 @@ void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine)
   if (readsOutputs && !query.slopes.empty())
     std::ranges::copy(std::span(query.slopes).subspan(row * box.size(), box.size()),
                       affine.slopes.begin());
-  // The program's bound is the affine bound's top.
+  // The program's bound is the top of the affine one.
   const double bound = readsOutputs ? -query.lower[row] : 0;
   affine.constant = 0;
   affine.constant = bound - affine.top(box);
@@ -104,7 +97,7 @@ void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine)
     for (const vnnlib::Term &term : property.outputTerms(constraint)) {
       // How far the coefficient that the program was given can be from the real one.
       const double error =
-          weight * (term.weight.error + 4 * DBL_EPSILON * std::abs(term.weight.value)) + DBL_MIN;
+          weight * (term.weight.error + sumError(4, std::abs(term.weight.value))) + DBL_MIN;
       raise(error * std::max(-query.outputLower[term.index], query.outputUpper[term.index]));
     }
   }

@@ -1,7 +1,7 @@
 // Runs a batch of boxes through a bound program, and turns its results into affine bounds.
 #pragma once
 
-#include "analyses/bounds/Runner.h"
+#include "analyses/bounds/Bounder.h"
 #include "search/AffineBound.h"
 #include "search/Subproblem.h"
 
@@ -9,13 +9,10 @@
 
 namespace approx::runtime::verify {
 
-/// The box must outlive it.
-approx_region regionOf(const Box &box);
-
 class Relaxer {
 public:
-  Relaxer(const Problem &problem, const Plan &plan, Supervisor &supervisor, int worker)
-      : problem(problem), plan(plan), runner(plan, supervisor, worker) {}
+  Relaxer(const Problem &problem, const Plan &plan, Worker &worker)
+      : problem(problem), plan(plan), bounder(plan, worker) {}
 
   void clear() { queries.clear(); }
 
@@ -50,7 +47,7 @@ private:
 
   const Problem &problem;
   const Plan &plan;
-  Runner runner;
+  Bounder bounder;
   std::deque<Item> items; ///< Those past the number of queries are kept for their memory.
   Queries queries;
   std::vector<AffineBound> lastAffineBounds;

@@ -1,7 +1,5 @@
 #include "search/Search.h"
 
-#include "analyses/Analyses.h"
-
 namespace approx::runtime::verify {
 
 void Search::offer(Witness found) {
@@ -29,7 +27,8 @@ void Search::limitSplits(int64_t divisor) {
   // About ten seconds of one core, or less for a tiny network.
   constexpr int64_t kWork = int64_t{1} << 32;
   constexpr int64_t kLeastWorkOfBox = 1 << 14;
-  const int64_t work = std::max(kLeastWorkOfBox, evalProgram(setting.plan.verifier).work);
+  const int64_t work =
+      std::max(kLeastWorkOfBox, programOf(setting.plan.verifier, ProgramId::Eval).work());
   mostBoxes = std::min(mostBoxes.load(), boxes + kWork / work / divisor);
 }
 

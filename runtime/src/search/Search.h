@@ -24,9 +24,9 @@ public:
     bool attacks;
   };
 
-  Search(const Setting &setting, Supervisor &supervisor, int64_t room)
-      : setting(setting), supervisor(supervisor),
-        frontier(supervisor, std::ssize(setting.problem.regions), room) {}
+  Search(const Setting &setting, Executor &executor, int64_t room)
+      : setting(setting), executor(executor),
+        frontier(executor, std::ssize(setting.problem.regions), room) {}
 
   /// Keeps the better of two confirmed witnesses. A comfortable one ends the search.
   void offer(Witness found);
@@ -40,7 +40,7 @@ public:
   bool maySplit() const { return boxes < mostBoxes; }
 
   const Setting setting;
-  Supervisor &supervisor;
+  Executor &executor;
   Frontier frontier;
   std::optional<Witness> witness; ///< Read it once the workers have returned.
   std::atomic<int64_t> boxes = 0;
@@ -54,5 +54,8 @@ private:
   std::atomic<approx_ending> reason = APPROX_ENDING_DONE;
   std::atomic<int64_t> mostBoxes = INT64_MAX;
 };
+
+/// Each worker runs it. It returns when the search is over.
+void branchAndBound(Search &search, Worker &worker);
 
 } // namespace approx::runtime::verify

@@ -1,5 +1,7 @@
 #include "search/Splitter.h"
 
+#include "exec/Policy.h"
+
 namespace approx::runtime::verify {
 namespace {
 
@@ -79,7 +81,7 @@ void Splitter::addProbes(const Survivor &survivor) {
     return probes.back();
   };
   add({subproblem.box.middle(), subproblem.box.middle()}, survivor.finding->combination);
-  if (subproblem.box.varying() > kFewInputs)
+  if (!splittingPays(subproblem.box.varying()))
     return;
   const Focus focus = focusOf(survivor);
   add(subproblem.box, *focus.row);
@@ -101,7 +103,7 @@ void Splitter::readProbes(const Survivor &survivor, size_t &slot) {
       (nextHeight(subproblem.box.middle()) - survivor.atMiddle) * (isF64 ? kF32OverF64 : 1);
   subproblem.effectDepth = subproblem.depth;
   subproblem.effect.resize(subproblem.box.size());
-  if (subproblem.box.varying() > kFewInputs)
+  if (!splittingPays(subproblem.box.varying()))
     return;
   const Focus focus = focusOf(survivor);
   const double whole = nextHeight(focus.point);

@@ -5,9 +5,6 @@
 
 namespace approx::runtime::verify {
 
-/// float32's rounding error over float64's.
-constexpr double kF32OverF64 = 0x1p29;
-
 /// A subproblem that bounding has left open.
 struct Survivor {
   Subproblem *subproblem;

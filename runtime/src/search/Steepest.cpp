@@ -9,7 +9,6 @@
 #include "support/Rows.h"
 
 #include <array>
-#include <cfloat>
 #include <random>
 
 namespace approx::runtime {
@@ -28,7 +27,7 @@ struct Interior {
 Interior::Interior(const approx_region &region, int64_t query, int64_t inputs)
     : arena{Vector(inputs), Vector(inputs), Vector(inputs), region.norm} {
   const auto shrunk = [](double eps, double size) {
-    return std::max(0.0, eps * (1 - 1e-9) - 4 * DBL_EPSILON * size - DBL_MIN);
+    return std::max(0.0, eps * (1 - 1e-9) - sumError(4, size) - DBL_MIN);
   };
   Vector given(inputs);
   writeCenter(region, query, given);
@@ -61,55 +60,68 @@ Vector alignedWith(Vector vector, int32_t norm) {
   return vector;
 }
 
+struct Start : Climber {
+  Vector anchor; ///< A random point of the region.
+  double radius = 0;
+  int stepsLeft = 0;
+};
+
 class Ascent {
 public:
-  Ascent(Attack &attack, const approx_module &module, const JacobianQuery &query, int32_t norm)
-      : attack(attack), query(query), norm(norm), outputs(module.output_size),
-        interior(*query.about.region, query.about.index, module.input_size),
-        open{{}, Vector(module.input_size, -HUGE_VAL), Vector(module.input_size, HUGE_VAL)},
-        random(module.input_size), best(interior.arena.center) {}
+  Ascent(Attack &attack, const JacobianQuery &query, int32_t norm)
+      : attack(attack), query(query), norm(norm), outputs(attack.program().outputs),
+        interior(*query.about.region, query.about.index, attack.program().inputs),
+        random(attack.program().inputs) {}
 
   /// Start 0 is at the centre. Each begins with the row whose bound ranks as it does.
-  void climb(int start, int steps) {
+  Vector steepestOf(int64_t count, int steps) {
     constexpr double kDecay = 0.75;
-    const double radius = std::isfinite(interior.radius) ? interior.radius : std::ldexp(1, start);
-    const Vector anchor = randomPoint(radius);
-    Climber here{
-        formOf(firstWeights(start)), start == 0 ? interior.arena.center : anchor, 0, {}, {}};
-    for (int step = 0; radius > 0; ++step) {
-      // A point on a kink confirms less than it seems to have.
-      for (size_t i = 0; i < anchor.size(); ++i)
-        here.point[i] += 1e-5 * (anchor[i] - here.point[i]);
-      interior.arena.project(here.point, radius);
-      if (!attack.evaluate(open, std::array{&here}))
-        return;
+    std::vector<Start> starts;
+    for (int index = 0; index < count && interior.radius > 0 && !isOverdue(); ++index) {
+      Start &start = starts.emplace_back();
+      start.radius = std::isfinite(interior.radius) ? interior.radius : std::ldexp(1, index);
+      start.anchor = randomPoint(start.radius);
+      start.form = formOf(firstWeights(index));
+      start.point = index == 0 ? interior.arena.center : start.anchor;
+      start.stepsLeft = steps;
+      leaveKinks(start);
+    }
+    Vector best = interior.arena.center;
+    double bestSteepness = 0;
+    attack.climb(starts, {steps + 1, 1, kDecay}, [&](Start &here, double share) {
       const double steepness = lengthIn(dualOf(norm), here.gradient);
       if (steepness > bestSteepness && std::isfinite(interior.arena.distanceTo(here.point))) {
         bestSteepness = steepness;
         best = here.point;
       }
-      if (step == steps || !advance(here, radius * std::pow(kDecay, step), radius))
-        return;
-    }
+      return here.stepsLeft-- > 0 && advance(here, share * here.radius);
+    });
+    return best;
   }
 
-  const Vector &steepest() const { return best; }
-
 private:
-  bool advance(Climber &here, double length, double radius) {
+  /// A point on a kink confirms less than it seems to have.
+  void leaveKinks(Start &here) const {
+    for (size_t i = 0; i < here.point.size(); ++i)
+      here.point[i] += 1e-5 * (here.anchor[i] - here.point[i]);
+    interior.arena.project(here.point, here.radius);
+  }
+
+  bool advance(Start &here, double length) {
     const Vector along = alignedWith(here.gradient, norm);
     const double scale = length / lengthIn(interior.arena.norm, along);
-    Climber ahead = here;
-    Climber behind = here;
+    Climber ahead{here.form, here.point, 0, {}, {}};
+    Climber behind = ahead;
     for (size_t i = 0; i < along.size(); ++i) {
       ahead.point[i] += scale * along[i];
       behind.point[i] -= scale * along[i];
     }
-    if (!attack.evaluate(open, std::array{&ahead, &behind}))
+    if (!attack.evaluate(std::array{&ahead, &behind}))
       return false;
     std::ranges::transform(behind.gradient, ahead.gradient, here.gradient.begin(), std::minus());
     if (here.steepness(interior.arena) > 0)
-      here.descend(interior.arena, length, radius);
+      here.descend(interior.arena, length, here.radius);
+    leaveKinks(here);
     std::ranges::transform(ahead.outputs, behind.outputs, ahead.outputs.begin(), std::minus());
     if (const Vector rises = rowsAt(ahead.outputs); std::isfinite(lengthIn(APPROX_NORM_1, rises)))
       here.form = formOf(alignedWith(rises, dualOf(norm)));
@@ -174,25 +186,19 @@ private:
   int32_t norm;
   int64_t outputs;
   Interior interior;
-  Arena open; ///< Blocks no gradient.
+
   std::minstd_rand random;
-  Vector best;
-  double bestSteepness = 0;
 };
 
 } // namespace
 
-std::vector<double> findSteepest(Attack &attack, const approx_verifier &verifier,
-                                 const JacobianQuery &query, int32_t norm) {
+std::vector<double> findSteepest(Attack &attack, const JacobianQuery &query, int32_t norm) {
   // The bound from above costs hundreds of passes for each row, and a step here about six.
   constexpr int64_t kSmallNetwork = 1 << 12;
-  const bool isSmall = gradientProgram(verifier).work <= kSmallNetwork;
+  const bool isSmall = attack.program().work() <= kSmallNetwork;
   const int64_t starts = isSmall ? 6 : std::min<int64_t>(query.bounds.rows, 3);
-  Ascent ascent(attack, verifier.module, query, norm);
   // A query that was stopped before it had slopes may have no label either.
-  for (int start = 0; start < starts && query.hasSlopes && !Supervisor::isOverdue(); ++start)
-    ascent.climb(start, isSmall ? 8 : 3);
-  return ascent.steepest();
+  return Ascent(attack, query, norm).steepestOf(query.hasSlopes ? starts : 0, isSmall ? 8 : 3);
 }
 
 } // namespace approx::runtime

@@ -8,7 +8,6 @@
 namespace approx::runtime {
 
 /// The query's bounds say which rows to try first.
-std::vector<double> findSteepest(Attack &attack, const approx_verifier &verifier,
-                                 const JacobianQuery &query, int32_t norm);
+std::vector<double> findSteepest(Attack &attack, const JacobianQuery &query, int32_t norm);
 
 } // namespace approx::runtime

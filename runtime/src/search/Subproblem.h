@@ -7,9 +7,6 @@
 
 namespace approx::runtime::verify {
 
-/// With more inputs that vary, halving one of them seldom helps.
-constexpr int64_t kFewInputs = 32;
-
 struct Weighted {
   int32_t constraint = 0;
   double weight = 0; ///< Not negative.

@@ -25,7 +25,7 @@ struct JacobianQuery {
   Query about; ///< Names the region and the rows. Its own bounds are not used.
   const approx_array *direction;
 
-  std::vector<double> slopes;
+  std::vector<double> slopes; ///< Bounds on the activations' derivatives.
   bool hasSlopes = false;
   Intervals bounds;         ///< [rows][inputs], or [rows][1] with a direction.
   std::vector<double> sums; ///< For each row, at least the sum of its entries' absolute values.

@@ -1,6 +1,6 @@
 #include "spec/Objective.h"
 
-#include "analyses/Analyses.h"
+#include "exec/Worker.h"
 #include "spec/Region.h"
 #include "support/Error.h"
 #include "support/Rows.h"
@@ -21,7 +21,7 @@ void Objective::check(const approx_verifier &verifier, int64_t queries) {
     throw badInput(kind, " is not an approx_bounds_target");
   }
   if (kind == APPROX_TARGET_PREDICTED)
-    eval = &evalProgram(verifier);
+    eval = programOf(verifier, ProgramId::Eval);
 }
 
 int64_t Objective::rows() const {
@@ -31,15 +31,13 @@ int64_t Objective::rows() const {
 }
 
 void Objective::pose(std::span<Query> queries, const approx_region &region, int64_t first,
-                     Supervisor &supervisor, int worker) const {
+                     Worker &worker) const {
   const int64_t count = std::ssize(queries);
-  std::optional<Batch> centers;
-  if (eval) {
-    centers.emplace(*eval).reset(count);
-    for (int64_t i = 0; i < count; ++i)
-      writeCenter(region, first + i, centers->arguments(i));
-    supervisor.runBatch(worker, *centers);
-  }
+  std::optional<Points> centers;
+  if (eval)
+    worker.run(centers.emplace(eval), count, [&](int64_t i, PointRecord center) {
+      writeCenter(region, first + i, center.input());
+    });
   for (int64_t i = 0; i < count; ++i) {
     Query &query = queries[i];
     query.region = &region;
@@ -49,7 +47,7 @@ void Objective::pose(std::span<Query> queries, const approx_region &region, int6
       query.rows.resize(objective.rows);
       std::iota(query.rows.begin(), query.rows.end(), 0);
     } else if (usesLabel()) {
-      query.label = centers ? predictedLabel(*centers, i)
+      query.label = centers ? centers->predictedLabel(i)
                             : static_cast<int64_t>(valueAt(labels, query.index, 0));
       query.rows = rivalsOf(std::max<int64_t>(query.label, 0), outputs);
     }

@@ -1,10 +1,14 @@
 // What a request is about: the outputs, an objective's rows, or a label's margins.
 #pragma once
 
-#include "exec/Supervisor.h"
+#include "exec/Programs.h"
 #include "spec/Query.h"
 
+#include <functional>
+
 namespace approx::runtime {
+
+class Worker;
 
 class Objective {
 public:
@@ -26,9 +30,9 @@ public:
 
   /// Makes `queries` those of a region's queries from `first` on. They keep their memory.
   void pose(std::span<Query> queries, const approx_region &region, int64_t first,
-            Supervisor &supervisor, int worker) const;
+            Worker &worker) const;
 
-  const approx_program *eval = nullptr; ///< Null unless labels are predicted.
+  Program eval; ///< None unless labels are predicted.
 
 private:
   void check(const approx_verifier &verifier, int64_t queries);

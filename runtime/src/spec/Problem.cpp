@@ -7,7 +7,7 @@ namespace approx::runtime::verify {
 namespace {
 
 using vnnlib::Constraint;
-using vnnlib::Number;
+
 using vnnlib::Term;
 
 /// Keeps the rows of one box, and the time between two looks at the clock, small.

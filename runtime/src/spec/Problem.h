@@ -72,8 +72,8 @@ public:
 
   const vnnlib::Property property;
   std::vector<InputRegion> regions;
-  int64_t mostRows =
-      1; ///< That bounding one input region takes: its constraints, and a combination of each case.
+  /// That bounding one input region takes: its constraints, and a combination of each case.
+  int64_t mostRows = 1;
 
 private:
   std::optional<Bound> boundIn(int32_t constraint) const;

@@ -1,32 +1,25 @@
 #include "spec/Query.h"
 
+#include "numeric/Intervals.h"
 #include "support/Error.h"
 #include "support/Rows.h"
 
-#include <algorithm>
-#include <cmath>
 #include <numeric>
 
 namespace approx::runtime {
-namespace {
-
-// A result that is not finite, whatever its sign, is no bound.
-void raise(double &lower, double result) {
-  lower = std::isfinite(result) ? std::max(lower, result) : lower;
-}
-
-void cut(double &upper, double result) {
-  upper = std::isfinite(result) ? std::min(upper, result) : upper;
-}
-
-} // namespace
 
 void Query::begin(int64_t outputs) {
   const int64_t count = rows.empty() ? outputs : std::ssize(rows);
-  lower.assign(count, -HUGE_VAL);
-  upper.assign(count, HUGE_VAL);
-  outputLower.assign(rows.empty() ? 0 : outputs, -HUGE_VAL);
-  outputUpper.assign(outputLower.size(), HUGE_VAL);
+  const auto forget = [](std::vector<double> &least, std::vector<double> &most, size_t size) {
+    least.resize(size); // Quicker than `assign`, where a query is used again.
+    most.resize(size);
+    for (size_t i = 0; i < size; ++i) {
+      least[i] = -HUGE_VAL;
+      most[i] = HUGE_VAL;
+    }
+  };
+  forget(lower, upper, count);
+  forget(outputLower, outputUpper, rows.empty() ? 0 : outputs);
   slopes.clear();
   status = APPROX_ENDING_DONE;
   ran = {};
@@ -46,29 +39,29 @@ void Query::writeForm(int64_t form, std::span<double> into) const {
       coefficient = 0 - coefficient;
 }
 
-void Query::absorb(std::span<const double> results, int64_t outputs, int64_t first, int64_t count) {
-  for (int64_t output = 0; output < outputs; ++output) {
-    raise((rows.empty() ? lower : outputLower)[output], results[output]);
-    cut((rows.empty() ? upper : outputUpper)[output], results[outputs + output]);
+void Query::absorbOutputs(std::span<const double> least, std::span<const double> most) {
+  for (size_t output = 0; output < least.size(); ++output) {
+    raiseTo((rows.empty() ? lower : outputLower)[output], least[output]);
+    cutTo((rows.empty() ? upper : outputUpper)[output], most[output]);
   }
-  for (int64_t form = first; form < first + count; ++form) {
-    const double result = results[2 * outputs + form - first];
+}
+
+void Query::absorbForms(int64_t first, std::span<const double> most) {
+  for (int64_t form = first; form < first + std::ssize(most); ++form)
     if (form < std::ssize(rows))
-      raise(lower[form], 0 - result);
+      raiseTo(lower[form], 0 - most[form - first]);
     else
-      cut(upper[form - rows.size()], result);
-  }
+      cutTo(upper[form - rows.size()], most[form - first]);
 }
 
-void Query::absorbMargins(std::span<const double> results, int64_t outputs) {
-  absorb(results, outputs, 0, 0);
+void Query::absorbRivals(std::span<const double> least, std::span<const double> most) {
   for (size_t row = 0; row < rows.size(); ++row) {
-    raise(lower[row], 0 - results[3 * outputs + rows[row]]);
-    cut(upper[row], 0 - results[2 * outputs + rows[row]]);
+    raiseTo(lower[row], 0 - most[rows[row]]);
+    cutTo(upper[row], 0 - least[rows[row]]);
   }
 }
 
-void Query::keepSlopes(std::span<const double> given, int64_t inputs, int64_t first) {
+void Query::keepSlopes(int64_t first, int64_t inputs, std::span<const double> given) {
   slopes.resize(forms() * inputs);
   std::ranges::copy(given, slopes.begin() + first * inputs);
 }

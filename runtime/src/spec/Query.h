@@ -3,6 +3,7 @@
 
 #include "approx/approx.h"
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct Query {
   int64_t label = -1;
   bool onlyLower = false; ///< Such a query must name its precision.
   approx_precision precision = APPROX_PRECISION_AUTO;
+  /// For a program that multiplies by a Jacobian: the bounds on the activations' derivatives.
+  std::span<const double> derivatives;
 
   std::vector<double> lower;
   std::vector<double> upper;
@@ -28,6 +31,7 @@ struct Query {
   std::vector<double> outputLower;
   std::vector<double> outputUpper;
   /// [forms][inputs] as in module.h, or none. They hold only if one run made all the bounds.
+  /// ProgramId::Slopes leaves the activations' slopes here instead.
   std::vector<double> slopes;
   approx_ending status = APPROX_ENDING_DONE;
   approx_effort ran{}; ///< The last run that finished. All zero before that.
@@ -41,19 +45,26 @@ struct Query {
   /// Whether its rows are differences of two outputs.
   bool isAboutMargins() const { return !rows.empty() && !objective; }
 
-  /// Tightens the bounds by a program's results, for `count` forms from `first` on.
-  void absorb(std::span<const double> results, int64_t outputs, int64_t first, int64_t count);
-
-  /// The same, for the results of a program that bounds all margins.
-  void absorbMargins(std::span<const double> results, int64_t outputs);
+  /// These tighten the bounds by a program's results: for the outputs, for the forms from `first`
+  /// on, and for each output less the label's.
+  void absorbOutputs(std::span<const double> least, std::span<const double> most);
+  void absorbForms(int64_t first, std::span<const double> most);
+  void absorbRivals(std::span<const double> least, std::span<const double> most);
 
   /// Takes the slopes of the forms from `first` on.
-  void keepSlopes(std::span<const double> given, int64_t inputs, int64_t first);
+  void keepSlopes(int64_t first, int64_t inputs, std::span<const double> given);
 
   double meanWidth() const;
 };
 
 using Queries = std::vector<Query *>;
+
+template <typename Item>
+std::vector<Item *> addressesOf(std::vector<Item> &items) {
+  std::vector<Item *> addresses(items.size());
+  std::ranges::transform(items, addresses.begin(), [](Item &item) { return &item; });
+  return addresses;
+}
 
 /// Every output but the label, in order.
 std::vector<int64_t> rivalsOf(int64_t label, int64_t outputs);

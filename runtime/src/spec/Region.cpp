@@ -1,11 +1,11 @@
 #include "spec/Region.h"
 
+#include "numeric/Intervals.h"
 #include "numeric/Norm.h"
 #include "support/Error.h"
 #include "support/Rows.h"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 #include <ranges>
 
@@ -62,8 +62,7 @@ void checkClips(const approx_region &region, int64_t inputs, int64_t queries) {
 }
 
 void checkBox(const approx_region &region, int64_t query) {
-  checkFinite(region.lower, query, "lower");
-  checkFinite(region.upper, query, "upper");
+
   const std::vector<double> lower = rowOf(region.lower, query, region.lower.columns);
   const std::vector<double> upper = rowOf(region.upper, query, region.lower.columns);
   for (size_t i = 0; i < lower.size(); ++i) {
@@ -87,7 +86,7 @@ void checkReachesClip(const approx_region &region, int64_t query) {
       continue;
     const double eps = valueAt(region.eps, query, i);
     const double gap = std::max(clip.low - center, center - clip.high);
-    gaps[i] = std::max(0.0, gap - 2 * DBL_EPSILON * (std::abs(center) + eps));
+    gaps[i] = std::max(0.0, gap - sumError(2, std::abs(center) + eps));
     if (gaps[i] > eps)
       throw emptyRegion(query, "input ", i, ", at ", center, ", lies outside ", spellClip(clip));
   }
@@ -98,14 +97,9 @@ void checkReachesClip(const approx_region &region, int64_t query) {
 /// Turns lower ends into centres and upper ends into radii. The ends may be rounded decimals.
 void centerBox(std::span<double> center, std::span<double> radius) {
   for (size_t i = 0; i < center.size(); ++i) {
-    const double lower = center[i];
-    const double upper = radius[i];
-    const double middle = lower / 2 + upper / 2;
-    // Covers half a unit in the last place of an end, and the two roundings of the radius.
-    const double slack = 2 * DBL_EPSILON * std::max(std::abs(lower), std::abs(upper)) + DBL_MIN;
-    // A fixed input keeps a radius of zero, which spares its symbol. Programs widen a centre.
-    center[i] = lower == upper ? lower : middle;
-    radius[i] = lower == upper ? 0 : std::max(upper - middle, middle - lower) + slack;
+    const Number box = centered({center[i], radius[i]});
+    center[i] = box.value;
+    radius[i] = box.error;
   }
 }
 
@@ -116,10 +110,9 @@ void cutToClips(const approx_region &region, int64_t query, const Clip &hull,
     const Clip clip = clipOf(region, query, i);
     if (radius[i] == 0 || (clip.low == hull.low && clip.high == hull.high))
       continue;
-    // Covers half a unit in the last place of the centre and of the radius, and these roundings.
-    const double reach = radius[i] + 2 * DBL_EPSILON * (std::abs(center[i]) + radius[i]) + DBL_MIN;
-    const double lower = std::max(clip.low, center[i] - reach);
-    const double upper = std::max(lower, std::min(clip.high, center[i] + reach));
+    const Interval ends = endsAround(center[i], radius[i]);
+    const double lower = std::max(clip.low, ends.lower);
+    const double upper = std::max(lower, std::min(clip.high, ends.upper));
     if ((lower != clip.low && upper != clip.high) || !std::isfinite(upper - lower))
       continue;
     center[i] = lower;
@@ -152,9 +145,20 @@ Clip hullOfClips(const approx_region &region, int64_t query) {
 approx_region regionAt(std::span<const double> point) {
   static constexpr double kZero = 0;
   approx_region region{};
-  region.center = {point.data(), APPROX_FLOAT64, 1, std::ssize(point), 0};
-  region.eps = {&kZero, APPROX_FLOAT64, 1, 1, 0};
+  region.center = arrayOf(point);
+  region.eps = arrayOf({&kZero, 1});
   return region;
+}
+
+approx_region regionBetween(std::span<const double> lower, std::span<const double> upper) {
+  approx_region region{};
+  region.lower = arrayOf(lower);
+  region.upper = arrayOf(upper);
+  return region;
+}
+
+bool isUnbounded(const approx_region &region) {
+  return !isExplicitBox(region) && region.eps.rows > 0 && std::isinf(valueAt(region.eps, 0, 0));
 }
 
 int64_t regionQueries(const approx_region &region) {
@@ -183,21 +187,22 @@ int64_t checkRegionLayout(const approx_region &region, int64_t inputs) {
   return regionQueries(region);
 }
 
-void checkRegion(const approx_region &region, int64_t query) {
-  if (isExplicitBox(region)) {
-    checkBox(region, query);
-    return;
+void checkRegions(const approx_region &region, int64_t first, int64_t count) {
+  const bool isBox = isExplicitBox(region);
+  if (isBox) {
+    checkFinite(region.lower, first, count, "lower");
+    checkFinite(region.upper, first, count, "upper");
+  } else {
+    checkFinite(region.center, first, count, "center");
+    checkDistances(region.eps, first, count, "eps");
   }
-  checkFinite(region.center, query, "center");
-  checkDistances(region.eps, query, "eps");
-  if (isClipped(region))
-    checkReachesClip(region, query);
+  for (int64_t query = first; (isBox || isClipped(region)) && query < first + count; ++query)
+    (isBox ? checkBox : checkReachesClip)(region, query);
 }
 
 int64_t checkWholeRegion(const approx_region &region, int64_t inputs) {
   const int64_t queries = checkRegionLayout(region, inputs);
-  for (int64_t query = 0; query < queries; ++query)
-    checkRegion(region, query);
+  checkRegions(region, 0, queries);
   return queries;
 }
 
@@ -209,10 +214,8 @@ void writeCenter(const approx_region &region, int64_t query, std::span<double> c
   }
 }
 
-void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
-                 std::span<double> record) {
-  const std::span center = record.first(inputs);
-  const std::span radius = record.subspan(inputs, inputs);
+Outline writeRegion(const approx_region &region, int64_t query, std::span<double> center,
+                    std::span<double> radius) {
   if (isExplicitBox(region)) {
     copyRow(region.lower, query, center);
     copyRow(region.upper, query, radius);
@@ -227,11 +230,7 @@ void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
   const Clip hull = hullOfClips(region, query);
   if (hasClipsForInputs(region))
     cutToClips(region, query, hull, center, radius);
-  const std::span options = record.subspan(2 * inputs);
-  options[APPROX_BOUNDS_LOW] = hull.low;
-  options[APPROX_BOUNDS_HIGH] = hull.high;
-  options[APPROX_BOUNDS_BALL] = isBall(region) ? valueAt(region.eps, query, 0) : 0;
-  options[APPROX_BOUNDS_NORM] = region.norm == APPROX_NORM_1 ? 1 : 2;
+  return {hull, isBall(region) ? valueAt(region.eps, query, 0) : 0};
 }
 
 bool isPoint(const approx_region &region, int64_t query) {
@@ -239,7 +238,7 @@ bool isPoint(const approx_region &region, int64_t query) {
     if (!isExplicitBox(region))
       return valueAt(region.eps, query, i) != 0;
     const double lower = valueAt(region.lower, query, i);
-    return valueAt(region.upper, query, i) - lower > 4 * DBL_EPSILON * std::abs(lower);
+    return valueAt(region.upper, query, i) - lower > sumError(4, std::abs(lower));
   };
   const int64_t columns = (isExplicitBox(region) ? region.lower : region.eps).columns;
   return std::ranges::none_of(std::views::iota(int64_t{0}, columns), varies);
@@ -249,12 +248,12 @@ int64_t mostPerturbed(const approx_region &region, int64_t queries) {
   const int64_t inputs = isExplicitBox(region) ? region.lower.columns : region.center.columns;
   if (isBall(region))
     return inputs;
-  std::vector<double> record(2 * inputs + APPROX_BOUNDS_OPTIONS);
+  std::vector<double> center(inputs);
+  std::vector<double> radius(inputs);
   int64_t most = 0;
   for (int64_t query = 0; query < queries && most < inputs; ++query) {
-    writeRegion(region, query, inputs, record);
-    most =
-        std::max(most, inputs - std::ranges::count(std::span(record).subspan(inputs, inputs), 0));
+    writeRegion(region, query, center, radius);
+    most = std::max(most, inputs - std::ranges::count(radius, 0));
   }
   return most;
 }

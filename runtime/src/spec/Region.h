@@ -1,4 +1,4 @@
-// Checks a caller's approx_region, and writes it as the programs take it.
+// Checks a caller's approx_region, and writes it as a centre and radii.
 #pragma once
 
 #include "approx/approx.h"
@@ -30,22 +30,34 @@ inline bool isExplicitBox(const approx_region &region) { return region.lower.col
 /// The region of radius zero around a point, which must outlive it.
 approx_region regionAt(std::span<const double> point);
 
+/// The same for a box.
+approx_region regionBetween(std::span<const double> lower, std::span<const double> upper);
+
+/// Whether it has an infinite radius, as only that of a global Lipschitz constant does.
+bool isUnbounded(const approx_region &region);
+
 int64_t regionQueries(const approx_region &region);
 
 /// Checks all but the centres, radii and corners, and returns the number of queries.
 int64_t checkRegionLayout(const approx_region &region, int64_t inputs);
 
-/// Throws if the query's region is empty, or not finite.
-void checkRegion(const approx_region &region, int64_t query);
+/// Throws if the region of one of `count` queries is empty, or not finite.
+void checkRegions(const approx_region &region, int64_t first, int64_t count);
 
 /// Both of those, for every query.
 int64_t checkWholeRegion(const approx_region &region, int64_t inputs);
 
 void writeCenter(const approx_region &region, int64_t query, std::span<double> center);
 
-/// Fills in the centre, the radii and the region's options of a record for that many inputs.
-void writeRegion(const approx_region &region, int64_t query, int64_t inputs,
-                 std::span<double> record);
+/// What a query's region is beside a box: a ball that is added to it, or a clip that cuts it.
+struct Outline {
+  Clip clip;
+  double ball;
+};
+
+/// Writes a box that, with the outline, holds the query's region.
+Outline writeRegion(const approx_region &region, int64_t query, std::span<double> center,
+                    std::span<double> radius);
 
 /// Whether the query's region is no wider than the rounding of a decimal.
 bool isPoint(const approx_region &region, int64_t query);

@@ -56,21 +56,22 @@ void Route::writeEnd(int64_t query, int64_t waypoint, std::span<double> into) co
     copyRow(waypoint == 0 ? request.from : request.to, query, into);
 }
 
-Span Route::writeLeg(int64_t query, Span stretch, std::span<double> ends) const {
+Span Route::writeLeg(int64_t query, Span stretch, std::span<double> from,
+                     std::span<double> to) const {
   const int64_t leg = legAt(stretch.begin);
-  writeEnd(query, leg, ends.first(ends.size() / 2));
-  writeEnd(query, leg + 1, ends.last(ends.size() / 2));
+  writeEnd(query, leg, from);
+  writeEnd(query, leg + 1, to);
   // Scaling by a power of two is exact, and so is taking off the whole part.
   const auto share = [&](double place) { return place / legLength - static_cast<double>(leg); };
   return {share(stretch.begin), share(stretch.end)};
 }
 
 void Route::writePoint(int64_t query, double t, std::span<double> point) const {
-  std::vector<double> ends(2 * point.size());
+  std::vector<double> to(point.size());
   const double place = t * whole().end;
-  const double share = writeLeg(query, {place, place}, ends).begin;
+  const double share = writeLeg(query, {place, place}, point, to).begin;
   for (size_t i = 0; i < point.size(); ++i)
-    point[i] = (1 - share) * ends[i] + share * ends[point.size() + i];
+    point[i] = (1 - share) * point[i] + share * to[i];
 }
 
 void Route::toT(Spans &places) const {

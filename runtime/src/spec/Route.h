@@ -22,7 +22,7 @@ public:
   void cut(Span stretch, Spans &parts) const;
 
   /// Writes the two ends of the stretch's leg, and returns the stretch as shares of that leg.
-  Span writeLeg(int64_t query, Span stretch, std::span<double> ends) const;
+  Span writeLeg(int64_t query, Span stretch, std::span<double> from, std::span<double> to) const;
 
   /// Rounds as it may.
   void writePoint(int64_t query, double t, std::span<double> point) const;

@@ -1,11 +1,11 @@
 #include "spec/Spec.h"
 
+#include "exec/Programs.h"
 #include "numeric/Environment.h"
 #include "support/Memory.h"
 #include "support/Rows.h"
 
 #include <algorithm>
-#include <cfloat>
 
 namespace approx::runtime {
 namespace {
@@ -75,16 +75,15 @@ void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
 }
 
 // A strict constraint says that its sum is above a level. Any other says that minus its sum is not.
-void Spec::write(int64_t pass, std::span<double> record) const {
-  const std::span<double> weights = record.subspan(2 * sums);
+void Spec::write(int64_t pass, const SegmentRecord &record) const {
   for (int64_t sum = 0; sum < sums && pass * sums + sum < constraints(); ++sum) {
     const Constraint &constraint = used[pass * sums + sum];
-    const vnnlib::Number level = constraint.isStrict ? -constraint.constant : constraint.constant;
-    record[sum] = level.low();
-    record[sums + sum] = level.high();
+    const Number level = constraint.isStrict ? -constraint.constant : constraint.constant;
+    record.low()[sum] = level.low();
+    record.high()[sum] = level.high();
     for (const Term &term : property.outputTerms(constraint)) {
-      weights[sum * outputs + term.index] = (constraint.isStrict ? 1 : -1) * term.weight.value;
-      weights[(sums + sum) * outputs + term.index] = term.weight.error;
+      record.weights(sum)[term.index] = (constraint.isStrict ? 1 : -1) * term.weight.value;
+      record.weightErrors(sum)[term.index] = term.weight.error;
     }
   }
 }
@@ -108,10 +107,10 @@ void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
 
 bool Spec::allowsInput(const approx_array &points, int64_t row) const {
   return std::ranges::all_of(onInputs, [&](const Constraint &constraint) {
-    vnnlib::Number sum = constraint.constant;
+    Number sum = constraint.constant;
     for (const Term &term : property.inputTerms(constraint)) {
-      const double input = valueAt(points, row, term.index);
-      sum = sum + term.weight * vnnlib::Number{input, DBL_EPSILON / 2 * std::abs(input)};
+
+      sum = sum + term.weight * roundedTo(valueAt(points, row, term.index));
     }
     return constraint.isStrict ? sum.value > 0 : sum.high() >= 0;
   });

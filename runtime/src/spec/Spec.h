@@ -9,6 +9,8 @@ namespace approx::runtime {
 /// Sentences that say what a spec's event is, and how many segments leave its box.
 std::string explainSpec(int64_t leftBox, int64_t queries, char separator);
 
+struct SegmentRecord;
+
 class Spec {
 public:
   Spec(std::string_view text, const approx_module &module);
@@ -17,8 +19,8 @@ public:
   int64_t passes() const { return (std::ssize(used) + sums - 1) / sums; }
   int64_t constraints() const { return std::ssize(used); }
 
-  /// Fills in the levels, weights and errors of "segment-general", in a record of zeros.
-  void write(int64_t pass, std::span<double> record) const;
+  /// Fills in the levels, weights and errors, which were zero.
+  void write(int64_t pass, const SegmentRecord &record) const;
 
   /// From where each pass's sums are above their levels (`holds`) and not above (`fails`).
   void combine(std::span<const Verdict> above, Verdict &whole) const;

@@ -1,5 +1,6 @@
 #include "analyses/bounds/Bounder.h"
 
+#include "exec/Policy.h"
 #include "spec/Region.h"
 
 #include <cfloat>
@@ -9,9 +10,12 @@ namespace approx::runtime {
 namespace {
 
 template <typename Test>
-Queries those(Queries queries, const Test &test) {
-  std::erase_if(queries, [&](const Query *query) { return !test(*query); });
-  return queries;
+Queries those(const Queries &queries, const Test &test) {
+  Queries chosen;
+  for (Query *query : queries)
+    if (test(*query))
+      chosen.push_back(query);
+  return chosen;
 }
 
 bool isOnTrack(const Query &query) { return query.status == APPROX_ENDING_DONE; }
@@ -42,7 +46,7 @@ bool isBlurredPoint(const Query &query) {
 } // namespace
 
 void Bounder::bound(approx_method method, const Queries &queries) {
-  const approx_ending status = supervisor.status();
+  const approx_ending status = worker.executor.status();
   for (Query *query : queries) {
     query->begin(plan.verifier.module.output_size);
     query->status = status;
@@ -55,22 +59,57 @@ void Bounder::bound(approx_method method, const Queries &queries) {
   if (queries.front()->precision == APPROX_PRECISION_AUTO)
     runChoosingPrecision(first, queries);
   else
-    runner.run(first, queries);
+    run(first, queries);
   for (size_t i = 0; optimises && i < plan.steps.size(); ++i)
-    runner.run(method, those(queries, isOnTrack), plan.steps[i]);
+    run(method, those(queries, isOnTrack), plan.steps[i]);
 
   if (method == APPROX_METHOD_IBP)
     sharpenPoints(queries);
   else if (plan.alsoIbp)
     alsoRun(APPROX_METHOD_IBP, queries);
-  runner.runLastResort(those(queries, isLeftOpen));
+  // IBP is better than no answer, and so runs even for a moment after a stop.
+  run(APPROX_METHOD_IBP, those(queries, isLeftOpen), 0, true);
+}
+
+void Bounder::run(approx_method method, const Queries &queries, int steps, bool hasGrace) {
+  for (const approx_precision precision : {APPROX_PRECISION_F32, APPROX_PRECISION_F64}) {
+    const auto isInIt = [&](const Query *query) { return query->precision == precision; };
+    Queries left = queries;
+    std::erase_if(left, std::not_fn(isInIt));
+    if (!left.empty() && (method != APPROX_METHOD_ZONOTOPE || zonotopesFit))
+      left = worker.bound(passFor({method, precision, steps}, left, hasGrace), left);
+    // Fast-Lin is the same relaxation, from the other end.
+    if (!left.empty() && method == APPROX_METHOD_ZONOTOPE &&
+        worker.admit(plan.program(APPROX_METHOD_FAST_LIN, precision))) {
+      zonotopesFit = parts.firstZonotopeHasSymbols = false;
+      left = worker.bound(passFor({APPROX_METHOD_FAST_LIN, precision, 0}, left, hasGrace), left);
+    }
+    for (Query *query : left)
+      query->status = APPROX_ENDING_MEMORY;
+  }
+}
+
+Pass Bounder::passFor(approx_effort effort, const Queries &queries, bool hasGrace) {
+  const auto method = static_cast<approx_method>(effort.method);
+  const bool hasSlopes =
+      plan.keepsSlopes && method != APPROX_METHOD_IBP && method != APPROX_METHOD_ALPHA_CROWN;
+  Pass pass{effort, plan.programId(method), parts, plan.formsPerRun, hasSlopes, hasGrace};
+  if (!plan.hasManyMargins)
+    return pass;
+  const int64_t mostForms = std::ranges::max(queries, {}, &Query::forms)->forms();
+  if (const Program margins = plan.marginsProgram(method, mostForms);
+      margins && worker.admit(margins)) {
+    pass.program = margins.id;
+    pass.effort.precision = APPROX_PRECISION_F64;
+  }
+  return pass;
 }
 
 void Bounder::alsoRun(approx_method method, const Queries &queries) {
   std::vector<approx_effort> ran;
   for (const Query *query : queries)
     ran.push_back(query->ran);
-  runner.run(method, queries);
+  run(method, queries);
   for (size_t i = 0; i < ran.size(); ++i)
     queries[i]->ran = ran[i].method != 0 ? ran[i] : queries[i]->ran;
 }
@@ -78,8 +117,8 @@ void Bounder::alsoRun(approx_method method, const Queries &queries) {
 // A box multiplies its rounding errors by |W| at each layer, which about 15 layers make useless.
 void Bounder::sharpenPoints(const Queries &queries) {
   const Queries blurred = those(queries, isBlurredPoint);
-  if (blurred.empty() || !plan.verifier.find("zonotope.f64") ||
-      !runner.admit(APPROX_METHOD_ZONOTOPE, APPROX_PRECISION_F64))
+  if (blurred.empty() || !hasProgram(plan.verifier, ProgramId::Zonotope) ||
+      !worker.admit(programOf(plan.verifier, ProgramId::Zonotope)))
     return;
   alsoRun(APPROX_METHOD_ZONOTOPE, blurred);
   for (Query *query : blurred)
@@ -95,7 +134,7 @@ void Bounder::runChoosingPrecision(approx_method method, const Queries &queries)
       std::ranges::all_of(queries, [](const Query *q) { return isPoint(*q->region, q->index); });
   for (Query *query : queries)
     query->precision = skipsF32 ? APPROX_PRECISION_F64 : APPROX_PRECISION_F32;
-  runner.run(method, queries);
+  run(method, queries);
   (skipsF32 ? straightToF64 : triedInF32) += std::ssize(queries);
   if (skipsF32)
     return;
@@ -103,13 +142,11 @@ void Bounder::runChoosingPrecision(approx_method method, const Queries &queries)
   if (!rounding || !std::isfinite(*rounding))
     rounding = measureRounding(method, *queries.front());
   const Queries coarse = those(queries, [&](const Query &query) {
-    const double width = query.meanWidth();
-    const bool isSharp = std::isfinite(width) && width >= kRoundingsPerWidth * *rounding;
-    return isOnTrack(query) && !isSharp;
+    return isOnTrack(query) && !float32Serves(Use::Reported, query.meanWidth(), *rounding);
   });
   for (Query *query : coarse)
     query->precision = APPROX_PRECISION_F64;
-  runner.run(method, coarse);
+  run(method, coarse);
   redoneInF64 += std::ssize(coarse);
 }
 
@@ -120,7 +157,7 @@ double Bounder::measureRounding(approx_method method, const Query &query) {
   Query probe = query;
   probe.region = &point;
   probe.begin(plan.verifier.module.output_size);
-  runner.run(method, {&probe});
+  run(method, {&probe});
   return probe.meanWidth();
 }
 

@@ -1,116 +1,112 @@
 // Bounds the outputs, an objective or the margins over each query's region.
 #include "analyses/Analyses.h"
 #include "analyses/bounds/Bounder.h"
+#include "exec/Policy.h"
 #include "exec/Worklist.h"
 #include "numeric/ShortDecimal.h"
 #include "spec/Objective.h"
 #include "spec/Region.h"
 
-#include <variant>
-
 namespace approx::runtime {
 namespace {
 
-/// Of a batch.
+/// Of the queries in one worker's hand.
 struct Answers {
+  /// `shared` has the fields that are the same for the whole call.
+  Answers(std::span<const Query> answered, const approx_bounds_batch &shared);
+
   int64_t queries;
-  std::vector<double> bounds;
-  std::vector<approx_bounds_result> results; ///< They point into `bounds`.
+  std::vector<double> bounds; ///< All the lower ones, and then all the upper ones.
+  std::vector<int64_t> labels;
+  std::vector<uint8_t> verified;
+  std::vector<approx_bounds_batch> batches; ///< They point into the arrays above.
 };
 
-using BoundsList = Worklist<std::monostate, Answers>;
-
-struct BoundsJob {
-  const approx_region &region;
-  const Objective &objective;
-  const Plan &plan;
-  bool isChecked; ///< Whether the regions' values have been.
-  Supervisor &supervisor;
-  BoundsList &list;
-};
-
-Answers answersTo(const BoundsJob &job, const Queries &queries) {
-  const int64_t count = job.objective.count();
-  const char *device = job.supervisor.device.name();
-  const bool isOfLogits = !job.plan.verifier.prefix.empty();
-  Answers answers{std::ssize(queries), std::vector<double>(2 * count * queries.size()), {}};
-  answers.results.reserve(queries.size());
-  double *lower = answers.bounds.data();
-  for (const Query *query : queries) {
-    double *upper = lower + count;
-    const bool isShort = query->ran.precision == APPROX_PRECISION_F32;
-    bool isVerified = query->label >= 0;
-    for (int64_t i = 0; i < count; ++i) {
-      lower[i] = isShort ? shortenedDown(query->lower[i]) : query->lower[i];
-      upper[i] = isShort ? shortenedUp(query->upper[i]) : query->upper[i];
-      isVerified &= lower[i] > 0;
+Answers::Answers(std::span<const Query> answered, const approx_bounds_batch &shared)
+    : queries(std::ssize(answered)), bounds(2 * queries * shared.count), labels(queries),
+      verified(queries) {
+  for (int64_t i = 0; i < queries; ++i) {
+    const Query &query = answered[i];
+    double *lower = &bounds[i * shared.count];
+    double *upper = lower + queries * shared.count;
+    const bool isShort = query.ran.precision == APPROX_PRECISION_F32;
+    bool isVerified = query.label >= 0;
+    for (int64_t row = 0; row < shared.count; ++row) {
+      lower[row] = isShort ? shortenedDown(query.lower[row]) : query.lower[row];
+      upper[row] = isShort ? shortenedUp(query.upper[row]) : query.upper[row];
+      isVerified &= lower[row] > 0;
     }
-    answers.results.push_back({{query->index, query->status, methodName(query->ran.method), device},
-                               count,
-                               lower,
-                               upper,
-                               query->label,
-                               isVerified,
-                               query->ran.precision,
-                               isOfLogits});
-    lower = upper + count;
+    labels[i] = query.label;
+    verified[i] = isVerified;
+
+    const Query &before = answered[std::max<int64_t>(i - 1, 0)];
+    if (i == 0 || query.status != before.status || query.ran.method != before.ran.method ||
+        query.ran.precision != before.ran.precision)
+      batches.push_back(
+          {{query.index, query.status, methodName(query.ran.method), shared.common.device},
+           0,
+           shared.count,
+           lower,
+           upper,
+           &labels[i],
+           &verified[i],
+           query.ran.precision,
+           shared.logits});
+    ++batches.back().queries;
   }
-  return answers;
 }
 
-void work(const BoundsJob &job, int worker) {
-  Bounder bounder(job.plan, job.supervisor, worker);
-  std::vector<Query> posed;
-  Queries queries;
-  for (BoundsList::Hand hand; job.list.exchange(hand);) {
-    posed.resize(hand.queries);
-    job.objective.pose(posed, job.region, hand.firstQuery, job.supervisor, worker);
-    queries.clear();
-    for (Query &query : posed) {
-      if (!job.isChecked)
-        checkRegion(job.region, query.index);
-      query.precision = job.plan.precision;
-      queries.push_back(&query);
-    }
-    bounder.bound(job.plan.method, queries);
-    hand.finished.emplace_back(hand.firstQuery, answersTo(job, queries));
-  }
+Needs needsOf(const Plan &plan, const Objective &objective, const approx_region &region) {
+  Needs needs = plan.needs();
+  needs.bytesPerQuery = 256 + 24 * std::max(objective.rows(), plan.verifier.module.output_size);
+  // IBP at a point may go on to a zonotope, and so is not as brief as it looks.
+  const double workOfRows = kTypicalRows * static_cast<double>(needs.programs.front()->work);
+  for (int64_t query = 0; needs.work < workOfRows && query < plan.queries; ++query)
+    needs.work = isPoint(region, query) ? workOfRows : needs.work;
+  needs.add(objective.eval);
+  return needs;
 }
 
 } // namespace
 
 void driveBounds(approx_verifier &verifier, const approx_bounds_request &request,
-                 const approx_options &options, const Deliver<approx_bounds_result> &deliver) {
-  const approx_module &module = verifier.module;
-  const int64_t queries = checkRegionLayout(request.region, module.input_size);
+                 const approx_options &options, const Deliver<approx_bounds_batch> &deliver) {
+  const approx_region &region = request.region;
+  const int64_t queries = checkRegionLayout(region, verifier.module.input_size);
   const Objective objective(verifier, request, queries);
-  const int64_t rows = objective.rows();
   // IBP is so quick that a separate pass over a large array would be much of its time.
   constexpr int64_t kManyValues = 1 << 20;
-  const bool checksFirst =
-      request.effort.method != APPROX_METHOD_IBP || queries * module.input_size < kManyValues;
-  for (int64_t query = 0; checksFirst && query < queries; ++query)
-    checkRegion(request.region, query);
+  const bool checksFirst = request.effort.method != APPROX_METHOD_IBP ||
+                           queries * verifier.module.input_size < kManyValues;
+  if (checksFirst)
+    checkRegions(region, 0, queries);
 
-  Plan plan(verifier, request.effort, options, request.region, queries, 2 * rows);
+  Plan plan(verifier, request.effort, options, region, queries, 2 * objective.rows());
   if (objective.usesLabel())
     plan.expectMargins();
-  Needs needs = plan.needs();
-  needs.bytesPerQuery = 256 + 24 * std::max(rows, module.output_size);
-  // IBP at a point may go on to a zonotope, and so is not as brief as it looks.
-  const double workOfRows = kTypicalRows * static_cast<double>(needs.programs.front()->work);
-  for (int64_t query = 0; needs.work < workOfRows && query < queries; ++query)
-    needs.work = isPoint(request.region, query) ? workOfRows : needs.work;
-  if (objective.eval)
-    needs.add(*objective.eval);
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  BoundsList list(supervisor, shardOf(options, queries), needs);
-  const BoundsJob job{request.region, objective, plan, checksFirst, supervisor, list};
-  list.run([&](int worker) { work(job, worker); },
-           [&](int64_t, const Answers &answers) {
-             std::ranges::for_each(answers.results, std::cref(deliver));
-           });
+  Worklist<Answers> list(verifier, options, needsOf(plan, objective, region), queries);
+  approx_bounds_batch shared{};
+  shared.common.device = list.executor.device().name();
+  shared.count = objective.count();
+  shared.logits = !verifier.prefix.empty();
+
+  const auto work = [&](Worker &worker) {
+    Bounder bounder(plan, worker);
+    std::vector<Query> posed;
+    for (Worklist<Answers>::Hand hand; list.exchange(hand);) {
+      if (!checksFirst)
+        checkRegions(region, hand.firstQuery, hand.queries);
+      posed.resize(hand.queries);
+      objective.pose(posed, region, hand.firstQuery, worker);
+      for (Query &query : posed)
+        query.precision = plan.precision;
+      bounder.bound(plan.method, addressesOf(posed));
+      hand.finished.emplace_back(hand.firstQuery, Answers(posed, shared));
+    }
+  };
+  list.run(work, [&](int64_t, const Answers &answers) {
+    std::ranges::for_each(answers.batches, std::cref(deliver));
+  });
 }
 
 } // namespace approx::runtime

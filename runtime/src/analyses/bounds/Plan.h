@@ -2,37 +2,36 @@
 #pragma once
 
 #include "exec/Device.h"
+#include "exec/Methods.h"
 
 namespace approx::runtime {
 
-/// A program's `work` leaves out its rows, of which about this many reach each neuron.
-constexpr double kTypicalRows = 200;
-
-/// "none" for APPROX_METHOD_AUTO, which never runs as itself.
-const char *methodName(int32_t method);
-
-/// Forms are dense, so with many outputs a run takes fewer than are allowed.
-int64_t formsThatFit(int64_t outputs);
-
-/// CROWN or the forward method, for a region in which so many inputs vary.
-approx_method cheapestMethod(const approx_module &module, int64_t perturbed);
-
 struct Plan {
-  /// `forms` is the most that a query will have. Throws if a program was not compiled.
+  /// `forms` is the most that a query will have.
   Plan(const approx_verifier &verifier, const approx_effort &asked, const approx_options &options,
        const approx_region &region, int64_t queries, int64_t forms);
 
-  const approx_program &program(approx_method run, approx_precision in) const;
+  ProgramId programId(approx_method run) const {
+    return run == APPROX_METHOD_IBP && formsPerRun == 0 ? ProgramId::Ibp : kMethods[run].program;
+  }
+
+  /// Throws if it was not compiled.
+  Program program(approx_method run, approx_precision in) const {
+    return programOf(verifier, programId(run), in);
+  }
 
   /// Call it if the queries are a label's margins.
   void expectMargins();
 
-  /// The program that bounds all of a label's margins in one run. Null if there is none, or if so
-  /// few forms are cheaper.
-  const approx_program *marginsProgram(approx_method run, int64_t forms) const;
+  /// The program that bounds all of a label's margins in one run. There is none if so few forms are
+  /// cheaper.
+  Program marginsProgram(approx_method run, int64_t forms) const;
 
-  /// All but the driver's own bytes and programs.
+  /// All but the analysis's own bytes and programs.
   Needs needs() const;
+
+  /// Adds a method's programs, in the precisions that may run.
+  void addTo(Needs &needs, approx_method run) const;
 
   const approx_verifier &verifier;
   const int64_t queries;

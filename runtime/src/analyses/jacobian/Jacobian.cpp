@@ -1,5 +1,5 @@
 // Bounds each query's Jacobian, or its product with a direction.
-#include "analyses/jacobian/Derivatives.h"
+#include "analyses/Analyses.h"
 #include "analyses/jacobian/JacobianBounder.h"
 #include "exec/Worklist.h"
 #include "report/JacobianReport.h"
@@ -7,35 +7,25 @@
 #include "spec/Region.h"
 #include "support/Rows.h"
 
-#include <variant>
-
 namespace approx::runtime {
-
-bool isUnbounded(const approx_region &region) {
-  return !isExplicitBox(region) && region.eps.rows > 0 && std::isinf(valueAt(region.eps, 0, 0));
-}
 
 void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &request,
                     int64_t queries, const approx_options &options,
                     const Deliver<approx_jacobian_result> &deliver) {
-  using JacobianList = Worklist<std::monostate, JacobianQuery>;
+  using JacobianList = Worklist<JacobianQuery>;
   const Objective objective(verifier, request, queries);
   const approx_array *direction = request.direction.columns != 0 ? &request.direction : nullptr;
   const JacobianPlan plan(verifier, request.method, objective.count(),
                           direction ? Wanted::Product : Wanted::Entries);
-  const Shard shard = shardOf(options, queries);
-  Needs needs = plan.needs(shard.size());
-  if (objective.eval)
-    needs.add(*objective.eval);
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  JacobianList list(supervisor, shard, needs);
+  Needs needs = plan.needs(shardOf(options, queries).size());
+  needs.add(objective.eval);
+  JacobianList list(verifier, options, needs, queries);
 
-  const auto work = [&](int worker) {
-    JacobianBounder bounder(plan, supervisor, worker);
+  const auto work = [&](Worker &worker) {
+    JacobianBounder bounder(plan, worker);
     for (JacobianList::Hand hand; list.exchange(hand);) {
       std::vector<Query> posed(hand.queries);
-      objective.pose(posed, request.region, hand.firstQuery, supervisor, worker);
+      objective.pose(posed, request.region, hand.firstQuery, worker);
       for (const Query &about : posed)
         hand.finished.emplace_back(about.index, JacobianQuery(about, direction));
       JacobianQueries inHand;
@@ -46,7 +36,7 @@ void boundJacobians(approx_verifier &verifier, const approx_jacobian_request &re
   };
   list.run(work, [&](int64_t index, const JacobianQuery &query) {
     const Intervals &bounds = query.bounds;
-    deliver({{index, query.status, methodsThatRan(query.ran), device->name()},
+    deliver({{index, query.status, methodsThatRan(query.ran), list.executor.device().name()},
              bounds.rows,
              bounds.columns,
              bounds.lower.data(),

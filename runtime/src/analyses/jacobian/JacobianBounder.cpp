@@ -1,7 +1,7 @@
 #include "analyses/jacobian/JacobianBounder.h"
 
-#include "analyses/bounds/Plan.h"
-#include "numeric/Directed.h"
+#include "exec/Policy.h"
+#include "spec/Region.h"
 #include "support/Rows.h"
 #include "support/Text.h"
 
@@ -54,14 +54,10 @@ Intervals rowsOver(const JacobianQuery &query, const Intervals &outputs) {
     return outputs;
   Intervals rows(1, std::ssize(about.rows));
   for (int64_t row = 0; row < rows.columns; ++row)
-    if (about.isAboutMargins()) {
-      const Interval label = outputs.at(0, about.label);
-      const Interval rival = outputs.at(0, about.rows[row]);
-      rows.tighten(0, row,
-                   {stepDown(label.lower - rival.upper), stepUp(label.upper - rival.lower)});
-    } else {
-      rows.tighten(0, row, outputs.times(0, query.coefficients(row, outputs.columns)));
-    }
+    rows.tighten(0, row,
+                 about.isAboutMargins()
+                     ? outputs.at(0, about.label) - outputs.at(0, about.rows[row])
+                     : outputs.times(0, query.coefficients(row, outputs.columns)));
   return rows;
 }
 
@@ -89,27 +85,84 @@ void JacobianBounder::begin(const JacobianQueries &queries, bool byIntervals) {
     query->bounds = {rows.empty() ? module.output_size : std::ssize(rows),
                      query->direction ? 1 : module.input_size};
     query->sums.assign(query->bounds.rows, HUGE_VAL);
-    query->allowances.assign(query->bounds.rows, plan.allowance.program ? HUGE_VAL : 0);
+    query->allowances.assign(query->bounds.rows, plan.allowance ? HUGE_VAL : 0);
     query->hasSlopes = false;
     query->status = APPROX_ENDING_DONE;
     query->ran.clear();
   }
-  multiplier.findSlopes(queries, byIntervals);
+  findSlopes(queries, byIntervals);
   JacobianQueries unfit = queries;
   std::erase_if(unfit, [](auto *query) { return query->status != APPROX_ENDING_MEMORY; });
-  multiplier.findSlopes(unfit, true);
-  if (plan.allowance.program)
+  findSlopes(unfit, true);
+  if (plan.allowance)
     allowForJumps(queries);
   run(APPROX_METHOD_FAST_LIP, queries);
 }
 
+void JacobianBounder::findSlopes(const JacobianQueries &queries, bool byIntervals) {
+  std::vector<Query> runs(queries.size());
+  for (size_t i = 0; i < runs.size(); ++i) {
+    runs[i].region = queries[i]->about.region;
+    runs[i].index = queries[i]->about.index;
+  }
+  runPass(plan.slopes, byIntervals ? APPROX_METHOD_FAST_LIP : APPROX_METHOD_LINEAR,
+          addressesOf(runs), queries);
+  for (size_t i = 0; i < runs.size(); ++i) {
+    queries[i]->slopes = std::move(runs[i].slopes);
+    queries[i]->hasSlopes = runs[i].ran.method != 0;
+  }
+}
+
+void JacobianBounder::multiply(const Program &program, approx_method method, Products products) {
+  std::vector<approx_region> boxes(products.size());
+  Queries runs;
+  JacobianQueries owners;
+  for (Product &product : products) {
+    product.forms.region =
+        &(boxes[runs.size()] = regionBetween(product.box.lower, product.box.upper));
+    product.forms.derivatives = product.of->slopes;
+    runs.push_back(&product.forms);
+    owners.push_back(product.of);
+  }
+  runPass(program, method, runs, owners);
+  for (auto &[of, index, box, forms] : products) {
+    box.columns = program.outputs;
+    box.lower = std::move(forms.rows.empty() ? forms.lower : forms.outputLower);
+    box.upper = std::move(forms.rows.empty() ? forms.upper : forms.outputUpper);
+  }
+}
+
+void JacobianBounder::runPass(const Program &program, approx_method method, const Queries &runs,
+                              const JacobianQueries &owners) {
+  int64_t forms = 0;
+  for (Query *run : runs) {
+    run->begin(program.outputs);
+    forms = std::max(forms, run->forms());
+  }
+  // Going backwards, each input can have two rows. About a hundred at a time stay in a CPU's cache.
+  const bool goesBackward =
+      program.id == ProgramId::Cotangent || program.id == ProgramId::CotangentSum;
+  const int64_t least = worker.device().isCpu() && goesBackward
+                            ? std::clamp<int64_t>(plan.cotangent.outputs / 48, 1, 16)
+                            : 1;
+  const Pass pass{{method, APPROX_PRECISION_F64, 0},
+                  program.id,
+                  parts.try_emplace(program.id, worker.device(), least).first->second,
+                  forms > 0 ? std::min(forms, formsThatFit(program.outputs)) : 0};
+  for (Query *unfit : worker.bound(pass, runs))
+    unfit->status = APPROX_ENDING_MEMORY;
+  for (size_t i = 0; i < runs.size(); ++i)
+    if (runs[i]->status != APPROX_ENDING_DONE)
+      owners[i]->status = runs[i]->status;
+}
+
 void JacobianBounder::allowForJumps(const JacobianQueries &queries) {
-  const Stage &stage = plan.allowance;
+
   const auto one = [](const JacobianQuery &) { return 1; };
   inBatches(APPROX_METHOD_FAST_LIP, queries, one, [&](Products products) {
     for (Product &product : products)
-      product.box = exactly(std::vector<double>(stage.inputs));
-    multiplier.multiply(stage, APPROX_METHOD_FAST_LIP, products);
+      product.box = exactly(std::vector<double>(plan.allowance.inputs));
+    multiply(plan.allowance, APPROX_METHOD_FAST_LIP, products);
     for (const Product &product : products) {
       JacobianQuery &query = *product.of;
       const auto isZero = [](double end) { return end == 0; };
@@ -144,7 +197,7 @@ bool JacobianBounder::hasTooManyRows() {
   constexpr int64_t kRowsPerColumn = 16;
   const int64_t columns = plan.wanted == Wanted::Product ? 1 : plan.cotangent.outputs;
   return plan.rows > std::max(kManyRows, kRowsPerColumn * columns) &&
-         multiplier.admit(plan.tangentHead) && multiplier.admit(plan.tangent);
+         (!plan.hasHead() || worker.admit(plan.tangentHead)) && worker.admit(plan.tangent);
 }
 
 void JacobianBounder::goBackward(approx_method method, const JacobianQueries &queries) {
@@ -157,7 +210,7 @@ void JacobianBounder::goBackward(approx_method method, const JacobianQueries &qu
       }
     }
     const bool sums = plan.wanted == Wanted::Sum && method != APPROX_METHOD_FAST_LIP;
-    multiplier.multiply(sums ? plan.cotangentSum : plan.cotangent, method, products);
+    multiply(sums ? plan.cotangentSum : plan.cotangent, method, products);
     for (const Product &product : products) {
       (sums ? absorbSum : absorbRow)(product);
       if (const Query &along = product.forms; !along.rows.empty())
@@ -173,7 +226,7 @@ void JacobianBounder::goForward(approx_method method, const JacobianQueries &que
       product.box = product.of->direction ? exactly(directionOf(*product.of))
                                           : unitVector(plan.cotangent.outputs, product.index);
     if (plan.hasHead())
-      multiplier.multiply(plan.tangentHead, APPROX_METHOD_FAST_LIP, products);
+      multiply(plan.tangentHead, APPROX_METHOD_FAST_LIP, products);
     if (method == APPROX_METHOD_FAST_LIP)
       finishByIntervals(products);
     else
@@ -203,7 +256,7 @@ void JacobianBounder::goForwardFromHead(const JacobianQueries &queries) {
       for (int64_t neuron = 0; neuron < neck; ++neuron)
         product.box.tighten(0, neuron, tail.at(product.index, neuron));
     }
-    multiplier.multiply(plan.cotangentHead, APPROX_METHOD_FAST_LIP, products);
+    multiply(plan.cotangentHead, APPROX_METHOD_FAST_LIP, products);
     std::ranges::for_each(products, absorbRow);
   });
 }
@@ -211,7 +264,7 @@ void JacobianBounder::goForwardFromHead(const JacobianQueries &queries) {
 void JacobianBounder::finishForward(Products products) {
   for (Product &product : products)
     product.forms = product.of->about;
-  multiplier.multiply(plan.tangent, APPROX_METHOD_RECURJAC, products);
+  multiply(plan.tangent, APPROX_METHOD_RECURJAC, products);
   for (Product &product : products)
     if (Query &rows = product.forms; !rows.rows.empty()) {
       product.box.columns = std::ssize(rows.rows);
@@ -221,7 +274,7 @@ void JacobianBounder::finishForward(Products products) {
 }
 
 void JacobianBounder::finishByIntervals(Products products) {
-  multiplier.multiply(plan.tangent, APPROX_METHOD_FAST_LIP, products);
+  multiply(plan.tangent, APPROX_METHOD_FAST_LIP, products);
   for (Product &product : products)
     product.box = rowsOver(*product.of, product.box);
 }
@@ -233,7 +286,7 @@ void JacobianBounder::inBatches(approx_method method, const JacobianQueries &que
   for (JacobianQuery *query : queries)
     for (int64_t index = 0; index < count(*query) && canRun(method, *query); ++index) {
       products.push_back({query, index, {}, {}});
-      if (std::ssize(products) == supervisor.device.batchSize()) {
+      if (std::ssize(products) == worker.device().batchSize()) {
         work(products);
         products.clear();
       }

@@ -1,9 +1,8 @@
 #include "analyses/jacobian/JacobianPlan.h"
 
-#include "analyses/bounds/Plan.h"
+#include "exec/Policy.h"
 #include "support/Error.h"
 #include "support/Json.h"
-#include "support/Text.h"
 
 namespace approx::runtime {
 namespace {
@@ -12,15 +11,15 @@ bool goesForward(approx_method method) {
   return method == APPROX_METHOD_RECURJAC_F0 || method == APPROX_METHOD_RECURJAC_F1;
 }
 
-const approx_program &slopesProgram(const approx_verifier &verifier) {
-  const approx_program *slopes = verifier.find("slopes");
-  if (const std::string node = slopes ? "" : parseDescription(verifier.module.description).roundsAt;
-      !node.empty())
-    throw badInput("the model's node ", quoteJson(node),
-                   " rounds to a narrower type, so the model moves in steps and has no derivative "
-                   "to bound. Export it without that cast");
-  return verifier.program("slopes", 2 * verifier.module.input_size + APPROX_BOUNDS_OPTIONS,
-                          slopes ? slopes->result_size : 0);
+Program slopesProgram(const approx_verifier &verifier) {
+  if (!hasProgram(verifier, ProgramId::Slopes))
+    if (const std::string node = parseDescription(verifier.module.description).roundsAt;
+        !node.empty())
+      throw badInput(
+          "the model's node ", quoteJson(node),
+          " rounds to a narrower type, so the model moves in steps and has no derivative "
+          "to bound. Export it without that cast");
+  return programOf(verifier, ProgramId::Slopes);
 }
 
 } // namespace
@@ -31,22 +30,14 @@ JacobianPlan::JacobianPlan(const approx_verifier &verifier, int32_t asked, int64
   if (asked != APPROX_METHOD_AUTO && !boundsDerivatives(asked))
     throw badInput("method: must be one that bounds derivatives: auto, fast-lip, recurjac, "
                    "recurjac-f0, recurjac-f1 or linear");
-  const auto stage = [&](const char *name, int64_t inputs, int64_t outputs, int64_t more) {
-    const int64_t arguments = 2 * inputs + APPROX_BOUNDS_OPTIONS + slopes.result_size;
-    return Stage{&verifier.program(name, arguments, 2 * outputs + more), inputs, outputs};
-  };
-  const int64_t inputs = verifier.module.input_size;
-  const int64_t outputs = verifier.module.output_size;
-  const approx_program *head = verifier.find("tangent-head");
-  const int64_t neck = head ? head->result_size / 2 : inputs;
-  cotangent = stage("cotangent", outputs, inputs, approx_bounds_rows(inputs));
-  cotangentSum = stage("cotangent-sum", outputs, 1, 0);
-  tangent = stage("tangent", neck, outputs, approx_bounds_rows(outputs));
-  if (verifier.find("allowance"))
-    allowance = stage("allowance", inputs, outputs, 0);
-  if (head) {
-    tangentHead = stage("tangent-head", inputs, neck, 0);
-    cotangentHead = stage("cotangent-head", neck, inputs, 0);
+  cotangent = programOf(verifier, ProgramId::Cotangent);
+  cotangentSum = programOf(verifier, ProgramId::CotangentSum);
+  tangent = programOf(verifier, ProgramId::Tangent);
+  if (hasProgram(verifier, ProgramId::Allowance))
+    allowance = programOf(verifier, ProgramId::Allowance);
+  if (hasProgram(verifier, ProgramId::TangentHead)) {
+    tangentHead = programOf(verifier, ProgramId::TangentHead);
+    cotangentHead = programOf(verifier, ProgramId::CotangentHead);
   }
 
   if (asked == APPROX_METHOD_AUTO && isFarCheaperForward()) {
@@ -73,7 +64,7 @@ int64_t JacobianPlan::runsOf(approx_method method) const {
 // A run makes at most a pass for each neuron.
 double JacobianPlan::mostWorkOf(approx_method method) const {
   const auto neurons = static_cast<double>(parseDescription(verifier.module.description).neurons);
-  return static_cast<double>(runsOf(method)) * neurons * static_cast<double>(tangent.program->work);
+  return static_cast<double>(runsOf(method)) * neurons * static_cast<double>(tangent.work());
 }
 
 bool JacobianPlan::isCheap(approx_method method) const {
@@ -93,34 +84,29 @@ Needs JacobianPlan::needs(int64_t queries) const {
   const int64_t inputs = verifier.module.input_size;
   const int64_t outputs = verifier.module.output_size;
   const bool hasDirection = wanted == Wanted::Product;
-  Needs needs{.programs = {&slopes, cotangent.program},
-              .makesRows = true,
-              .mostWorkers = queries,
-              .extraArguments = hasDirection ? 2 * inputs : 0,
-              .hasParts = true};
-  if (allowance.program)
-    needs.add(*allowance.program);
+  Needs needs{.makesRows = true, .mostWorkers = queries, .hasParts = true};
+  needs.add(slopes);
+  needs.add(cotangent, hasDirection ? 2 : 0);
+  needs.add(allowance);
   int64_t entries = rows * (hasDirection ? 1 : inputs);
   int64_t runs = 1;
   for (const approx_method method : methods) {
     runs += runsOf(method);
     if (!goesForward(method) && wanted == Wanted::Sum)
-      needs.add(*cotangentSum.program);
+      needs.add(cotangentSum);
     if (!goesForward(method))
       continue;
-    needs.add(*tangent.program);
-    needs.extraArguments =
-        std::max(needs.extraArguments, std::min(2 * rows, formsThatFit(outputs)) * outputs);
+    needs.add(tangent, std::min(2 * rows, formsThatFit(outputs)));
     if (hasHead() && method == APPROX_METHOD_RECURJAC_F1) {
-      needs.add(*cotangentHead.program);
+      needs.add(cotangentHead);
       entries += rows * tangent.inputs;
     } else if (hasHead()) {
-      needs.add(*tangentHead.program);
+      needs.add(tangentHead);
     }
   }
-  needs.bytesPerQuery = 512 + 16 * (entries + rows + slopes.result_size + inputs + outputs);
+  needs.bytesPerQuery = 512 + 16 * (entries + rows + cotangent.derivatives + inputs + outputs);
   needs.work =
-      kTypicalRows * static_cast<double>(queries * runs) * static_cast<double>(slopes.work);
+      kTypicalRows * static_cast<double>(queries * runs) * static_cast<double>(slopes.work());
   return needs;
 }
 

@@ -2,19 +2,9 @@
 #pragma once
 
 #include "exec/Device.h"
+#include "exec/Methods.h"
 
 namespace approx::runtime {
-
-inline bool boundsDerivatives(int32_t method) {
-  return method >= APPROX_METHOD_FAST_LIP && method <= APPROX_METHOD_LINEAR;
-}
-
-/// A program that multiplies a vector by a Jacobian.
-struct Stage {
-  const approx_program *program = nullptr;
-  int64_t inputs = 0;
-  int64_t outputs = 0;
-};
 
 /// What a caller wants to know of each row of the Jacobian.
 enum class Wanted {
@@ -35,14 +25,13 @@ struct JacobianPlan {
   /// For that many queries.
   Needs needs(int64_t queries) const;
 
-  bool hasHead() const { return tangentHead.program != nullptr; }
+  bool hasHead() const { return static_cast<bool>(tangentHead); }
 
   const approx_verifier &verifier;
   const int64_t rows;
   const Wanted wanted;
-  const approx_program &slopes;
-  Stage cotangent, cotangentSum, tangent, tangentHead, cotangentHead;
-  Stage allowance; ///< Only a network with jumps has its program.
+  Program slopes, cotangent, cotangentSum, tangent, tangentHead, cotangentHead;
+  Program allowance; ///< Only a network with jumps has it.
   /// Those that follow Fast-Lip, which is quick and always runs first.
   std::vector<approx_method> methods;
 

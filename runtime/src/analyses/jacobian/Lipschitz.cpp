@@ -1,6 +1,6 @@
 // Bounds the largest norm of the Jacobian in each region: from above by the bounds on its entries
 // and rows, and from below by an enclosure at a steep point.
-#include "analyses/jacobian/Derivatives.h"
+#include "analyses/Analyses.h"
 #include "analyses/jacobian/JacobianBounder.h"
 #include "exec/Worklist.h"
 #include "numeric/Directed.h"
@@ -11,9 +11,6 @@
 #include "spec/Objective.h"
 #include "spec/Region.h"
 #include "support/Error.h"
-
-#include <array>
-#include <variant>
 
 namespace approx::runtime {
 namespace {
@@ -28,11 +25,7 @@ struct Constant {
   std::string ran;
 };
 
-using ConstantList = Worklist<std::monostate, Constant>;
-
-const approx_program &gainProgram(const approx_verifier &verifier) {
-  return verifier.program("gain", 4, 2);
-}
+using ConstantList = Worklist<Constant>;
 
 /// At least the spectral norm of the rows, as a matrix over the outputs.
 double gainOfRows(const JacobianQuery &query, int64_t outputs) {
@@ -51,20 +44,19 @@ struct LipschitzJob {
   const approx_lipschitz_request &request;
   const Objective &objective;
   const JacobianPlan &plan;
-  Supervisor &supervisor;
   ConstantList &list;
 };
 
 class LipschitzWorker {
 public:
-  LipschitzWorker(const LipschitzJob &job, int worker)
-      : job(job), norm(job.request.norm), worker(worker), bounder(job.plan, job.supervisor, worker),
-        attack(job.plan.verifier, job.supervisor, worker) {}
+  LipschitzWorker(const LipschitzJob &job, Worker &worker)
+      : job(job), norm(job.request.norm), worker(worker), bounder(job.plan, worker),
+        attack(worker) {}
 
   void work() {
     while (job.list.exchange(hand)) {
       std::vector<Query> posed(hand.queries);
-      job.objective.pose(posed, job.request.region, hand.firstQuery, job.supervisor, worker);
+      job.objective.pose(posed, job.request.region, hand.firstQuery, worker);
       queries = {posed.begin(), posed.end()};
       for (const Query &about : posed)
         hand.finished.emplace_back(about.index, Constant{}).second.label = about.label;
@@ -86,12 +78,6 @@ public:
   }
 
 private:
-  static JacobianQueries addressesOf(std::vector<JacobianQuery> &all) {
-    JacobianQueries addresses(all.size());
-    std::ranges::transform(all, addresses.begin(), [](auto &query) { return &query; });
-    return addresses;
-  }
-
   Constant &constant(size_t indexInHand) { return hand.finished[indexInHand].second; }
 
   void noteNorms() {
@@ -106,16 +92,11 @@ private:
       return;
     if (std::isnan(productOfNorms)) {
       const approx_verifier &verifier = job.plan.verifier;
-      Batch batch(gainProgram(verifier));
-      batch.reset(1);
-      std::ranges::copy(std::array{-HUGE_VAL, HUGE_VAL, -1.0, 1.0}, batch.arguments(0).begin());
-      job.supervisor.runBatch(worker, batch);
-      if (batch.outcome(0).progress != APPROX_FINISHED)
+      BatchOf<GainRecord> batch(programOf(verifier, ProgramId::Gain));
+      if (worker.run(batch, 1, [](int64_t, GainRecord record) { record.setAllInputs(); }) == 0)
         return;
-      const std::span ends = batch.results(0);
-      productOfNorms = HUGE_VAL;
-      if (std::isfinite(ends[0]) && std::isfinite(ends[1]))
-        productOfNorms = stepUp(ends[1] * gainOfRows(queries[0], verifier.module.output_size));
+      productOfNorms =
+          stepUp(batch[0].gain() * gainOfRows(queries[0], verifier.module.output_size));
     }
     for (size_t i = 0; i < queries.size(); ++i)
       constant(i).upper = std::min(constant(i).upper, productOfNorms);
@@ -154,7 +135,7 @@ private:
     std::vector<approx_region> regions(queries.size());
     std::vector<JacobianQuery> points;
     for (size_t i = 0; i < queries.size(); ++i) {
-      constant(i).witness = findSteepest(attack, job.plan.verifier, queries[i], norm);
+      constant(i).witness = findSteepest(attack, queries[i], norm);
       regions[i] = regionAt(constant(i).witness);
       points.emplace_back(queries[i].about).about.region = &regions[i];
     }
@@ -170,7 +151,7 @@ private:
 
   const LipschitzJob &job;
   int32_t norm;
-  int worker;
+  Worker &worker;
   JacobianBounder bounder;
   Attack attack;
   ConstantList::Hand hand;
@@ -206,22 +187,19 @@ void boundConstants(approx_verifier &verifier, const approx_lipschitz_request &r
                     const Deliver<approx_lipschitz_result> &deliver) {
   const Objective objective(verifier, request, queries);
   const JacobianPlan plan(verifier, request.method, objective.count(), wantedFor(request.norm));
-  const Shard shard = shardOf(options, queries);
-  Needs needs = plan.needs(shard.size());
-  needs.add(gradientProgram(verifier));
+  Needs needs = plan.needs(shardOf(options, queries).size());
+  needs.add(programOf(verifier, ProgramId::Gradient));
   if (request.norm == APPROX_NORM_2)
-    needs.add(gainProgram(verifier));
-  if (objective.eval)
-    needs.add(*objective.eval);
+    needs.add(programOf(verifier, ProgramId::Gain));
+  needs.add(objective.eval);
   // The search holds about 20 vectors, and the budget counts this for several batches.
   needs.bytesPerQuery += 48 * (verifier.module.input_size + verifier.module.output_size);
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  ConstantList list(supervisor, shard, needs);
-  const LipschitzJob job{request, objective, plan, supervisor, list};
-  list.run([&](int worker) { LipschitzWorker(job, worker).work(); },
+  ConstantList list(verifier, options, needs, queries);
+  const LipschitzJob job{request, objective, plan, list};
+  list.run([&](Worker &worker) { LipschitzWorker(job, worker).work(); },
            [&](int64_t query, const Constant &constant) {
-             deliver({{query, constant.status, methodsThatRan(constant.ran), device->name()},
+             deliver({{query, constant.status, methodsThatRan(constant.ran),
+                       list.executor.device().name()},
                       constant.lower,
                       constant.upper,
                       constant.witness.empty() ? nullptr : constant.witness.data(),

@@ -3,13 +3,41 @@
 // zero.
 #include "analyses/Analyses.h"
 #include "analyses/jacobian/JacobianBounder.h"
-#include "analyses/radius/Worker.h"
+#include "analyses/radius/BoundSearch.h"
+#include "analyses/radius/Integral.h"
+#include "analyses/radius/Stationary.h"
+#include "exec/Worklist.h"
+#include "numeric/Norm.h"
 #include "spec/Region.h"
-#include "support/Error.h"
 #include "support/Rows.h"
+
+#include <random>
 
 namespace approx::runtime {
 namespace {
+
+struct RadiusAnswer {
+  approx_radius_result result;
+  Counterexample nearest;
+  std::string method;
+};
+
+using RadiusList = Worklist<RadiusAnswer>;
+
+struct RadiusJob {
+  const approx_radius_request &request;
+  const approx_region &region;
+  const Plan &plan;
+  const WitnessRules &rules;
+  const JacobianPlan *derivatives; ///< Null unless they give the proofs.
+
+  RadiusList &list;
+};
+
+approx_region regionOf(const approx_radius_request &request, const double &eps) {
+  return {request.center,     arrayOf({&eps, 1}), {}, {}, request.norm, request.clip,
+          request.clip_lower, request.clip_upper};
+}
 
 bool usesDerivatives(const approx_radius_request &request) {
   return request.stationary || boundsDerivatives(request.effort.method);
@@ -52,6 +80,205 @@ int64_t checkRequest(const approx_radius_request &request, const approx_module &
   return queries;
 }
 
+std::vector<Rival> chooseRivals(const approx_radius_request &request, int64_t query, int64_t label,
+                                std::span<const double> outputs) {
+  std::vector<Rival> rivals;
+  for (const int64_t output : rivalsOf(label, std::ssize(outputs)))
+    rivals.push_back({output, outputs[label] - outputs[output]});
+  switch (request.rival) {
+  case APPROX_RIVAL_RUNNER_UP:
+    return {std::ranges::min(rivals, {}, &Rival::margin)};
+  case APPROX_RIVAL_LEAST_LIKELY:
+    return {std::ranges::max(rivals, {}, &Rival::margin)};
+  case APPROX_RIVAL_RANDOM: {
+    std::seed_seq seed{request.choice, query};
+    return {rivals[std::mt19937_64(seed)() % rivals.size()]};
+  }
+  case APPROX_RIVAL_GIVEN:
+    return {{request.choice, outputs[label] - outputs[request.choice]}};
+  default:
+    return rivals;
+  }
+}
+
+/// A radius that covers the whole clip or, without one, any input that means anything.
+double ceilingOf(const Arena &arena) {
+  constexpr double kLargestRadius = 1e30;
+  std::vector<double> reach(arena.center.size());
+  for (size_t i = 0; i < reach.size(); ++i)
+    reach[i] = std::min(kLargestRadius,
+                        std::max(arena.high[i] - arena.center[i], arena.center[i] - arena.low[i]));
+  return std::min(kLargestRadius, lengthIn(arena.norm, reach));
+}
+
+/// The searches go in step, so that each round is one batch.
+template <typename Searching, typename Bound>
+void searchInStep(const std::vector<std::unique_ptr<Searching>> &searches, const Bound &bound) {
+  for (std::vector<Searching *> asking;; asking.clear()) {
+    std::vector<decltype(asking.front()->nextQuery())> queries;
+    for (const auto &search : searches)
+      if (auto *query = search->nextQuery()) {
+        queries.push_back(query);
+        asking.push_back(search.get());
+      }
+    if (queries.empty())
+      return;
+    bound(queries);
+    for (Searching *search : asking)
+      search->learn();
+  }
+}
+
+template <typename Searching>
+void report(const Searching &search, approx_radius_result &result) {
+  result.common.ending = search.status;
+  result.verified = search.proved() >= 0;
+  result.lower = std::max(search.proved(), 0.0);
+  result.runs = search.runs;
+}
+
+class RadiusWorker {
+public:
+  RadiusWorker(const RadiusJob &job, Worker &worker)
+      : job(job), worker(worker), centers(programOf(job.plan.verifier, ProgramId::Eval)),
+        bounder(job.plan, worker), attack(worker) {
+    if (job.derivatives)
+      jacobians.emplace(*job.derivatives, worker);
+  }
+
+  void work() {
+    while (job.list.exchange(hand)) {
+      worker.run(centers, hand.queries, [&](int64_t i, PointRecord center) {
+        copyRow(job.request.center, hand.firstQuery + i, center.input());
+      });
+      open.clear();
+      hand.finished.reserve(hand.queries); // `open` points into it.
+      for (int64_t i = 0; i < hand.queries; ++i)
+        begin(i);
+      if (jacobians)
+        proveByDerivatives(*jacobians);
+      else
+        proveByBounds();
+    }
+  }
+
+private:
+  struct Open {
+    RadiusAnswer &answer;
+    std::vector<Rival> rivals;
+    double ceiling;
+  };
+
+  /// Finds the label, its rivals and a counterexample.
+  void begin(int64_t indexInHand) {
+    const approx_radius_request &request = job.request;
+    const int64_t query = hand.firstQuery + indexInHand;
+    const int64_t predicted = centers.predictedLabel(indexInHand);
+    RadiusAnswer &answer = hand.finished.emplace_back(query, RadiusAnswer{}).second;
+    approx_radius_result &result = answer.result;
+    result.common = {query, worker.executor.status(), nullptr, worker.executor.device().name()};
+    result.label = request.labels.columns == 0
+                       ? predicted
+                       : static_cast<int64_t>(valueAt(request.labels, query, 0));
+    result.rival = -1;
+    if (predicted < 0)
+      return;
+
+    const std::span outputs = centers[indexInHand].output();
+    const std::vector<Rival> rivals = chooseRivals(request, query, result.label, outputs);
+    if (request.rival != APPROX_RIVAL_ALL)
+      result.rival = rivals.front().output;
+    const std::span center = centers[indexInHand].input();
+    Arena arena{{center.begin(), center.end()}, {}, {}, request.norm};
+    for (size_t i = 0; i < center.size(); ++i) {
+      const Clip clip = clipOf(job.region, query, i);
+      arena.low.push_back(clip.low);
+      arena.high.push_back(clip.high);
+    }
+    if (!request.stationary)
+      answer.nearest =
+          findNearest(attack, bounder, job.rules, arena, result.label, rivals, outputs);
+    open.push_back({answer, rivals, ceilingOf(arena)});
+  }
+
+  double tolerance() const { return job.request.tolerance > 0 ? job.request.tolerance : 1e-3; }
+
+  void proveByBounds() {
+    std::vector<std::unique_ptr<BoundSearch>> searches;
+    searches.reserve(open.size());
+    for (const Open &query : open)
+      searches.push_back(std::make_unique<BoundSearch>(job.region, query.answer.result.common.query,
+                                                       query.answer.result.label, query.rivals,
+                                                       job.plan.precision));
+    const auto searchWith = [&](approx_method method) {
+      for (size_t i = 0; i < open.size(); ++i)
+        searches[i]->reopen(open[i].answer.nearest.distance, open[i].ceiling, tolerance());
+      searchInStep(searches, [&](const Queries &queries) { bounder.bound(method, queries); });
+    };
+    // CROWN is far cheaper than alpha-CROWN, which then starts where it ended.
+    if (job.plan.method == APPROX_METHOD_ALPHA_CROWN)
+      searchWith(APPROX_METHOD_CROWN);
+    searchWith(job.plan.method);
+    for (size_t i = 0; i < open.size(); ++i) {
+      report(*searches[i], open[i].answer.result);
+      open[i].answer.method = methodName(searches[i]->provedBy.method);
+      open[i].answer.result.precision = searches[i]->provedBy.precision;
+    }
+  }
+
+  void proveByDerivatives(JacobianBounder &derivatives) {
+    std::vector<std::unique_ptr<SlopeSearch>> searches;
+    searches.reserve(open.size());
+    for (const Open &query : open)
+      searches.push_back(job.request.stationary ? stationaryFor(query) : integralFor(query));
+    searchInStep(searches, [&](const JacobianQueries &queries) { derivatives.bound(queries); });
+    for (size_t i = 0; i < open.size(); ++i) {
+      report(*searches[i], open[i].answer.result);
+      open[i].answer.method = searches[i]->provedBy;
+      open[i].answer.result.precision = searches[i]->runs > 0 ? APPROX_PRECISION_F64 : 0;
+    }
+  }
+
+  std::unique_ptr<SlopeSearch> stationaryFor(const Open &query) const {
+    const approx_radius_result &result = query.answer.result;
+    std::vector<double> form(job.plan.verifier.module.output_size);
+    form[result.label] = 1;
+    if (result.rival >= 0)
+      form[result.rival] -= 1;
+    return std::make_unique<Stationary>(job.region, result.common.query, std::move(form),
+                                        Bracket(0, HUGE_VAL, query.ceiling, tolerance()));
+  }
+
+  std::unique_ptr<SlopeSearch> integralFor(const Open &query) {
+    constexpr int kDefaultRadii = 32;
+    const double zero = 0;
+    const approx_region center = regionOf(job.request, zero);
+    Query margins;
+    margins.region = &center;
+    margins.index = query.answer.result.common.query;
+    margins.label = query.answer.result.label;
+    margins.onlyLower = true;
+    margins.precision = APPROX_PRECISION_F64;
+    for (const Rival &rival : query.rivals)
+      margins.rows.push_back(rival.output);
+    bounder.bound(APPROX_METHOD_IBP, {&margins});
+    const int steps = job.request.effort.steps;
+    return std::make_unique<Integral>(
+        job.region, margins,
+        Integral::Limits{std::min(query.ceiling, query.answer.nearest.distance), tolerance(),
+                         steps > 0 ? steps : kDefaultRadii});
+  }
+
+  const RadiusJob &job;
+  Worker &worker;
+  Points centers;
+  Bounder bounder;
+  std::optional<JacobianBounder> jacobians;
+  Attack attack;
+  RadiusList::Hand hand;
+  std::vector<Open> open; ///< The queries in hand, but for those that were stopped at once.
+};
+
 } // namespace
 
 void driveRadius(approx_verifier &verifier, const approx_radius_request &request,
@@ -73,20 +300,16 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
             std::max<int64_t>(2, rivals));
   plan.expectMargins();
   Needs needs = derivatives ? derivatives->needs(shard.size()) : plan.needs();
-  needs.extraArguments = std::max(needs.extraArguments, plan.formsPerRun * module.output_size);
-  needs.add(plan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
-  needs.add(evalProgram(verifier));
-  needs.add(gradientProgram(verifier));
+  needs.add(plan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64), plan.formsPerRun);
+  needs.add(programOf(verifier, ProgramId::Eval));
+  needs.add(programOf(verifier, ProgramId::Gradient));
   // An attack holds about 60 vectors of inputs, and the budget counts this for several batches.
   needs.bytesPerQuery += 1024 + 128 * (module.input_size + module.output_size);
   const WitnessRules rules(parseDescription(module.description));
 
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  RadiusList list(supervisor, shard, needs);
-  const RadiusJob job{request,    region, plan, rules, derivatives ? &*derivatives : nullptr,
-                      supervisor, list};
-  list.run([&](int worker) { runRadiusWorker(job, worker); },
+  RadiusList list(verifier, options, needs, queries);
+  const RadiusJob job{request, region, plan, rules, derivatives ? &*derivatives : nullptr, list};
+  list.run([&](Worker &worker) { RadiusWorker(job, worker).work(); },
            [&](int64_t, RadiusAnswer &answer) {
              answer.result.common.method = methodsThatRan(answer.method);
              answer.result.upper = answer.nearest.distance;

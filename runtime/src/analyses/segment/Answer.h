@@ -24,6 +24,6 @@ struct Answer {
   approx_segment_result result{};
 };
 
-using DeliverAnswer = std::function<void(Answer &)>;
+using DeliverAnswer = std::function<void(int64_t query, const char *device, Answer &)>;
 
 } // namespace approx::runtime

@@ -39,7 +39,7 @@ std::vector<Levels> LevelFinder::find(std::span<const double> thresholds) {
   for (const double threshold : thresholds)
     if (known.try_emplace(threshold, Levels{-HUGE_VAL, HUGE_VAL}).second)
       fresh.push_back(threshold);
-  for (size_t first = 0; first < fresh.size() && !supervisor.isStopped();
+  for (size_t first = 0; first < fresh.size() && !worker.executor.isStopped();
        first += kSearchedTogether)
     search(std::span(fresh).subspan(first, std::min(kSearchedTogether, fresh.size() - first)));
   std::vector<Levels> levels;
@@ -54,18 +54,17 @@ void LevelFinder::search(std::span<const double> thresholds) {
   std::vector<Bisection> bisections(2 * thresholds.size());
   std::vector<Levels> found(thresholds.size(), {-HUGE_VAL, HUGE_VAL});
   for (int step = 0; step < 64; ++step) {
-    batch.reset(std::ssize(bisections));
-    for (int64_t i = 0; i < batch.size(); ++i)
-      batch.arguments(i)[0] = bisections[i].next();
-    supervisor.runBatch(worker, batch);
+    const auto write = [&](int64_t i, FinalActivationRecord record) {
+      record.input() = bisections[i].next();
+    };
+    if (worker.run(batch, std::ssize(bisections), write) < std::ssize(bisections))
+      return;
     for (int64_t i = 0; i < batch.size(); ++i) {
-      if (batch.outcome(i).progress != APPROX_FINISHED)
-        return;
       const bool isHigh = i % 2 == 1;
       const double given = thresholds[i / 2];
       const double outer = isHigh ? stepUp(given) : stepDown(given);
       const double threshold = given == 0 ? 0 : outer;
-      const double bound = batch.results(i)[isHigh ? 0 : 1];
+      const double bound = isHigh ? batch[i].lower() : batch[i].upper();
       if (std::isfinite(bound) && (isHigh ? bound > threshold : bound <= threshold))
         (isHigh ? found[i / 2].high : found[i / 2].low) = bisections[i].next();
       bisections[i].step(bound, threshold);

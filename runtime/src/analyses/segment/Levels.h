@@ -1,7 +1,7 @@
 // Inverts the rising curve that a network ends in, by bisection on bounds of its values.
 #pragma once
 
-#include "exec/Supervisor.h"
+#include "exec/Worker.h"
 
 #include <map>
 
@@ -17,8 +17,8 @@ struct Levels {
 /// Serves one worker.
 class LevelFinder {
 public:
-  LevelFinder(const approx_program &finalActivation, Supervisor &supervisor, int worker)
-      : batch(finalActivation), supervisor(supervisor), worker(worker) {}
+  LevelFinder(const Program &finalActivation, Worker &worker)
+      : batch(finalActivation), worker(worker) {}
 
   /// They are infinite where nothing is proved, as when the call is stopped.
   std::vector<Levels> find(std::span<const double> thresholds);
@@ -26,9 +26,8 @@ public:
 private:
   void search(std::span<const double> thresholds);
 
-  Batch batch;
-  Supervisor &supervisor;
-  int worker;
+  BatchOf<FinalActivationRecord> batch;
+  Worker &worker;
   std::map<double, Levels> known;
 };
 

@@ -17,10 +17,8 @@ struct Piece {
 std::map<int32_t, std::vector<Piece>> chainsOf(std::span<const approx_event> events) {
   std::map<int32_t, std::vector<Piece>> chains;
   for (const approx_event &event : events)
-    if (event.track >= APPROX_NODE_TRACKS) {
-      const double share = (event.track % APPROX_NODE_TRACKS) / double{APPROX_NODE_TRACKS};
-      chains[event.track / APPROX_NODE_TRACKS].push_back({event.at, share / (1 - share)});
-    }
+    if (const std::optional<ChainNode> node = nodeOf(event))
+      chains[node->stage].push_back({event.at, node->speed});
   for (auto &[stage, pieces] : chains) {
     std::ranges::stable_sort(pieces, {}, &Piece::begin);
     for (size_t i = 0; i < pieces.size(); ++i) {

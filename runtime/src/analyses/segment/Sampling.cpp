@@ -2,7 +2,6 @@
 // of risk / (r (r + 1)). Those add up to the risk, so stopping at any round keeps the confidence.
 #include "analyses/segment/Sampling.h"
 
-#include "analyses/Analyses.h"
 #include "exec/Worklist.h"
 #include "numeric/Binomial.h"
 #include "support/Rows.h"
@@ -39,7 +38,7 @@ struct Share {
   int64_t samples;
 };
 
-using ShareList = Worklist<Share, Answer>;
+using ShareList = Worklist<Answer, Share>;
 
 /// The logarithm of a gamma variate, which for a small shape would itself underflow.
 double logGamma(double shape, std::mt19937_64 &random) {
@@ -60,9 +59,8 @@ double confidenceOf(const approx_segment_request &request) {
 
 class Sampler {
 public:
-  Sampler(const SegmentProblem &problem, const approx_program &eval, Supervisor &supervisor,
-          int worker)
-      : problem(problem), supervisor(supervisor), worker(worker), batch(eval) {}
+  Sampler(const SegmentProblem &problem, const Program &eval, Worker &worker)
+      : problem(problem), executor(worker.executor), worker(worker), batch(eval) {}
 
   void work(ShareList &list) {
     while (list.exchange(hand)) {
@@ -85,12 +83,12 @@ private:
     tally->label = problem.givenLabel(query);
     tally->successes.resize(problem.events());
     if (problem.request.event == APPROX_EVENT_PREDICTED) {
-      batch.reset(1);
-      problem.route.writePoint(query, 0, batch.arguments(0));
-      supervisor.runBatch(worker, batch);
-      tally->label = predictedLabel(batch, 0);
+      worker.run(batch, 1, [&](int64_t, PointRecord start) {
+        problem.route.writePoint(query, 0, start.input());
+      });
+      tally->label = batch.predictedLabel(0);
     }
-    if (supervisor.isStopped()) {
+    if (executor.isStopped()) {
       tally->round = 1;
       return endRound(tally);
     }
@@ -118,7 +116,7 @@ private:
 
   void run(const Share &share) {
     Tally &tally = *share.tally;
-    if (!supervisor.isStopped())
+    if (!executor.isStopped())
       count(share);
     const std::scoped_lock lock(tally.mutex);
     if (--tally.outstanding == 0)
@@ -133,17 +131,17 @@ private:
     std::mt19937_64 random(seeds);
     std::vector<int64_t> successes(problem.events());
     int64_t trials = 0;
-    while (trials < share.samples && supervisor.status() == APPROX_ENDING_DONE) {
-      batch.reset(std::min(share.samples - trials, supervisor.device.batchSize()));
-      for (int64_t i = 0; i < batch.size(); ++i)
-        problem.route.writePoint(tally.query, draw(problem.distribution, random),
-                                 batch.arguments(i));
-      supervisor.runBatch(worker, batch);
-      if (supervisor.status() != APPROX_ENDING_DONE)
+    const auto write = [&](int64_t, PointRecord point) {
+      problem.route.writePoint(tally.query, draw(problem.distribution, random), point.input());
+    };
+    while (trials < share.samples && !executor.isStopped()) {
+      const int64_t finished =
+          worker.run(batch, std::min(share.samples - trials, worker.device().batchSize()), write);
+      if (executor.isStopped())
         break;
-      for (int64_t i = 0; i < batch.size() && batch.hasFinished(i); ++i, ++trials)
+      for (int64_t i = 0; i < finished; ++i, ++trials)
         for (int64_t event = 0; event < problem.events(); ++event)
-          successes[event] += happens(tally, event, batch.results(i));
+          successes[event] += happens(tally, event, batch[i].output());
     }
     const std::scoped_lock lock(tally.mutex);
     tally.trials += trials;
@@ -161,7 +159,7 @@ private:
 
   void endRound(const std::shared_ptr<Tally> &tally) {
     const bool isNarrow = widest(*tally, tally->round) <= problem.request.width;
-    if (!isNarrow && supervisor.status() == APPROX_ENDING_DONE) {
+    if (!isNarrow && executor.status() == APPROX_ENDING_DONE) {
       const double excess = widest(*tally, tally->round + 1) / problem.request.width;
       // A round's size depends on the earlier samples, so it must not count them.
       const double samples = static_cast<double>(tally->trials) * 1.05 * excess * excess;
@@ -176,7 +174,7 @@ private:
     for (const int64_t successes : tally->successes) {
       const auto [entry, isNew] = known.try_emplace(successes, Confidence{0, 1});
       Confidence &interval = entry->second;
-      if (isNew && known.size() > kFewIntervals && Supervisor::isOverdue())
+      if (isNew && known.size() > kFewIntervals && isOverdue())
         isWhole = false;
       else if (isNew && tally->trials > 0)
         interval = clopperPearson(successes, tally->trials, riskOf(tally->round));
@@ -185,7 +183,7 @@ private:
     }
     answer.proved.resize(problem.events());
     answer.finish();
-    answer.result.common.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : supervisor.status();
+    answer.result.common.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : executor.status();
     answer.result.label = tally->label;
     answer.result.runs = tally->trials;
     answer.result.confidence = confidenceOf(problem.request);
@@ -193,9 +191,9 @@ private:
   }
 
   const SegmentProblem &problem;
-  Supervisor &supervisor;
-  int worker;
-  Batch batch;
+  const Executor &executor;
+  Worker &worker;
+  Points batch;
   ShareList::Hand hand;
 };
 
@@ -213,21 +211,17 @@ void sample(approx_verifier &verifier, const SegmentProblem &problem, const appr
   if (law.massOf({0, 0x1p-53}) + law.massOf({1 - 0x1p-53, 1}) > request.width / 100)
     throw badInput("distribution: too much of it lies within rounding of t = 0 or 1 to be "
                    "sampled. Use the exact method");
-  const approx_program &eval = evalProgram(verifier);
+  const Program eval = programOf(verifier, ProgramId::Eval);
   const Shard shard = shardOf(options, problem.route.queries());
   const double samples = static_cast<double>(shard.size()) / (request.width * request.width);
-  const Needs needs{.programs = {&eval},
-                    .bytesPerQuery = 4096 + 128 * eval.result_size,
-                    .mostWorkers = INT32_MAX,
-                    .work = 16 * samples * static_cast<double>(eval.work + 1000)};
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  ShareList list(supervisor, shard, needs);
-  list.run([&](int worker) { Sampler(problem, eval, supervisor, worker).work(list); },
+  Needs needs{.bytesPerQuery = 4096 + 128 * eval.outputs,
+              .mostWorkers = INT32_MAX,
+              .work = 16 * samples * static_cast<double>(eval.work() + 1000)};
+  needs.add(eval);
+  ShareList list(verifier, options, needs, problem.route.queries());
+  list.run([&](Worker &worker) { Sampler(problem, eval, worker).work(list); },
            [&](int64_t query, Answer &answer) {
-             approx_result &common = answer.result.common;
-             common = {query, common.ending, problem.methodName(), device->name()};
-             deliver(answer);
+             deliver(query, list.executor.device().name(), answer);
            });
 }
 

@@ -12,37 +12,30 @@ constexpr double kPassesPerSegment = 50;
 
 void prove(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
            const DeliverAnswer &deliver) {
-  const Records records(verifier, problem);
-  std::optional<Records> withSymbols;
-  if (problem.refines() && verifier.find("segment-general"))
+  const StretchWriter writer(verifier, problem);
+  std::optional<StretchWriter> withSymbols;
+  if (problem.refines() && hasProgram(verifier, ProgramId::SegmentGeneral))
     withSymbols.emplace(verifier, problem, true);
-  const approx_program &program = records.program;
-  const approx_program *eval =
-      problem.request.event == APPROX_EVENT_PREDICTED ? &evalProgram(verifier) : nullptr;
+  const approx_program &program = *writer.program.code;
+  const Program eval = problem.request.event == APPROX_EVENT_PREDICTED
+                           ? programOf(verifier, ProgramId::Eval)
+                           : Program{};
   const Shard shard = shardOf(options, problem.route.queries());
-  const int64_t furtherArguments = (records.passes() - 1) * program.argument_size;
-  Needs needs{.programs = {&program},
-              .makesRows = true,
+  const int64_t furtherArguments = (writer.passes() - 1) * program.argument_size;
+  Needs needs{.makesRows = true,
               .bytesPerQuery = 1024 + 512 * problem.module.output_size + 2 * furtherArguments,
               .mostWorkers = INT32_MAX,
               .work = kPassesPerSegment * static_cast<double>(shard.size()) *
                       static_cast<double>(problem.route.legs() * program.work)};
-  for (const approx_program *helper : {eval, records.finalActivation})
-    if (helper)
-      needs.add(*helper);
-  const auto device = openDevice(verifier, options, needs);
-  Supervisor supervisor(options, *device);
-  SegmentList list(supervisor, shard, needs);
-  Splitter splitter(program, device->width());
-  const SegmentJob job{problem, records,       withSymbols ? &*withSymbols : nullptr,
-                       eval,    shard.end - 1, supervisor,
+  for (const Program &needed : {writer.program, eval, writer.finalActivation})
+    needs.add(needed);
+  SegmentList list(verifier, options, needs, problem.route.queries());
+  Splitter splitter(program, list.executor.device().width());
+  const SegmentJob job{problem, writer,  withSymbols ? &*withSymbols : nullptr, eval, shard.end - 1,
                        list,    splitter};
-
-  list.run([&](int worker) { runSegmentWorker(job, worker); },
+  list.run([&](Worker &worker) { runSegmentWorker(job, worker); },
            [&](int64_t query, Answer &answer) {
-             approx_result &common = answer.result.common;
-             common = {query, common.ending, problem.methodName(), device->name()};
-             deliver(answer);
+             deliver(query, list.executor.device().name(), answer);
            });
 }
 
@@ -55,8 +48,9 @@ void driveSegment(approx_verifier &verifier, const approx_segment_request &reque
   if (request.report)
     reporter.emplace(verifier, problem, options);
   const auto method = request.method == APPROX_SEGMENT_SAMPLING ? sample : prove;
-  method(verifier, problem, options, [&](Answer &answer) {
-    answer.result.leaves_box = problem.leavesBox(answer.result.common.query);
+  method(verifier, problem, options, [&](int64_t query, const char *device, Answer &answer) {
+    answer.result.common = {query, answer.result.common.ending, problem.methodName(), device};
+    answer.result.leaves_box = problem.leavesBox(query);
     deliver(answer.result);
     if (reporter)
       reporter->add(std::move(answer));

@@ -1,5 +1,7 @@
 #include "analyses/segment/Tracks.h"
 
+#include "exec/Programs.h"
+
 #include <algorithm>
 #include <tuple>
 
@@ -11,7 +13,7 @@ bool isValid(const approx_event &event, int64_t outputs) {
     return (event.track == track || event.track == -track) && event.output < count;
   };
   return event.at >= 0 && event.at <= 1 && event.output >= 0 &&
-         (among(APPROX_MARGIN_POSITIVE, outputs) || event.track >= APPROX_NODE_TRACKS ||
+         (among(APPROX_MARGIN_POSITIVE, outputs) || nodeOf(event) ||
           among(APPROX_SUM_ABOVE, approx_segment_sums(outputs)));
 }
 

@@ -1,6 +1,5 @@
 #include "analyses/segment/Worker.h"
 
-#include "analyses/Analyses.h"
 #include "analyses/segment/Tracks.h"
 #include "support/Rows.h"
 
@@ -48,14 +47,14 @@ Grain firstGrain(const approx_segment_request &request) {
 
 class SegmentWorker {
 public:
-  SegmentWorker(const SegmentJob &job, int worker)
-      : job(job), problem(job.problem), device(job.supervisor.device), worker(worker),
-        passes(job.records.passes()), reader(problem),
+  SegmentWorker(const SegmentJob &job, Worker &worker)
+      : job(job), problem(job.problem), executor(worker.executor), worker(worker),
+        passes(job.writer.passes()), reader(problem),
         eventCapacity(1024 + 64 * problem.module.output_size) {
     if (job.eval)
-      starts.emplace(*job.eval);
-    if (job.records.finalActivation && problem.usesThresholds())
-      finder.emplace(*job.records.finalActivation, job.supervisor, worker);
+      starts.emplace(job.eval);
+    if (job.writer.finalActivation && problem.usesThresholds())
+      finder.emplace(job.writer.finalActivation, worker);
   }
 
   void work() {
@@ -63,33 +62,30 @@ public:
       beginQueries();
       const auto careful = std::ranges::partition(
           hand.tasks, [](const Stretch &stretch) { return stretch.grain.notable == 0; });
-      runStretches(job.records, {hand.tasks.begin(), careful.begin()});
+      runStretches(job.writer, {hand.tasks.begin(), careful.begin()});
       if (!careful.empty())
         runCarefully(careful);
     }
   }
 
 private:
-  int64_t workspace() const { return device.workspaceSize(worker); }
-
   void beginQueries() {
-    if (starts) {
-      starts->reset(hand.queries);
-      for (int64_t i = 0; i < hand.queries; ++i)
-        problem.route.writePoint(hand.firstQuery + i, 0, starts->arguments(i));
-      job.supervisor.runBatch(worker, *starts);
-    }
+    if (starts)
+      worker.run(*starts, hand.queries, [&](int64_t i, PointRecord start) {
+        problem.route.writePoint(hand.firstQuery + i, 0, start.input());
+      });
     for (int64_t i = 0; i < hand.queries; ++i) {
       const int64_t index = hand.firstQuery + i;
-      const int64_t label = starts ? predictedLabel(*starts, i) : problem.givenLabel(index);
+      const int64_t label = starts ? starts->predictedLabel(i) : problem.givenLabel(index);
       const auto query =
           std::make_shared<SegmentQuery>(problem, Subject{index, label, levelsOf(index)});
-      if (job.supervisor.isStopped()) {
+      if (executor.isStopped()) {
         endRound(query);
         continue;
       }
       const int64_t parts =
-          problem.refines() ? job.splitter.firstParts(job.lastQuery + 1 - index, workspace()) : 1;
+          problem.refines() ? job.splitter.firstParts(job.lastQuery + 1 - index, worker.workspace())
+                            : 1;
       const int64_t first = std::ssize(hand.followUps);
       plan({{problem.route.whole(), firstGrain(problem.request)}, query, Origin::First}, parts);
       hand.tasks.push_back(std::move(hand.followUps[first]));
@@ -99,28 +95,28 @@ private:
   }
 
   std::vector<Levels> levelsOf(int64_t query) {
-    if (!finder || job.supervisor.isStopped())
+    if (!finder || executor.isStopped())
       return {};
     std::vector<double> thresholds(problem.request.threshold.columns);
     copyRow(problem.request.threshold, query, thresholds);
     return finder->find(thresholds);
   }
 
-  void runStretches(const Records &records, std::span<const Stretch> stretches) {
+  void runStretches(const StretchWriter &writer, std::span<const Stretch> stretches) {
     if (stretches.empty())
       return;
-    if (!batch || &batch->program != &records.program)
-      batch = std::make_unique<Batch>(records.program);
-    batch->reset(std::ssize(stretches) * passes, eventCapacity);
+    if (!batch || batch->signature.id != writer.program.id)
+      batch = std::make_unique<BatchOf<SegmentRecord>>(writer.program);
+    batch->reset(std::ssize(stretches) * passes, {.events = eventCapacity});
     double covered = 0;
     int64_t slot = 0;
     for (const Stretch &stretch : stretches) {
-      for (int64_t pass = 0; pass < passes && !job.supervisor.isStopped(); ++pass)
-        records.write(stretch.query->subject, stretch, pass, batch->arguments(slot++));
+      for (int64_t pass = 0; pass < passes && !executor.isStopped(); ++pass)
+        writer.write(stretch.query->subject, stretch, pass, (*batch)[slot++]);
       covered += stretch.origin == Origin::Rerun ? 0 : length(stretch.span);
     }
     const auto began = std::chrono::steady_clock::now();
-    job.supervisor.runBatch(worker, *batch);
+    worker.run(*batch);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - began;
     if (covered > 0)
       job.splitter.learnTime(covered, took.count());
@@ -129,7 +125,7 @@ private:
   }
 
   void runCarefully(std::span<const Stretch> stretches) {
-    if (device.admit(worker, job.withSymbols->program))
+    if (worker.admit(job.withSymbols->program))
       return runStretches(*job.withSymbols, stretches);
     for (const Stretch &stretch : stretches) {
       const std::scoped_lock lock(stretch.query->mutex);
@@ -151,7 +147,7 @@ private:
     const approx_outcome &outcome = outcomeFrom(slot);
     SegmentQuery &query = *stretch.query;
     if (stretch.origin == Origin::First && outcome.progress != APPROX_STOPPED)
-      job.splitter.learnSize(stretch.span, outcome, workspace());
+      job.splitter.learnSize(stretch.span, outcome, worker.workspace());
 
     const std::scoped_lock lock(query.mutex);
     query.runs += outcome.progress != APPROX_STOPPED;
@@ -194,10 +190,10 @@ private:
   void cutToFit(const Stretch &stretch, const approx_outcome &outcome) {
     // Symbols do not shrink with their stretch.
     const bool prefersRoom = length(stretch.span) < kGrowBelowLength || stretch.grain.notable != 0;
-    if (prefersRoom && device.growWorkspace(worker))
+    if (prefersRoom && worker.growWorkspace())
       runAgain(stretch);
     else if (length(stretch.span) > kShortestStretch && stretch.query->unfit < kMostUnfit)
-      runAgain(stretch, job.splitter.partsAfterOverflow(outcome, workspace()));
+      runAgain(stretch, job.splitter.partsAfterOverflow(outcome, worker.workspace()));
     else
       ++stretch.query->unfit;
   }
@@ -208,7 +204,7 @@ private:
     if (stretch.grain.isMeasured() && stretch.grain.boxFrom == Grain::kNever) {
       stretch.grain.boxFrom = stretch.grain.measureFrom + 1;
       runAgain(stretch);
-    } else if (device.growWorkspace(worker)) {
+    } else if (worker.growWorkspace()) {
       runAgain(stretch);
     } else {
       ++stretch.query->unfit;
@@ -245,7 +241,7 @@ private:
   }
 
   void endRound(const QueryPointer &query) {
-    approx_ending shortfall = job.supervisor.status();
+    approx_ending shortfall = executor.status();
     if (shortfall == APPROX_ENDING_DONE) {
       planRound(query);
       if (query->outstanding > 0)
@@ -265,12 +261,12 @@ private:
 
   const SegmentJob &job;
   const SegmentProblem &problem;
-  Device &device;
-  int worker;
+  const Executor &executor;
+  Worker &worker;
   int64_t passes;
   SegmentList::Hand hand;
-  std::unique_ptr<Batch> batch;
-  std::optional<Batch> starts; ///< Evaluates where new segments start, to predict their labels.
+  std::unique_ptr<BatchOf<SegmentRecord>> batch;
+  std::optional<Points> starts; ///< Evaluates where new segments start, to predict their labels.
   std::optional<LevelFinder> finder;
   TrackReader reader;
   Spans spans;
@@ -279,6 +275,6 @@ private:
 
 } // namespace
 
-void runSegmentWorker(const SegmentJob &job, int worker) { SegmentWorker(job, worker).work(); }
+void runSegmentWorker(const SegmentJob &job, Worker &worker) { SegmentWorker(job, worker).work(); }
 
 } // namespace approx::runtime

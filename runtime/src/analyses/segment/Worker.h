@@ -1,9 +1,9 @@
 // One worker's part in a segment analysis.
 #pragma once
 
-#include "analyses/segment/Records.h"
 #include "analyses/segment/Refinement.h"
 #include "analyses/segment/Splitter.h"
+#include "analyses/segment/StretchWriter.h"
 #include "exec/Worklist.h"
 
 namespace approx::runtime {
@@ -20,21 +20,21 @@ struct Stretch : Element {
   Origin origin;
 };
 
-using SegmentList = Worklist<Stretch, Answer>;
+using SegmentList = Worklist<Answer, Stretch>;
 
 /// What all workers share.
 struct SegmentJob {
   const SegmentProblem &problem;
-  const Records &records;
-  const Records *withSymbols; ///< For stretches that `records` leaves undecided, or null.
-  const approx_program *eval; ///< Only if labels are to be predicted.
+  const StretchWriter &writer;
+  const StretchWriter *withSymbols; ///< For stretches that `writer` leaves undecided, or null.
+  Program eval;                     ///< Only if labels are to be predicted.
   int64_t lastQuery;
-  Supervisor &supervisor;
+
   SegmentList &list;
   Splitter &splitter;
 };
 
 /// Returns when every query has its answer.
-void runSegmentWorker(const SegmentJob &job, int worker);
+void runSegmentWorker(const SegmentJob &job, Worker &worker);
 
 } // namespace approx::runtime

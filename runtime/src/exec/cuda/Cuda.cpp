@@ -152,7 +152,7 @@ public:
   int width() const override { return static_cast<int>(divideUp(multiprocessors, 4)); }
   int64_t batchSize() const override { return batch; }
 
-  // Drivers measure workspaces from `approx_program::least_workspace`, which is the CPU's.
+  // Analyses measure workspaces from `approx_program::least_workspace`, which is the CPU's.
   int64_t workspaceSize(int /*worker*/) const override { return leastOnCpu + room; }
 
   bool growWorkspace(int /*worker*/) override {

@@ -1,9 +1,11 @@
-#include "analyses/radius/Search.h"
+#include "analyses/radius/BoundSearch.h"
+
+#include "exec/Policy.h"
 
 namespace approx::runtime {
 
-Search::Search(const approx_region &region, int64_t index, int64_t label, std::vector<Rival> rivals,
-               approx_precision precision)
+BoundSearch::BoundSearch(const approx_region &region, int64_t index, int64_t label,
+                         std::vector<Rival> rivals, approx_precision precision)
     : region(region), rivals(std::move(rivals)), provedFor(this->rivals.size(), -1),
       mayUseF64(precision == APPROX_PRECISION_AUTO) {
   this->region.eps = {&radius, APPROX_FLOAT64, 1, 1, 0};
@@ -14,11 +16,11 @@ Search::Search(const approx_region &region, int64_t index, int64_t label, std::v
   query.precision = mayUseF64 ? APPROX_PRECISION_F32 : precision;
 }
 
-void Search::reopen(double failed, double ceiling, double tolerance) {
+void BoundSearch::reopen(double failed, double ceiling, double tolerance) {
   bracket.emplace(std::max(proved(), 0.0), failed, ceiling, tolerance);
 }
 
-Query *Search::nextQuery() {
+Query *BoundSearch::nextQuery() {
   if (!bracket || (status != APPROX_ENDING_DONE && status != APPROX_ENDING_MEMORY))
     return nullptr;
   if (isCenterSettled) {
@@ -34,7 +36,7 @@ Query *Search::nextQuery() {
   return &query;
 }
 
-void Search::learn() {
+void BoundSearch::learn() {
   const double before = proved();
   double loss = 0;
   for (size_t i = 0, row = 0; row < query.rows.size(); ++i) {
@@ -53,7 +55,8 @@ void Search::learn() {
 
   if (isCenterSettled && bracket)
     bracket->learn(radius, proved() >= radius, loss);
-  else if (mayUseF64 && query.precision == APPROX_PRECISION_F32 && loss * kRoundingsPerWidth > 1)
+  else if (mayUseF64 && query.precision == APPROX_PRECISION_F32 &&
+           !float32Serves(Use::Reported, 1, loss))
     query.precision = APPROX_PRECISION_F64;
   else
     isCenterSettled = true;

@@ -1,8 +1,10 @@
-// Runs a thread for each worker while the calling thread watches the clock and makes callbacks.
-// Starting a thread takes longer than a small query, so a lone worker may use the calling thread.
+// Serves one call: opens the device, runs a thread for each worker, and stops them at a limit,
+// while the calling thread watches the clock and makes callbacks. Starting a thread takes longer
+// than a small query, so a lone worker may use the calling thread.
 #pragma once
 
 #include "exec/Device.h"
+#include "support/Overdue.h"
 
 #include <atomic>
 #include <cfenv>
@@ -20,34 +22,34 @@ constexpr std::chrono::milliseconds kGrace{300};
 approx_ending limitReached(const approx_options &options,
                            std::chrono::steady_clock::time_point began);
 
-class Supervisor {
+/// The same options, for work that follows what `began` has already taken of their timeout.
+approx_options withTimeLeft(approx_options options, std::chrono::steady_clock::time_point began);
+
+class Worker;
+
+class Executor {
 public:
   struct Job {
     int64_t queries;
-    std::function<void(int worker)> work; ///< On each worker's thread, once.
-    std::function<int64_t()> deliver;     ///< On this thread, often. Returns the total delivered.
-    std::function<void()> close;          ///< After a failure, makes every `work` return.
+    std::function<void(Worker &)> work; ///< On each worker's thread, once.
+    std::function<int64_t()> deliver;   ///< On this thread, often. Returns the total delivered.
+    std::function<void()> close;        ///< After a failure, makes every `work` return.
     /// Whether `work` calls `attend` whenever it has results, and so may run on this thread.
     bool attends = false;
     /// Whether it is likely to be so short that a thread to watch the limits would not pay.
     bool isBrief = false;
   };
 
-  /// The timeout counts from here.
-  Supervisor(const approx_options &options, Device &device);
+  /// The timeout counts from when the device is open. Throws if it cannot be.
+  Executor(approx_verifier &verifier, const approx_options &options, const Needs &needs)
+      : verifier(verifier), options(options), opened(openDevice(verifier, options, needs)) {}
 
   /// Returns when all work has, and throws the first failure.
   void run(const Job &job);
 
-  /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED.
-  void runBatch(int worker, Batch &batch);
-
-  /// As `runBatch`, for the quick work that makes the best of a stop. That gets a moment longer.
-  void runBatchInGrace(int worker, Batch &batch);
-
-  /// Whether that moment too has passed, for the call that this thread is a worker of. Loops that
-  /// can be long and run no batch ask it.
-  static bool isOverdue();
+  /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED. The
+  /// quick work that makes the best of a stop `hasGrace`, and gets a moment longer.
+  void run(int worker, Batch &batch, bool hasGrace);
 
   /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
   approx_ending status() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
@@ -63,16 +65,20 @@ public:
   bool isInline() const { return inlined != nullptr; }
   void attend();
 
-  Device &device;
+  Device &device() const { return *opened; }
+
+  const approx_verifier &verifier;
 
 private:
   using Clock = std::chrono::steady_clock;
+
+  friend bool isOverdue();
 
   void workOn(int worker, const Job &job);
   void watch(const Job &job);
   void runInline(const Job &job);
   void report(const Job &job);
-  void runOnDevice(int worker, Batch &batch, const int32_t &flag);
+
   /// On the calling thread, does what `watch` would have done by now.
   void poll();
   void checkLimits();
@@ -80,6 +86,7 @@ private:
   void fail(const Job &job);
 
   const approx_options &options;
+  const std::unique_ptr<Device> opened;
   Clock::time_point began = Clock::now();
   const Job *inlined = nullptr;
   std::fenv_t callersEnvironment{};

@@ -1,8 +1,12 @@
-// Tries points: how near each is to a witness, and whether an enclosure confirms that it is one.
+// Seeks a witness: measures how near points are to one, attacks from them, and confirms what it
+// finds with an enclosure.
 #pragma once
 
 #include "analyses/bounds/Bounder.h"
+#include "search/Attack.h"
 #include "search/Search.h"
+
+#include <random>
 
 namespace approx::runtime::verify {
 
@@ -26,25 +30,34 @@ Margin marginOf(const Problem &problem, int32_t id, Values input, Values output)
 Margin marginOf(const Problem &problem, std::span<const OpenCase> cases, Values input,
                 Values output);
 
-class Tester {
+class Falsifier {
 public:
-  Tester(Search &search, int worker);
+  Falsifier(Search &search, Worker &worker);
 
-  /// Runs "eval" or "gradient". False if the call has been stopped.
-  bool evaluate(Batch &batch);
-
-  /// The margin's value, in units of what another engine might lose.
-  double comfortOf(const Margin &margin) const;
+  /// Climbs from the best of many random points. Each round of a subproblem takes more steps.
+  void attack(const Subproblem &subproblem);
 
   /// Offers the nearest point of the model's input type to the search, if it is a witness.
   void confirm(int32_t region, const Margin &margin, Values point, const char *method);
 
-  Batch points; ///< Of "eval".
+  Points points;
 
 private:
+  struct Walker;
+
+  /// The cases take turns.
+  std::vector<Walker> startsIn(const Subproblem &subproblem, int64_t count, int64_t samplesEach);
+  void steer(Walker &walker, const Arena &arena, double stride) const;
+
+  /// The margin's value, in units of what another engine might lose.
+  double comfortOf(const Margin &margin) const;
+
   Search &search;
-  int worker;
+  const Problem &problem;
+  Worker &worker;
   Bounder bounder;
+  std::optional<Attack> gradients;
+  std::mt19937_64 random;
 };
 
 } // namespace approx::runtime::verify

@@ -7,13 +7,13 @@
 namespace approx::runtime {
 
 /// Its query points into it, so it stays in place.
-class Search {
+class BoundSearch {
 public:
   /// `region` holds the centres, the norm and the clip.
-  Search(const approx_region &region, int64_t index, int64_t label, std::vector<Rival> rivals,
-         approx_precision precision);
-  Search(const Search &) = delete;
-  Search &operator=(const Search &) = delete;
+  BoundSearch(const approx_region &region, int64_t index, int64_t label, std::vector<Rival> rivals,
+              approx_precision precision);
+  BoundSearch(const BoundSearch &) = delete;
+  BoundSearch &operator=(const BoundSearch &) = delete;
 
   /// Starts a search with another method, from the radius that is proved so far.
   void reopen(double failed, double ceiling, double tolerance);

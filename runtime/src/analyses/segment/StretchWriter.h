@@ -1,4 +1,4 @@
-// Chooses the program for a problem, and writes its arguments as module.h lays them out.
+// Chooses the program for a problem, and writes its arguments for each stretch.
 #pragma once
 
 #include "analyses/segment/Levels.h"
@@ -14,20 +14,21 @@ struct Subject {
   std::vector<Levels> levels; ///< Only with a `finalActivation`: one for each column of thresholds.
 };
 
-class Records {
+class StretchWriter {
 public:
   /// The quickest program is taken, unless symbols are wanted.
-  Records(const approx_verifier &verifier, const SegmentProblem &problem, bool withSymbols = false);
+  StretchWriter(const approx_verifier &verifier, const SegmentProblem &problem,
+                bool withSymbols = false);
 
   /// How many runs it takes to analyse one stretch.
   int64_t passes() const { return problem.spec ? problem.spec->passes() : 1; }
 
-  void write(const Subject &subject, Element element, int64_t pass, std::span<double> record) const;
+  void write(const Subject &subject, Element element, int64_t pass, SegmentRecord record) const;
 
   const SegmentProblem &problem;
   const bool isGeneral;
-  const approx_program *finalActivation; ///< Only if `program` leaves out the network's last curve.
-  const approx_program &program;
+  const Program finalActivation; ///< Only if `program` leaves out the network's last curve.
+  const Program program;
 };
 
 } // namespace approx::runtime

@@ -1,7 +1,9 @@
-#include "exec/Supervisor.h"
+#include "exec/Executor.h"
 
+#include "exec/Worker.h"
 #include "support/Error.h"
 
+#include <cfloat>
 #include <thread>
 #include <utility>
 
@@ -12,7 +14,7 @@ namespace {
 constexpr std::chrono::milliseconds kTick{5};
 
 /// Of the call that this thread is a worker of.
-constinit thread_local Supervisor *current = nullptr;
+constinit thread_local Executor *current = nullptr;
 
 } // namespace
 
@@ -26,23 +28,27 @@ approx_ending limitReached(const approx_options &options,
   return APPROX_ENDING_DONE;
 }
 
-Supervisor::Supervisor(const approx_options &options, Device &device)
-    : device(device), options(options) {}
+approx_options withTimeLeft(approx_options options, std::chrono::steady_clock::time_point began) {
+  const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
+  if (options.timeout > 0)
+    options.timeout = std::max(options.timeout - spent.count(), DBL_MIN);
+  return options;
+}
 
-void Supervisor::run(const Job &job) {
+void Executor::run(const Job &job) {
   checkLimits();
   const bool isWatched = options.timeout > 0 || options.cancel || options.progress;
-  if (job.attends && device.workers() == 1 && (job.isBrief || !isWatched))
+  if (job.attends && opened->workers() == 1 && (job.isBrief || !isWatched))
     return runInline(job);
-  working = device.workers();
+  working = opened->workers();
   {
     std::vector<std::jthread> threads;
     try {
       try {
-        for (int worker = 0; worker < device.workers(); ++worker)
+        for (int worker = 0; worker < opened->workers(); ++worker)
           threads.emplace_back([this, worker, &job] { workOn(worker, job); });
       } catch (const std::system_error &error) {
-        throw machineFailure("cannot start ", device.workers(), " threads: ", error.what(),
+        throw machineFailure("cannot start ", opened->workers(), " threads: ", error.what(),
                              ". Ask for fewer");
       }
       watch(job);
@@ -54,12 +60,13 @@ void Supervisor::run(const Job &job) {
     std::rethrow_exception(failure);
 }
 
-void Supervisor::workOn(int worker, const Job &job) {
+void Executor::workOn(int worker, const Job &job) {
   // A thread inherits its parent's rounding mode and flush-to-zero, which error bounds exclude.
   std::fesetenv(FE_DFL_ENV);
   current = this;
   try {
-    job.work(worker);
+    Worker self(*this, worker);
+    job.work(self);
   } catch (...) {
     fail(job);
   }
@@ -68,7 +75,7 @@ void Supervisor::workOn(int worker, const Job &job) {
     changed.notify_one();
 }
 
-void Supervisor::watch(const Job &job) {
+void Executor::watch(const Job &job) {
   for (bool last = false; !last;) {
     {
       std::unique_lock lock(mutex);
@@ -83,25 +90,26 @@ void Supervisor::watch(const Job &job) {
   }
 }
 
-void Supervisor::runInline(const Job &job) {
-  const auto leave = [outer = std::exchange(current, this)](Supervisor *self) {
+void Executor::runInline(const Job &job) {
+  const auto leave = [outer = std::exchange(current, this)](Executor *self) {
     current = outer; // A callback may make a call of its own.
     self->inlined = nullptr;
     std::fesetenv(&self->callersEnvironment);
   };
   std::fegetenv(&callersEnvironment);
-  const std::unique_ptr<Supervisor, decltype(leave)> entered(this, leave);
+  const std::unique_ptr<Executor, decltype(leave)> entered(this, leave);
   std::fesetenv(FE_DFL_ENV);
   inlined = &job;
   nextProgress = Clock::now() + kTick;
-  job.work(0);
+  Worker worker(*this, 0);
+  job.work(worker);
   if (failure)
     std::rethrow_exception(failure);
   nextProgress = began;
   attend();
 }
 
-void Supervisor::attend() {
+void Executor::attend() {
   // Callbacks get the caller's floating-point environment, and programs never see what they set.
   std::fesetenv(&callersEnvironment);
   report(*inlined);
@@ -109,7 +117,7 @@ void Supervisor::attend() {
   std::fesetenv(FE_DFL_ENV);
 }
 
-void Supervisor::report(const Job &job) {
+void Executor::report(const Job &job) {
   checkLimits();
   const int64_t delivered = job.deliver();
   if (!options.progress || Clock::now() < nextProgress)
@@ -119,7 +127,7 @@ void Supervisor::report(const Job &job) {
     stopWith(APPROX_ENDING_CANCELLED);
 }
 
-void Supervisor::checkLimits() {
+void Executor::checkLimits() {
   if (const approx_ending reason = limitReached(options, began))
     stopWith(reason);
   if (!isStopped())
@@ -129,12 +137,12 @@ void Supervisor::checkLimits() {
     std::atomic_ref(overdue).store(1);
 }
 
-void Supervisor::stopWith(approx_ending reason) {
+void Executor::stopWith(approx_ending reason) {
   int32_t running = APPROX_ENDING_DONE;
   std::atomic_ref(stop).compare_exchange_strong(running, reason);
 }
 
-void Supervisor::fail(const Job &job) {
+void Executor::fail(const Job &job) {
   {
     const std::scoped_lock lock(mutex);
     if (!failure)
@@ -146,7 +154,7 @@ void Supervisor::fail(const Job &job) {
 }
 
 // No exception may pass through a program, so `runInline` throws a callback's later.
-void Supervisor::poll() {
+void Executor::poll() {
   if (!isInline() || failure)
     return;
   try {
@@ -160,32 +168,22 @@ void Supervisor::poll() {
   }
 }
 
-bool Supervisor::isOverdue() {
+bool isOverdue() {
   if (!current)
     return false;
   current->poll();
   return std::atomic_ref(current->overdue).load() != 0;
 }
 
-void Supervisor::runBatch(int worker, Batch &batch) {
+void Executor::run(int worker, Batch &batch, bool hasGrace) {
   poll();
-  if (!isStopped())
-    runOnDevice(worker, batch, stop);
-}
-
-void Supervisor::runBatchInGrace(int worker, Batch &batch) {
-  poll();
-  runOnDevice(worker, batch, overdue);
-}
-
-void Supervisor::runOnDevice(int worker, Batch &batch, const int32_t &flag) {
-  if (batch.size() == 0)
+  if (batch.size() == 0 || (isStopped() && !hasGrace))
     return;
   if (isInline()) {
-    batch.attend = [](void *self) { static_cast<Supervisor *>(self)->poll(); };
+    batch.attend = [](void *self) { static_cast<Executor *>(self)->poll(); };
     batch.attendContext = this;
   }
-  device.run(worker, batch, &flag);
+  opened->run(worker, batch, hasGrace ? &overdue : &stop);
   for (int64_t query = 0; query < batch.size(); ++query) {
     const int64_t progress = batch.outcome(query).progress;
     if (progress < APPROX_FINISHED || progress > APPROX_STOPPED ||
@@ -194,7 +192,7 @@ void Supervisor::runOnDevice(int worker, Batch &batch, const int32_t &flag) {
   }
 }
 
-void Supervisor::wake() {
+void Executor::wake() {
   const std::scoped_lock lock(mutex);
   woken = true;
   changed.notify_one();

@@ -1,0 +1,54 @@
+// What each approx_method runs.
+#pragma once
+
+#include "exec/Programs.h"
+#include "support/Names.h"
+
+namespace approx::runtime {
+
+/// How hidden layers are bounded, which decides what can be done when a query does not fit.
+enum class Propagation : uint8_t {
+  Intervals,
+  Zonotope,
+  Forward, ///< A zonotope that may drop the symbols of its neurons.
+  Backward
+};
+
+struct Method {
+  Propagation propagation{};
+  bool isParallel = false; ///< Whether an activation's two lines are.
+  ProgramId program{};     ///< A method for derivatives has several, which JacobianBounder orders.
+  ProgramId margins{};     ///< Bounds all of a label's margins in one run, if it was compiled.
+};
+
+/// In the order of approx_method.
+constexpr Method kMethods[] = {
+    /* auto */ {},
+    /* ibp */ {Propagation::Intervals, false, ProgramId::IbpObjective, ProgramId::MarginsIbp},
+    /* zonotope */ {Propagation::Zonotope, true, ProgramId::Zonotope, ProgramId::MarginsZonotope},
+    /* forward */ {Propagation::Forward, false, ProgramId::Zonotope, ProgramId::MarginsZonotope},
+    /* fast-lin */ {Propagation::Backward, true, ProgramId::Crown, ProgramId::MarginsCrown},
+    /* crown */ {Propagation::Backward, false, ProgramId::Crown, ProgramId::MarginsCrown},
+    /* alpha-crown */
+    {Propagation::Backward, false, ProgramId::AlphaCrown, ProgramId::MarginsAlphaCrown},
+    /* fast-lip */ {Propagation::Intervals},
+    /* recurjac */ {Propagation::Backward, true},
+    /* recurjac-f0 */ {Propagation::Backward, true},
+    /* recurjac-f1 */ {Propagation::Backward, true},
+    /* linear */ {Propagation::Backward}};
+static_assert(std::size(kMethods) == kMethodNames.size());
+
+inline bool boundsDerivatives(int32_t method) {
+  return method >= APPROX_METHOD_FAST_LIP && method <= APPROX_METHOD_LINEAR;
+}
+
+inline bool boundsOutputs(int32_t method) {
+  return method > APPROX_METHOD_AUTO && method < std::ssize(kMethods) && !boundsDerivatives(method);
+}
+
+/// "none" for APPROX_METHOD_AUTO, which never runs as itself.
+inline const char *methodName(int32_t method) {
+  return method == APPROX_METHOD_AUTO ? "none" : kMethodNames[method];
+}
+
+} // namespace approx::runtime

@@ -1,0 +1,157 @@
+#include "exec/Worker.h"
+
+#include "exec/Policy.h"
+#include "spec/Region.h"
+
+namespace approx::runtime {
+namespace {
+
+void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, bool takesLabel,
+           const BoundsRecord &record) {
+  const Method &method = kMethods[pass.effort.method];
+  const Outline outline = writeRegion(*query.region, query.index, record.center(), record.radius());
+  const bool substitutes = forms > 0 || method.propagation >= Propagation::Forward;
+  const bool hasSymbols = method.propagation == Propagation::Backward
+                              ? pass.parts.firstZonotopeHasSymbols
+                              : method.propagation != Propagation::Intervals && pass.hasSymbols;
+  record.set({outline.clip.low, outline.clip.high, outline.ball, query.region->norm, forms,
+              method.isParallel, hasSymbols, substitutes ? pass.parts.count() : 0,
+              pass.effort.steps});
+  if (takesLabel)
+    return record.setLabel(query.label);
+  for (int64_t form = 0; form < forms; ++form)
+    query.writeForm(first + form, record.form(form));
+  if (!boundsDerivatives(pass.effort.method))
+    return;
+  std::ranges::copy(query.derivatives, record.derivatives().begin());
+  // An earlier program's image may have no bound, and then this one's has none.
+  for (size_t i = 0; i < record.center().size(); ++i)
+    if (!std::isfinite(record.center()[i]) || !std::isfinite(record.radius()[i])) {
+      record.center()[i] = 0;
+      record.radius()[i] = HUGE_VAL;
+    }
+}
+
+void read(const Pass &pass, Query &query, int64_t first, int64_t forms, bool takesLabel,
+          const BoundsRecord &record) {
+  query.absorbOutputs(record.lower(), record.upper());
+  if (takesLabel)
+    query.absorbRivals(record.rivalsLower(), record.rivalsUpper());
+  else if (forms > 0)
+    query.absorbForms(first, record.formsUpper(forms));
+  if (pass.keepsSlopes)
+    query.keepSlopes(first, std::ssize(record.center()), record.slopes(forms));
+  if (pass.program == ProgramId::Slopes)
+    query.slopes.assign(record.derivativesFound().begin(), record.derivativesFound().end());
+}
+
+/// Call it with the bytes of rows that a finished query needed. A CPU is faster on a few megabytes
+/// at a time, which stay in its cache. Far fewer are not worth sharing out.
+void suitCache(Parts &parts, const Device &device, int64_t bytes) {
+  constexpr int64_t kBytesInCache = int64_t{4} << 20;
+  constexpr int64_t kMostPartsForCache = 16;
+  const int64_t whole = parts.count() * bytes;
+  if (device.isCpu())
+    parts.needed = std::max(parts.needed, std::min(whole / kBytesInCache, kMostPartsForCache));
+  parts.forThreads = whole >= kBytesInCache / 2 ? device.leastParts() : 1;
+}
+
+} // namespace
+
+Queries Worker::bound(Pass pass, Queries queries) {
+  Queries unfit;
+  for (int64_t first = 0; !queries.empty(); first += pass.formsPerRun) {
+    Queries unfinished;
+    do
+      queries = runOnce(pass, queries, first, unfinished);
+    while (!queries.empty() && makeRoom(pass));
+    unfit.insert(unfit.end(), queries.begin(), queries.end());
+    queries = std::move(unfinished);
+  }
+  return unfit;
+}
+
+Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
+                        Queries &unfinished) {
+  BoundsBatch &batch = batchFor(pass);
+  const bool takesLabel = batch.signature.boundsMargins();
+  const auto formsOf = [&](const Query &query) {
+    return takesLabel ? query.forms() : std::min(pass.formsPerRun, query.forms() - first);
+  };
+  batch.reset(std::ssize(queries), {.forms = pass.formsPerRun, .slopes = pass.keepsSlopes});
+  for (int64_t i = 0; i < batch.size(); ++i)
+    write(pass, *queries[i], first, formsOf(*queries[i]), takesLabel, batch[i]);
+  executor.run(index, batch, pass.hasGrace);
+
+  // The programs of derivatives are cut for the cache beforehand.
+  const int32_t method = pass.effort.method;
+  if (const approx_outcome &used = batch.outcome(0);
+      used.progress == APPROX_FINISHED && boundsOutputs(method) &&
+      kMethods[method].propagation == Propagation::Backward)
+    suitCache(pass.parts, device(), used.workspace - batch.program.least_workspace);
+
+  Queries overflowed;
+  for (int64_t i = 0; i < batch.size(); ++i) {
+    Query &query = *queries[i];
+    const int64_t progress = batch.outcome(i).progress;
+    if (progress == APPROX_FINISHED) {
+      const int64_t forms = formsOf(query);
+      read(pass, query, first, forms, takesLabel, batch[i]);
+      if (forms > 0 && first + forms < query.forms())
+        unfinished.push_back(&query);
+      else
+        query.ran = pass.effort;
+    } else if (progress == APPROX_WORKSPACE_FULL) {
+      overflowed.push_back(&query);
+    } else if (progress == APPROX_STOPPED) {
+      query.status = executor.status();
+    } else {
+      throw brokenModule("made events while it bounded a region");
+    }
+  }
+  return overflowed;
+}
+
+// Past this size, a method without symbols would be faster than one that keeps them all.
+bool Worker::growForSymbols() {
+  constexpr int64_t kMostBytesOfSymbols = int64_t{1} << 30;
+  return workspace() < kMostBytesOfSymbols && growWorkspace();
+}
+
+bool Worker::makeRoom(Pass &pass) {
+  const Propagation propagation = kMethods[pass.effort.method].propagation;
+  if (propagation == Propagation::Zonotope)
+    return growForSymbols();
+  if (propagation == Propagation::Forward && pass.hasSymbols) {
+    pass.hasSymbols = growForSymbols();
+    return true;
+  }
+  // Up to here more parts cost little, and keep the workspace small.
+  constexpr int64_t kCheapParts = 64;
+  constexpr int64_t kMostParts = 1 << 14;
+  Parts &parts = pass.parts;
+  // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
+  if (parts.count() >= kCheapParts && parts.firstZonotopeHasSymbols &&
+      propagation == Propagation::Backward && beginsWithZonotope(batchFor(pass).signature.inputs)) {
+    parts.firstZonotopeHasSymbols = growForSymbols();
+    parts.needed = parts.firstZonotopeHasSymbols ? parts.needed : 1;
+    return true;
+  }
+  if (parts.count() >= kCheapParts && growWorkspace())
+    return true;
+  // If nothing helped, smaller queries should not pay for it.
+  const bool canSplit = parts.count() < kMostParts;
+  parts.needed = canSplit ? 2 * parts.count() : kCheapParts;
+  return canSplit;
+}
+
+Worker::BoundsBatch &Worker::batchFor(const Pass &pass) {
+  const std::pair key(pass.program, pass.effort.precision);
+  if (const auto found = batches.find(key); found != batches.end())
+    return found->second;
+  const auto precision = static_cast<approx_precision>(pass.effort.precision);
+  return batches.try_emplace(key, programOf(executor.verifier, pass.program, precision))
+      .first->second;
+}
+
+} // namespace approx::runtime
