@@ -65,6 +65,30 @@ protected:
   std::vector<Numbers> arrays;
 };
 
+TEST_F(Regions, EvaluationReadsStridedRowsAndDeliversThemInBatches) {
+  struct Kept : approx_eval_batch {
+    explicit Kept(const approx_eval_batch &given) : approx_eval_batch(given) {
+      if (outputs)
+        values.assign(outputs, outputs + 3 * queries);
+    }
+    Numbers values;
+  };
+  const float points[] = {1, 2, NAN, 3, 4, NAN};
+  const approx_array strided{points, APPROX_FLOAT32, 2, 2, 3};
+  std::vector<Kept> batches;
+  for (const approx_array &inputs : {strided, rows({1, 2, 3, 4}, 2)}) {
+    ASSERT_EQ(call(approx_eval_batches, inputs, batches), APPROX_OK) << error.message;
+    ASSERT_EQ(batches.size(), 1U);
+    EXPECT_THAT(batches[0].values, ElementsAre(1, 2, -1, 3, 4, -3));
+  }
+  cancel = 1;
+  ASSERT_EQ(call(approx_eval_batches, strided, batches), APPROX_OK);
+  ASSERT_EQ(batches.size(), 1U);
+  EXPECT_EQ(batches[0].queries, 2);
+  EXPECT_EQ(batches[0].common.ending, APPROX_ENDING_CANCELLED);
+  EXPECT_THAT(batches[0].values, ElementsAre());
+}
+
 struct Bounded : approx_bounds_result {
   explicit Bounded(const approx_bounds_result &given)
       : approx_bounds_result(given), lowers(lower, lower + count), uppers(upper, upper + count) {}

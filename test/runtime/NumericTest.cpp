@@ -87,10 +87,11 @@ TEST_F(Numeric, NumbersCarryTheirErrors) {
   };
   for (int trial = 0; trial < kTrials; ++trial) {
     const Vector values = numbers(2, 30);
-    const Number a = trial % 2 == 0 ? roundedTo(values[0]) : Number{values[0]};
+    const bool isDecimal = trial % 2 == 0;
+    const Number a = isDecimal ? roundedTo(values[0]) : Number{values[0]};
     const Number b{values[1], trial % 3 == 0 ? std::abs(values[1]) / 3 : 0};
-    for (const Exact &x : {a.error > 0 ? leastRoundingTo(a.value) : Exact(a.value),
-                           a.error > 0 ? mostRoundingTo(a.value) : Exact(a.value)})
+    for (const Exact &x : {isDecimal ? leastRoundingTo(a.value) : Exact(a.value),
+                           isDecimal ? mostRoundingTo(a.value) : Exact(a.value)})
       for (const double error : {-b.error, b.error}) {
         const Exact y = Exact(b.value) + error;
         ASSERT_TRUE(holds(a + b, x + y) && holds(a - b, x - y));

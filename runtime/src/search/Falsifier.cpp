@@ -75,6 +75,7 @@ void Falsifier::attack(const Subproblem &subproblem) {
   constexpr double kLastStride = 0.002;
   if (!gradients)
     return;
+  Attack &descent = *gradients;
   const Box &box = subproblem.box;
   const int steps = kFirstSteps * (1 + subproblem.round);
   const int64_t work = std::max<int64_t>(1, points.signature.work());
@@ -87,7 +88,7 @@ void Falsifier::attack(const Subproblem &subproblem) {
       splittingPays(box.varying()) && random() % 2 == 0 ? kShortStride : kLongStride;
   const Arena arena{box.middle(), box.lower, box.upper, APPROX_NORM_INF, true};
   const Schedule schedule{steps, first, std::pow(kLastStride / first, 1.0 / steps)};
-  gradients->climb(walkers, schedule, [&](Walker &walker, double stride) {
+  descent.climb(walkers, schedule, [&](Walker &walker, double stride) {
     steer(walker, arena, stride);
     return !(comfortOf(walker.best) >= 4);
   });

@@ -1,7 +1,7 @@
 // The answer to one query.
 #pragma once
 
-#include "numeric/Spans.h"
+#include "spec/SegmentProblem.h"
 
 #include <functional>
 
@@ -25,5 +25,11 @@ struct Answer {
 };
 
 using DeliverAnswer = std::function<void(int64_t query, const char *device, Answer &)>;
+
+/// The two ways to answer a problem's queries.
+void prove(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
+           const DeliverAnswer &deliver);
+void sample(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
+            const DeliverAnswer &deliver);
 
 } // namespace approx::runtime

@@ -1,7 +1,7 @@
+// The statistical baseline: evaluates the network at random points. It proves nothing.
 // Samples come in rounds, until the intervals are narrow enough. Round r may be wrong with a chance
 // of risk / (r (r + 1)). Those add up to the risk, so stopping at any round keeps the confidence.
-#include "analyses/segment/Sampling.h"
-
+#include "analyses/segment/Answer.h"
 #include "exec/Worklist.h"
 #include "numeric/Binomial.h"
 #include "support/Rows.h"

@@ -1,9 +1,13 @@
-#include "analyses/segment/Worker.h"
-
+// Bounds the probability of events along segments: runs stretches until the width is met.
+#include "analyses/segment/Refinement.h"
+#include "analyses/segment/Splitter.h"
+#include "analyses/segment/StretchWriter.h"
 #include "analyses/segment/Tracks.h"
+#include "exec/Worklist.h"
 #include "support/Rows.h"
 
 namespace approx::runtime {
+namespace {
 
 /// Several workers may run stretches of one query. Whichever returns the last plans the next round.
 struct SegmentQuery {
@@ -22,10 +26,34 @@ struct SegmentQuery {
   int64_t unfit = 0; ///< Stretches that overflowed and could not be cut.
 };
 
-namespace {
+struct Stretch : Element {
+  enum class Origin : uint8_t {
+    First, ///< A part of the first pass, as the splitter planned it.
+    Part,  ///< A part of such a part, which did not fit or was relaxed.
+    Rerun
+  };
+  std::shared_ptr<SegmentQuery> query;
+  Origin origin;
+};
+
+using SegmentList = Worklist<Answer, Stretch>;
+
+/// What all workers share.
+struct SegmentJob {
+  const SegmentProblem &problem;
+  const StretchWriter &writer;
+  const StretchWriter *withSymbols; ///< For stretches that `writer` leaves undecided, or null.
+  Program eval;                     ///< Only if labels are to be predicted.
+  int64_t lastQuery;
+  SegmentList &list;
+  Splitter &splitter;
+};
 
 using Origin = Stretch::Origin;
 using QueryPointer = std::shared_ptr<SegmentQuery>;
+
+/// A segment typically costs as much as this many that have no breakpoint.
+constexpr double kPassesPerSegment = 50;
 
 /// Thousands of parts cost more than a larger workspace does.
 constexpr double kGrowBelowLength = 0x1p-12;
@@ -275,6 +303,33 @@ private:
 
 } // namespace
 
-void runSegmentWorker(const SegmentJob &job, Worker &worker) { SegmentWorker(job, worker).work(); }
+void prove(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
+           const DeliverAnswer &deliver) {
+  const StretchWriter writer(verifier, problem);
+  std::optional<StretchWriter> withSymbols;
+  if (problem.refines() && hasProgram(verifier, ProgramId::SegmentGeneral))
+    withSymbols.emplace(verifier, problem, true);
+  const approx_program &program = *writer.program.code;
+  const Program eval = problem.request.event == APPROX_EVENT_PREDICTED
+                           ? programOf(verifier, ProgramId::Eval)
+                           : Program{};
+  const Shard shard = shardOf(options, problem.route.queries());
+  const int64_t furtherArguments = (writer.passes() - 1) * program.argument_size;
+  Needs needs{.makesRows = true,
+              .bytesPerQuery = 1024 + 512 * problem.module.output_size + 2 * furtherArguments,
+              .mostWorkers = INT32_MAX,
+              .work = kPassesPerSegment * static_cast<double>(shard.size()) *
+                      static_cast<double>(problem.route.legs() * program.work)};
+  for (const Program &needed : {writer.program, eval, writer.finalActivation})
+    needs.add(needed);
+  SegmentList list(verifier, options, needs, problem.route.queries());
+  Splitter splitter(program, list.executor.device().width());
+  const SegmentJob job{problem, writer,  withSymbols ? &*withSymbols : nullptr, eval, shard.end - 1,
+                       list,    splitter};
+  list.run([&](Worker &worker) { SegmentWorker(job, worker).work(); },
+           [&](int64_t query, Answer &answer) {
+             deliver(query, list.executor.device().name(), answer);
+           });
+}
 
 } // namespace approx::runtime
