@@ -13,6 +13,7 @@ macro(approx_generate_dialect name namespace)
   mlir_tablegen(${name}Ops.cpp.inc -gen-op-defs)
 endmacro()
 
+approx_generate_dialect(Weights weights)
 approx_generate_dialect(Net net)
 approx_generate_dialect(Approx approx)
 approx_generate_dialect(Kernel kernel)

@@ -1,4 +1,6 @@
-approx_add_library(ApproxSupport Support/Expr.cpp Support/File.cpp Support/Table.cpp)
+approx_add_library(ApproxSupport Support/Expr.cpp Support/File.cpp Support/Table.cpp
+  LINK ApproxWeights)
+add_subdirectory(Dialect/Weights)
 add_subdirectory(Dialect/Net)
 add_subdirectory(Activations)
 add_subdirectory(Conversion)

@@ -31,6 +31,9 @@ ExitStatus build(const CompileOptions &options, llvm::ArrayRef<Output> outputs,
 /// Whether the input is IR, in the place of models.
 bool resumesDump(const CompileOptions &options);
 
+/// Whether the output is machine code.
+bool isLinked(const CompileOptions &options);
+
 /// Empty if the output has no header.
 std::string headerPath(const CompileOptions &options);
 

@@ -8,22 +8,45 @@
 using namespace llvm;
 
 namespace approx {
+namespace {
+
+using Key = HashBuilder<BLAKE3, endianness::native>;
+
+/// What both kinds of key begin with.
+void addCompilation(Key &key, StringRef kind, const CompileOptions &options,
+                    const cpu::Machine &machine) {
+  sys::fs::file_status compiler;
+  const std::error_code error = sys::fs::status("/proc/self/exe", compiler);
+  key.add(kind, error.value(), compiler.getSize(),
+          compiler.getLastModificationTime().time_since_epoch().count());
+
+  // A new option or trait of a processor does not compile until it is named here. The unused ones
+  // do not reach the code that is generated from a module.
+  const auto &[paths, path, name, emit, stage, import, analyses, processor, fuse, cache, depfile] =
+      options;
+  const auto &[instructionSet, tuning, vectorBytes, vectorRegisters] = machine;
+  key.add(ArrayRef(analyses), fuse, instructionSet, tuning, vectorBytes, vectorRegisters);
+}
+
+} // namespace
+
+std::string codeKey(mlir::ModuleOp structure, StringRef name, const CompileOptions &options,
+                    const cpu::Machine &machine) {
+  Key key;
+  addCompilation(key, "code", options, machine);
+  std::string text;
+  raw_string_ostream stream(text);
+  structure.print(stream, mlir::OpPrintingFlags().printGenericOpForm());
+  key.add(name, text);
+  return toHex(key.getHasher().final());
+}
 
 std::string cacheKey(ArrayRef<Model> models, const CompileOptions &options,
                      const cpu::Machine &machine) {
-  HashBuilder<BLAKE3, endianness::native> key;
-  sys::fs::file_status compiler;
-  const std::error_code error = sys::fs::status("/proc/self/exe", compiler);
-  key.add(error.value(), compiler.getSize(),
-          compiler.getLastModificationTime().time_since_epoch().count());
-
-  // A new option does not compile until it is named here. The unused ones do not reach the code.
-  const auto &[paths, path, name, emit, stage, import, analyses, processor, fuse, cache, depfile] =
-      options;
-  const auto &[inputShape, cut] = import;
-  key.add(emit, ArrayRef(analyses), processor, machine.instructionSet, fuse, ArrayRef(inputShape),
-          cut);
-
+  Key key;
+  addCompilation(key, "output", options, machine);
+  const auto &[inputShape, cut] = options.import;
+  key.add(options.emit, ArrayRef(inputShape), cut);
   const auto addFile = [&](const SourceFile &file) {
     key.add(file.name, file.bytes != nullptr, file.bytes ? file.bytes->getBuffer() : "");
   };

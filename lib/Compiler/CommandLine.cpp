@@ -93,8 +93,13 @@ void addOptions(CLI::App &app, CompileOptions &options) {
   app.add_option("--output", options.import.output, "Cut the graph at the value of this name")
       ->check([](const std::string &name) { return name.empty() ? "needs a name" : ""; });
   app.add_flag("!--no-fuse", options.fuse, "Keep each step in a kernel of its own");
-  app.add_flag("--cache", options.cache,
-               "Reuse a verifier that was compiled before, or keep this one");
+  CLI::Option *cache = app.add_flag_callback(
+      "--cache", [&options] { options.cache = Caching::Output; },
+      "Reuse a verifier that was compiled before, or keep this one");
+  app.add_flag_callback(
+         "--no-cache", [&options] { options.cache = Caching::None; },
+         "Neither reuse nor keep the code for this network's structure")
+      ->excludes(cache);
   app.add_option("--depfile", options.depfile, "Also list the files read there, for Make or Ninja");
   app.set_version_flag("--version", "approx-opt " APPROX_VERSION);
   app.add_flag_callback(
@@ -127,6 +132,7 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
            {"--cache", imports, "on a .mlir file"},
            {"--cache", options.emit == Emit::Verifier || options.emit == Emit::Module,
             "except on a verifier or a module"},
+           {"--no-cache", isLinked(options), "except on a verifier, a library or a module"},
        })
     if (app.count(option) > 0 && !hasEffect)
       return complain(kBadInput, Twine(option) + " has no effect " + when + ". Leave it out");

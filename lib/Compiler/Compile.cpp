@@ -2,12 +2,15 @@
 
 #include "Build.h"
 #include "CacheKey.h"
+#include "approx/Conversion/Parameters.h"
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Passes.h"
 #include "approx/Dialect/Net/Passes.h"
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Package/Package.h"
 #include "approx/Support/File.h"
+#include "approx/Support/Table.h"
 #include "formats/Cache.h"
 #include "support/Overwrite.h"
 
@@ -60,13 +63,13 @@ ExitStatus refuse(llvm::Error fromImporter) {
   return kBadInput;
 }
 
-/// Each pass leaves alone what is already past it, so a dump from any stage can resume here.
-LogicalResult lower(ModuleOp module, const CompileOptions &options) {
-  const Stage last = options.emit == Emit::Mlir ? options.stage : Stage::Kernel;
+/// Runs the stages from `first` to `last`. Each pass leaves alone what is already past it, so a
+/// dump from any stage can resume here.
+LogicalResult lower(ModuleOp module, Stage first, Stage last, const CompileOptions &options) {
   PassManager passes(module.getContext());
   // Checking every edge of every kernel after every pass would take longer than compiling.
   passes.enableVerifier(options.emit == Emit::Mlir);
-  if (last >= Stage::Net && module.lookupSymbol("network"))
+  if (first <= Stage::Net && last >= Stage::Net && module.lookupSymbol("network"))
     net::buildPreparePipeline(passes, /*blockPixels=*/true, /*releasesTables=*/true);
   if (last >= Stage::Approx)
     passes.addPass(createInterpretPass(options.analyses));
@@ -84,10 +87,6 @@ LogicalResult lower(ModuleOp module, const CompileOptions &options) {
 
 bool isStaticLibrary(const CompileOptions &options) {
   return options.emit == Emit::Library && options.output.ends_with(".a");
-}
-
-bool isLinked(const CompileOptions &options) {
-  return llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
 }
 
 ExitStatus checkHeader(const CompileOptions &options) {
@@ -150,11 +149,54 @@ Binary link(ArrayRef<Object> objects, const CompileOptions &options) {
              : linkSharedLibrary(objects, llvm::sys::path::filename(options.output).str());
 }
 
+/// The cache's entry for this very module, or a new one. Nothing after a diagnostic.
+std::optional<Generated> codeFor(ModuleOp structure, StringRef name, const cpu::Machine &machine,
+                                 const CompileOptions &options) {
+  MLIRContext *context = structure.getContext();
+  const bool caches = options.cache != Caching::None && structure.lookupSymbol("network");
+  const std::string key = caches ? codeKey(structure, name, options, machine) : "";
+  if (const std::optional<runtime::Bytes> entry =
+          caches ? runtime::cache::recall(key) : std::nullopt)
+    if (std::optional<Generated> cached = Generated::fromBytes(entry->view, context))
+      return cached;
+  if (failed(lower(structure, Stage::Approx, Stage::Kernel, options)))
+    return std::nullopt;
+  std::optional<Generated> generated = generate(structure, machine, name);
+  if (generated && caches)
+    runtime::cache::remember(key, generated->toBytes(context));
+  return generated;
+}
+
+/// The weights and the description are taken out before the code is generated or looked up. So the
+/// code can depend on nothing that its key lacks. None after a diagnostic.
+std::vector<Object> objectsFor(ModuleOp module, const cpu::Machine &machine,
+                               const CompileOptions &options) {
+  const bool isNetwork = module.lookupSymbol("network") != nullptr;
+  if (isNetwork && (failed(lower(module, Stage::Net, Stage::Net, options)) ||
+                    failed(describeNetwork(module, options.analyses))))
+    return {};
+  const auto description = module->getAttrOfType<StringAttr>(abstract::kDescription);
+  Parameters parameters;
+  if (isNetwork) {
+    module->removeAttr(abstract::kDescription);
+    parameters = Parameters::takeFrom(module);
+  }
+  const std::string name = options.emit == Emit::Library ? options.name : kVerifierName.str();
+  std::optional<Generated> code = codeFor(module, name, machine, options);
+  if (!code)
+    return {};
+  code->objects.push_back(dataObject(
+      code->constants, [&](ElementsAttr table) { return parameters.valueOf(table); }, description,
+      machine, name));
+  // The linker needs the room.
+  releaseTablesUnusedBy(*OwningOpRef(ModuleOp::create(module.getLoc())));
+  return std::move(code->objects);
+}
+
 ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
                       Deliver deliver) {
   const bool isLibrary = options.emit == Emit::Library;
-  const std::vector<Object> objects =
-      buildObjects(module, machine, isLibrary ? options.name : kVerifierName.str());
+  const std::vector<Object> objects = objectsFor(module, machine, options);
   if (objects.empty())
     return kBadInput;
   Binary binary = link(objects, options);
@@ -165,6 +207,11 @@ ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const Compil
 
 ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
                 Deliver deliver) {
+  if (isLinked(options))
+    return emitLinked(module, machine, options, deliver);
+  if (failed(lower(module, Stage::Net, options.emit == Emit::Mlir ? options.stage : Stage::Kernel,
+                   options)))
+    return kBadInput;
   if (options.emit == Emit::Mlir) {
     std::string text;
     llvm::raw_string_ostream stream(text);
@@ -173,19 +220,16 @@ ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptio
   }
   if (options.emit == Emit::Cuda)
     return emitCuda(module, machine, options, deliver);
-  if (options.emit == Emit::Llvm) {
-    llvm::LLVMContext context;
-    const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
-    return code ? deliver({llvm::to_string(*code)}) : kBadInput;
-  }
-  return emitLinked(module, machine, options, deliver);
+  llvm::LLVMContext context;
+  const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
+  return code ? deliver({llvm::to_string(*code)}) : kBadInput;
 }
 
 ExitStatus finish(OwningOpRef<ModuleOp> network, const cpu::Machine &machine,
                   const CompileOptions &options, Deliver deliver) {
   const ModuleOp module = network.release();
   llvm::BuryPointer(module.getAsOpaquePointer());
-  return succeeded(lower(module, options)) ? emit(module, machine, options, deliver) : kBadInput;
+  return emit(module, machine, options, deliver);
 }
 
 ExitStatus resume(const cpu::Machine &machine, const CompileOptions &options, Deliver deliver) {
@@ -202,15 +246,16 @@ ExitStatus resume(const cpu::Machine &machine, const CompileOptions &options, De
 
 ExitStatus buildModels(std::vector<Model> models, const cpu::Machine &machine,
                        const CompileOptions &options, Deliver deliver) {
-  const std::string key = options.cache ? cacheKey(models, options, machine) : "";
-  if (options.cache)
+  const bool caches = options.cache == Caching::Output;
+  const std::string key = caches ? cacheKey(models, options, machine) : "";
+  if (caches)
     if (const std::optional<runtime::Bytes> cached = runtime::cache::recall(key))
       return deliver({.contents = cached->view, .isCached = true});
   auto imported = importModels(lastingContext(), models, options.import);
   if (!imported)
     return refuse(imported.takeError());
   // External data is mapped, so another process may have rewritten it meanwhile.
-  const bool keeps = options.cache && key == cacheKey(models, options, machine);
+  const bool keeps = caches && key == cacheKey(models, options, machine);
   models.clear();
   return finish(std::move(*imported), machine, options, [&](Product product) {
     product.isCached = keeps && runtime::cache::remember(key, product.contents);
@@ -226,8 +271,8 @@ ExitStatus complain(ExitStatus status, const Twine &message) {
 }
 
 void registerDialects(DialectRegistry &registry) {
-  registry
-      .insert<net::NetDialect, abstract::ApproxDialect, kernel::KernelDialect, func::FuncDialect>();
+  registry.insert<weights::WeightsDialect, net::NetDialect, abstract::ApproxDialect,
+                  kernel::KernelDialect, func::FuncDialect>();
   cpu::registerDialects(registry);
 }
 
@@ -238,6 +283,10 @@ void registerPasses() {
                        kernel::createListRowsPass, cpu::createKernelToCpuPass})
     registerPass(create);
   registerCSEPass();
+}
+
+bool isLinked(const CompileOptions &options) {
+  return llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
 }
 
 bool resumesDump(const CompileOptions &options) {

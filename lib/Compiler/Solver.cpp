@@ -108,7 +108,7 @@ ExitStatus runVerify(int argc, char **argv) {
   const auto [name, path] = nameAndPath(query.networks.front());
   query.options.inputs = {path.str()};
   query.options.analyses = {"verify"};
-  query.options.cache = true;
+  query.options.cache = Caching::Output;
   if (query.onlyPrepares)
     return app.remaining().empty()
                ? build(query.options, {}, notePrepared)

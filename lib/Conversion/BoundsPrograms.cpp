@@ -26,13 +26,9 @@ bool suitsFloat32(const Network &network) {
       continue;
     if (depthFor(kernel::Summing::ByEdge, linear.getTerms()) > kDeepestSum)
       return false;
-    for (const net::TermAttr term : linear.getTerms().getAsRange<net::TermAttr>()) {
-      const Table weights(term.getMatrices());
-      if (term.getMatrices().getElementType().isF64())
-        for (int64_t index = 0; index < weights.size(); ++index)
-          if (weights[index] != 0 && !std::isnormal(static_cast<float>(weights[index])))
-            return false;
-    }
+    for (const net::TermAttr term : linear.getTerms().getAsRange<net::TermAttr>())
+      if (!fitsFloat32(term.getMatrices()))
+        return false;
   }
   return llvm::all_of(backwardDepths(network),
                       [](const auto &entry) { return entry.second <= kDeepestSum; });

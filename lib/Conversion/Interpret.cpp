@@ -29,6 +29,37 @@ SmallVector<Analysis> allAnalyses() {
           {"verify", {addEval, addBounds, addGradient}}};
 }
 
+using Builders = llvm::SetVector<void (*)(const Network &)>;
+
+Builders buildersFor(ArrayRef<std::string> analyses) {
+  Builders wanted;
+  for (const Analysis &analysis : allAnalyses())
+    if (analyses.empty() || llvm::is_contained(analyses, analysis.name))
+      wanted.insert_range(analysis.programs);
+  return wanted;
+}
+
+/// The module's `@network`, once the module has its description and sizes.
+std::optional<Network> described(ModuleOp module, ArrayRef<std::string> analyses) {
+  auto function = module.lookupSymbol<func::FuncOp>("network");
+  std::optional<Network> network = Network::of(function);
+  if (!network)
+    return std::nullopt;
+  if (network->summary || llvm::any_of(network->layers, llvm::IsaPred<net::ScaleOp>)) {
+    function.emitError("is a derivative, and only a network can be analysed");
+    return std::nullopt;
+  }
+  Operation *first = module.lookupSymbol(net::kFirstModel);
+  const ArrayAttr pictures = first && buildersFor(analyses).contains(addSegment)
+                                 ? first->getAttrOfType<ArrayAttr>(net::kOutputs)
+                                 : nullptr;
+  OpBuilder builder(module.getContext());
+  module->setAttr(abstract::kDescription, builder.getStringAttr(network->describe(pictures)));
+  module->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network->inputSize()));
+  module->setAttr(abstract::kOutputSize, builder.getI64IntegerAttr(network->outputSize()));
+  return network;
+}
+
 struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(InterpretPass)
 
@@ -71,18 +102,11 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     auto function = module.lookupSymbol<func::FuncOp>("network");
     if (!function)
       return success();
-    const std::optional<Network> laidOut = Network::of(function);
+    const std::optional<Network> laidOut = described(module, analyses);
     if (!laidOut)
       return failure();
     const Network &network = *laidOut;
-    if (network.summary || llvm::any_of(network.layers, llvm::IsaPred<net::ScaleOp>)) {
-      function.emitError("is a derivative, and only a network can be analysed");
-      return failure();
-    }
-    llvm::SetVector<void (*)(const Network &)> wanted;
-    for (const Analysis &analysis : allAnalyses())
-      if (analyses.empty() || llvm::is_contained(analyses, analysis.name))
-        wanted.insert_range(analysis.programs);
+    Builders wanted = buildersFor(analyses);
     if (network.firstSteps())
       wanted.remove(addJacobian);
     OpPassManager differentiation(ModuleOp::getOperationName());
@@ -94,10 +118,6 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     for (const StringRef name : kDerivatives)
       if (func::FuncOp derivative = findDerivative(network, name))
         derivative.erase();
-    OpBuilder builder(&getContext());
-    module->setAttr(abstract::kDescription, builder.getStringAttr(network.describe()));
-    module->setAttr(abstract::kInputSize, builder.getI64IntegerAttr(network.inputSize()));
-    module->setAttr(abstract::kOutputSize, builder.getI64IntegerAttr(network.outputSize()));
     function.erase();
     if (Operation *first = module.lookupSymbol(net::kFirstModel))
       first->erase();
@@ -115,6 +135,10 @@ SmallVector<std::string> analysisNames() {
   for (const Analysis &analysis : allAnalyses())
     names.emplace_back(analysis.name);
   return names;
+}
+
+LogicalResult describeNetwork(ModuleOp module, ArrayRef<std::string> analyses) {
+  return success(described(module, analyses).has_value());
 }
 
 std::unique_ptr<Pass> createInterpretPass(ArrayRef<std::string> analyses) {

@@ -62,8 +62,7 @@ void addGain(const Network &network) {
     }
     SmallVector<Attribute> gains;
     for (const auto term : cast<net::LinearOp>(layer).getTerms().getAsRange<net::TermAttr>())
-      gains.push_back(
-          net::makeTerm({{0, 0, 0}}, makeTable(context, {1, 1}, std::vector{gainOf(term)})));
+      gains.push_back(net::makeTerm({{0, 0, 0}}, gainOf(term)));
     length = abstract::LinearOp::create(builder, box, inputs, builder.getArrayAttr(gains), nullptr,
                                         nullptr);
   }

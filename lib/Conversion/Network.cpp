@@ -1,7 +1,6 @@
 #include "Network.h"
 
 #include "approx/Activations/Activation.h"
-#include "approx/Dialect/Net/FirstModel.h"
 #include "approx/Dialect/Net/Hashes.h"
 #include "approx/Support/Table.h"
 
@@ -134,7 +133,7 @@ net::ActivationOp Network::firstSteps() const {
   return nullptr;
 }
 
-std::string Network::describe() const {
+std::string Network::describe(ArrayAttr pictures) const {
   int64_t linears = 0;
   int64_t neurons = 0;
   int64_t weights = 0;
@@ -154,9 +153,7 @@ std::string Network::describe() const {
                       {"arithmetic", "real"},
                       {"inputs", describeTensors(list(net::kInputs), "input", inputSize())},
                       {"outputs", describeTensors(list(net::kOutputs), "output", outputSize())},
-                      {"pictures", list(net::kPictures)
-                                       ? describeTensors(list(net::kPictures), "", 0)
-                                       : json::Array()},
+                      {"pictures", pictures ? describeTensors(pictures, "", 0) : json::Array()},
                       {"layers", linears},
                       {"neurons", neurons},
                       {"weights", weights}};

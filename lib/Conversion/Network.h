@@ -47,8 +47,8 @@ struct Network {
   int64_t inputSize() const { return inputOrder.getNumElements(); }
   int64_t outputSize() const { return outputOrder.getNumElements(); }
 
-  /// The JSON that `approx_module::description` holds.
-  std::string describe() const;
+  /// The JSON that `approx_module::description` holds. `pictures` may be null.
+  std::string describe(mlir::ArrayAttr pictures) const;
 };
 
 } // namespace approx

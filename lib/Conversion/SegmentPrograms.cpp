@@ -162,10 +162,8 @@ void addSegment(const Network &network) {
   addGeneral(network);
   auto module = network.function->getParentOfType<ModuleOp>();
   if (auto first = module.lookupSymbol<func::FuncOp>(net::kFirstModel))
-    if (const std::optional<Network> painter = Network::of(first)) {
+    if (const std::optional<Network> painter = Network::of(first))
       addEvaluation(*painter, "picture");
-      network.function->setAttr(net::kPictures, first->getAttr(net::kOutputs));
-    }
 }
 
 } // namespace approx

@@ -3,6 +3,7 @@
 #include "Elementary.h"
 #include "Refusal.h"
 #include "approx/Activations/Activation.h"
+#include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/BitVector.h>
@@ -134,15 +135,22 @@ net::TermAttr Emitter::toAttribute(Term term) {
   if (!weights.isFinite() || !(slack < 1))
     refuse("A weight that it computes overflows, or is lost in rounding.\n"
            "Store that weight in the model as a constant.");
+  MLIRContext *context = builder.getContext();
+  const Dims &dims = term.matrices.dims();
+  // A few roundings count as four, so that other weights give the same slack, and the same code.
   return net::makeTerm(std::move(term.edges),
-                       makeWeights(builder.getContext(), term.matrices.dims(), weights.values()),
-                       slack);
+                       weights.floats().empty()
+                           ? makeWeights(context, dims, weights.values())
+                           : makeWeights(context, dims, weights.floats(), term.matrices.owner()),
+                       slack == 0 ? 0 : std::max(slack, 4 * kUnitRoundoff));
 }
 
 // Layout and folding drop a weight of zero. No pass drops an activation that is always zero.
 std::optional<Emitter::Term> Emitter::guardOf(const Term &term, Shape shape) {
-  const std::vector<double> &weights = term.matrices.elements().values();
-  if (!mayBeUndefined.contains(term.input) || term.edges.empty() || !llvm::is_contained(weights, 0))
+  if (!mayBeUndefined.contains(term.input) || term.edges.empty())
+    return std::nullopt;
+  const std::vector<double> weights = term.matrices.elements().values();
+  if (!llvm::is_contained(weights, 0))
     return std::nullopt;
   Dims dims = term.matrices.dims();
   const int64_t rows = dims.size() == 2 ? 1 : std::exchange(dims[1], 1);

@@ -27,7 +27,7 @@ void Node::refuseNotFinite(size_t index) const {
 const Tensor &Node::inputOrInfinity(size_t index) {
   const Tensor &tensor = operand(index);
   requireNoBorder(tensor, node.inputs[index]);
-  if (tensor.isConstant() &&
+  if (tensor.isConstant() && !tensor.elements().isFinite() &&
       llvm::any_of(tensor.elements().values(), [](double x) { return std::isnan(x); }))
     refuseNotFinite(index);
   return tensor;

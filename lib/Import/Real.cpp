@@ -97,15 +97,29 @@ Real squareRoot(Real x) {
   return {root, sumUp(inherited, isProduct(root, root, x.value) ? 0 : roundingError(root))};
 }
 
+void Reals::appendWide(double value) {
+  if (centers.empty()) {
+    centers.reserve(narrow.capacity());
+    centers.assign(narrow.begin(), narrow.end());
+    narrow = std::vector<float>();
+  }
+  centers.push_back(value);
+}
+
+std::vector<double> Reals::values() const {
+  return centers.empty() ? std::vector<double>(narrow.begin(), narrow.end()) : centers;
+}
+
 bool Reals::isFinite() const {
   const auto finite = [](double x) { return std::isfinite(x); };
-  return std::ranges::all_of(centers, finite) && std::ranges::all_of(radii, finite);
+  return std::ranges::all_of(narrow, finite) && std::ranges::all_of(centers, finite) &&
+         std::ranges::all_of(radii, finite);
 }
 
 double Reals::relativeError() const {
   double largest = 0;
-  for (size_t index = 0; index < radii.size(); ++index)
-    largest = std::max(largest, quotientUp(radii[index], std::abs(centers[index])));
+  for (int64_t index = 0; index < std::ssize(radii); ++index)
+    largest = std::max(largest, quotientUp(radii[index], std::abs((*this)[index].value)));
   return largest;
 }
 

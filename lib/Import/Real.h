@@ -37,36 +37,50 @@ Real operator/(Real a, Real b);
 /// Refuses a number that may be negative.
 Real squareRoot(Real x);
 
-/// An array of reals that stores no errors while all are zero, as in a model's own weights.
+/// An array of reals. As in a model's own weights, it stores no errors while all are zero, and
+/// floats while all values are floats.
 class Reals {
 public:
   Reals() = default;
   explicit Reals(std::vector<double> exact) : centers(std::move(exact)) {}
+  explicit Reals(std::vector<float> exact) : narrow(std::move(exact)) {}
   explicit Reals(const std::vector<Real> &reals) {
     for (const Real x : reals)
       append(x);
   }
 
-  int64_t size() const { return std::ssize(centers); }
-  Real operator[](int64_t index) const { return {centers[index], isExact() ? 0 : radii[index]}; }
-  void reserve(int64_t count) { centers.reserve(count); }
+  int64_t size() const { return std::ssize(narrow) + std::ssize(centers); }
+  Real operator[](int64_t index) const {
+    return {centers.empty() ? narrow[index] : centers[index], isExact() ? 0 : radii[index]};
+  }
+  void reserve(int64_t count) { narrow.reserve(count); }
   void append(Real x) {
     if (x.error != 0 || !isExact()) {
-      radii.resize(centers.size());
+      radii.resize(size());
       radii.push_back(x.error);
     }
-    centers.push_back(x.value);
+    if (const auto value = static_cast<float>(x.value); centers.empty() && value == x.value)
+      narrow.push_back(value);
+    else
+      appendWide(x.value);
   }
 
   bool isExact() const { return radii.empty(); }
   bool isFinite() const;
-  const std::vector<double> &values() const { return centers; }
+  /// A copy.
+  std::vector<double> values() const;
+  /// Empty unless the values are stored as floats.
+  const std::vector<float> &floats() const { return narrow; }
   /// Empty if `isExact`.
   const std::vector<double> &errors() const { return radii; }
   /// Not below any error divided by its value's magnitude. Infinite if a zero is inexact.
   double relativeError() const;
 
 private:
+  void appendWide(double value);
+
+  /// One of these two is empty.
+  std::vector<float> narrow;
   std::vector<double> centers;
   std::vector<double> radii;
 };

@@ -220,8 +220,18 @@ Tensor Tensor::transposed(ArrayRef<int64_t> permutation) const {
     dims.push_back(sizes[axis]);
     strides.push_back(ownStrides[axis]);
   }
-  return dims == sizes && strides == ownStrides ? *this
-                                                : gathered(dims, stridedIndices(dims, strides));
+  if (dims == sizes && strides == ownStrides)
+    return *this;
+  if (!isConstant())
+    return gathered(dims, stridedIndices(dims, strides));
+  // An index for each weight would take as much memory as the weights do.
+  Reals moved;
+  moved.reserve(count());
+  for (const int32_t first :
+       stridedIndices(ArrayRef(dims).drop_back(), ArrayRef(strides).drop_back()))
+    for (int64_t step = 0; step < dims.back(); ++step)
+      moved.append(elements()[first + step * strides.back()]);
+  return constant(element, std::move(dims), std::move(moved));
 }
 
 Tensor Tensor::withAxisMoved(int64_t from, int64_t to) const {

@@ -70,6 +70,8 @@ public:
 
   // Constants only.
   const Reals &elements() const { return *numbers; }
+  /// Keeps them alive.
+  std::shared_ptr<const void> owner() const { return numbers; }
   /// The elements as an inference engine holds them, having computed each node in its declared
   /// type. An element's error covers where engines differ. Every discrete choice follows from
   /// these: in float32, 13 / 11 * 11 is below 13. See Stored.h.

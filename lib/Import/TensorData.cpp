@@ -13,8 +13,6 @@ namespace {
 static_assert(std::endian::native == std::endian::little, "ONNX's raw data is little-endian");
 
 Real decodeBits(ElementType type, uint64_t bits) {
-  if (type == kFloat32)
-    return {std::bit_cast<float>(static_cast<uint32_t>(bits))};
   bits &= llvm::maskTrailingOnes<uint64_t>(type.bits);
   if (type.isFloat())
     return {llvm::APFloat(llvm::APFloat::EnumToSemantics(type.format), llvm::APInt(type.bits, bits))
@@ -30,6 +28,11 @@ Reals decodeBytes(ElementType type, int64_t count, llvm::StringRef bytes, llvm::
   if (std::ssize(bytes) != bytesFor(type, count))
     refuse("The tensor {0} holds {1} bytes, but its shape needs {2}. Export the model again.",
            quote(name), bytes.size(), bytesFor(type, count));
+  if (type == kFloat32) {
+    std::vector<float> floats(count);
+    llvm::copy(bytes, reinterpret_cast<char *>(floats.data()));
+    return Reals(std::move(floats));
+  }
   Reals elements;
   elements.reserve(count);
   for (int64_t bit = 0; bit < count * type.bits; bit += type.bits) {

@@ -49,6 +49,6 @@ add_custom_command(OUTPUT Embedded.o
   DEPENDS ApproxRunner ApproxLibraryRuntime Api.h Cuda.h Templates/Entries.cuh Templates/Records.cuh
     ${CMAKE_CURRENT_BINARY_DIR}/Embedded.s)
 
-approx_add_library(ApproxPackage Link.cpp Module.cpp Sources.cpp
+approx_add_library(ApproxPackage DataObject.cpp Generated.cpp Link.cpp Module.cpp Sources.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/Embedded.o
   LINK ApproxAbstract ApproxTargetCPU ApproxTargetCUDA lldELF lldCommon)

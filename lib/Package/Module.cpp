@@ -27,7 +27,9 @@ public:
     return address(ConstantDataArray::getString(context, value));
   }
 
-  Constant *bytes(ArrayRef<char> data) const {
+  template <typename Item>
+  GlobalVariable *bytes(ArrayRef<Item> items) const {
+    const ArrayRef data(reinterpret_cast<const char *>(items.data()), items.size() * sizeof(Item));
     GlobalVariable *global = address(ConstantDataArray::get(context, data));
     global->setAlignment(Align(64));
     return global;
@@ -47,12 +49,9 @@ Constant *describe(const Globals &g, const cuda::Code &code) {
   for (const auto &[name, source] : code.functions)
     kernels.push_back(g.record({g.text(name), g.text(source)}));
   SmallVector<Constant *> programs;
-  for (const auto &[name, leastWorkspace, steps] : code.programs) {
-    const ArrayRef bytes(reinterpret_cast<const char *>(steps.data()),
-                         steps.size() * sizeof(approx_cuda_step));
-    programs.push_back(
-        g.record({g.number(leastWorkspace), g.bytes(bytes), g.number(std::ssize(steps))}));
-  }
+  for (const auto &[name, leastWorkspace, steps] : code.programs)
+    programs.push_back(g.record(
+        {g.number(leastWorkspace), g.bytes(ArrayRef(steps)), g.number(std::ssize(steps))}));
   return g.address(g.record(
       {g.text(code.prelude), g.address(g.record(kernels)), g.address(g.record(programs))}));
 }
@@ -62,7 +61,6 @@ class Contents {
 public:
   Contents(mlir::ModuleOp kernels, const cpu::Machine &machine)
       : code(mlir::ModuleOp::create(kernels.getLoc())), kernels(kernels), machine(machine),
-        description(kernels->getAttrOfType<mlir::StringAttr>(abstract::kDescription)),
         inputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kInputSize)),
         outputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize)) {}
 
@@ -72,42 +70,55 @@ public:
       return failure();
     std::optional<std::vector<cpu::Program>> lowered =
         cpu::lower(kernels, machine, constants, *code);
-    if (lowered)
-      programs = std::move(*lowered);
-    return success(lowered.has_value());
+    if (!lowered)
+      return failure();
+    programs = std::move(*lowered);
+    return success();
   }
 
-  /// Adds all but the CPU's code to `module`, which declares or defines the entry points.
+  /// Adds the structs to `module`, which declares or defines the entry points. It declares the
+  /// data.
   LogicalResult describeIn(Module &module, StringRef name) {
+    const int64_t packedForCpu = constants.packedSize();
     const std::optional<cuda::Code> cudaCode = lowerToCuda(kernels, machine, constants);
     if (!cudaCode)
       return failure();
+    if (constants.packedSize() != packedForCpu)
+      reportFatalInternalError("a CUDA kernel reads a table that no program lists");
     const Globals g(module);
     SmallVector<Constant *> records;
-    for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : programs)
+    for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : programs) {
+      const auto [storedBytes, packings] = constants.reading(constantsRead);
       records.push_back(
           g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
                     g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
-                    module.getFunction(entry), g.number(constantsRead), g.number(batch)}));
+                    module.getFunction(entry), g.number(storedBytes), g.number(batch),
+                    g.bytes(ArrayRef(packings)), g.number(std::ssize(packings))}));
+    }
+    Type *byte = Type::getInt8Ty(module.getContext());
+    auto *data = new GlobalVariable(module, byte, true, GlobalValue::ExternalLinkage, nullptr,
+                                    dataSymbol(name));
+    data->setVisibility(GlobalValue::HiddenVisibility);
+    Constant *size = g.number(constants.stored().size);
     GlobalVariable *exported = g.address(g.record(
-        {g.number(APPROX_MODULE_VERSION), g.text(description), g.text(machine.instructionSet),
-         g.number(inputs.getInt()), g.number(outputs.getInt()), g.bytes(constants.bytes()),
-         g.number(std::ssize(constants.bytes())), g.address(g.record(records)),
-         g.number(std::ssize(records)), describe(g, *cudaCode)}));
+        {g.number(APPROX_MODULE_VERSION), ConstantExpr::getGetElementPtr(byte, data, size),
+         g.text(machine.instructionSet), g.number(inputs.getInt()), g.number(outputs.getInt()),
+         data, size, g.address(g.record(records)), g.number(std::ssize(records)),
+         describe(g, *cudaCode), g.bytes(constants.packings()),
+         g.number(std::ssize(constants.packings())), g.number(constants.packedSize())}));
     exported->setName(name + "_module");
     exported->setLinkage(GlobalValue::ExternalLinkage);
     return success();
   }
 
   mlir::OwningOpRef<mlir::ModuleOp> code;
+  ConstantPool constants;
 
 private:
   mlir::ModuleOp kernels;
   const cpu::Machine &machine;
-  mlir::StringAttr description;
   mlir::IntegerAttr inputs;
   mlir::IntegerAttr outputs;
-  ConstantPool constants;
   std::vector<cpu::Program> programs;
 };
 
@@ -132,18 +143,27 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
   Contents contents(kernels, machine);
   std::unique_ptr<Module> module =
       failed(contents.lower()) ? nullptr : cpu::toLlvm(*contents.code, machine, context);
-  return module && succeeded(contents.describeIn(*module, kVerifierName)) ? std::move(module)
-                                                                          : nullptr;
+  if (!module || failed(contents.describeIn(*module, kVerifierName)))
+    return nullptr;
+  const StoredConstants &constants = contents.constants.stored();
+  std::vector<char> bytes(constants.size);
+  constants.writeTo(bytes.data(), [](mlir::ElementsAttr table) { return table; });
+  append_range(bytes, kernels->getAttrOfType<mlir::StringAttr>(abstract::kDescription).getValue());
+  bytes.push_back('\0');
+  GlobalVariable *data = module->getNamedGlobal(dataSymbol(kVerifierName));
+  data->replaceInitializer(ConstantDataArray::get(context, bytes));
+  data->setAlignment(Align(64));
+  return module;
 }
 
-std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                 StringRef name) {
-  constexpr int64_t kPartsPerThread = 10;
+std::optional<Generated> generate(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                  StringRef name) {
+  // Not a multiple of the threads, so that every machine generates the same bytes.
+  constexpr int64_t kParts = 24;
   Contents contents(kernels, machine);
   if (failed(contents.lower()))
-    return {};
-  const auto parts =
-      cpu::split(*contents.code, kPartsPerThread * kernels->getContext()->getNumThreads());
+    return std::nullopt;
+  const auto parts = cpu::split(*contents.code, kParts);
   std::vector<Object> objects(parts.size());
   const LogicalResult built =
       mlir::failableParallelForEachN(kernels->getContext(), 0, parts.size(), [&](size_t part) {
@@ -158,7 +178,9 @@ std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &mac
         objects[part] = cpu::toObject(*module, machine);
         return success();
       });
-  return succeeded(built) ? std::move(objects) : std::vector<Object>();
+  if (failed(built))
+    return std::nullopt;
+  return Generated{std::move(objects), contents.constants.stored()};
 }
 
 } // namespace approx

@@ -54,7 +54,7 @@ extern {6};
 }
 
 /// A string literal compiles far faster than a list of numbers.
-void printBytes(raw_ostream &out, ArrayRef<char> bytes) {
+void printBytes(raw_ostream &out, StringRef bytes) {
   constexpr size_t kBytesPerLine = 256;
   out << "\"";
   for (auto [index, byte] : enumerate(bytes)) {
@@ -112,7 +112,7 @@ std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine
                                       StringRef name) {
   if (!isDescribed(kernels))
     return std::nullopt;
-  ConstantPool constants;
+  ConstantPool constants(ConstantPool::Packer::Compiler);
   const std::optional<cuda::Code> code = lowerToCuda(kernels, machine, constants);
   if (!code)
     return std::nullopt;
@@ -140,7 +140,7 @@ std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine
   printKernelTable(out, *code, name);
   printPrograms(out, *code, kernels);
   out << "const char kConstants[] =\n";
-  printBytes(out, constants.bytes());
+  printBytes(out, constants.stored().known);
   out << ";\n" << functions << "#endif\n} // namespace " << name << "_kernels\n";
   return source;
 }

@@ -1,5 +1,7 @@
 #include "approx/Support/Table.h"
 
+#include "approx/Dialect/Weights/Weights.h"
+
 #include <llvm/ADT/StringSet.h>
 #include <llvm/Support/xxhash.h>
 #include <mlir/IR/AsmState.h>
@@ -17,8 +19,18 @@ namespace {
 
 constexpr size_t kLargestInline = 64;
 
+/// Copies the values unless they have an owner.
 template <typename Number>
-ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> values) {
+AsmResourceBlob blobOf(ArrayRef<Number> values, std::shared_ptr<const void> owner) {
+  if (!owner)
+    return HeapAsmResourceBlob::allocateAndCopyInferAlign(values);
+  return UnmanagedAsmResourceBlob::allocateInferAlign(
+      values, [owner = std::move(owner)](void *, size_t, size_t) mutable { owner.reset(); });
+}
+
+template <typename Number>
+ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> values,
+                   const std::shared_ptr<const void> &owner = nullptr) {
   auto type = RankedTensorType::get(shape, element);
   if (values.size() <= kLargestInline)
     return DenseElementsAttr::get(type, values);
@@ -33,13 +45,12 @@ ElementsAttr store(ArrayRef<int64_t> shape, Type element, ArrayRef<Number> value
   auto *known =
       DenseResourceElementsHandle::getManagerInterface(context).getBlobManager().lookup(name);
   if (known && known->getBlob() && known->getBlob()->getData().empty()) // It was released.
-    known->setBlob(HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
+    known->setBlob(blobOf(values, owner));
   if (known && known->getBlob() && known->getBlob()->getData() == bytes &&
       known->getBlob()->getDataAlignment() >= alignof(Number))
     return DenseResourceElementsAttr::get(
         type, DenseResourceElementsHandle(known, context->getLoadedDialect<BuiltinDialect>()));
-  return DenseResourceElementsAttr::get(type, name,
-                                        HeapAsmResourceBlob::allocateAndCopyInferAlign(values));
+  return DenseResourceElementsAttr::get(type, name, blobOf(values, owner));
 }
 
 ArrayRef<char> bytesOf(ElementsAttr table) {
@@ -61,8 +72,38 @@ ElementsAttr makeTable(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<d
 ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<double> values) {
   if (llvm::any_of(values, [](double value) { return static_cast<float>(value) != value; }))
     return makeTable(context, shape, values);
-  return store<float>(shape, Float32Type::get(context),
-                      std::vector<float>(values.begin(), values.end()));
+  const auto floats = std::make_shared<std::vector<float>>(values.begin(), values.end());
+  return makeWeights(context, shape, *floats, floats);
+}
+
+ElementsAttr makeWeights(MLIRContext *context, ArrayRef<int64_t> shape, ArrayRef<float> values,
+                         const std::shared_ptr<const void> &owner) {
+  return store(shape, Float32Type::get(context), values, owner);
+}
+
+ElementsAttr transposeEach(ElementsAttr matrices) {
+  if (auto transposed = dyn_cast<weights::TransposedAttr>(matrices))
+    return transposed.getSource();
+  ShapedType type = matrices.getShapedType();
+  const SmallVector<int64_t> shape{type.getDimSize(0), type.getDimSize(2), type.getDimSize(1)};
+  const ElementsAttr view =
+      weights::TransposedAttr::get(type.getContext(), type.clone(shape), matrices);
+  if (std::cmp_greater(type.getNumElements(), kLargestInline) || !weights::isKnown(matrices))
+    return view;
+  return makeWeights(type.getContext(), shape, Table(view).toVector<double>());
+}
+
+bool fitsFloat32(ElementsAttr table) {
+  if (table.getElementType().isF32())
+    return true;
+  if (auto parameter = dyn_cast<weights::ParameterAttr>(weights::Parts(table).source))
+    return parameter.getFitsFloat32();
+  const Table numbers(table);
+  for (int64_t index = 0; index < numbers.size(); ++index)
+    if (const double number = numbers[index];
+        number != 0 && !std::isnormal(static_cast<float>(number)))
+      return false;
+  return true;
 }
 
 void releaseTablesUnusedBy(Operation *root) {
@@ -96,17 +137,32 @@ bool hasData(ElementsAttr table) {
   const Type element = table.getElementType();
   if (!element.isF32() && !element.isF64() && !element.isInteger(32))
     return false;
-  if (isa<DenseElementsAttr>(table))
+  if (const weights::Parts parts(table); parts.source != table)
+    return llvm::all_of(std::array{parts.source, parts.rowScales, parts.columnScales},
+                        [](ElementsAttr part) { return !part || hasData(part); });
+  if (isa<DenseElementsAttr>(table) || !weights::isKnown(table))
     return true;
   const size_t bytes = table.getNumElements() * element.getIntOrFloatBitWidth() / 8;
   return isa<DenseResourceElementsAttr>(table) && bytesOf(table).size() == bytes;
 }
 
-Table::Table(ElementsAttr table)
-    : data(bytesOf(table).data()), count(table.getNumElements()),
-      element(table.getElementType().isF32()   ? Element::F32
-              : table.getElementType().isF64() ? Element::F64
-                                               : Element::I32),
+Table::Stored::Stored(ElementsAttr table)
+    : data(bytesOf(table).data()), element(table.getElementType().isF32()   ? Element::F32
+                                           : table.getElementType().isF64() ? Element::F64
+                                                                            : Element::I32),
       isSplat(isa<SplatElementsAttr>(table)) {}
+
+Table::Table(ElementsAttr table) : count(table.getNumElements()) {
+  if (!weights::isKnown(table))
+    llvm::reportFatalUsageError("the numbers of a #weights.parameter are needed, and it has none");
+  const weights::Parts parts(table);
+  source = Stored(parts.source);
+  rowScales = parts.rowScales ? Stored(parts.rowScales) : Stored();
+  columnScales = parts.columnScales ? Stored(parts.columnScales) : Stored();
+  const ArrayRef<int64_t> sizes = parts.source.getShapedType().getShape();
+  rows = sizes.size() == 3 ? sizes[1] : 1;
+  columns = sizes.empty() ? 1 : sizes.back();
+  isTransposed = parts.isTransposed;
+}
 
 } // namespace approx

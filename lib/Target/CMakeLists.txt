@@ -1,5 +1,6 @@
 approx_add_library(ApproxTargetCommon
   Common/BufferPlan.cpp Common/ConstantPool.cpp Common/Emitter.cpp Common/Program.cpp
+  Common/StoredConstants.cpp
   LINK ApproxKernel ApproxModuleAbi)
 approx_add_library(ApproxTargetCPU
   CPU/Body.cpp CPU/CodeGen.cpp CPU/Entry.cpp CPU/Kernel.cpp CPU/Keys.cpp CPU/Library.cpp CPU/Lists.cpp CPU/Loop.cpp

@@ -46,13 +46,16 @@ bool hasLogits(const approx_module &module) {
 approx_verifier::approx_verifier(const approx_module &module) : module(module) {
   if (module.version != APPROX_MODULE_VERSION)
     throw badInput("the module has version ", module.version, " and this runtime reads version ",
-                   APPROX_MODULE_VERSION, ". Compile the model again");
+                   APPROX_MODULE_VERSION,
+                   ". Compile the model again with this release's approx-opt or approxnn.compile, "
+                   "and replace the module, library or pickle that holds it");
   if (!isWhole(module))
     throw badInput("the module lacks its sizes, its programs or its instruction set");
   if (!processorRuns(module.instruction_set))
     throw machineFailure("this verifier was compiled for ", module.instruction_set,
                          " processors, and this processor lacks those instructions. Compile the "
                          "model again on this machine, or name its processor with --cpu");
+  kept = std::make_shared<Kept>(module);
 }
 
 approx_verifier approx_verifier::forLabels() const {

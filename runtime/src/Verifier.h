@@ -2,6 +2,7 @@
 #pragma once
 
 #include "approx/approx.h"
+#include "exec/Packing.h"
 #include "exec/WorkspacePool.h"
 
 #include <string>
@@ -26,13 +27,16 @@ struct approx_verifier {
                                 int64_t resultSize) const;
 
   struct Kept {
+    explicit Kept(const approx_module &module) : packed(module) {}
+
+    approx::runtime::PackedTables packed;
     approx::runtime::WorkspacePool workspaces;
     std::mutex cardMutex;
     std::shared_ptr<approx::runtime::cuda::Card> card; ///< Null until a call uses one.
   };
 
   const approx_module &module;
-  std::shared_ptr<Kept> kept = std::make_shared<Kept>();
+  std::shared_ptr<Kept> kept;
   std::string prefix; ///< Of its programs' names in the module.
   /// The one that is being run, as --analyses names it.
   const char *analysis = "eval";

@@ -103,7 +103,7 @@ TEST_F(Api, UnusableModulesAreErrors) {
   double output = 0;
   EXPECT_EQ(lastOutputFromC(nullptr, &output), APPROX_BAD_INPUT);
   approx_module module = mock.module;
-  module.version = 2;
+  module.version = 1;
   EXPECT_EQ(lastOutputFromC(&module, &output), APPROX_BAD_INPUT);
   module = mock.module;
   module.instruction_set = "vax";

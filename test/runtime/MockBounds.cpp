@@ -79,7 +79,7 @@ void gradient(const approx_call *call) {
 template <size_t... Programs>
 std::vector<approx_program> boundsPrograms(std::index_sequence<Programs...>) {
   return {{kNames[Programs], kArguments, resultSize(Programs), 4096, 1 << 20, 1, bound<Programs>, 0,
-           1}...};
+           1, nullptr, 0}...};
 }
 
 } // namespace
@@ -87,7 +87,7 @@ std::vector<approx_program> boundsPrograms(std::index_sequence<Programs...>) {
 BoundsModule::BoundsModule()
     : programs(boundsPrograms(std::make_index_sequence<std::size(kNames)>())), module(base.module) {
   programs.push_back(base.programs[0]);
-  programs.push_back({"gradient", 5, 5, 4096, 12, 1, gradient, 0, 1});
+  programs.push_back({"gradient", 5, 5, 4096, 12, 1, gradient, 0, 1, nullptr, 0});
   module.constants = this;
   module.programs = programs.data();
   module.program_count = std::ssize(programs);

@@ -75,8 +75,9 @@ void segment(const approx_call *call) {
 } // namespace
 
 Module::Module()
-    : programs{{"eval", 2, 3, kLeastWorkspace, 6, 1, eval, sizeof behaviour, 1},
-               {"segment", 10, 0, kLeastWorkspace, 12, 2, segment, sizeof behaviour, 1}},
+    : programs{
+          {"eval", 2, 3, kLeastWorkspace, 6, 1, eval, sizeof behaviour, 1, nullptr, 0},
+          {"segment", 10, 0, kLeastWorkspace, 12, 2, segment, sizeof behaviour, 1, nullptr, 0}},
       module{APPROX_MODULE_VERSION,
              R"({"models": ["mock.onnx"], "inputs": [{"name": "x", "shape": [1, 2]}],
                  "outputs": [{"name": "y", "shape": [1, 3]}],
@@ -92,7 +93,10 @@ Module::Module()
              sizeof behaviour,
              programs,
              2,
-             nullptr} {
+             nullptr,
+             nullptr,
+             0,
+             0} {
 }
 
 bool waitForStop(const approx_call &call) {

@@ -68,7 +68,7 @@ def measure(size: Size, compiler: Path, folder: Path) -> dict[str, tuple[Cost, f
     made = network((INPUTS,), 1e-3, dense(INPUTS, *[size.width] * size.depth, 10))
     model, verifier, file = folder / "model.onnx", folder / "verifier", folder / "queries.npy"
     torch.onnx.export(made.module, (made.points(1),), model, dynamo=False)
-    found = {"compile": (cost(compiler, model, "-o", verifier), work(size, False))}
+    found = {"compile": (cost(compiler, model, "--no-cache", "-o", verifier), work(size, False))}
     for job, (batch, makes_rows) in JOBS.items():
         np.save(file, job.queries(made, batch * size.queries).numpy())
         words = [f"--{name}={value}" for name, value in job.arguments(made, file).items()]

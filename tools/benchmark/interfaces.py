@@ -64,7 +64,7 @@ class Interfaces:
         """Whether the last Python call left some answer wider than was asked."""
         model = folder / "model.onnx"
         torch.onnx.export(network.module, (network.points(1),), model, dynamo=False)
-        compiler = [programs / "approx-opt", model, "-o"]
+        compiler = [programs / "approx-opt", model, "--no-cache", "-o"]
         self.compile_seconds = seconds(lambda: self._run(*compiler, folder / "verifier"))
         self._run(*compiler, folder / "module.so", "--emit=module")
         self.verifier = approxnn.Verifier((folder / "module.so").read_bytes())

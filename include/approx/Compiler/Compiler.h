@@ -10,6 +10,15 @@ enum class Emit { Verifier, Mlir, Llvm, Cuda, Library, Module };
 /// The dialects, in the order that a model goes through them.
 enum class Stage { Import, Net, Approx, Kernel };
 
+/// What is taken from the user's cache, or kept there.
+enum class Caching {
+  None,
+  /// The code for the network's structure.
+  Code,
+  /// Also the whole output, with its weights. Not with a header.
+  Output,
+};
+
 struct CompileOptions {
   /// ONNX models to chain, or one `.mlir` file from any stage.
   std::vector<std::string> inputs;
@@ -24,8 +33,7 @@ struct CompileOptions {
   std::vector<std::string> analyses;
   std::string cpu;
   bool fuse = true;
-  /// Whether to look in the user's cache, and to keep the result there. Not with a header.
-  bool cache = false;
+  Caching cache = Caching::Code;
   /// Where to list the files that were read, as a rule for Make or Ninja. Empty for nowhere.
   std::string depfile;
 };

@@ -19,10 +19,25 @@ using Object = llvm::SmallVector<char, 0>;
 /// What a verifier's command line calls its module.
 constexpr llvm::StringLiteral kVerifierName = "approx_compiled";
 
-/// The same as object files, made on all of the context's threads. None after a diagnostic.
-/// The module is `NAME_module`, and no symbol can clash with those of a module of another name.
-std::vector<Object> buildObjects(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                 llvm::StringRef name);
+/// All of a module but its weights and its description.
+struct Generated {
+  std::vector<Object> objects;
+  StoredConstants constants;
+
+  std::string toBytes(mlir::MLIRContext *context) const;
+  /// Nothing if they are not what `toBytes` gave.
+  static std::optional<Generated> fromBytes(llvm::StringRef bytes, mlir::MLIRContext *context);
+};
+
+/// Works on all of the context's threads. Nothing after a diagnostic. The module is `NAME_module`,
+/// and no symbol can clash with those of a module of another name.
+std::optional<Generated> generate(mlir::ModuleOp kernels, const cpu::Machine &machine,
+                                  llvm::StringRef name);
+
+/// The rest of that module: its constants and then its description, under the name `dataSymbol`.
+Object dataObject(const StoredConstants &constants, ValueOf valueOf, llvm::StringRef description,
+                  const cpu::Machine &machine, llvm::StringRef name);
+std::string dataSymbol(llvm::StringRef name);
 
 /// The CUDA C++ that such a module holds. Nothing after a diagnostic.
 std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine &machine,

@@ -1,6 +1,7 @@
 // Facts about a term that take a pass over it, and so are remembered.
 #include "approx/Dialect/Net/Net.h"
 
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 
@@ -8,21 +9,6 @@ using namespace mlir;
 
 namespace approx::net {
 namespace {
-
-ElementsAttr transposeEach(ElementsAttr matrices) {
-  constexpr int64_t kBand = 16; // Rows that are read together, so that writes fill cache lines.
-  const ArrayRef<int64_t> sizes = matrices.getShapedType().getShape();
-  const int64_t rows = sizes[1];
-  const int64_t columns = sizes[2];
-  const Table source(matrices);
-  std::vector<double> result(source.size());
-  for (int64_t start = 0; start < source.size(); start += rows * columns)
-    for (int64_t band = 0; band < rows; band += kBand)
-      for (int64_t column = 0; column < columns; ++column)
-        for (int64_t row = band; row < std::min(rows, band + kBand); ++row)
-          result[start + column * rows + row] = source[start + row * columns + column];
-  return makeWeights(matrices.getContext(), {sizes[0], columns, rows}, result);
-}
 
 std::vector<double> findDualNorms(TermAttr term, Shape shape, bool euclidean) {
   const Table weights(term.getMatrices());
@@ -83,6 +69,9 @@ ArrayRef<int32_t> TermAttr::fanIn() const {
 }
 
 ElementsAttr dualNorms(TermAttr term, Shape shape, bool euclidean) {
+  if (!weights::isKnown(term.getMatrices()))
+    return weights::DualNormsAttr::get(term.getContext(), valueType(term.getContext(), shape), term,
+                                       euclidean);
   const std::scoped_lock lock(memoOf(term).mutex);
   ElementsAttr &known = memoOf(term).dualNorms[{term, shape.sites, euclidean}];
   if (!known)

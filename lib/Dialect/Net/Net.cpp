@@ -1,5 +1,6 @@
 #include "approx/Dialect/Net/Net.h"
 
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/BitVector.h>
@@ -18,6 +19,7 @@ using namespace mlir;
 namespace approx::net {
 
 void NetDialect::initialize() {
+  getContext()->loadDialect<weights::WeightsDialect>();
   memo = std::make_shared<Memo>();
   addAttributes<TermAttr, GridAttr, ActivationAttr>();
   addOperations<

@@ -167,11 +167,8 @@ public:
   }
 
   Program finish() {
-    int64_t read = 0;
-    for (const int64_t offset : context.constantsRead)
-      read += library.code.constants.sizeAt(offset);
-    return {facts, library.code.keep(function()).getName().str(), leastWorkspace(), read,
-            layout.batch};
+    return {facts, library.code.keep(function()).getName().str(), leastWorkspace(),
+            llvm::to_vector(context.constantsRead), layout.batch};
   }
 
 private:
@@ -189,6 +186,7 @@ private:
         min(spare / (kPartsPerTable * keyBytes), kernel::kMostRows - leastKeys - 64) & -64;
     const Pointer table = workspace + layout.fixedEnd;
     field(Field::Constants).store(member(offsetof(approx_call, constants), ptr));
+    field(Field::Packed).store(member(offsetof(approx_call, packed), ptr));
     field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
     field(Field::Share).store(member(offsetof(approx_call, share), i64));
     field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));

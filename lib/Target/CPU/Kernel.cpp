@@ -57,10 +57,13 @@ Expr Kernel::bound(Binding binding) {
     builder.setInsertionPointToStart(&function().front());
     bindings.push_back(binding);
     const Expr value = table[place];
-    boundValues.push_back(binding.kind == Binding::Kind::Constant ||
-                                  binding.kind == Binding::Kind::LiveSlots
-                              ? (Pointer(*field(Field::Constants), i8) + value).address()
-                              : value);
+    const auto from = [&](Expr base) { return (Pointer(base, i8) + value).address(); };
+    if (binding.kind == Binding::Kind::Constant)
+      boundValues.push_back(
+          from(select(value < 0, *field(Field::Packed), *field(Field::Constants))));
+    else
+      boundValues.push_back(
+          binding.kind == Binding::Kind::LiveSlots ? from(*field(Field::Constants)) : value);
   }
   return boundValues[place];
 }

@@ -17,6 +17,7 @@ namespace approx::cpu {
 enum class Field {
   // Addresses.
   Constants,
+  Packed,
   Stop,
   Arguments,
   Results,

@@ -8,7 +8,8 @@
 extern "C" {
 #endif
 
-#define APPROX_MODULE_VERSION 1
+/* Any change to these structs, or to what a program means, needs a new one. */
+#define APPROX_MODULE_VERSION 2
 
 /* If the network ends in one softmax over all its outputs, each program is there again with this
  * before its name, for the network without that softmax. */
@@ -175,6 +176,21 @@ typedef struct approx_rounds {
   int64_t number_size;
 } approx_rounds;
 
+/* The constants hold each table of floats once, in its own type and with no padding. A program that
+ * needs another form reads a packed table, which is made from that one before the program first
+ * runs. Packed tables have negative offsets. On a GPU they lie just before the constants.
+ *
+ * Entry [m][i][j] of the source becomes (entry * row_scales[m][i]) * column_scales[m][j] in
+ * float64, is rounded to nearest, and goes to [m][i][j] or, if `transposed`, to [m][j][i]. */
+typedef struct approx_packing {
+  int64_t offset, size;                      /* Multiples of 64 bytes. */
+  int64_t source, row_scales, column_scales; /* Offsets in the constants. No scales are -1. */
+  int64_t matrices, rows, columns;           /* Of the source. */
+  int64_t transposed;
+  int64_t stride;                          /* Zeros pad each packed row to this many numbers. */
+  int64_t source_number_size, number_size; /* 4 for floats and 8 for doubles. */
+} approx_packing;
+
 typedef struct approx_call {
   const void *constants; /* The module's. */
   int64_t queries;
@@ -197,6 +213,7 @@ typedef struct approx_call {
    * set `*stop`, which spares the caller a second thread. */
   void (*attend)(void *context);
   void *attend_context;
+  const void *packed; /* The end of the packed tables. */
 } approx_call;
 
 typedef struct approx_program {
@@ -208,8 +225,11 @@ typedef struct approx_program {
   int64_t kernels;         /* How many run for each query. */
   /* Runs the queries in turn on this thread, which must round to nearest and keep subnormals. */
   void (*run)(const approx_call *call);
-  int64_t constants_read; /* How many bytes of the module's constants it reads. */
+  int64_t constants_read; /* How many bytes of the module's constants it or its packings read. */
   int64_t batch;          /* It is fastest on a multiple of this many queries. */
+  /* The packed tables that it reads on any device, as ascending indices in the module's. */
+  const int64_t *packings;
+  int64_t packing_count;
 } approx_program;
 
 /* The one parameter of every CUDA kernel. Addresses are the device's. */
@@ -273,6 +293,9 @@ typedef struct approx_module {
   const approx_program *programs;
   int64_t program_count;
   const approx_cuda_module *cuda; /* May be null. */
+  const approx_packing *packings; /* Each table lies just before the last. */
+  int64_t packing_count;
+  int64_t packed_size;
 } approx_module;
 
 /* The one symbol that compiled code exports. */
@@ -281,9 +304,10 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 128 && sizeof(approx_program) == 72);
+static_assert(sizeof(approx_call) == 136 && sizeof(approx_program) == 88);
 static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
-static_assert(sizeof(approx_module) == 80 && sizeof(approx_rounds) == 64);
+static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 64);
+static_assert(sizeof(approx_packing) == 96);
 #endif
 
 #endif

@@ -11,12 +11,13 @@ int64_t workerOverhead(const Needs &needs, int64_t batchSize) {
   return 512 * kKilobyte + batchSize * recordBytes(needs);
 }
 
-/// The backlog, and the constants that the programs read. Programs may share some.
+/// The backlog, and the tables that the programs read. Programs may share some.
 int64_t sharedBytes(const approx_module &module, const Needs &needs) {
   int64_t bytes = 0;
   for (const approx_program *program : needs.programs)
     bytes += program->constants_read;
-  return kBacklogBytes + std::min(bytes, module.constants_size);
+  return kBacklogBytes + std::min(bytes, module.constants_size) +
+         packedBytes(module, needs.programs);
 }
 
 /// A small job goes by the last measurement, since a new one would take longer than it does.

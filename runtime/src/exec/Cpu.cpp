@@ -44,15 +44,17 @@ class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), batch(batchSizeFor(needs)), least(leastWorkspace(needs)),
-        hugePages(least > 512 * kKilobyte), hasDefaultLimit(options.memory == 0) {
+        hugePages(least > 512 * kKilobyte), hasDefaultLimit(options.memory == 0),
+        counted(needs.programs) {
     const int64_t mostWorkers = std::max<int64_t>(needs.mostWorkers, 1);
     const int threads = options.threads > 0                    ? options.threads
                         : mostWorkers * mostInTeam(needs) == 1 ? 1
                                                                : usableProcessors();
     budget =
         planBudget(verifier.module, options, needs, std::min<int64_t>(mostWorkers, threads), batch);
-    team = std::min(
-        {mostInTeam(needs), int64_t{threads / budget.workers}, membersThatFit(budget.workspace)});
+    largest.assign(budget.workers, budget.largestWorkspace);
+    team = std::min({mostInTeam(needs), int64_t{threads / budget.workers},
+                     membersThatFit(0, budget.workspace)});
     const bool keepsOthers = budget.workers * team == 1 && hasDefaultLimit;
     workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.workers * team),
                                                 budget.workspace, hugePages, keepsOthers);
@@ -69,6 +71,7 @@ public:
   void run(int worker, Batch &queries, const int32_t *stop) override {
     approx_call call = queries.call();
     call.constants = verifier.module.constants;
+    call.packed = verifier.kept->packed.readyFor(queries.program);
     call.workspace = workspaces[worker * team].get();
     call.workspace_size = workspaceSize(worker);
     call.stop = stop;
@@ -80,21 +83,19 @@ public:
   }
 
   bool growWorkspace(int worker) override {
-    const int64_t size = std::min(2 * workspaceSize(worker), budget.largestWorkspace);
+    const int64_t size = std::min(2 * workspaceSize(worker), largest[worker]);
     if (size <= workspaceSize(worker))
       return false;
     // Others may have taken memory since the budget was made.
     if (hasDefaultLimit && size - workspaceSize(worker) > measureUsableMemory())
       return false;
-    // Old and new together could pass a cap on address space.
-    for (Pages &workspace : workspacesOf(worker, workspaceSize(worker)))
-      workspace.reset();
-    for (Pages &workspace : workspacesOf(worker, size))
-      workspace = reservePages(size, hugePages || size > kSlowToFree);
+    resize(worker, size);
     return true;
   }
 
   bool admit(int worker, const approx_program &program) override {
+    if (!payForTables(worker, program))
+      return false;
     while (workspaceSize(worker) < program.least_workspace)
       if (!growWorkspace(worker))
         return false;
@@ -102,14 +103,43 @@ public:
   }
 
 private:
+  void resize(int worker, int64_t size) {
+    // Old and new together could pass a cap on address space.
+    for (Pages &workspace : std::span(workspaces).subspan(worker * team, team))
+      workspace.reset();
+    for (Pages &workspace : workspacesOf(worker, size))
+      workspace = reservePages(size, hugePages || size > kSlowToFree);
+  }
+
+  /// The first worker that wants more tables packed gives up that much of its memory.
+  bool payForTables(int worker, const approx_program &program) {
+    const std::scoped_lock lock(countedMutex);
+    if (std::ranges::find(counted, &program) != counted.end())
+      return true;
+    const int64_t before = packedBytes(verifier.module, counted);
+    counted.push_back(&program);
+    const int64_t left = largest[worker] - (packedBytes(verifier.module, counted) - before);
+    if (left < std::max(least, program.least_workspace)) {
+      counted.pop_back();
+      return false;
+    }
+    const int64_t size = workspaceSize(worker);
+    const size_t members = workspacesOf(worker, size).size();
+    largest[worker] = left;
+    if (size > left || workspacesOf(worker, size).size() < members)
+      resize(worker, std::min(size, left));
+    return true;
+  }
+
   /// Helpers get only memory that their worker has no use for. Each also takes a stack, and copies
-  /// of the planes that they merge.
-  int64_t membersThatFit(int64_t workspace) const {
-    return 1 + (budget.largestWorkspace - workspace) / (workspace + least + kMegabyte);
+  /// of the pworkers that they merge.
+  int64_t membersThatFit(int worker, int64_t workspace) const {
+    return 1 + (largest[worker] - workspace) / (workspace + least + kMegabyte);
   }
 
   std::span<Pages> workspacesOf(int worker, int64_t size) {
-    return std::span(workspaces).subspan(worker * team, std::min(team, membersThatFit(size)));
+    return std::span(workspaces)
+        .subspan(worker * team, std::min(team, membersThatFit(worker, size)));
   }
 
   approx_verifier &verifier;
@@ -117,8 +147,11 @@ private:
   int64_t least;
   bool hugePages;
   bool hasDefaultLimit;
+  std::mutex countedMutex;
+  std::vector<const approx_program *> counted; ///< Those whose tables the budget has room for.
   Budget budget{};
-  int64_t team = 1; ///< Threads for each worker, at first.
+  std::vector<int64_t> largest; ///< What each worker's workspace may grow to.
+  int64_t team = 1;             ///< Threads for each worker, at first.
   std::vector<Pages> workspaces;
 };
 

@@ -7,10 +7,11 @@
 
 namespace approx::runtime {
 
+constexpr int64_t kHugePage = 2 * kMegabyte;
+
 void Unmap::operator()(char *data) const { munmap(data, size); }
 
 Pages reservePages(int64_t size, bool huge) {
-  constexpr int64_t kHugePage = 2 * kMegabyte;
   void *mapped = mmap(nullptr, size + kHugePage, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED)
@@ -26,6 +27,13 @@ Pages reservePages(int64_t size, bool huge) {
   if (huge)
     madvise(data, size, MADV_HUGEPAGE);
   return {data, Unmap{size}};
+}
+
+void willFill(char *begin, char *end) {
+  char *first = begin - reinterpret_cast<intptr_t>(begin) % sysconf(_SC_PAGESIZE);
+  if (end - first >= kHugePage)
+    madvise(first, end - first, MADV_HUGEPAGE);
+  madvise(first, end - first, MADV_POPULATE_WRITE); // Older kernels refuse, and fault as usual.
 }
 
 Pages mapFile(int descriptor, int64_t size) {

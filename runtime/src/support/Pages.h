@@ -19,6 +19,10 @@ inline int64_t sizeOf(const Pages &pages) { return pages ? pages.get_deleter().s
 /// more than that to clear if little of it is used.
 Pages reservePages(int64_t size, bool huge);
 
+/// Says that all of this part of some reserved pages is about to be written. That spares a fault
+/// for each page, and takes huge ones where they fit inside it.
+void willFill(char *begin, char *end);
+
 /// Null if the file cannot be mapped, as a pipe cannot.
 Pages mapFile(int descriptor, int64_t size);
 

@@ -1,6 +1,7 @@
 // Random graphs must give the same function after each pass, in exact rational arithmetic.
 #include "approx/Dialect/Net/Passes.h"
 #include "approx/Dialect/Net/Net.h"
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Table.h"
 
 #include <gmpxx.h>
@@ -88,7 +89,9 @@ public:
   }
 
   TermAttr term(std::vector<Edge> edges, ArrayRef<int64_t> shape) {
-    const auto weights = numbers(ShapedType::getNumElements(shape));
+    std::vector<double> weights = numbers(ShapedType::getNumElements(shape));
+    if (hasFloatMatrices && shape.size() == 3)
+      std::ranges::generate(weights, [&] { return static_cast<float>(below(2000) - 1000) / 777; });
     return makeTerm(std::move(edges), makeWeights(&context, shape, weights),
                     isInexact && below(3) == 0 ? 0x1p-30 : 0);
   }
@@ -151,6 +154,7 @@ public:
   std::mt19937_64 random;
   bool isInexact = false;
   bool isWild = false;
+  bool hasFloatMatrices = false;
 };
 
 //===--- Random graphs ---===//
@@ -372,6 +376,67 @@ TEST(RandomGraphs, PreparingDeclaresItsRounding) {
     expectSameFunction(net, kPrepare, seed % 3 == 0 ? 1e-7 : kAnyError);
     expectReordersOnlyAtEnds(net);
   }
+}
+
+/// Only its weights are inexact, so nothing but their slack can cover their error.
+Value scaledByChannel(Network &net, Value input, Shape shape, bool bySite = false) {
+  std::vector<Edge> edges = TermAttr::identity(&net.context, shape).edgeList();
+  for (Edge &edge : edges)
+    edge.matrix = bySite ? edge.output : 0;
+  std::vector<double> scales((bySite ? shape.sites : 1) * shape.channels);
+  std::ranges::generate(scales, [&] { return (1 + net.below(1000)) / 333.1; });
+  const ElementsAttr table =
+      makeTable(&net.context, {bySite ? shape.sites : 1, shape.channels}, scales);
+  return LinearOp::create(net.builder, net.location, valueType(&net.context, shape),
+                          net.reshape(input, shape),
+                          net.builder.getArrayAttr(makeTerm(edges, table)), nullptr, nullptr);
+}
+
+ElementsAttr onlyMatrices(Network &net) {
+  EXPECT_EQ(outlineOf(net).size(), 1U);
+  return cast<TermAttr>((*net.function.getOps<LinearOp>().begin()).getTerms()[0]).getMatrices();
+}
+
+TEST(Fold, FloatWeightsStayFloatsUnderAnyScales) {
+  for (unsigned seed = 0; seed < 60 && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Network net(40, seed);
+    net.hasFloatMatrices = true;
+    const int64_t outputs = seed % 5 == 0 ? 600 : 48; // The wide ones are cut into sites.
+    Value value = net.argument();
+    for (unsigned count = seed % 2; count > 0; --count)
+      value = scaledByChannel(net, value, {1, 40});
+    value = net.dense(value, outputs);
+    value.getDefiningOp<LinearOp>().removeBiasAttr();
+    for (unsigned count = 1 + seed % 3; count > 0; --count)
+      value = scaledByChannel(net, value, {1, outputs});
+    net.finish(value);
+    expectSameFunction(net, kPrepare, 1e-8);
+    EXPECT_TRUE(isa<weights::ScaledAttr>(onlyMatrices(net)));
+  }
+}
+
+// Each weight is 3 * (1/3), which rounds to 1, so it takes any scale exactly. Its factor does not.
+TEST(Fold, RegroupingFactorsCountsAsRounding) {
+  Network net(32, 1);
+  MLIRContext *context = &net.context;
+  const ElementsAttr threes = makeWeights(context, {1, 32, 32}, std::vector(1024, 3.0));
+  const ElementsAttr ones =
+      weights::scaled(threes, nullptr, makeTable(context, {1, 32}, std::vector(32, 1.0 / 3)));
+  const Value sums =
+      LinearOp::create(net.builder, net.location, net.argument().getType(), net.argument(),
+                       net.builder.getArrayAttr(makeTerm({{0, 0, 0}}, ones)), nullptr, nullptr);
+  net.finish(scaledByChannel(net, sums, {1, 32}));
+  expectSameFunction(net, kPrepare, 1e-8);
+  EXPECT_TRUE(isa<weights::ScaledAttr>(onlyMatrices(net)));
+}
+
+TEST(Fold, ScalesMayDifferBetweenPixels) {
+  Network net(16 * 12, 4);
+  net.hasFloatMatrices = true;
+  const Value image = net.convolve(net.reshape(net.argument(), {16, 12}), 12);
+  net.finish(net.dense(net.relu(scaledByChannel(net, image, {16, 12}, true)), 8));
+  expectSameFunction(net, kPrepare, 1e-8);
 }
 
 TEST(Layout, DenseLayersTakeTheSitesOfConvolutions) {

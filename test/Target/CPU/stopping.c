@@ -48,7 +48,8 @@ static int64_t run(const approx_program *program, long stop_at, void (*attend)(v
                             .workspace = memory + HALF,
                             .workspace_size = HALF,
                             .stop = &stop,
-                            .attend = attend};
+                            .attend = attend,
+                            .packed = memory + HALF}; /* Only norms, which go unused. */
   faults = stop = 0;
   last_fault = stop_at;
   mprotect(memory, 2 * HALF, PROT_NONE);

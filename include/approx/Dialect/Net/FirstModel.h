@@ -8,7 +8,4 @@ namespace approx::net {
 /// The name of a function beside `@network` that holds that model alone.
 constexpr llvm::StringLiteral kFirstModel = "first_model";
 
-/// Once a program is made of it, this attribute of `@network` repeats its `kOutputs`.
-constexpr llvm::StringLiteral kPictures = "net.pictures";
-
 } // namespace approx::net

@@ -20,7 +20,8 @@ struct Program {
   /// The function that is `approx_program::run`.
   std::string entry;
   int64_t leastWorkspace;
-  int64_t constantsRead;
+  /// The offset of each table that it reads.
+  llvm::SmallVector<int64_t> constantsRead;
   int64_t batch;
 };
 

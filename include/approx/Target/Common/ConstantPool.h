@@ -1,16 +1,27 @@
-// The bytes of a module's constants, which all programs and targets share.
+// A module's constants, which all programs and targets share.
 #pragma once
 
 #include "approx/Dialect/Net/Net.h"
+#include "approx/Target/Common/StoredConstants.h"
 
 #include <map>
+
+struct approx_packing;
 
 namespace approx {
 
 /// Each method adds a table on first use, aligned to 64 bytes, and returns its byte offset.
 class ConstantPool {
 public:
+  /// Who makes the forms of a table that differ from the stored one. Code that runs without the
+  /// runtime needs the compiler to do it.
+  enum class Packer { Runtime, Compiler };
+
+  explicit ConstantPool(Packer packer = Packer::Runtime);
+  ~ConstantPool();
+
   /// `values` as `element`s, with each run along its last axis padded with zeros to `stride`.
+  /// The offset is negative if the runtime packs them: see `approx_packing`.
   int64_t table(mlir::ElementsAttr values, mlir::Type element, int64_t stride);
 
   /// An order as i32, with each site's `shape.channels` entries padded with zeros to `stride`.
@@ -23,17 +34,32 @@ public:
   /// These numbers as they are.
   int64_t numbers(llvm::ArrayRef<int64_t> values);
 
-  int64_t sizeAt(int64_t offset) const { return sizes.at(offset); }
+  /// What it takes to read some tables.
+  struct Reading {
+    int64_t storedBytes = 0;
+    /// Indices in `packings`, in ascending order.
+    std::vector<int64_t> packings;
+  };
+  Reading reading(llvm::ArrayRef<int64_t> offsets) const;
 
-  llvm::ArrayRef<char> bytes() const { return data; }
+  const StoredConstants &stored() const { return constants; }
+  llvm::ArrayRef<approx_packing> packings() const;
+  int64_t packedSize() const;
 
 private:
+  int64_t store(mlir::ElementsAttr values);
+  int64_t addPacking(mlir::ElementsAttr values, mlir::Type element, int64_t stride);
   template <typename Number>
   int64_t addPadded(mlir::ElementsAttr values, int64_t run, int64_t stride);
   template <typename Number>
   Number *grow(int64_t count, int64_t &offset);
+  int64_t reserve(int64_t room);
 
-  std::vector<char> data;
+  const Packer packer;
+  StoredConstants constants;
+  /// Each lies just before the last.
+  std::vector<approx_packing> packed;
+  /// Of the stored tables.
   std::map<int64_t, int64_t> sizes;
   /// By source, bytes in an element, and two sizes that fix the layout.
   std::map<std::tuple<const void *, int64_t, int64_t, int64_t>, int64_t> offsets;

@@ -1,6 +1,7 @@
 #include "approx/Dialect/Net/Maximum.h"
 
 #include "Remap.h"
+#include "approx/Dialect/Weights/Weights.h"
 
 #include <llvm/ADT/MapVector.h>
 
@@ -28,7 +29,7 @@ std::optional<Difference> asDifference(ArrayRef<Summand> summands, Shape shape) 
       return std::abs(weight.value) == 1 &&
              !std::exchange(place, {summand.input, weight.input}).first;
     };
-    if (summand.term.relativeError() != 0 ||
+    if (summand.term.relativeError() != 0 || !weights::isKnown(summand.term.getMatrices()) ||
         !allWeights(summand.term, shapeOf(summand.input), shape, 2, include))
       return std::nullopt;
   }

@@ -4,6 +4,7 @@
 #include "Remap.h"
 
 #include "ErrorBounds.h"
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/MapVector.h>
@@ -15,6 +16,12 @@ using namespace mlir;
 
 namespace approx::net {
 namespace {
+
+/// With fewer weights than this, it does not pay to keep their factors apart.
+constexpr int64_t kFewestScaledWeights = 1024;
+
+/// How far apart two orders of multiplying the same few factors may come out.
+constexpr double kRegroupingError = 8 * kUnitRoundoff;
 
 template <typename Item>
 StringRef bytesOf(ArrayRef<Item> items) {
@@ -86,42 +93,37 @@ struct PlacedPart {
   auto operator<=>(const PlacedPart &) const = default;
 };
 
+/// The new term's distinct matrices, and which of them each recipe gives.
+template <typename Number>
+struct Assembly {
+  static constexpr int32_t kZero = -1;
+
+  std::shared_ptr<std::vector<Number>> entries;
+  /// If the entries are floats: for each matrix, the factors of its rows and then of its columns.
+  std::vector<double> factors;
+  std::vector<int32_t> matrixOf = {};
+  int32_t count = 0;
+};
+
 class Remapper {
 public:
   Remapper(TermAttr term, const NeuronMap &inputs, const NeuronMap &outputs)
-      : term(term), weights(term.getMatrices()), inputs(inputs), outputs(outputs),
-        inputPieces(inputs, term.inputChannels()), outputPieces(outputs, term.outputChannels()) {}
+      : term(term), weights(term.getMatrices()), parts(term.getMatrices()), inputs(inputs),
+        outputs(outputs), inputPieces(inputs, term.inputChannels()),
+        outputPieces(outputs, term.outputChannels()) {}
 
   TermAttr run(int64_t mostWeights) {
     findRecipes();
     isDiagonal = inputs.shape.channels == outputs.shape.channels && staysOnDiagonal();
-    const int64_t size = (isDiagonal ? 1 : inputs.shape.channels) * outputs.shape.channels;
-    if (std::max<int64_t>(std::ssize(recipes.lists), 1) > mostWeights / size)
+    size = (isDiagonal ? 1 : inputs.shape.channels) * outputs.shape.channels;
+    const int64_t most = std::max<int64_t>(std::ssize(recipes.lists), 1);
+    if (most > mostWeights / size)
       return {};
-
-    // `known` points into `matrices`, which therefore has its full size from the start.
-    constexpr int32_t kZero = -1;
-    const std::vector<double> zero(size);
-    DenseMap<StringRef, int32_t> known{{bytesOf<double>(zero), kZero}};
-    std::vector<double> matrices((recipes.lists.size() + 1) * size);
-    std::vector<int32_t> matrixOf;
-    int32_t count = 0;
-    for (const std::vector<Part> &recipe : recipes.lists) {
-      const MutableArrayRef<double> matrix(&matrices[count * size], size);
-      if (!assemble(recipe, matrix))
-        return {};
-      auto [entry, isNew] = known.try_emplace(bytesOf<double>(matrix), count);
-      matrixOf.push_back(entry->second);
-      if (isNew)
-        ++count;
-      else
-        llvm::fill(matrix, 0);
-    }
-    for (Edge &edge : edges)
-      edge.matrix = matrixOf[edge.matrix];
-    std::erase_if(edges, [](const Edge &edge) { return edge.matrix == kZero; });
-    count = std::max(count, 1);
-    return build(count, ArrayRef(matrices).take_front(count * size));
+    if (!isDiagonal && !term.isDiagonal() && parts.source.getElementType().isF32() &&
+        !parts.isTransposed && most * size >= kFewestScaledWeights)
+      if (const TermAttr kept = keepFloats())
+        return kept;
+    return multiplyOut();
   }
 
 private:
@@ -148,18 +150,20 @@ private:
 
   /// Fills `edges`, which for now name recipes in place of matrices.
   void findRecipes() {
-    std::vector<PlacedPart> parts;
+    std::vector<PlacedPart> placedParts;
     std::vector<std::pair<Piece, Piece>> meetings;
     for (const Edge &edge : term.edgeList()) {
       findMeetings(edge, meetings);
       for (auto [input, output] : meetings)
-        parts.push_back({{output.site, input.site}, {edge.matrix, input.moves, output.moves}});
+        placedParts.push_back(
+            {{output.site, input.site}, {edge.matrix, input.moves, output.moves}});
     }
-    std::ranges::sort(parts);
+    std::ranges::sort(placedParts);
     std::vector<Part> recipe;
-    for (auto [index, placed] : llvm::enumerate(parts)) {
+    for (auto [index, placed] : llvm::enumerate(placedParts)) {
       recipe.push_back(placed.part);
-      if (index + 1 < parts.size() && parts[index + 1].outputAndInput == placed.outputAndInput)
+      if (index + 1 < placedParts.size() &&
+          placedParts[index + 1].outputAndInput == placed.outputAndInput)
         continue;
       const auto [output, input] = placed.outputAndInput;
       edges.push_back({output, input, recipes.add(recipe)});
@@ -167,21 +171,19 @@ private:
     }
   }
 
-  /// Whether `accept(input move, output move, weight)` holds for each non-zero weight of `recipe`.
+  /// Whether `accept(matrix, input move, output move, weight)` holds for each non-zero weight of
+  /// `recipe`.
   template <typename Accept>
   bool allWeights(ArrayRef<Part> recipe, Accept accept) const {
     const bool wasDiagonal = term.isDiagonal();
-    const int64_t rows = term.inputChannels();
-    const int64_t columns = term.outputChannels();
     for (const Part &part : recipe) {
       const ArrayRef<ChannelMove> outputMoves = outputPieces.moves.lists[part.outputMoves];
-      for (const ChannelMove &input : inputPieces.moves.lists[part.inputMoves]) {
-        const int64_t row = wasDiagonal ? part.matrix : part.matrix * rows + input.from;
+      for (const ChannelMove &input : inputPieces.moves.lists[part.inputMoves])
         for (const ChannelMove &output : wasDiagonal ? only(input.from, outputMoves) : outputMoves)
-          if (const double weight = weights[row * columns + output.from];
-              weight != 0 && !accept(input, output, weight))
+          if (const double weight =
+                  weights.at(part.matrix, wasDiagonal ? 0 : input.from, output.from);
+              weight != 0 && !accept(part.matrix, input, output, weight))
             return false;
-      }
     }
     return true;
   }
@@ -193,46 +195,156 @@ private:
 
   bool staysOnDiagonal() const {
     return llvm::all_of(recipes.lists, [&](ArrayRef<Part> recipe) {
-      return allWeights(recipe, [](const ChannelMove &input, const ChannelMove &output, double) {
+      return allWeights(recipe, [](int32_t, ChannelMove input, ChannelMove output, double) {
         return input.to == output.to;
       });
     });
   }
 
-  bool assemble(ArrayRef<Part> recipe, MutableArrayRef<double> matrix) {
+  /// Gives each weight's place, and its product with the maps' scales, to
+  /// `put(entry, the new matrix's factors, old matrix, input move, output move, product)`.
+  template <typename Number, typename Put>
+  std::optional<Assembly<Number>> assemble(int64_t factorsEach, Put put) {
+    // `known` points into the assembly, which therefore has its full size from the start.
+    const size_t most = std::max<size_t>(recipes.lists.size(), 1);
+    Assembly<Number> made{std::make_shared<std::vector<Number>>(most * size),
+                          std::vector<double>(most * factorsEach)};
+    DenseMap<std::pair<StringRef, StringRef>, int32_t> known;
     const int64_t stride = isDiagonal ? 0 : outputs.shape.channels;
-    return allWeights(recipe, [&](const ChannelMove &input, const ChannelMove &output, double w) {
-      double &entry = matrix[input.to * stride + output.to];
-      if (entry != 0)
-        return false;
-      entry = w;
-      return scale(entry, input.scale, inputRounding) && scale(entry, output.scale, outputRounding);
-    });
+    for (const std::vector<Part> &recipe : recipes.lists) {
+      const auto matrix = MutableArrayRef(*made.entries).slice(made.count * size, size);
+      const auto factors =
+          MutableArrayRef(made.factors).slice(made.count * factorsEach, factorsEach);
+      bool isZero = true;
+      if (!allWeights(recipe, [&](int32_t old, ChannelMove input, ChannelMove output, double w) {
+            isZero = false;
+            Number &entry = matrix[input.to * stride + output.to];
+            return entry == 0 && scale(w, input.scale, inputRounding) &&
+                   scale(w, output.scale, outputRounding) &&
+                   put(entry, factors, old, input, output, w);
+          }))
+        return std::nullopt;
+      if (isZero) {
+        made.matrixOf.push_back(made.kZero);
+        continue;
+      }
+      auto [entry, isNew] =
+          known.try_emplace({bytesOf<Number>(matrix), bytesOf<double>(factors)}, made.count);
+      made.matrixOf.push_back(entry->second);
+      made.count += isNew;
+      if (!isNew) {
+        llvm::fill(matrix, 0);
+        llvm::fill(factors, 0);
+      }
+    }
+    made.count = std::max(made.count, 1);
+    made.entries->resize(made.count * size);
+    return made;
+  }
+
+  TermAttr multiplyOut() {
+    const auto made = assemble<double>(
+        0, [](double &entry, auto, int32_t, ChannelMove, ChannelMove, double product) {
+          entry = product;
+          return true;
+        });
+    return made ? build(*made, makeWeights(term.getContext(), shapeOf(*made), *made->entries), 0)
+                : TermAttr();
+  }
+
+  /// Moves the stored floats as they are, and gives each new row and column a factor. Null if one
+  /// would need two factors, or if the products are floats themselves.
+  TermAttr keepFloats() {
+    const Table floats(parts.source);
+    const std::optional<Table> rowScales = readIfAny(parts.rowScales);
+    const std::optional<Table> columnScales = readIfAny(parts.columnScales);
+    const int64_t rows = inputs.shape.channels;
+    const int64_t columns = outputs.shape.channels;
+    double regrouping = 0;
+    bool areFloats = true;
+    const auto put = [&](float &entry, MutableArrayRef<double> factors, int32_t old,
+                         ChannelMove input, ChannelMove output, double product) {
+      entry = static_cast<float>(floats.at(old, input.from, output.from));
+      const double ofRow = input.scale * (rowScales ? rowScales->at(old, 0, input.from) : 1);
+      const double ofColumn =
+          output.scale * (columnScales ? columnScales->at(old, 0, output.from) : 1);
+      const double stored = entry * ofRow * ofColumn;
+      if (stored != product)
+        regrouping = kRegroupingError;
+      areFloats &= static_cast<float>(product) == product;
+      return std::isfinite(stored) &&
+             std::abs(stored - product) <= kRegroupingError * std::abs(stored) &&
+             agrees(factors[input.to], ofRow) && agrees(factors[rows + output.to], ofColumn);
+    };
+    const auto made = assemble<float>(rows + columns, put);
+    if (!made)
+      return {};
+    const ElementsAttr ofRows = factorsOf(*made, 0, rows);
+    const ElementsAttr ofColumns = factorsOf(*made, rows, columns);
+    if ((ofRows || ofColumns) && areFloats)
+      return {};
+    const ElementsAttr source =
+        makeWeights(term.getContext(), shapeOf(*made), *made->entries, made->entries);
+    return build(*made, weights::scaled(source, ofRows, ofColumns), regrouping);
+  }
+
+  static std::optional<Table> readIfAny(ElementsAttr table) {
+    return table ? std::optional(Table(table)) : std::nullopt;
+  }
+
+  /// A factor is 0 until a weight needs it.
+  static bool agrees(double &factor, double needed) {
+    const double before = std::exchange(factor, needed);
+    return before == 0 || before == needed;
+  }
+
+  /// Null if all are 1.
+  ElementsAttr factorsOf(const Assembly<float> &made, int64_t first, int64_t count) const {
+    const int64_t each = inputs.shape.channels + outputs.shape.channels;
+    std::vector<double> factors;
+    for (int64_t matrix = 0; matrix < made.count; ++matrix)
+      for (const double factor : ArrayRef(made.factors).slice(matrix * each + first, count))
+        factors.push_back(factor == 0 ? 1 : factor);
+    if (llvm::all_of(factors, [](double factor) { return factor == 1; }))
+      return {};
+    return makeTable(term.getContext(), {made.count, count}, factors);
   }
 
   static bool scale(double &weight, double factor, double &rounding) {
     if (factor == 1)
       return true;
-    if (productError(weight, factor) != 0)
+    if (rounding == 0 && productError(weight, factor) != 0)
       rounding = kUnitRoundoff;
     weight *= factor;
     return std::isfinite(weight) && std::abs(weight) >= kUnderflow;
   }
 
-  TermAttr build(int64_t count, ArrayRef<double> matrices) {
+  template <typename Number>
+  SmallVector<int64_t> shapeOf(const Assembly<Number> &made) const {
+    SmallVector<int64_t> shape{made.count, inputs.shape.channels};
+    if (!isDiagonal)
+      shape.push_back(outputs.shape.channels);
+    return shape;
+  }
+
+  template <typename Number>
+  TermAttr build(const Assembly<Number> &made, ElementsAttr matrices, double regrouping) const {
     double slack = term.relativeError();
-    for (const double error : {inputs.slack, inputRounding, outputs.slack, outputRounding})
+    for (const double error :
+         {inputs.slack, inputRounding, outputs.slack, outputRounding, regrouping})
       slack = compound(slack, error);
     if (!std::isfinite(slack))
       return {};
-    SmallVector<int64_t> shape{count, inputs.shape.channels};
-    if (!isDiagonal)
-      shape.push_back(outputs.shape.channels);
-    return makeTerm(std::move(edges), makeWeights(term.getContext(), shape, matrices), slack);
+    std::vector<Edge> kept;
+    for (const Edge &edge : edges)
+      if (made.matrixOf[edge.matrix] != made.kZero)
+        kept.push_back({edge.output, edge.input, made.matrixOf[edge.matrix]});
+    return makeTerm(std::move(kept), matrices, slack);
   }
 
   TermAttr term;
   Table weights;
+  weights::Parts parts;
   const NeuronMap &inputs;
   const NeuronMap &outputs;
   Pieces inputPieces;
@@ -240,6 +352,7 @@ private:
   Catalogue<Part> recipes;
   std::vector<Edge> edges;
   bool isDiagonal = false;
+  int64_t size = 0; ///< Of a new matrix.
   double inputRounding = 0;
   double outputRounding = 0;
 };

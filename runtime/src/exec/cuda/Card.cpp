@@ -1,5 +1,7 @@
 #include "exec/cuda/Card.h"
 
+#include "exec/Packing.h"
+
 namespace approx::runtime::cuda {
 namespace {
 
@@ -22,9 +24,10 @@ Card::Card(const approx_module &module) : module(module) {
   driver.retainContext(&primary, device);
   context = {primary, [this](Handle) { driver.releaseContext.attempt(device); }};
   const Cleanup entered = enter();
-  constantPool = allocate(module.constants_size);
+  const int64_t size = module.packed_size + module.constants_size;
+  constantPool = allocate(size);
   if (constantPool.size == 0)
-    throw machineFailure("the GPU has no room for the model's ", spellBytes(module.constants_size),
+    throw machineFailure("the GPU has no room for the model's ", spellBytes(size),
                          " of constants. Free some, or use the device \"cpu\"");
   driver.upload(constants(), module.constants, module.constants_size);
 }
@@ -74,10 +77,23 @@ Handle Card::load(const std::string &source) const {
   return loaded;
 }
 
+void Card::uploadPacked(const approx_program &program) {
+  for (const int64_t index : packingsOf(program)) {
+    if (packings.contains(index))
+      continue;
+    const approx_packing &packing = module.packings[index];
+    const Pages table = reservePages(packing.size, /*huge=*/true);
+    pack(packing, module.constants, table.get());
+    driver.upload(constants() + packing.offset, table.get(), packing.size);
+    packings.insert(index);
+  }
+}
+
 const Program &Card::program(const approx_program &wanted) {
   const std::scoped_lock lock(mutex);
   if (const auto known = programs.find(&wanted); known != programs.end())
     return known->second;
+  uploadPacked(wanted);
   const approx_cuda_module &code = *module.cuda;
   const approx_cuda_program &plan = planOf(wanted);
   Program program{{plan.steps, plan.steps + plan.step_count}, {}, {}};

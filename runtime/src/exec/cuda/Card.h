@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 
 namespace approx::runtime::cuda {
@@ -41,19 +42,20 @@ public:
     return module.cuda->programs[&program - module.programs];
   }
 
-  /// Compiles it on first use.
+  /// Compiles it, and packs its tables, on first use.
   const Program &program(const approx_program &wanted);
 
   /// Its size is 0 if the card has too little left.
   Memory allocate(int64_t bytes) const;
   int64_t freeMemory() const;
   int attribute(Attribute name) const;
-  Address constants() const { return constantPool.address; }
+  Address constants() const { return constantPool.address + module.packed_size; }
 
   const Driver driver;
 
 private:
   Cleanup inContext(std::function<void()> undo) const;
+  void uploadPacked(const approx_program &program);
   Handle load(const std::string &source) const;
 
   const approx_module &module;
@@ -61,7 +63,8 @@ private:
   Cleanup context;
   std::unique_ptr<Compiler> compiler;
   Memory constantPool;
-  std::mutex mutex; ///< Guards `programs`.
+  std::mutex mutex;           ///< Guards the rest.
+  std::set<int64_t> packings; ///< Those that are on the card.
   std::map<const approx_program *, Program> programs;
 };
 

@@ -135,7 +135,8 @@ public:
     for (const approx_program *program : needs.programs)
       least = std::max(least, card.planOf(*program).least_workspace);
     const int64_t limit = options.memory > 0 ? options.memory : INT64_MAX;
-    budget = std::min(card.freeMemory() / 10 * 9, limit - module.constants_size);
+    budget =
+        std::min(card.freeMemory() / 10 * 9, limit - module.constants_size - module.packed_size);
     const int64_t onHost = options.memory > 0 ? options.memory : usableMemory();
     if (needs.makesRows)
       room = std::clamp<int64_t>(mostRoom(), 0, std::max(kFirstRoom, 8 * least));

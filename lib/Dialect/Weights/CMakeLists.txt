@@ -1,0 +1,1 @@
+approx_add_library(ApproxWeights Weights.cpp)
