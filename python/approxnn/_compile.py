@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from approxnn import _source
 from approxnn._errors import BadInput, MachineFailure
 from approxnn._verifier import Verifier
 
@@ -48,7 +49,14 @@ def compile(
         # Then the verifier that is checked can be the one that is asked for.
         if len(models) == 1 and _is_module(models[0]) and cpu is None and output is None:
             return compiler.from_module(models[0], example, "model0.onnx", options)[0]
-        return compiler.run(*compiler.as_files(models, example), *options)
+        return compiler.run(compiler.as_files(models, example), options)
+
+
+def recompile(source: _source.Source) -> Verifier:
+    """Compiles what a pickle holds, for this processor."""
+    with tempfile.TemporaryDirectory() as scratch:
+        files = _source.write(source, Path(scratch))
+        return _Compiler(Path(scratch), cache=True).run(files, source["options"])
 
 
 def _is_module(model: Any) -> bool:
@@ -58,12 +66,17 @@ def _is_module(model: Any) -> bool:
 class _Compiler:
     def __init__(self, scratch: Path, cache: bool) -> None:
         self._scratch = scratch
-        self._command = [str(_COMPILER), "--emit=module", "-o", "-", *["--cache"] * bool(cache)]
+        caching = "--cache" if cache else "--no-cache"
+        self._command = [str(_COMPILER), "--emit=module", "-o", "-", caching]
 
-    def run(self, *arguments: str) -> Verifier:
-        done = subprocess.run([*self._command, *arguments], cwd=self._scratch, capture_output=True)
+    def run(self, files: Sequence[str], options: Sequence[str]) -> Verifier:
+        command = [*self._command, *files, *options]
+        done = subprocess.run(command, cwd=self._scratch, capture_output=True)
         if done.returncode == 0:
-            return Verifier(done.stdout)
+            verifier = Verifier(done.stdout)
+            paths = [self._scratch / file for file in files]
+            verifier._source = _source.read(paths, options, verifier._info)
+            return verifier
         message = done.stderr.decode(errors="replace").strip()
         failure = BadInput if done.returncode == 2 else MachineFailure
         raise failure(message or f"approx-opt ended with status {done.returncode}")
@@ -100,7 +113,7 @@ class _Compiler:
         with evaluating(module):
             outputs = export(module, inputs, self._scratch / name)
             try:
-                verifier = self.run(name, *options)
+                verifier = self.run([name], options)
             except BadInput as refusal:
                 # Only the whole module has outputs to compare with.
                 raise BadInput(_SUGGESTED_CUT.sub("", str(refusal))) from None

@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeAlias, TypedDict, TypeVar, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from approxnn import _native
-from approxnn._errors import BadInput, Interrupted
+from approxnn import _native, _source
+from approxnn._errors import BadInput, Interrupted, MachineFailure
 from approxnn._results import (
     Bounds,
     Info,
@@ -67,9 +67,17 @@ class Verifier:
         """Loads what `approx-opt --emit=module` wrote, which is machine code."""
         self._model = _native.Model(image)
         self._info = self.info()
+        self._source: _source.Source | None = None
 
-    def __reduce__(self) -> tuple[type["Verifier"], tuple[bytes]]:
-        return Verifier, (self._model.image(),)
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._source is None:
+            return Verifier, (self._model.image(),)
+        if not _source.is_whole(self._source, self._info):
+            raise BadInput(
+                "a pickle holds the model, which came through a pipe or changed while it was "
+                "compiled. Compile it again from a file"
+            )
+        return _unpickle, (self._model.image(), self._source)
 
     def info(self) -> Info:
         facts = json.loads(self._model.description())
@@ -237,6 +245,18 @@ class Verifier:
         if raised is None:
             return result
         raise Interrupted(result) if type(raised) is KeyboardInterrupt else raised
+
+
+def _unpickle(image: bytes, source: _source.Source) -> Verifier:
+    """Pickles name this function, so every later release keeps it here."""
+    from approxnn._compile import recompile
+
+    try:
+        verifier = Verifier(image)
+    except (BadInput, MachineFailure):  # It is another release's, or for another processor.
+        verifier = recompile(source)
+    verifier._source = source
+    return verifier
 
 
 def _settings(arguments: dict[str, Any]) -> dict[str, Any]:

@@ -129,9 +129,10 @@ class Compiling(unittest.TestCase):
         first = self.outputs(model)
         entries = self.cached()
         assert_array_equal(self.outputs(str(model)), first)
-        self.assertEqual((self.cached(), len(entries)), (entries, 1))
+        self.assertEqual((self.cached(), len(entries)), (entries, 2))  # The module and its code.
 
-        next(iter(entries)).write_bytes(b"damaged")
+        for entry in entries:
+            entry.write_bytes(b"damaged")
         assert_array_equal(self.outputs(model), first)
         changed = bytearray(CONTROLLER.read_bytes())
         changed[changed.rindex(b"4.bias") + len("4.bias") + 5] ^= 0x80  # The sign of one bias.
@@ -142,7 +143,7 @@ class Compiling(unittest.TestCase):
         with ThreadPoolExecutor(3) as pool:  # Each waits for an approx-opt of its own.
             for found in pool.map(self.outputs, [CONTROLLER] * 3):
                 assert_array_equal(found, controller().eval(STATES).output)
-        self.assertEqual(len(self.cached()), 1)
+        self.assertEqual(len(self.cached()), 2)
 
     def test_a_cache_that_cannot_be_written_only_costs_time(self):
         (self.folder / "approx").write_text("A file is in the folder's place.")
