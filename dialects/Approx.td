@@ -61,12 +61,19 @@ def Approx_FormType : Approx_Domain<"Form", "form"> {
   }];
 }
 
+def Approx_StepsType : Approx_Domain<"Steps", "steps"> {
+  let summary = "The rest of a back-substitution, from a form on some layer to the region";
+}
+
 def Approx_Forward
     : AnyTypeOf<[Approx_PointType, Approx_ChainType, Approx_BoxType, Approx_ZonotopeType]>;
 
 class Approx_Op<string mnemonic, list<Trait> traits = []> : Op<Approx_Dialect, mnemonic, traits> {
   let hasVerifier = 1;
 }
+
+// The ops that write results or events, and the steps, which add to their rows' constants.
+defvar Approx_Writes = MemoryEffects<[MemWrite]>;
 
 def Approx_PointOp : Approx_Op<"point", [Pure]> {
   let summary = "The point that is in the query's arguments from `offset` on";
@@ -148,7 +155,7 @@ def Approx_MarginsOp : Approx_Op<"margins", [Pure, AllTypesMatch<["input", "resu
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
 
-def Approx_DecideOp : Approx_Op<"decide"> {
+def Approx_DecideOp : Approx_Op<"decide", [Approx_Writes]> {
   let summary = "Report where in t each neuron is provably positive, and where provably not";
   let description = [{
     A NaN or an overflow leaves a neuron undecided.
@@ -161,7 +168,7 @@ def Approx_DecideOp : Approx_Op<"decide"> {
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
 
-def Approx_OutputOp : Approx_Op<"output"> {
+def Approx_OutputOp : Approx_Op<"output", [Approx_Writes]> {
   let summary = "Write a point, or a box's lower and then upper bounds, to the query's results";
   let description = [{
     ```mlir

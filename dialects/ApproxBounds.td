@@ -144,7 +144,7 @@ def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
   let results = (outs Approx_BoxType:$result);
 }
 
-def Approx_TightenOp : Approx_Op<"tighten", [NoTerminator, SingleBlock]> {
+def Approx_TightenOp : Approx_Op<"tighten", [Pure, NoTerminator, SingleBlock]> {
   let summary = "Bound by back-substitution the neurons at which the next layer is unstable";
   let description = [{
     That layer is an activation or a product with `factors`. With neither, all neurons are bounded.
@@ -171,7 +171,7 @@ def Approx_TightenOp : Approx_Op<"tighten", [NoTerminator, SingleBlock]> {
   }];
 }
 
-def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock,
+def Approx_BoundOp : Approx_Op<"bound", [Approx_Writes, NoTerminator, SingleBlock,
                                          AllTypesMatch<["input", "result"]>]> {
   let summary = "Bound the outputs, or the query's objective, and write the results";
   let description = [{
@@ -191,8 +191,45 @@ def Approx_BoundOp : Approx_Op<"bound", [NoTerminator, SingleBlock,
   let assemblyFormat = "$input attr-dict `:` qualified(type($input)) $steps";
 }
 
+def Approx_StepsOp : Approx_Op<"steps", [Pure, NoTerminator, SingleBlock]> {
+  let summary = "Steps that the back-substitutions from all later layers share";
+  let description = [{
+    There is one for each layer at which all paths meet, and it continues with the one before. So
+    a program is linear in the network's depth, although it goes back from every layer.
+
+    ```mlir
+    %from_second = approx.steps : !approx.steps<1x8xf32> {
+    ^bb0(%form: !approx.form<1x8xf32>):
+      %0 = approx.backsubstitute %form [#second] onto %active ...
+      %1 = approx.substitute %0 by %lines ...
+      %2 = approx.concretize %1 over %offset ...
+      approx.continue %2 with %from_first : !approx.form<1x8xf32>, !approx.steps<1x8xf32>
+    }
+    ```
+  }];
+  let results = (outs Approx_StepsType:$result);
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = "attr-dict `:` qualified(type($result)) $steps";
+}
+
+defvar Approx_InSteps = ParentOneOf<["TightenOp", "BoundOp", "StepsOp"]>;
+
+def Approx_ContinueOp : Approx_Op<"continue", [Approx_InSteps, Approx_Writes]> {
+  let summary = "End with shared steps, which use up the one form that is left";
+  let description = [{
+    ```mlir
+    approx.continue %form with %from_first : !approx.form<1x8xf32>, !approx.steps<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Approx_FormType:$form, Approx_StepsType:$steps);
+  let assemblyFormat = [{
+    $form `with` $steps attr-dict `:` qualified(type($form)) `,` qualified(type($steps))
+  }];
+  let extraClassDeclaration = "StepsOp shared();";
+}
+
 class Approx_StepOp<string mnemonic, string operands>
-    : Approx_TypedOp<mnemonic, operands, [ParentOneOf<["TightenOp", "BoundOp"]>]> {
+    : Approx_TypedOp<mnemonic, operands, [Approx_InSteps, Approx_Writes]> {
   let results = (outs Approx_FormType:$result);
 }
 

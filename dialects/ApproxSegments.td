@@ -34,7 +34,7 @@ def Approx_SettleOp : Approx_Op<"settle", [Pure, AllTypesMatch<["input", "result
   let hasVerifier = 0;
 }
 
-def Approx_MeasureOp : Approx_Op<"measure"> {
+def Approx_MeasureOp : Approx_Op<"measure", [Approx_Writes]> {
   let summary = "If the query asks, report each node of a chain and the speed at which it is left";
   let description = [{
     The speed is the Euclidean length of the whole layer's slope. It steers work and proves nothing.
@@ -63,7 +63,7 @@ def Approx_CombineOp : Approx_Op<"combine", [Pure]> {
   let assemblyFormat = "$input attr-dict `:` functional-type(operands, results)";
 }
 
-def Approx_CompareOp : Approx_Op<"compare"> {
+def Approx_CompareOp : Approx_Op<"compare", [Approx_Writes]> {
   let summary = "As `approx.decide`, but with two levels for each neuron in place of zero";
   let description = [{
     Reports where a neuron is provably above its high level, and where provably not above its low

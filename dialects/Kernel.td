@@ -50,15 +50,25 @@ def Kernel_CounterType : TypeDef<Kernel_Dialect, "Counter"> {
   let summary = "How often a `kernel.repeat` has run its kernels so far";
 }
 
+def Kernel_RoutineType : TypeDef<Kernel_Dialect, "Routine"> {
+  let mnemonic = "routine";
+  let summary = "Kernels that `kernel.call` can run";
+}
+
 def Kernel_Number : AnyTypeOf<[F32, F64]>;
 
 class Kernel_Op<string mnemonic, list<Trait> traits = []> : Op<Kernel_Dialect, mnemonic, traits>;
+
+// A kernel that only reads is dead once its results are. Each result is a buffer of its own, which
+// a later kernel may change, so no two kernels are merged.
+defvar Kernel_HasOwnEffects = DeclareOpInterfaceMethods<MemoryEffectsOpInterface>;
+defvar Kernel_Writes = MemoryEffects<[MemRead, MemWrite]>;
 
 //===----------------------------------------------------------------------------------------===//
 // Kernels
 //===----------------------------------------------------------------------------------------===//
 
-def Kernel_MapOp : Kernel_Op<"map", [AttrSizedOperandSegments]> {
+def Kernel_MapOp : Kernel_Op<"map", [AttrSizedOperandSegments, Kernel_HasOwnEffects]> {
   let summary = "Run a body for each neuron";
   let description = [{
     The body yields one number for each plane among the results. A last result of rows holds the
@@ -83,7 +93,7 @@ def Kernel_MapOp : Kernel_Op<"map", [AttrSizedOperandSegments]> {
   let hasRegionVerifier = 1;
 }
 
-def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments]> {
+def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments, Kernel_HasOwnEffects]> {
   let summary = "Apply linear terms to planes and rows, then run a body for each neuron";
   let description = [{
     The body has one argument for each entry of `absolute`: the sum over the terms of a plane
@@ -123,7 +133,7 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments]> {
   let hasRegionVerifier = 1;
 }
 
-def Kernel_MergeOp : Kernel_Op<"merge"> {
+def Kernel_MergeOp : Kernel_Op<"merge", [Kernel_HasOwnEffects]> {
   let summary = "List, for each output site, the rows at the other ends of its edges";
   let description = [{
     This fixes the size of a contraction's result before it runs. Every row must be ranked.
@@ -140,7 +150,7 @@ def Kernel_MergeOp : Kernel_Op<"merge"> {
   let hasVerifier = 1;
 }
 
-def Kernel_RelistOp : Kernel_Op<"relist"> {
+def Kernel_RelistOp : Kernel_Op<"relist", [Kernel_HasOwnEffects]> {
   let summary = "Copy the lists of some rows, for one map or contraction of the same shape";
   let description = [{
     ```mlir
@@ -153,7 +163,7 @@ def Kernel_RelistOp : Kernel_Op<"relist"> {
   let hasVerifier = 1;
 }
 
-def Kernel_LoadOp : Kernel_Op<"load"> {
+def Kernel_LoadOp : Kernel_Op<"load", [Kernel_HasOwnEffects]> {
   let summary = "Make rows from the query's arguments";
   let description = [{
     The argument at `count` says how many. They are the query's first rows, with identities from 0
@@ -171,7 +181,7 @@ def Kernel_LoadOp : Kernel_Op<"load"> {
   let hasVerifier = 1;
 }
 
-def Kernel_StoreOp : Kernel_Op<"store"> {
+def Kernel_StoreOp : Kernel_Op<"store", [Kernel_Writes]> {
   let summary = "Write the query's first rows to its extra results";
   let description = [{
     The reverse of `kernel.load`. Rows with identities from 0 go one after another from `offset`
@@ -187,7 +197,7 @@ def Kernel_StoreOp : Kernel_Op<"store"> {
   let hasVerifier = 1;
 }
 
-def Kernel_ClearOp : Kernel_Op<"clear"> {
+def Kernel_ClearOp : Kernel_Op<"clear", [Kernel_Writes]> {
   let summary = "Forget all rows, so that identities start from 0 again";
   let description = [{
     No rows value made before it is used after it.
@@ -199,7 +209,7 @@ def Kernel_ClearOp : Kernel_Op<"clear"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Kernel_ZeroTalliesOp : Kernel_Op<"zero_tallies"> {
+def Kernel_ZeroTalliesOp : Kernel_Op<"zero_tallies", [Kernel_Writes]> {
   let summary = "Set to zero every tally of every row so far";
   let description = [{
     ```mlir
@@ -209,7 +219,7 @@ def Kernel_ZeroTalliesOp : Kernel_Op<"zero_tallies"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock]> {
+def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Run some kernels as often as an argument says, which may be never";
   let description = [{
     All queries of one call have the same argument at `count`. The kernels pass their work on by
@@ -232,7 +242,75 @@ def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock]> {
   let hasRegionVerifier = 1;
 }
 
-def Kernel_RankOp : Kernel_Op<"rank"> {
+def Kernel_RoutineOp : Kernel_Op<"routine", [SingleBlock, Kernel_HasOwnEffects]> {
+  let summary = "Kernels that are written once, and run wherever they are called";
+  let description = [{
+    A routine takes listed rows and counters, and gives rows. It may read the planes that earlier
+    kernels made, and call an earlier routine. Back-substitution from every later layer calls the
+    one routine of each layer, so a program is linear in the network's depth.
+
+    ```mlir
+    %layer = kernel.routine {
+    ^bb0(%form: !kernel.rows<1x8xf32>):
+      %earlier = kernel.contract <1x2xf32> [#transposed] rows(%form) ...
+      kernel.give %earlier : !kernel.rows<1x2xf32>
+    }
+    ```
+  }];
+  let results = (outs Kernel_RoutineType:$routine);
+  let regions = (region SizedRegion<1>:$kernels);
+  let assemblyFormat = "attr-dict-with-keyword $kernels";
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_CallOp : Kernel_Op<"call", [Kernel_Writes]> {
+  let summary = "Run a routine";
+  let description = [{
+    Nothing is copied: the kernel that makes an operand writes it where the routine reads it. So
+    each is made in the call's own block, or is passed on by a `kernel.once` there, and a block has
+    one call at most.
+
+    ```mlir
+    %on_input = kernel.call %layer(%form) : (!kernel.rows<1x8xf32>) -> !kernel.rows<1x2xf32>
+    ```
+  }];
+  let arguments = (ins Kernel_RoutineType:$routine,
+                       Variadic<AnyTypeOf<[Kernel_RowsType, Kernel_CounterType]>>:$inputs);
+  let results = (outs Variadic<Kernel_RowsType>:$outputs);
+  let assemblyFormat = "$routine `(` $inputs `)` attr-dict `:` functional-type($inputs, results)";
+  let extraClassDeclaration = "RoutineOp callee();";
+  let hasVerifier = 1;
+}
+
+def Kernel_OnceOp : Kernel_Op<"once", [SingleBlock, Kernel_HasOwnEffects]> {
+  let summary = "Make rows in a repeat's first round, and keep them until the next `kernel.clear`";
+  let description = [{
+    ```mlir
+    %state = kernel.once %round -> !kernel.rows<1x8xf32> {
+      %zeros = kernel.map ...
+      kernel.give %zeros : !kernel.rows<1x8xf32>
+    }
+    ```
+  }];
+  let arguments = (ins Kernel_CounterType:$counter);
+  let results = (outs Variadic<Kernel_RowsType>:$kept);
+  let regions = (region SizedRegion<1>:$kernels);
+  let assemblyFormat = "$counter (`->` qualified(type($kept))^)? attr-dict-with-keyword $kernels";
+  let hasRegionVerifier = 1;
+}
+
+def Kernel_GiveOp : Kernel_Op<"give", [Pure, Terminator, ParentOneOf<["RoutineOp", "OnceOp"]>]> {
+  let summary = "End a routine or a `kernel.once` with the rows that it made";
+  let description = [{
+    ```mlir
+    kernel.give %zeros : !kernel.rows<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Kernel_RowsType>:$rows);
+  let assemblyFormat = "attr-dict ($rows^ `:` qualified(type($rows)))?";
+}
+
+def Kernel_RankOp : Kernel_Op<"rank", [Kernel_Writes]> {
   let summary = "Order all rows that the query has emitted so far by key";
   let description = [{
     Keys lie in [0, 1]. Rows with equal keys come in any order.
@@ -244,7 +322,7 @@ def Kernel_RankOp : Kernel_Op<"rank"> {
   let assemblyFormat = "attr-dict";
 }
 
-def Kernel_PickOp : Kernel_Op<"pick"> {
+def Kernel_PickOp : Kernel_Op<"pick", [Kernel_HasOwnEffects]> {
   let summary = "Copy out the one neuron that a query's argument names";
   let description = [{
     Takes the neuron whose entry of `order` equals the argument at `argument`, from each plane
@@ -263,7 +341,7 @@ def Kernel_PickOp : Kernel_Op<"pick"> {
   let hasVerifier = 1;
 }
 
-def Kernel_ReportOp : Kernel_Op<"report"> {
+def Kernel_ReportOp : Kernel_Op<"report", [Kernel_Writes]> {
   let summary = "Hand the fresh rows to the runtime as the query's events";
   let description = [{
     An event is a row's key, its neuron's entry of `order`, and its value as an integer.
@@ -298,7 +376,7 @@ def Kernel_GetOp : Kernel_BodyOp<"get", [MemoryEffects<[MemRead]>, TypesMatchWit
   let assemblyFormat = "$plane attr-dict `:` type($plane)";
 }
 
-def Kernel_SetOp : Kernel_BodyOp<"set", [TypesMatchWith<"takes the plane's element",
+def Kernel_SetOp : Kernel_BodyOp<"set", [Kernel_Writes, TypesMatchWith<"takes the plane's element",
     "plane", "value", "::llvm::cast<PlaneType>($_self).getGrid().element">]> {
   let summary = "Change this neuron's number in a plane that an earlier kernel made";
   let description = [{
@@ -350,7 +428,7 @@ def Kernel_ReadOp : Kernel_BodyOp<"read", [Pure]> {
   let assemblyFormat = "$offset attr-dict";
 }
 
-def Kernel_WriteOp : Kernel_BodyOp<"write"> {
+def Kernel_WriteOp : Kernel_BodyOp<"write", [Kernel_Writes]> {
   let summary = "Set one of the query's results";
   let description = [{
     Writes at `offset` plus this neuron's entry of `order`.
@@ -363,7 +441,8 @@ def Kernel_WriteOp : Kernel_BodyOp<"write"> {
   let assemblyFormat = "$value `at` $offset attr-dict";
 }
 
-def Kernel_ScanOp : Kernel_BodyOp<"scan", [ParentOneOf<["MapOp", "ContractOp"]>]> {
+def Kernel_ScanOp : Kernel_BodyOp<"scan", [ParentOneOf<["MapOp", "ContractOp"]>,
+    RecursiveMemoryEffects, Kernel_HasOwnEffects]> {
   let summary = "Visit this neuron's entry in each listed row, in order of key";
   let description = [{
     `step` takes the row's key, the entry and the state. It yields the entry's new value and the
@@ -403,7 +482,7 @@ def Kernel_PeekOp : Kernel_BodyOp<"peek", [HasParent<"ScanOp">, MemoryEffects<[M
   let assemblyFormat = "$rows attr-dict `:` type($rows)";
 }
 
-def Kernel_PokeOp : Kernel_BodyOp<"poke", [HasParent<"ScanOp">,
+def Kernel_PokeOp : Kernel_BodyOp<"poke", [HasParent<"ScanOp">, Kernel_Writes,
     TypesMatchWith<"takes the rows' element", "rows", "value",
                    "::llvm::cast<RowsType>($_self).getGrid().element">]> {
   let summary = "Change the entry that `kernel.peek` reads, in rows that are not sparse";
@@ -416,7 +495,7 @@ def Kernel_PokeOp : Kernel_BodyOp<"poke", [HasParent<"ScanOp">,
   let assemblyFormat = "$rows `,` $value attr-dict `:` type($rows)";
 }
 
-def Kernel_TallyOp : Kernel_BodyOp<"tally", [HasParent<"ScanOp">]> {
+def Kernel_TallyOp : Kernel_BodyOp<"tally", [HasParent<"ScanOp">, Kernel_Writes]> {
   let summary = "Add a number to one of the scanned row's tallies, or keep the `largest`";
   let description = [{
     A row has a few tallies, in f64, each over all neurons and kernels. Numbers are added in any
@@ -449,7 +528,7 @@ def Kernel_TotalOp : Kernel_BodyOp<"total", [MemoryEffects<[MemRead]>]> {
   let assemblyFormat = "$column (`of` $identity^ `:` type($identity))? attr-dict";
 }
 
-def Kernel_EmitOp : Kernel_Op<"emit", [ParentOneOf<["MapOp", "ContractOp", "ScanOp"]>]> {
+def Kernel_EmitOp : Kernel_Op<"emit", [ParentOneOf<["MapOp", "ContractOp", "ScanOp"]>, Kernel_Writes]> {
   let summary = "Add a fresh row, which is zero except at this neuron";
   let description = [{
     Where `condition` holds, `row` yields the key and the entry. The result is the new row's

@@ -13,9 +13,12 @@ namespace {
 class Lowering {
 public:
   explicit Lowering(func::FuncOp program)
-      : builder(program.getLoc(), program.getContext()), context{lowered, mostTallied(program)} {}
+      : builder(program.getLoc(), program.getContext()),
+        context{lowered, mostTallied(program), routines} {}
 
   void lower(Operation *op) {
+    if (isa<abstract::StepsOp>(op))
+      return; // They are lowered for the back-substitutions that continue with them.
     builder.setLoc(op->getLoc());
     builder.setInsertionPoint(op);
     inputs.clear();
@@ -30,14 +33,17 @@ public:
 private:
   /// Each step tallies one number for each neuron, and so does loading the rows.
   static int64_t mostTallied(func::FuncOp program) {
+    DenseMap<Operation *, int64_t> counts;
     int64_t most = 0;
     for (Operation &op : program.getOps()) {
       int64_t count = 0;
       op.walk([&](Operation *step) {
-        count +=
-            step->getNumOperands() ? abstract::gridOf(step->getOperands().back()).neurons() : 0;
+        if (auto next = dyn_cast<abstract::ContinueOp>(step))
+          count += counts.lookup(next.shared());
+        else if (step->getNumOperands() > 0)
+          count += abstract::gridOf(step->getOperands().back()).neurons();
       });
-      most = std::max(most, count);
+      most = std::max(most, counts[&op] = count);
     }
     // A round number, so that programs with the same steps get the same kernels.
     return most ? int64_t{1} << llvm::alignTo(llvm::Log2_64_Ceil(most), 4) : 0;
@@ -130,6 +136,7 @@ private:
 
   Builder builder;
   DenseMap<Value, Buffers> lowered;
+  DenseMap<std::pair<Operation *, int>, kernel::RoutineOp> routines;
   backward::Context context;
   SmallVector<Buffers> inputs;
 };

@@ -283,6 +283,19 @@ void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   known[value].box = op;
 }
 
+Value Sweep::share(Operation *layer, Value form, Value lines) {
+  StepsOp &steps = sharedSteps[{layer, lines}];
+  const bool isNew = !steps;
+  if (isNew) {
+    OpBuilder before(builder.getInsertionBlock()->getParentOp());
+    steps = StepsOp::create(before, layer->getLoc(), typeFor<StepsType>(layer->getResult(0)));
+  }
+  ContinueOp::create(builder, form, steps);
+  return isNew ? builder.createBlock(&steps.getSteps(), {}, form.getType(), layer->getLoc())
+                     ->getArgument(0)
+               : Value();
+}
+
 void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends, Value total) {
   const OpBuilder::InsertionGuard guard(builder);
   const Value seed =
@@ -298,7 +311,11 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
                                     depthFor(kernel::Summing::ByEdge, net::transposed({term})));
   };
   const Value onTotal = total ? carry(seed, spreadOver(from, -1), total) : nullptr;
+  int64_t paths = 1; // On which some form is on its way.
+  bool hasMoved = false;
   const auto sum = [&](Value value, ValueRange given, ArrayRef<Attribute> readers) -> Value {
+    paths -= std::ssize(given) - 1;
+    hasMoved = true;
     SmallVector<Value> forms(given);
     SmallVector<Attribute> terms(readers);
     for (const Subtrahend &part : subtrahends)
@@ -317,9 +334,17 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
       concretize(form, facts.box);
       return nullptr;
     }
+    const bool isAlone = paths == 1;
+    paths += layer->getNumOperands() - 1;
     if (facts.lines)
       return SubstituteOp::create(builder, form.getType(), form, facts.lines);
-    return value == from && isa<TightenOp>(op) ? form : concretize(form, facts.offset);
+    if (value == from && isa<TightenOp>(op))
+      return form;
+    auto substitution = form.getDefiningOp<SubstituteOp>();
+    form = concretize(form, facts.offset);
+    return method >= Method::Crown && isAlone && hasMoved
+               ? share(layer, form, substitution ? substitution.getLines() : Value())
+               : form;
   };
   if (const Value onInput = network.walkBack(from, seed, {sum, enter}))
     concretize(onInput, region);

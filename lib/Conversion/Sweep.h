@@ -77,6 +77,10 @@ private:
   void addSteps(mlir::Operation *op, mlir::Value from, llvm::ArrayRef<Subtrahend> subtrahends = {},
                 mlir::Value total = {});
 
+  /// Continues from a linear layer with shared steps. If those are new, it moves the builder into
+  /// them and returns their form.
+  mlir::Value share(mlir::Operation *layer, mlir::Value form, mlir::Value lines);
+
   mlir::ImplicitLocOpBuilder &builder;
   const Network &network;
   const Depths depths;
@@ -85,6 +89,9 @@ private:
   const bool tunesHiddenLayers;
   mlir::Value region;
   llvm::DenseMap<mlir::Value, Facts> known;
+  /// The steps that go on from a linear layer. The lines that a form has just been through, if any,
+  /// decide how it is stored, so they are part of the key.
+  llvm::DenseMap<std::pair<mlir::Operation *, mlir::Value>, abstract::StepsOp> sharedSteps;
   /// What a sweep before this one found.
   llvm::DenseMap<mlir::Value, Facts> earlier;
 };

@@ -21,11 +21,7 @@ Expr underflowCost(Rounding rounding, Interval bounds) {
 Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
                      const Context &context) {
   const Grid grid = abstract::gridOf(op);
-  kernel::ContractSpec spec{
-      grid, net::transposed(op.getTerms().getValue()), {}, {}, static_cast<int64_t>(op.getDepth())};
-  for (const Value form : op.getForms())
-    spec.inputs.push_back({{}, forms.at(form)});
-  return kernel::contract(builder, spec,
+  return kernel::contract(builder, productOf(op, forms),
                           [&](Body &body, const Exprs &) {
                             const Expr cost =
                                 underflowCost(Rounding(grid.element),
@@ -88,6 +84,17 @@ Value concretize(Builder &builder, Value form, const Buffers &box, const Context
 }
 
 } // namespace
+
+kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms) {
+  kernel::ContractSpec spec{abstract::gridOf(op),
+                            net::transposed(op.getTerms().getValue()),
+                            {},
+                            {},
+                            static_cast<int64_t>(op.getDepth())};
+  for (const Value form : op.getForms())
+    spec.inputs.push_back({{}, forms.at(form)});
+  return spec;
+}
 
 Lines Lines::of(const Body &body, const Buffers &lines) {
   const Exprs p = body.get(lines.planes);
@@ -187,10 +194,12 @@ Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
       .rows;
 }
 
-Forms runSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
-               const Tunings &tunings) {
+Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
+                  const Tunings &tunings) {
   Forms forms{{steps.getArgument(0), seeds}};
   for (Operation &step : steps) {
+    if (isa<abstract::ContinueOp>(step))
+      break;
     const Value rows =
         TypeSwitch<Operation *, Value>(&step)
             .Case([&](abstract::BacksubstituteOp op) {
@@ -207,6 +216,38 @@ Forms runSteps(Builder &builder, Block &steps, Value seeds, const Context &conte
     forms[step.getResult(0)] = rows;
   }
   return forms;
+}
+
+Value runShared(Builder &builder, abstract::ContinueOp op, ValueRange inputs,
+                const Context &context, function_ref<Value(Block &, ValueRange)> build) {
+  abstract::StepsOp shared = op.shared();
+  const std::pair<Operation *, int> key(shared, inputs.size());
+  if (!context.routines.contains(key)) {
+    const OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPoint(shared);
+    const kernel::RoutineOp routine =
+        kernel::routine(builder, inputs.getTypes(), [&](ValueRange arguments) {
+          return kernel::RowsList{build(*shared.getBody(), arguments)};
+        });
+    context.routines[key] = routine;
+  }
+  return kernel::call(builder, context.routines.at(key), inputs).front();
+}
+
+Value runSteps(Builder &builder, Block &steps, Value seeds, const Context &context) {
+  const Forms forms = runOwnSteps(builder, steps, seeds, context, Tunings());
+  auto next = dyn_cast<abstract::ContinueOp>(steps.back());
+  if (!next)
+    return forms.at(steps.back().getResult(0));
+  return runShared(builder, next, forms.at(next.getForm()), context,
+                   [&](Block &shared, ValueRange arguments) {
+                     return runSteps(builder, shared, arguments[0], context);
+                   });
+}
+
+Block *sharedAfter(Block &steps) {
+  auto next = dyn_cast<abstract::ContinueOp>(steps.back());
+  return next ? next.shared().getBody() : nullptr;
 }
 
 Expr boundOfRow(Builder &builder, const Body &body, Expr identity, const Context &context) {

@@ -39,9 +39,26 @@ using Tunings = llvm::DenseMap<mlir::Operation *, Tuning>;
 /// The rows that each form lowers to.
 using Forms = llvm::DenseMap<mlir::Value, mlir::Value>;
 
-/// Carries `seeds` through `steps`, and adds to their tallies. Any `tunings` choose the lines.
-Forms runSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, const Context &context,
-               const Tunings &tunings);
+/// The contraction that carries these forms through a step's terms.
+kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms);
+
+/// Carries `seeds` through `steps` up to any that are shared, and adds to their tallies. Any
+/// `tunings` choose the lines.
+Forms runOwnSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, const Context &context,
+                  const Tunings &tunings);
+
+/// Runs the shared steps that `op` names, and returns the rows that they give. They become a
+/// routine on first use, whose kernels `build` makes from its arguments.
+mlir::Value runShared(Builder &builder, abstract::ContinueOp op, mlir::ValueRange inputs,
+                      const Context &context,
+                      llvm::function_ref<mlir::Value(mlir::Block &, mlir::ValueRange)> build);
+
+/// One pass to the end with the usual lines. Returns the rows as the last step leaves them.
+mlir::Value runSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds,
+                     const Context &context);
+
+/// Those that `steps` continues with, or null.
+mlir::Block *sharedAfter(mlir::Block &steps);
 
 /// Charges the rows for coefficients that were rounded on loading, given the layer's `box`.
 mlir::Value chargeForLoading(Builder &builder, mlir::Value form, const Buffers &box);
@@ -49,8 +66,12 @@ mlir::Value chargeForLoading(Builder &builder, mlir::Value form, const Buffers &
 /// Once all steps have run, an upper bound for the row with this identity. A NaN if it is -1.
 Expr boundOfRow(Builder &builder, const Body &body, Expr identity, const Context &context);
 
-/// Repeats `pass` with better and better lines. `first` is a pass with the usual ones.
-void tune(Builder &builder, mlir::Block &steps, const Forms &first, const Context &context,
-          llvm::function_ref<Forms(const Tunings &)> pass);
+/// Whether some step has lines that could be tuned.
+bool hasLines(mlir::Block &steps);
+
+/// One pass with the best lines so far, which it then improves for the next `round`. The first has
+/// the usual lines. `shape` lists the same rows as `seeds`, and lasts through all rounds.
+void runTunedSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, mlir::Value shape,
+                   mlir::Value round, const Context &context);
 
 } // namespace approx::backward

@@ -55,20 +55,24 @@ void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Bu
   });
 }
 
-/// Runs the steps from `start()`, once or as often as tuning takes, and then `collect`.
-/// Returns the forms of the first run.
-Forms prove(Builder &builder, Block &steps, bool tuned, const Context &context,
-            function_ref<Value()> start, function_ref<void()> collect) {
-  const auto pass = [&](const Tunings &tunings) {
+/// Runs the steps from `start()`, once or as often as tuning takes, and then `collect`. `shape`
+/// lists the same rows as that. Returns the last form, or null if there are many runs.
+Value prove(Builder &builder, Block &steps, bool tuned, const Context &context,
+            function_ref<Value()> shape, function_ref<Value()> start,
+            function_ref<void()> collect) {
+  if (!tuned || !hasLines(steps)) {
     kernel::ZeroTalliesOp::create(builder);
-    Forms forms = runSteps(builder, steps, start(), context, tunings);
+    const Value last = runSteps(builder, steps, start(), context);
     collect();
-    return forms;
-  };
-  Forms first = pass(Tunings());
-  if (tuned)
-    tune(builder, steps, first, context, pass);
-  return first;
+    return last;
+  }
+  const Value lists = shape();
+  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_STEPS), [&](Value round) {
+    kernel::ZeroTalliesOp::create(builder);
+    runTunedSteps(builder, steps, start(), lists, round, context);
+    collect();
+  });
+  return nullptr;
 }
 
 /// The rows of both, with every one listed. No row is in both, so nothing rounds.
@@ -87,10 +91,11 @@ Value joined(Builder &builder, Value first, Value second) {
 }
 
 /// Writes the coefficients that the steps have left on the region, if they reach it.
-void storeSlopes(Builder &builder, Block &steps, const Forms &forms, int64_t offset) {
-  for (auto step : steps.getOps<abstract::ConcretizeOp>())
-    if (auto region = step.getOver().getDefiningOp<abstract::RegionOp>())
-      kernel::StoreOp::create(builder, forms.at(step), offset, region.getOrder());
+void storeSlopes(Builder &builder, Block *steps, Value last, int64_t offset) {
+  while (Block *shared = sharedAfter(*steps))
+    steps = shared;
+  if (auto region = steps->back().getOperands().back().getDefiningOp<abstract::RegionOp>())
+    kernel::StoreOp::create(builder, last, offset, region.getOrder());
 }
 
 } // namespace
@@ -105,9 +110,9 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next
       return next ? next->isUnstable(body, boundsIn(body, box))
                   : Expr::integer(builder, builder.getI1Type(), 1);
     });
-    prove(
-        builder, *op.getBody(), op.getTuned(), context, [&] { return seeds.rows; },
-        [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
+    const auto start = [&] { return seeds.rows; };
+    prove(builder, *op.getBody(), op.getTuned(), context, start, start,
+          [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
   };
   kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
   return box;
@@ -141,9 +146,10 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
     const Buffers seeds = seedsFor(builder, grid, part, [&](Body &body) {
       return equals(Options(builder, body)[APPROX_BOUNDS_ROWS], 0);
     });
-    const Forms forms = prove(
-        builder, *op.getBody(), op.getTuned(), context,
-        [&] { return chargeForLoading(builder, joined(builder, loaded, seeds.rows), input); },
+    const auto both = [&] { return joined(builder, loaded, seeds.rows); };
+    const Value last = prove(
+        builder, *op.getBody(), op.getTuned(), context, both,
+        [&] { return chargeForLoading(builder, both(), input); },
         [&] {
           narrow(builder, box, seeds, nullptr, context);
           kernel::map(builder, {objective},
@@ -151,7 +157,7 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
         });
     // Slopes are true only beside the bound of their own pass, and tuning makes many passes.
     if (!op.getTuned())
-      storeSlopes(builder, *op.getBody(), forms, resultSize);
+      storeSlopes(builder, op.getBody(), last, resultSize);
   };
   kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
   output(builder, box, op.getOrder(), 0);

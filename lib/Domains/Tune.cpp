@@ -7,7 +7,7 @@
 // Nothing here bears on soundness but that a blend stays in [0, 1].
 #include "Steps.h"
 
-#include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/IRMapping.h>
 
 using namespace mlir;
 
@@ -20,23 +20,20 @@ constexpr double kSlowing = 0.1;
 constexpr double kMemory = 0.5;
 constexpr double kFading = 0.9;
 
-/// The last form that is made from `form` on the same layer, and so has the same lists.
-Value lastOnLayer(Value form) {
-  for (Operation *user : form.getUsers())
-    if (isa<abstract::SubstituteOp, abstract::ConcretizeOp>(user))
-      return lastOnLayer(user->getResult(0));
-  return form;
-}
-
-class Replay {
+/// One round through the steps of one block, and through the shared ones after it.
+class Round {
 public:
-  Replay(Builder &builder, const Context &context, const Forms &first, const Tunings &tunings,
-         Value round)
-      : builder(builder), context(context), first(first), tunings(tunings), round(round) {}
+  Round(Builder &builder, Block &steps, Value round, const Context &context)
+      : builder(builder), steps(steps), round(round), context(context) {}
 
-  /// Improves every blend, given the forms of the pass that has just run.
-  void run(Block &steps, const Forms &forms) {
+  void run(Value seeds, Value shape) {
+    allocate(shape);
+    const Forms forms = runOwnSteps(builder, steps, seeds, context, tunings);
     for (Operation &step : llvm::reverse(steps)) {
+      if (auto op = dyn_cast<abstract::ContinueOp>(step)) {
+        points[op.getForm()] = throughShared(op, forms.at(op.getForm()));
+        continue;
+      }
       const Value result = step.getResult(0);
       if (!result.use_empty() && !points.contains(result))
         points[result] = throughLinear(result);
@@ -48,6 +45,57 @@ public:
   }
 
 private:
+  /// Rows of zeros, listed as this step's result will be.
+  Value shapeOf(abstract::BacksubstituteOp op) {
+    return kernel::contract(builder, productOf(op, shapes),
+                            [](Body &body, const Exprs &) {
+                              body.scan({}, [&](Body::Row) { return body.constant(0); });
+                              return Exprs();
+                            })
+        .rows;
+  }
+
+  /// Makes, in the first round, the rows that the later ones go on with.
+  void allocate(Value shape) {
+    shapes[steps.getArgument(0)] = shape;
+    kernel::RowsList made;
+    const kernel::RowsList kept = kernel::once(builder, round, [&] {
+      for (Operation &step : steps) {
+        if (auto op = dyn_cast<abstract::BacksubstituteOp>(step))
+          shapes[op] = made.emplace_back(shapeOf(op));
+        else if (step.getNumResults() > 0)
+          shapes[step.getResult(0)] = shapes.lookup(step.getOperand(0));
+        if (auto op = dyn_cast<abstract::SubstituteOp>(step)) {
+          const auto zeros = [&] {
+            const kernel::MapSpec spec{.grid = abstract::gridOf(op), .like = shapes.at(op)};
+            return made.emplace_back(
+                kernel::map(builder, spec, [](Body &) { return Exprs(); }).rows);
+          };
+          // Only the lists of a shape matter, so its entries can hold the coefficients.
+          const bool hasOwnShape = op.getForm().getDefiningOp<abstract::BacksubstituteOp>();
+          tunings[op] = {zeros(), hasOwnShape ? shapes.at(op) : zeros(), zeros(), zeros()};
+        }
+      }
+      return made;
+    });
+    IRMapping outside;
+    outside.map(made, kept);
+    for (Value &rows : llvm::make_second_range(shapes))
+      rows = outside.lookupOrDefault(rows);
+    for (Tuning &tuning : llvm::make_second_range(tunings))
+      for (Value *rows : {&tuning.blend, &tuning.coefficient, &tuning.momentum, &tuning.scale})
+        *rows = outside.lookup(*rows);
+  }
+
+  Value throughShared(abstract::ContinueOp op, Value rows) {
+    return runShared(builder, op, {rows, shapes.at(op.getForm()), round}, context,
+                     [&](Block &shared, ValueRange arguments) {
+                       Round inner(builder, shared, arguments[2], context);
+                       inner.run(arguments[0], arguments[1]);
+                       return inner.throughLinear(shared.getArgument(0));
+                     });
+  }
+
   /// For each row, the point of the region at which its product is largest.
   Value corner(abstract::ConcretizeOp op, Value coefficients) {
     return kernel::map(builder, {.grid = abstract::gridOf(op), .like = coefficients},
@@ -70,7 +118,7 @@ private:
   }
 
   Value throughLinear(Value form) {
-    kernel::ContractSpec spec{abstract::gridOf(form), {}, {}, {}, 0, first.at(lastOnLayer(form))};
+    kernel::ContractSpec spec{abstract::gridOf(form), {}, {}, {}, 0, shapes.at(form)};
     SmallVector<Attribute> terms;
     for (OpOperand &use : form.getUses()) {
       auto op = cast<abstract::BacksubstituteOp>(use.getOwner());
@@ -125,32 +173,25 @@ private:
   }
 
   Builder &builder;
-  const Context &context;
-  const Forms &first;
-  const Tunings &tunings;
+  Block &steps;
   Value round;
+  const Context &context;
+  Forms shapes; ///< For each form, rows with its lists.
+  Tunings tunings;
   /// For each form, the relaxed network's values on its layer at each row's corner.
   Forms points;
 };
 
 } // namespace
 
-void tune(Builder &builder, Block &steps, const Forms &first, const Context &context,
-          function_ref<Forms(const Tunings &)> pass) {
-  Tunings tunings;
-  for (auto op : steps.getOps<abstract::SubstituteOp>()) {
-    const auto zeros = [&] {
-      return kernel::map(builder, {.grid = abstract::gridOf(op), .like = first.at(lastOnLayer(op))},
-                         [](Body &) { return Exprs(); })
-          .rows;
-    };
-    tunings[op] = {zeros(), zeros(), zeros(), zeros()};
-  }
-  if (tunings.empty())
-    return;
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_STEPS), [&](Value round) {
-    Replay(builder, context, first, tunings, round).run(steps, pass(tunings));
-  });
+bool hasLines(Block &steps) {
+  Block *shared = sharedAfter(steps);
+  return !steps.getOps<abstract::SubstituteOp>().empty() || (shared && hasLines(*shared));
+}
+
+void runTunedSteps(Builder &builder, Block &steps, Value seeds, Value shape, Value round,
+                   const Context &context) {
+  Round(builder, steps, round, context).run(seeds, shape);
 }
 
 } // namespace approx::backward

@@ -37,11 +37,13 @@
 // CHECK:         approx.activate <"abs"> {{.*}} within
 // CHECK:         approx.meet
 // CHECK:         %[[LINES:.+]] = approx.relax for <"relu">
+// CHECK:         %[[REST:.+]] = approx.steps
+// CHECK:           approx.concretize %{{.+}} over %{{.+}} : (!approx.form<1x2xf32>, !approx.region<1x2xf32>)
 // CHECK:         %[[TIGHT:.+]] = approx.tighten for <"abs">
 // CHECK-NOT:       tuned
 // CHECK:           %[[FORM:.+]] = approx.backsubstitute
 // CHECK-NEXT:      approx.substitute %[[FORM]] by %[[LINES]]
-// CHECK:           approx.concretize %{{.+}} over %{{.+}} : (!approx.form<1x2xf32>, !approx.region<1x2xf32>)
+// CHECK:           approx.continue %{{.+}} with %[[REST]]
 // CHECK:         approx.relax for <"abs"> %[[TIGHT]]
 // CHECK:         approx.bound
 

@@ -83,6 +83,10 @@ struct Context {
 
   /// No back-substitution of this program adds more numbers to a row's tally.
   int64_t mostTallied;
+
+  /// What each `approx.steps` has been lowered to so far, by the number of its arguments. Tuning
+  /// takes more.
+  llvm::DenseMap<std::pair<mlir::Operation *, int>, kernel::RoutineOp> &routines;
 };
 
 Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,

@@ -1,5 +1,6 @@
 #include "approx/Dialect/Approx/Approx.h"
 
+#include "Backsubstitution.h"
 #include "approx/Activations/Activation.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -57,12 +58,12 @@ LogicalResult verifyAffine(Op op) {
 
 LogicalResult verifySteps(Operation *op) {
   Block &steps = op->getRegion(0).front();
-  const Type form = FormType::get(op->getContext(), gridOf(op->getOperand(0)));
+  const Type form = FormType::get(op->getContext(), gridOf(op->getResult(0)));
   if (!llvm::equal(steps.getArgumentTypes(), TypeRange(form)) || steps.getArgument(0).use_empty())
     return op->emitOpError() << "must have steps that use one " << form;
-  if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, ConcretizeOp>))
+  if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, ConcretizeOp, ContinueOp>))
     return op->emitOpError("may hold only steps of a back-substitution");
-  return verifyOneGrid(op);
+  return failed(verifyOneGrid(op)) ? failure() : verifyBacksubstitution(op);
 }
 
 } // namespace
@@ -178,6 +179,16 @@ LogicalResult TightenOp::verify() {
 
 LogicalResult BoundOp::verify() {
   return failed(verifySteps(*this)) ? failure() : verifyOrderOf(*this, getOrder(), getInput());
+}
+
+LogicalResult StepsOp::verify() { return verifySteps(*this); }
+
+StepsOp ContinueOp::shared() { return getSteps().getDefiningOp<StepsOp>(); }
+
+LogicalResult ContinueOp::verify() {
+  if (!shared() || (*this)->getNextNode())
+    return emitOpError("must be the last step, and name an approx.steps");
+  return verifyOneGrid(*this);
 }
 
 LogicalResult BacksubstituteOp::verify() {

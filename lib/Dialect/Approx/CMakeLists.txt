@@ -1,1 +1,1 @@
-approx_add_library(ApproxAbstract Approx.cpp LINK ApproxActivations)
+approx_add_library(ApproxAbstract Approx.cpp Backsubstitution.cpp LINK ApproxActivations)

@@ -157,6 +157,35 @@ void repeat(ImplicitLocOpBuilder &builder, int64_t count, function_ref<void(Valu
               ->getArgument(0));
 }
 
+RoutineOp routine(ImplicitLocOpBuilder &builder, TypeRange arguments,
+                  function_ref<RowsList(ValueRange)> kernels) {
+  auto op = RoutineOp::create(builder, RoutineType::get(builder.getContext()));
+  const OpBuilder::InsertionGuard guard(builder);
+  Block *block = builder.createBlock(&op.getKernels(), {}, arguments,
+                                     SmallVector<Location>(arguments.size(), builder.getLoc()));
+  const RowsList given = kernels(block->getArguments());
+  GiveOp::create(builder, given);
+  return op;
+}
+
+RowsList call(ImplicitLocOpBuilder &builder, RoutineOp routine, ValueRange inputs) {
+  return CallOp::create(builder, routine.getBody()->back().getOperandTypes(), routine, inputs)
+      .getResults();
+}
+
+RowsList once(ImplicitLocOpBuilder &builder, Value counter, function_ref<RowsList()> kernels) {
+  // Its types are known only once its kernels are built.
+  auto draft = OnceOp::create(builder, TypeRange(), counter);
+  builder.createBlock(&draft.getKernels());
+  const RowsList given = kernels();
+  GiveOp::create(builder, given);
+  builder.setInsertionPointAfter(draft);
+  auto op = OnceOp::create(builder, ValueRange(given).getTypes(), counter);
+  op.getKernels().takeBody(draft.getKernels());
+  draft.erase();
+  return op.getResults();
+}
+
 Loop withResults(OpBuilder &builder, Loop loop, TypeRange results) {
   Operation *old = loop.operation();
   const OpBuilder::InsertionGuard guard(builder);

@@ -1,2 +1,3 @@
-approx_add_library(ApproxKernel Builders.cpp Fuse.cpp Kernel.cpp ListRows.cpp Verifiers.cpp
+approx_add_library(ApproxKernel
+  Builders.cpp Effects.cpp Fuse.cpp Kernel.cpp ListRows.cpp Verifiers.cpp
   LINK ApproxNet)

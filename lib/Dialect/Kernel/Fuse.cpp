@@ -166,15 +166,6 @@ void joinScans(Loop loop) {
     joinTallies(scan);
 }
 
-bool isUnused(Operation &op) {
-  if (!op.use_empty() || holds<WriteOp, SetOp, PokeOp, TallyOp>(&op) ||
-      isa<ReportOp, StoreOp, RankOp, ClearOp, ZeroTalliesOp, RepeatOp>(op))
-    return false;
-  // An emitted row matters only through its kernel's result.
-  auto scan = dyn_cast<ScanOp>(op);
-  return Loop(&op) || (!holds<EmitOp>(&op) && !(scan && scan.writes()));
-}
-
 Operation *dropUnusedPlanes(Loop loop) {
   BitVector unused(loop.planes().size());
   SmallVector<Value> kept;
@@ -200,7 +191,7 @@ void dropUnused(Block &block) {
   for (Operation &op : llvm::make_early_inc_range(llvm::reverse(block))) {
     if (op.hasTrait<OpTrait::IsTerminator>())
       continue;
-    if (isUnused(op)) {
+    if (isOpTriviallyDead(&op)) {
       op.erase();
       continue;
     }

@@ -33,7 +33,7 @@ int64_t heaviestSite(ArrayAttr terms, function_ref<int64_t(net::TermAttr)> weigh
 } // namespace
 
 void KernelDialect::initialize() {
-  addTypes<PlaneType, RowsType, ListsType, CounterType>();
+  addTypes<PlaneType, RowsType, ListsType, CounterType, RoutineType>();
   addOperations<
 #define GET_OP_LIST
 #include "KernelOps.cpp.inc"
@@ -62,11 +62,11 @@ Value Loop::rows() const {
 
 void forEachKernel(Block &block, function_ref<void(Operation *)> visit) {
   for (Operation &op : llvm::make_early_inc_range(block)) {
-    auto repeat = dyn_cast<RepeatOp>(op);
+    const bool isHolder = holdsKernels(&op);
     if (!op.hasTrait<OpTrait::IsTerminator>())
       visit(&op);
-    if (repeat)
-      forEachKernel(*repeat.getBody(), visit);
+    if (isHolder)
+      forEachKernel(op.getRegion(0).front(), visit);
   }
 }
 
@@ -75,8 +75,31 @@ int64_t repeatDepth(Operation *op) {
   return repeat ? 1 + repeatDepth(repeat) : 0;
 }
 
+int64_t depthOfCounter(Value counter) {
+  return repeatDepth(sourceOf(counter).getParentBlock()->getParentOp());
+}
+
+Value sourceOf(Value value) {
+  for (;;) {
+    if (auto argument = dyn_cast<BlockArgument>(value)) {
+      auto routine = dyn_cast<RoutineOp>(argument.getOwner()->getParentOp());
+      if (!routine || routine->use_empty())
+        return value;
+      value = routine->user_begin()->getOperand(1 + argument.getArgNumber());
+      continue;
+    }
+    Operation *giver = value.getDefiningOp();
+    if (auto call = dyn_cast<CallOp>(giver))
+      giver = call.callee();
+    else if (!isa<OnceOp>(giver))
+      return value;
+    value = giver->getRegion(0).front().back().getOperand(cast<OpResult>(value).getResultNumber());
+  }
+}
+
 bool hasListed(Value rows) {
-  if (rows.getDefiningOp<LoadOp>())
+  // Only listed rows pass into and out of a region.
+  if (isa<BlockArgument>(rows) || isa<LoadOp, CallOp, OnceOp>(rows.getDefiningOp()))
     return true;
   for (const Value operand : rows.getDefiningOp()->getOperands())
     if (isa<ListsType>(operand.getType()) ||
@@ -91,7 +114,7 @@ bool hasFresh(Value rows) {
 }
 
 bool isRewritten(Value rows) {
-  const Loop producer(rows.getDefiningOp());
+  const Loop producer(sourceOf(rows).getDefiningOp());
   return producer &&
          llvm::any_of(producer.body().getOps<ScanOp>(), [](ScanOp scan) { return scan.writes(); });
 }
@@ -123,6 +146,8 @@ int64_t multiplyAdds(ArrayAttr terms) {
              (term.isDiagonal() ? 1 : term.inputChannels());
   return total;
 }
+
+RoutineOp CallOp::callee() { return getRoutine().getDefiningOp<RoutineOp>(); }
 
 bool ScanOp::writes() {
   Block &step = getStep().front();

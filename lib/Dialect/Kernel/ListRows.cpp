@@ -26,14 +26,14 @@ void listRows(Block &block) {
     ImplicitLocOpBuilder builder(op.getLoc(), &op);
     auto contract = dyn_cast<ContractOp>(op);
     const bool needsLists = contract && !contract.getRows().empty() && !contract.getLists();
-    if ((needsLists || isa<RepeatOp>(op)) && std::exchange(unranked, false))
+    if ((needsLists || isa<RepeatOp, OnceOp, CallOp>(op)) && std::exchange(unranked, false))
       RankOp::create(builder);
     if (needsLists)
       contract.getListsMutable().assign(MergeOp::create(builder, ListsType::get(op.getContext()),
                                                         contract.getRows(), contract.getTerms(),
                                                         contract.getGrid().sites));
-    if (auto repeat = dyn_cast<RepeatOp>(op))
-      listRows(*repeat.getBody());
+    if (holdsKernels(&op))
+      listRows(op.getRegion(0).front());
     else
       unranked = !isa<RankOp>(op) && (unranked || holds<EmitOp, LoadOp>(&op));
   }

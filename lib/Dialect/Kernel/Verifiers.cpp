@@ -70,6 +70,22 @@ LogicalResult verifyColumn(Operation *op, uint64_t column) {
   return success(static_cast<bool>(enclosingLoop(op)));
 }
 
+bool isOnlyListed(Value rows) { return hasListed(rows) && !hasFresh(rows); }
+
+/// Checks the kernels of a routine or of a `kernel.once`.
+LogicalResult verifyGiving(Operation *op) {
+  Block &kernels = op->getRegion(0).front();
+  auto give = dyn_cast<GiveOp>(kernels.back());
+  const auto isOwn = [&](Value rows) {
+    return rows.getParentBlock() == &kernels && isa<OpResult>(rows) && isOnlyListed(rows);
+  };
+  if (!give || !llvm::all_of(give.getRows(), isOwn))
+    return op->emitOpError("must end by giving listed rows that it made");
+  if (holds<RepeatOp, ClearOp, LoadOp, StoreOp, ReportOp, EmitOp, SetOp, WriteOp>(op))
+    return op->emitOpError("may only carry rows on, and add to their tallies");
+  return success();
+}
+
 SmallVector<Shape> shapesOf(ValueRange buffers) {
   return llvm::map_to_vector(buffers, [](Value buffer) -> Shape { return gridOf(buffer); });
 }
@@ -143,7 +159,7 @@ LogicalResult LoadOp::verify() {
 }
 
 LogicalResult StoreOp::verify() {
-  if (!hasListed(getRows()) || hasFresh(getRows()))
+  if (!isOnlyListed(getRows()))
     return emitOpError("needs rows that are all listed");
   return success(succeeded(net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons())) &&
                  succeeded(verifyAccess(*this, kResults, getOffset(), 0)));
@@ -157,6 +173,44 @@ LogicalResult RepeatOp::verifyRegions() {
   if (getShared() && (repeatDepth(*this) > 0 || holds<WriteOp, ReportOp>(*this)))
     return emitOpError("can be shared only if it is in no other, and has no write or report");
   return verifyAccess(*this, kArguments, getCount(), 1);
+}
+
+LogicalResult RoutineOp::verifyRegions() {
+  if (!(*this)->getParentOp()->hasAttr(kArguments))
+    return emitOpError("must be directly in a program");
+  const auto fits = [&](Operation *user) {
+    auto call = dyn_cast<CallOp>(user);
+    return call && llvm::equal(call.getInputs().getTypes(), getBody()->getArgumentTypes()) &&
+           llvm::equal(call.getResultTypes(), getBody()->back().getOperandTypes());
+  };
+  if (getBody()->empty() || (*this)->use_empty() || !llvm::all_of((*this)->getUsers(), fits))
+    return emitOpError("must be called, and with the types that it takes and gives");
+  return verifyGiving(*this);
+}
+
+LogicalResult CallOp::verify() {
+  Block *block = (*this)->getBlock();
+  if (!callee() || !llvm::hasSingleElement(block->getOps<CallOp>()))
+    return emitOpError("must call a routine, and be the only call in its block");
+  for (auto [input, argument] : llvm::zip(getInputs(), callee().getBody()->getArguments())) {
+    if (isa<CounterType>(input.getType())) {
+      if (depthOfCounter(input) != depthOfCounter(argument))
+        return emitOpError("must pass a counter of the same depth as the other calls do");
+    } else if (input.getParentBlock() != block || isa<BlockArgument>(input) ||
+               !isOnlyListed(input) || llvm::count(getInputs(), input) > 1) {
+      return emitOpError("must pass listed rows that its own block made, each of them once");
+    } else if (isSparse(input) && isRewritten(input) != isRewritten(argument)) {
+      return emitOpError("must pass sparse rows that a scan has set, if any call does");
+    }
+  }
+  return success();
+}
+
+LogicalResult OnceOp::verifyRegions() {
+  if (getBody()->empty() || getBody()->getNumArguments() > 0 || holds<CallOp, TallyOp>(*this) ||
+      !llvm::equal(getResultTypes(), getBody()->back().getOperandTypes()))
+    return emitOpError("must have a region that only makes its results");
+  return verifyGiving(*this);
 }
 
 LogicalResult PickOp::verify() {

@@ -138,8 +138,13 @@ private:
         int64_t &round = launch.rounds[depth];
         for (round = 0; double(round) < rounds && status == APPROX_OK; ++round)
           walk(launch, step + 1, step->length, firstRecord, t, depth + 1);
-        continue;
+      } else if (step->kernel == APPROX_CUDA_CALL ||
+                 (step->kernel == APPROX_CUDA_ONCE && launch.rounds[step->count] == 0)) {
+        const approx_cuda_step *holder = step->kernel == APPROX_CUDA_CALL ? step - step->count : step;
+        walk(launch, holder + 1, holder->length, firstRecord, t, depth);
       }
+      if (step->kernel < 0)
+        continue;
       const int64_t z = divideUp(launch.queries, step->queries);
       const int64_t y = step->shares != 0 ? divideUp(kBlocksWanted, step->blocks * z) : 1;
       launch.table = launch.constants + step->table;

@@ -86,7 +86,7 @@ private:
   }
 
   Expr readCounter(kernel::RoundOp op) {
-    const int64_t depth = kernel::repeatDepth(op.getCounter().getParentBlock()->getParentOp());
+    const int64_t depth = kernel::depthOfCounter(op.getCounter());
     return broadcast(k.field(Field::Counters)[depth].to(op.getType()), lanes);
   }
 

@@ -1,11 +1,7 @@
-// A program's entry point: it shares out the workspace and calls the kernels for each query.
-#include "Library.h"
+// A program's entry point: it shares out the workspace and walks the steps for each query.
+#include "Steps.h"
 
 #include "approx/module.h"
-
-#include <llvm/ADT/SetVector.h>
-
-#include <set>
 
 using namespace mlir;
 
@@ -19,159 +15,32 @@ constexpr int64_t kOverread = 1024;
 /// A place among a value's rows is an i32, and a row takes at least 8 bytes.
 constexpr int64_t kLargestArena = int64_t{1} << 34;
 
-/// What the functions of one program share.
-struct Context {
-  const ProgramFacts &facts;
-  const Layout layout;
-  std::set<int64_t> constantsRead = {};
-};
-
-/// A function that runs kernels in order.
-class Caller : public Emitter {
+class Entry : public Emitter {
 public:
-  Caller(Library &library, Context &context, Location location, StringRef name)
-      : Emitter(library.code.module, location, name), library(library), context(context) {
-    // It is little but calls, and optimising those gains nothing.
-    function().setOptimizeNone(true);
-    function().setNoInline(true);
-  }
-
-protected:
-  void useWorkspace(Expr address) { workspace = {address, i8}; }
-  Pointer field(Field name) const { return fieldOf(workspace.as(i64), name); }
-
-  void runKernels(Block &block) {
-    for (Operation &op : block) {
-      if (auto repeat = dyn_cast<kernel::RepeatOp>(op))
-        runRepeatedly(repeat);
-      else if (!op.hasTrait<OpTrait::IsTerminator>())
-        run(&op);
-    }
-  }
-
-  Library &library;
-  Context &context;
-  Pointer workspace;
-
-private:
-  void runRepeatedly(kernel::RepeatOp op) {
-    const Expr count = Pointer(*field(Field::Arguments), f64)[static_cast<int64_t>(op.getCount())];
-    const Pointer counter = field(Field::Counters) + kernel::repeatDepth(op);
-    // A function for each, since allocating registers is quadratic in a function's calls.
-    Caller round(library, context, op.getLoc(), "repeat");
-    round.useWorkspace(round.addParameter(ptr));
-    round.runKernels(*op.getBody());
-    const LLVM::LLVMFuncOp kernels = library.code.keep(round.function());
-    const auto runInTurn = [&] {
-      counter.store(index(0));
-      whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
-                [&] {
-                  LLVM::CallOp::create(builder, kernels, workspace.address().value());
-                  counter.store(*counter + 1);
-                });
-    };
-    if (!op.getShared())
-      return runInTurn();
-    when(
-        differs(*field(Field::Share), 0) & (count > 1), [&] { offerRounds(op, kernels, count); },
-        runInTurn);
-  }
-
-  void offerRounds(kernel::RepeatOp op, LLVM::LLVMFuncOp kernels, Expr count) {
-    llvm::SetVector<Value> changed;
-    op.walk([&](kernel::SetOp set) {
-      if (!op->isAncestor(set.getPlane().getDefiningOp()))
-        changed.insert(set.getPlane());
-    });
-    SmallVector<int64_t> planes;
-    int64_t numberSize = 1;
-    for (const Value plane : changed) {
-      const Grid grid = kernel::gridOf(plane);
-      numberSize = std::max(numberSize, bytesOf(grid.element));
-      planes.append({context.layout.fixedStart + context.layout.plan.offset(plane),
-                     grid.sites * library.code.machine.stride(grid) * bytesOf(grid.element)});
-    }
-    const Pointer rounds = local(i64, sizeof(approx_rounds) / 8).as(i8);
-    const auto set = [&](size_t offset, Expr value) {
-      (rounds + offset).as(value.type()).store(value);
-    };
-    set(offsetof(approx_rounds, run), {builder, LLVM::AddressOfOp::create(builder, kernels)});
-    set(offsetof(approx_rounds, workspace), workspace.address());
-    set(offsetof(approx_rounds, round), field(Field::Counters).address());
-    set(offsetof(approx_rounds, progress), field(Field::Progress).address());
-    set(offsetof(approx_rounds, count), count.to(i64));
-    set(offsetof(approx_rounds, planes), numbers(planes).address());
-    set(offsetof(approx_rounds, plane_count), index(static_cast<int64_t>(changed.size())));
-    set(offsetof(approx_rounds, number_size), index(numberSize));
-    const auto type =
-        LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(op.getContext()), {ptr, ptr});
-    LLVM::CallOp::create(
-        builder, type,
-        toValues({*field(Field::Share).as(ptr), *field(Field::ShareContext), rounds.address()}));
-  }
-
-  Pointer numbers(ArrayRef<int64_t> values) {
-    return Pointer(*field(Field::Constants), i8) + use(library.code.constants.numbers(values));
-  }
-
-  void run(Operation *op) {
-    const KernelSignature signature(op);
-    const Library::Function &function =
-        library.functionFor(op, signature, context.layout.batch, context.facts.tallies);
-    SmallVector<int64_t> table;
-    for (const Binding binding : function.bindings)
-      table.push_back(resolve(binding, signature.buffers));
-    SmallVector<Value> arguments = toValues({workspace.address(), numbers(table).address()});
-    for (const LLVM::LLVMFuncOp callee : function.callees)
-      arguments.push_back(LLVM::AddressOfOp::create(builder, callee));
-    LLVM::CallOp::create(builder, function.op, arguments);
-  }
-
-  int64_t use(int64_t constant) { return *context.constantsRead.insert(constant).first; }
-
-  int64_t resolve(Binding binding, ArrayRef<Value> buffers) {
-    switch (binding.kind) {
-    case Binding::Kind::Number:
-      return binding.value;
-    case Binding::Kind::Constant:
-      return use(binding.value);
-    case Binding::Kind::Offset:
-      return context.layout.fixedStart + context.layout.plan.offset(buffers[binding.value]);
-    case Binding::Kind::Slot:
-      return context.layout.plan.slot(buffers[binding.value]);
-    case Binding::Kind::LiveSlots:
-      const ArrayRef<int32_t> live = context.layout.plan.liveSlots(buffers[binding.value]);
-      SmallVector<int64_t> counted{std::ssize(live)};
-      llvm::append_range(counted, live);
-      return use(library.code.constants.numbers(counted));
-    }
-    llvm_unreachable("every kind of binding is handled");
-  }
-};
-
-class Entry : public Caller {
-public:
-  Entry(Library &library, func::FuncOp program, Context &context)
-      : Caller(library, context, program.getLoc(), "run_" + context.facts.name),
-        facts(context.facts), layout(context.layout), call(addParameter(ptr), i8),
+  Entry(Library &library, const Walker &walker, func::FuncOp program, const ProgramFacts &facts)
+      : Emitter(library.code.module, program.getLoc(), "run_" + facts.name), library(library),
+        facts(facts), layout(program, library.code.machine), steps(library, facts, layout),
+        call(addParameter(ptr), i8), workspace(member(offsetof(approx_call, workspace), ptr), i8),
         keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
         leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
-    useWorkspace(member(offsetof(approx_call, workspace), ptr));
     setUpFrame();
+    const Pointer table = Pointer(*field(Field::Constants), i8) + steps.write(program.front());
     const Expr queries = member(offsetof(approx_call, queries), i64);
     loop(index(0), queries, layout.batch, [&](Expr first) {
       beginBatch(first, min(queries - first, layout.batch));
-      runKernels(program.front());
+      LLVM::CallOp::create(builder, walker.function(),
+                           toValues({workspace.address(), table.address()}));
       loop(*field(Field::Queries), [&](Expr query) { writeOutcome(first + query); });
     });
   }
 
   Program finish() {
     return {facts, library.code.keep(function()).getName().str(), leastWorkspace(),
-            llvm::to_vector(context.constantsRead), layout.batch};
+            llvm::to_vector(steps.constantsRead), layout.batch};
   }
 
 private:
+  Pointer field(Field name) const { return fieldOf(workspace.as(i64), name); }
   Expr member(size_t offset, Type type) const { return *(call + offset).as(type); }
 
   /// Even a value with no rows takes its spare one from the arena.
@@ -220,6 +89,7 @@ private:
     for (const Field name :
          {Field::Progress, Field::EventCount, Field::KeyCount, Field::KeyPeak, Field::ArenaPeak})
       field(name).store(index(0));
+    keepNoRows(*this, workspace.as(i64));
   }
 
   void writeOutcome(Expr query) {
@@ -237,9 +107,12 @@ private:
     set(offsetof(approx_outcome, workspace), max(max(forKeys, forArena), 0) + leastWorkspace());
   }
 
+  Library &library;
   const ProgramFacts &facts;
-  const Layout &layout;
+  const Layout layout;
+  StepWriter steps;
   const Pointer call;
+  const Pointer workspace;
   const int64_t keyBytes;
   const int64_t leastKeys;
 };
@@ -250,14 +123,15 @@ FailureOr<std::vector<Program>> lower(ModuleOp kernels, const Machine &machine,
                                       ConstantPool &constants, ModuleOp module) {
   Code code{module, SymbolTable(module), machine, constants};
   Library library(code);
+  Walker walker(library);
   std::vector<Program> programs;
   for (auto program : kernels.getOps<func::FuncOp>()) {
     const std::optional<ProgramFacts> facts = ProgramFacts::of(program);
     if (!facts)
       return failure();
-    Context context{*facts, Layout(program, machine)};
-    programs.push_back(Entry(library, program, context).finish());
+    programs.push_back(Entry(library, walker, program, *facts).finish());
   }
+  walker.finish();
   return programs;
 }
 

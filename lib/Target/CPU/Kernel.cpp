@@ -14,8 +14,8 @@ LLVM::LLVMFuncOp Code::keep(LLVM::LLVMFuncOp function) {
 
 Kernel::Kernel(Code &code, Operation *op, ArrayRef<Value> buffers, int64_t batch)
     : Emitter(code.module, op->getLoc(), kernelName(op)), code(code), machine(code.machine),
-      batch(batch), buffers(buffers), frame(addParameter(ptr), i64), table(addParameter(ptr), i64) {
-}
+      batch(batch), frame(addParameter(ptr), i64), buffers(buffers), table(addParameter(ptr), i64),
+      numbersTable((Pointer(*field(Field::Constants), i8) + *table).as(i64)) {}
 
 Expr isRunning(Pointer stop) {
   ImplicitLocOpBuilder &builder = stop.address().builder();
@@ -48,15 +48,12 @@ void Kernel::ifRunning(function_ref<void()> body) {
 
 // A binding is loaded at the function's start, so that any branch can use it.
 Expr Kernel::bound(Binding binding) {
-  // Numbers that happen to be equal here may differ in another layer.
-  const auto place = binding.kind == Binding::Kind::Number
-                         ? std::ssize(bindings)
-                         : llvm::find(bindings, binding) - bindings.begin();
+  const auto place = llvm::find(bindings, binding) - bindings.begin();
   if (place == std::ssize(bindings)) {
     const OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(&function().front());
     bindings.push_back(binding);
-    const Expr value = table[place];
+    const Expr value = table[1 + place];
     const auto from = [&](Expr base) { return (Pointer(base, i8) + value).address(); };
     if (binding.kind == Binding::Kind::Constant)
       boundValues.push_back(
@@ -72,13 +69,18 @@ Expr Kernel::bound(Binding::Kind kind, Value buffer) {
   return bound({kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin()});
 }
 
+// Numbers that happen to be equal here may differ in another layer, so each has its own place.
+Expr Kernel::number(int64_t value) {
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointAfterValue(numbersTable.address().value());
+  numbers.push_back(value);
+  return numbersTable[std::ssize(numbers) - 1];
+}
+
 // Read where it is used, as any constant of a body would be.
 Expr Kernel::real(FloatAttr value) {
-  const auto bits = static_cast<int64_t>(value.getValue().bitcastToAPInt().getZExtValue());
-  const Pointer place = table + std::ssize(bindings);
-  bindings.push_back({Binding::Kind::Number, bits});
-  boundValues.push_back(*place.as(value.getType()));
-  return boundValues.back();
+  numbers.push_back(static_cast<int64_t>(value.getValue().bitcastToAPInt().getZExtValue()));
+  return *(numbersTable + (std::ssize(numbers) - 1)).as(value.getType());
 }
 
 Pointer Kernel::constant(int64_t offset, Type element) {
@@ -170,6 +172,10 @@ void Kernel::allocate(Value buffer, Expr count, function_ref<void()> body) {
   const Pointer range = slot(bound(Binding::Kind::Slot, buffer));
   range.store(begin);
   (range + 1).store(begin + bytes);
+  const Pointer live(bound(Binding::Kind::LiveSlots, buffer), i64);
+  const Pointer around = slot(live[*live + 1]);
+  around.store(min(around[0], begin));
+  (around + 1).store(max(around[1], begin + bytes));
   needArena(begin + bytes);
   constexpr int64_t kManyBytes = 1 << 18;
   when(bytes > kManyBytes, [&] {

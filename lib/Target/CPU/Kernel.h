@@ -19,7 +19,6 @@ struct Code {
 /// A number in the table that a kernel's function is called with.
 struct Binding {
   enum class Kind {
-    Number,
     Constant, ///< `value` is an offset in the constants.
     // `value` is the place of a buffer in the kernel's signature.
     Offset,
@@ -32,8 +31,9 @@ struct Binding {
   bool operator==(const Binding &) const = default;
 };
 
-/// The function takes the frame, a table that holds the sizes and where buffers and constants lie,
-/// and the products that it calls. So layers of any size give equal functions, which are shared.
+/// The function takes the frame, a table and the products that it calls. The table says where its
+/// `numbers` are, and then where buffers and constants lie. So layers of any size give equal
+/// functions, which are shared.
 class Kernel : public Emitter {
 public:
   Kernel(Code &code, mlir::Operation *op, llvm::ArrayRef<mlir::Value> buffers, int64_t batch);
@@ -47,7 +47,7 @@ public:
 
   Pointer field(Field name) const { return fieldOf(frame, name); }
   Pointer constant(int64_t offset, mlir::Type element);
-  Expr number(int64_t value) { return bound({Binding::Kind::Number, value}); }
+  Expr number(int64_t value);
   Expr queries() { return batch == 1 ? index(1) : *field(Field::Queries); }
   Pointer arguments() const { return {*field(Field::Arguments), f64}; }
   Pointer sums(mlir::Type element) const { return (frame.as(i8) + kFrameBytes).as(element); }
@@ -77,7 +77,10 @@ public:
   Code &code;
   const Machine &machine;
   const int64_t batch;
+  const Pointer frame;
   llvm::SmallVector<Binding> bindings;
+  /// Sizes and the constants of a body, which layers of one shape have in common.
+  llvm::SmallVector<int64_t> numbers;
   llvm::SmallVector<mlir::LLVM::LLVMFuncOp> callees;
 
 private:
@@ -88,8 +91,8 @@ private:
   std::pair<Expr, Expr> liveRange(mlir::Value buffer);
 
   llvm::ArrayRef<mlir::Value> buffers;
-  Pointer frame;
   Pointer table;
+  Pointer numbersTable;
   Exprs boundValues;
 };
 

@@ -82,6 +82,7 @@ void emitRank(Kernel &k) {
 void emitClear(Kernel &k) {
   k.field(Field::KeyPeak).store(max(*k.field(Field::KeyCount), *k.field(Field::KeyPeak)));
   k.field(Field::KeyCount).store(k.index(0));
+  keepNoRows(k, k.frame);
 }
 
 void emitZeroTallies(Kernel &k, int64_t columns) {

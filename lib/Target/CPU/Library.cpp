@@ -26,7 +26,16 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
         .Case([&](kernel::ReportOp report) { emitReport(k, report); })
         .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
   });
-  return entry->second = {share(k.function()), k.bindings, k.callees};
+  std::vector<Operation *> functions{share(k.function())};
+  llvm::append_range(functions, k.callees);
+  return entry->second = {variants.insert(functions) - 1, numbers(k.numbers), k.bindings};
+}
+
+int64_t Library::numbers(ArrayRef<int64_t> values) {
+  auto [entry, isNew] = lists.try_emplace(values.vec());
+  if (isNew)
+    entry->second = code.constants.numbers(values);
+  return entry->second;
 }
 
 LLVM::LLVMFuncOp Library::share(LLVM::LLVMFuncOp fresh) {

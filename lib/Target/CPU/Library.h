@@ -3,6 +3,8 @@
 
 #include "Kernel.h"
 
+#include <llvm/ADT/UniqueVector.h>
+
 #include <map>
 
 namespace approx::cpu {
@@ -10,9 +12,9 @@ namespace approx::cpu {
 class Library {
 public:
   struct Function {
-    mlir::LLVM::LLVMFuncOp op;
+    int64_t variant;
+    int64_t numbers; ///< The offset of `Kernel::numbers` in the constants.
     llvm::SmallVector<Binding> bindings;
-    llvm::SmallVector<mlir::LLVM::LLVMFuncOp> callees;
   };
 
   explicit Library(Code &code) : code(code) {}
@@ -20,7 +22,12 @@ public:
   const Function &functionFor(mlir::Operation *op, const KernelSignature &signature, int64_t batch,
                               int64_t tallies);
 
+  /// The offset of these numbers in the constants, which hold each such list once.
+  int64_t numbers(llvm::ArrayRef<int64_t> values);
+
   Code &code;
+  /// Each is a kernel's function, and then the products that it is called with.
+  llvm::UniqueVector<std::vector<mlir::Operation *>> variants;
 
 private:
   /// Kernels with other weights or other sizes can still come out as the same code.
@@ -28,6 +35,7 @@ private:
 
   std::map<std::pair<llvm::SmallVector<uintptr_t, 0>, int64_t>, Function> known;
   std::map<size_t, llvm::SmallVector<mlir::LLVM::LLVMFuncOp>> byShape;
+  std::map<std::vector<int64_t>, int64_t> lists;
 };
 
 } // namespace approx::cpu

@@ -58,6 +58,12 @@ RowFormat::RowFormat(Value rows, const Machine &machine) {
     maskBytes = stride / 8;
 }
 
+void keepNoRows(Emitter &emitter, Pointer frame) {
+  const Pointer range = Pointer(*fieldOf(frame, Field::Slots), emitter.i64) + 2 * BufferPlan::kKept;
+  range.store(*fieldOf(frame, Field::ArenaSize));
+  (range + 1).store(emitter.index(0));
+}
+
 Pointer fieldOf(Pointer frame, Field name) {
   const Pointer field = frame + static_cast<int64_t>(name);
   return name < Field::ArgumentSize ? field.as(frame.address().type()) : field;

@@ -49,6 +49,9 @@ constexpr int64_t kFrameBytes = 256;
 
 Pointer fieldOf(Pointer frame, Field name);
 
+/// Empties the range of the rows that are kept. See `BufferPlan`.
+void keepNoRows(Emitter &emitter, Pointer frame);
+
 /// For each row that the query has emitted, by identity. Each column has `capacity` entries and
 /// some to spare, so a kernel may write one past the end before it reports the overflow.
 struct KeyTable {

@@ -76,8 +76,7 @@ private:
   std::string entryIn(Value rows) { return text("scan.in({0})", k.use(rows)); }
 
   static std::string counter(kernel::RoundOp op) {
-    return text("launch.rounds[{0}]",
-                kernel::repeatDepth(op.getCounter().getParentBlock()->getParentOp()));
+    return text("launch.rounds[{0}]", kernel::depthOfCounter(op.getCounter()));
   }
 
   std::string entryOf(kernel::LookupOp op) {

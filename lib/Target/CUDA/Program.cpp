@@ -5,6 +5,8 @@
 #include "approx/Target/Common/Emitter.h"
 #include "approx/Target/Common/Program.h"
 
+#include <llvm/ADT/TypeSwitch.h>
+
 using namespace mlir;
 
 namespace approx::cuda {
@@ -25,6 +27,7 @@ std::string prelude() {
   std::string source = "// Written by approx-opt. The model's kernels follow the skeletons.\n\n";
   for (auto [name, value] : {std::pair<StringRef, int64_t>{"kFrameBytes", kFrameBytes},
                              {"kSlotBytes", kSlotBytes},
+                             {"kKeptSlot", BufferPlan::kKept},
                              {"kKeyBytes", kKeyBytes},
                              {"kLaunchBytes", sizeof(approx_cuda_launch)},
                              {"kMostRows", kernel::kMostRows}})
@@ -116,8 +119,8 @@ class Planner {
 public:
   Planner(Library &library, func::FuncOp function, const ProgramFacts &facts)
       : library(library), function(function), facts(facts), plan(function, fixedBytes),
-        fixedStart(static_cast<int64_t>(
-            llvm::alignTo(kFrameBytes + kSlotBytes * (plan.slotCount() + 1), 64))),
+        fixedStart(
+            static_cast<int64_t>(llvm::alignTo(kFrameBytes + kSlotBytes * plan.slotCount(), 64))),
         hasBatches(!kernel::holds<kernel::EmitOp, kernel::LoadOp>(function)) {}
 
   FailureOr<Program> run() {
@@ -146,20 +149,41 @@ private:
     for (Operation &op : block) {
       if (op.hasTrait<OpTrait::IsTerminator>())
         continue;
-      auto repeat = dyn_cast<kernel::RepeatOp>(op);
-      if (failed(repeat ? addRepeat(repeat) : addKernel(&op)))
+      const LogicalResult added =
+          TypeSwitch<Operation *, LogicalResult>(&op)
+              .Case([&](kernel::RepeatOp repeat) {
+                return addHolder(repeat, APPROX_CUDA_REPEAT,
+                                 static_cast<int64_t>(repeat.getCount()));
+              })
+              .Case([&](kernel::OnceOp once) {
+                return addHolder(once, APPROX_CUDA_ONCE, kernel::depthOfCounter(once.getCounter()));
+              })
+              .Case([&](kernel::RoutineOp routine) {
+                routines[routine] = std::ssize(steps);
+                return addHolder(routine, APPROX_CUDA_ROUTINE, 0);
+              })
+              .Case([&](kernel::CallOp call) {
+                const int64_t back = std::ssize(steps) - routines.at(call.callee());
+                addControl(APPROX_CUDA_CALL, back);
+                return success();
+              })
+              .Default([&](Operation *kernel) { return addKernel(kernel); });
+      if (failed(added))
         return failure();
     }
     return success();
   }
 
-  LogicalResult addRepeat(kernel::RepeatOp op) {
-    const size_t at = steps.size();
-    steps.emplace_back();
-    const LogicalResult added = addKernels(*op.getBody());
-    steps[at].kernel = APPROX_CUDA_REPEAT;
-    steps[at].count = static_cast<int64_t>(op.getCount());
-    steps[at].length = static_cast<int64_t>(steps.size() - at - 1);
+  void addControl(approx_cuda_control kind, int64_t count) {
+    steps.emplace_back().kernel = kind;
+    steps.back().count = count;
+  }
+
+  LogicalResult addHolder(Operation *op, approx_cuda_control kind, int64_t count) {
+    addControl(kind, count);
+    const size_t first = steps.size();
+    const LogicalResult added = addKernels(op->getRegion(0).front());
+    steps[first - 1].length = static_cast<int64_t>(steps.size() - first);
     return added;
   }
 
@@ -191,9 +215,7 @@ private:
     case TableEntry::Kind::Slot:
       return plan.slot(buffers[entry.value]);
     case TableEntry::Kind::LiveSlots:
-      SmallVector<int64_t> live(plan.liveSlots(buffers[entry.value]));
-      live.insert(live.begin(), std::ssize(live));
-      return library.store(live);
+      return library.store(llvm::to_vector(plan.liveSlots(buffers[entry.value])));
     }
     llvm_unreachable("every kind of entry is handled");
   }
@@ -205,19 +227,32 @@ private:
   const int64_t fixedStart;
   const bool hasBatches;
   std::vector<approx_cuda_step> steps;
+  DenseMap<Operation *, int64_t> routines; ///< The step at which each begins.
 };
+
+std::string describe(const Code &code, const approx_cuda_step &step, int64_t index) {
+  switch (step.kernel) {
+  case APPROX_CUDA_REPEAT:
+    return text("the next {0}, arguments[{1}] times", step.length, step.count);
+  case APPROX_CUDA_ONCE:
+    return text("the next {0}, in the first round", step.length);
+  case APPROX_CUDA_ROUTINE:
+    return text("the next {0}, when routine {1} is called", step.length, index);
+  case APPROX_CUDA_CALL:
+    return text("routine {0}", index - step.count);
+  default:
+    return text("{0}<<<({1}, {2}, queries / {3}), {4}>>>", code.functions[step.kernel].name,
+                step.blocks, step.shares ? "shares" : "1", step.queries, step.threads);
+  }
+}
 
 std::string describe(const Code &code, const Program &program) {
   std::string name;
   llvm::raw_string_ostream stream(name);
   llvm::printEscapedString(program.name, stream);
   std::string comment = text("\n// The program \"{0}\" launches:\n", name);
-  for (const approx_cuda_step &step : program.steps)
-    comment += step.kernel == APPROX_CUDA_REPEAT
-                   ? text("//   the next {0}, arguments[{1}] times\n", step.length, step.count)
-                   : text("//   {0}<<<({1}, {2}, queries / {3}), {4}>>>\n",
-                          code.functions[step.kernel].name, step.blocks,
-                          step.shares ? "shares" : "1", step.queries, step.threads);
+  for (const auto [index, step] : llvm::enumerate(program.steps))
+    comment += "//   " + describe(code, step, static_cast<int64_t>(index)) + "\n";
   return comment;
 }
 

@@ -17,7 +17,8 @@ bool isReadyForTargets(Operation &op) {
   if (isa<kernel::MergeOp>(op))
     return op.hasOneUse();
   return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::RelistOp, kernel::LoadOp,
-             kernel::StoreOp, kernel::ClearOp, kernel::ZeroTalliesOp, kernel::RepeatOp>(op);
+             kernel::StoreOp, kernel::ClearOp, kernel::ZeroTalliesOp, kernel::CallOp>(op) ||
+         kernel::holdsKernels(&op);
 }
 
 } // namespace
@@ -32,7 +33,7 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
   kernel::forEachKernel(program.front(), [&](Operation *op) {
     if (!unready && !isReadyForTargets(*op))
       unready = op;
-    facts.kernels += !isa<kernel::RepeatOp>(op);
+    facts.kernels += !kernel::holdsKernels(op) && !isa<kernel::CallOp>(op);
     if (auto contract = dyn_cast<kernel::ContractOp>(op))
       facts.work += kernel::multiplyAdds(contract.getTerms()) * std::ssize(contract.getAbsolute());
     if (auto report = dyn_cast<kernel::ReportOp>(op))
@@ -71,7 +72,7 @@ KernelSignature::KernelSignature(Operation *kernel) {
     add(op->getAttrDictionary().getAsOpaquePointer());
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
       if (isa<kernel::CounterType>(value.getType())) {
-        words.push_back(kernel::repeatDepth(value.getParentBlock()->getParentOp()));
+        words.push_back(kernel::depthOfCounter(value));
       } else if (value.getType().isIntOrFloat()) {
         words.push_back(locals.try_emplace(value, locals.size()).first->second);
         add(value.getType().getAsOpaquePointer());

@@ -166,8 +166,9 @@ typedef struct approx_outcome {
 /* A repeat whose rounds do not depend on each other. Each changes other numbers of some planes.
  * The first may write results too. */
 typedef struct approx_rounds {
-  void (*run)(void *workspace); /* Runs the round that `*round` names. */
+  void (*run)(void *workspace, const void *steps); /* Runs the round that `*round` names. */
   void *workspace;
+  const void *steps;
   int64_t *round;
   int64_t *progress; /* The query's approx_progress so far. */
   int64_t count;
@@ -243,18 +244,22 @@ typedef struct approx_cuda_launch {
   int64_t rounds[4];      /* For each repeat around the step, outermost first, the rounds done. */
 } approx_cuda_launch;
 
-#define APPROX_CUDA_REPEAT (-1)
+/* Steps that launch nothing. All but a call hold the `length` steps that follow them. */
+enum approx_cuda_control {
+  APPROX_CUDA_REPEAT = -1,  /* Runs them as often as the first query's argument at `count` says. */
+  APPROX_CUDA_ONCE = -2,    /* Runs them if `rounds[count]` is 0. */
+  APPROX_CUDA_ROUTINE = -3, /* Passes them by. */
+  APPROX_CUDA_CALL = -4     /* Runs those of the routine that is `count` steps before it. */
+};
 
-/* A launch on a grid of (blocks, y, z), or a repeat. */
+/* A launch on a grid of (blocks, y, z), or a control. */
 typedef struct approx_cuda_step {
-  int64_t kernel; /* An index in the module's kernels, or APPROX_CUDA_REPEAT. */
+  int64_t kernel; /* An index in the module's kernels, or an approx_cuda_control. */
   int64_t blocks;
   int64_t threads;
   int64_t queries; /* How many each z serves. */
   int64_t shares;  /* If not 0, any number of blocks along y share the work. Otherwise y is 1. */
   int64_t table;   /* An offset in the constants. */
-  /* A repeat runs the next `length` steps as often as the first query's argument at `count` says.
-   */
   int64_t count;
   int64_t length;
 } approx_cuda_step;
@@ -306,7 +311,7 @@ extern const approx_module approx_compiled_module;
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
 static_assert(sizeof(approx_call) == 136 && sizeof(approx_program) == 88);
 static_assert(sizeof(approx_cuda_launch) == 128 && sizeof(approx_cuda_step) == 64);
-static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 64);
+static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 72);
 static_assert(sizeof(approx_packing) == 96);
 #endif
 

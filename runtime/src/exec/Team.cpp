@@ -91,7 +91,7 @@ private:
     const auto runRound = [&](int64_t round) {
       *rounds.round = round;
       lock.unlock();
-      rounds.run(rounds.workspace);
+      rounds.run(rounds.workspace, rounds.steps);
       lock.lock();
       stage.progress = std::max(stage.progress, *rounds.progress);
     };

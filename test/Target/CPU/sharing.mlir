@@ -3,15 +3,18 @@
 !plane = !kernel.plane<1x2xf64>
 #first = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
 
-// CHECK-LABEL: llvm.func @run_layers
-// CHECK:         llvm.call @map_1x2(
-// CHECK:         llvm.mlir.addressof @[[PRODUCT:planes_[_a-z0-9]+]]
-// CHECK-NEXT:    llvm.call @[[LAYER:contract_1x2[_0-9]*]](
-// CHECK:         llvm.call @[[LAYER]](
-// Must not fire: the last layer has another body. It still shares the product.
-// CHECK-NOT:     llvm.call @[[LAYER]](
-// CHECK:         llvm.mlir.addressof @[[PRODUCT]]
-// CHECK-NEXT:    llvm.call @contract_1x2_{{[0-9]+}}(
+// The first two contractions are one case of the walk. The last has another body, and so another
+// function, but it still shares the product.
+// CHECK-LABEL: llvm.func @walk
+// CHECK:         case 0
+// CHECK:           llvm.call @map_1x2(
+// CHECK:         case 1
+// CHECK:           llvm.mlir.addressof @[[PRODUCT:planes_[_a-z0-9]+]]
+// CHECK-NEXT:      llvm.call @contract_1x2(
+// CHECK:         case 2
+// CHECK:           llvm.mlir.addressof @[[PRODUCT]]
+// CHECK-NEXT:      llvm.call @contract_1x2_{{[0-9]+}}(
+// CHECK-NOT:     case 3
 func.func @layers() attributes {kernel.arguments = 1, kernel.results = 2} {
   %x = kernel.map <1x2xf64> : () -> !plane {
     %argument = kernel.read 0

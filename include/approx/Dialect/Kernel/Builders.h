@@ -90,6 +90,15 @@ Buffers contract(mlir::ImplicitLocOpBuilder &builder, const ContractSpec &spec,
 void repeat(mlir::ImplicitLocOpBuilder &builder, int64_t count,
             llvm::function_ref<void(mlir::Value)> kernels, bool isShared = false);
 
+using RowsList = llvm::SmallVector<mlir::Value>;
+
+/// `kernels` builds a routine from its arguments, and returns what it gives.
+RoutineOp routine(mlir::ImplicitLocOpBuilder &builder, mlir::TypeRange arguments,
+                  llvm::function_ref<RowsList(mlir::ValueRange)> kernels);
+RowsList call(mlir::ImplicitLocOpBuilder &builder, RoutineOp routine, mlir::ValueRange inputs);
+RowsList once(mlir::ImplicitLocOpBuilder &builder, mlir::Value counter,
+              llvm::function_ref<RowsList()> kernels);
+
 /// A kernel like `loop` with other results. It takes over the body, whose yield must match.
 Loop withResults(mlir::OpBuilder &builder, Loop loop, mlir::TypeRange results);
 

@@ -36,11 +36,20 @@ bool holds(mlir::Operation *op) {
       .wasInterrupted();
 }
 
-/// Calls `visit` on each kernel of `block` in order, and on a repeat before the kernels in it.
+/// Whether `op` holds kernels: a repeat, a routine or a `kernel.once`.
+inline bool holdsKernels(mlir::Operation *op) { return llvm::isa<RepeatOp, RoutineOp, OnceOp>(op); }
+
+/// Calls `visit` on each op of `block` in order, and on one that holds kernels before those.
 void forEachKernel(mlir::Block &block, llvm::function_ref<void(mlir::Operation *)> visit);
 
 /// How many repeats hold `op`.
 int64_t repeatDepth(mlir::Operation *op);
+/// How many repeats hold the one whose rounds this counts.
+int64_t depthOfCounter(mlir::Value counter);
+
+/// What a kernel or a repeat made, of which `value` is another name: for a routine's argument, the
+/// operand of one of its calls, and for a result, what was given.
+mlir::Value sourceOf(mlir::Value value);
 
 /// The grid of a plane or of rows.
 Grid gridOf(mlir::Value buffer);

@@ -24,7 +24,7 @@ struct ProgramFacts {
 };
 
 /// Kernels with equal `words` do the same to their `buffers`, taken in order, so one function
-/// serves them all. Back-substitution runs each layer's kernel once for every layer above it.
+/// serves them all.
 struct KernelSignature {
   explicit KernelSignature(mlir::Operation *kernel);
 

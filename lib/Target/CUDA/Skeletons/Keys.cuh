@@ -67,6 +67,7 @@ DEVICE void clearRows(const Query &query) {
   Frame &frame = *query.frame;
   frame.keyPeak = greater(frame.keyPeak, i64(frame.keyCount));
   frame.keyCount = frame.grouped = frame.ranked = 0;
+  query.keepNoRows();
 }
 
 DEVICE void zeroTallies(const Query &query) {

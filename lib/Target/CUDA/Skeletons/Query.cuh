@@ -84,6 +84,7 @@ struct Query {
 
   DEVICE bool runs() const { return exists && frame->progress == kFinished; }
   DEVICE Slot &slot(i64 number) const { return fixed<Slot>(kFrameBytes)[number]; }
+  DEVICE void keepNoRows() const { slot(kKeptSlot) = {frame->arenaSize, 0, 0}; }
 
   template <class T>
   DEVICE T *fixed(i64 offset) const {
@@ -166,6 +167,7 @@ DEVICE void beginQuery(const Launch &launch, const Query &query, Layout layout) 
   frame.arena = reinterpret_cast<char *>(frame.scratch + keys);
   frame.arenaSize = lesser(launch.workspaceSize - (frame.arena - query.memory), kLargestArena);
   *query.frame = frame;
+  query.keepNoRows();
 }
 
 DEVICE void endQuery(const Launch &launch, const Query &query, Layout layout) {

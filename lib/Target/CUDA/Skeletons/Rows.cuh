@@ -47,7 +47,8 @@ struct Rows {
   DEVICE T *entriesAt(int place) const { return entries + i64(place) * Channels; }
 
   /// Takes a range of the arena for `count` rows, or fails the query. `live` counts and lists the
-  /// slots in use. Rows mostly die in the order of their birth, so the arena is used as a ring.
+  /// slots in use, and then names one to widen around the range.
+  /// Rows mostly die in the order of their birth, so the arena is used as a ring.
   DEVICE void reserve(const Query &query, const i64 *live, i64 count) const {
     Frame &frame = *query.frame;
     const i64 listBytes = alignUp(count * i64(sizeof(int)));
@@ -59,6 +60,9 @@ struct Rows {
     }
     const i64 begin = bytes <= floor ? 0 : top;
     *slot = {begin, begin + listBytes, begin + bytes};
+    Slot &around = query.slot(live[live[0] + 1]);
+    around.begin = lesser(around.begin, begin);
+    around.end = greater(around.end, begin + bytes);
     frame.arenaPeak = greater(frame.arenaPeak, begin + bytes);
     if (begin + bytes > frame.arenaSize)
       frame.progress = kWorkspaceFull;

@@ -99,7 +99,7 @@ const Program &Card::program(const approx_program &wanted) {
   Program program{{plan.steps, plan.steps + plan.step_count}, {}, {}};
   std::string source = code.prelude;
   for (const approx_cuda_step &step : program.steps)
-    if (step.kernel != APPROX_CUDA_REPEAT && program.kernels.emplace(step.kernel, nullptr).second)
+    if (step.kernel >= 0 && program.kernels.emplace(step.kernel, nullptr).second)
       source += code.kernels[step.kernel].source;
 
   Handle loaded = load(source);

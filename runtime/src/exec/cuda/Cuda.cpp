@@ -74,24 +74,33 @@ public:
 
 private:
   bool runSteps(std::span<const approx_cuda_step> steps, int depth) {
-    for (size_t at = 0; at < steps.size(); at += 1 + steps[at].length) {
-      const approx_cuda_step &step = steps[at];
-      if (__atomic_load_n(call.stop, __ATOMIC_RELAXED) != 0)
+    for (size_t at = 0; at < steps.size(); at += 1 + steps[at].length)
+      if (__atomic_load_n(call.stop, __ATOMIC_RELAXED) != 0 || !runStep(&steps[at], depth))
         return false;
-      if (step.kernel != APPROX_CUDA_REPEAT)
-        start(step);
-      else if (!repeat(steps.subspan(at + 1, step.length), call.arguments[step.count], depth))
-        return false;
-    }
     return true;
   }
 
-  bool repeat(std::span<const approx_cuda_step> steps, double count, int depth) {
-    int64_t &round = launch.rounds[depth];
-    for (round = 0; static_cast<double>(round) < count; ++round)
-      if (!runSteps(steps, depth + 1))
-        return false;
-    return true;
+  bool runStep(const approx_cuda_step *step, int depth) {
+    const auto runHeld = [&](const approx_cuda_step *holder, int within) {
+      return runSteps({holder + 1, static_cast<size_t>(holder->length)}, within);
+    };
+    switch (step->kernel) {
+    case APPROX_CUDA_REPEAT:
+      for (int64_t &round = launch.rounds[depth] = 0;
+           static_cast<double>(round) < call.arguments[step->count]; ++round)
+        if (!runHeld(step, depth + 1))
+          return false;
+      return true;
+    case APPROX_CUDA_ONCE:
+      return launch.rounds[step->count] != 0 || runHeld(step, depth);
+    case APPROX_CUDA_ROUTINE:
+      return true;
+    case APPROX_CUDA_CALL:
+      return runHeld(step - step->count, depth);
+    default:
+      start(*step);
+      return true;
+    }
   }
 
   void start(const approx_cuda_step &step) {
