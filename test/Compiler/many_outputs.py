@@ -87,7 +87,7 @@ def check_linear_cost():
     for words in [
         *(["bounds", "--eps", EPS, "--method", method] for method in ("ibp", "crown", "auto")),
         ["radius", "--label", "predicted"],
-        ["lipschitz", "--eps", EPS, "--method", "fast-lip"],
+        ["lipschitz", "--eps", EPS, "--method", "fast-lip", "--norm", 2],
     ]:
         (record,) = verifier.ask(1, *words, *(common[:-2] if "--label" in words else common))
         assert record["ending"] == "done", verifier.command

@@ -273,5 +273,14 @@ TEST_F(Verify, OutputsAreNotRenumberedAfterAnOmittedLabel) {
   EXPECT_THAT(inSquare("(>= Y_0 2)").message, HasSubstr("Y_0 is ambiguous"));
 }
 
+TEST_F(Verify, MultiplyingOutCanBeStopped) {
+  std::string text = std::string(kDeclarations) + std::string(kSquare);
+  for (int i = 0; i < 21; ++i) // Too many, which shows only at the last.
+    text += "(assert (or (>= Y_0 5) (>= Y_1 5)))";
+  EXPECT_EQ(decideText(text).status, APPROX_BAD_INPUT);
+  options.timeout = 1e-9;
+  EXPECT_EQ(decideText(text).verdict, APPROX_VERDICT_TIMEOUT);
+}
+
 } // namespace
 } // namespace approx

@@ -14,6 +14,15 @@ namespace {
 
 using namespace verify;
 
+struct StoppedReading {
+  approx_ending ending;
+  std::string hash; ///< Empty if the file was not yet read.
+};
+
+approx_verdict verdictAfter(approx_ending stop) {
+  return stop == APPROX_ENDING_TIMEOUT ? APPROX_VERDICT_TIMEOUT : APPROX_VERDICT_UNKNOWN;
+}
+
 Problem readProblem(const approx_verify_request &request, const approx_module &module,
                     const Description &model, Allowance &allowance, std::string &hash) {
   if (!request.path == !request.text)
@@ -89,8 +98,7 @@ void deliverAnswer(const Search &search, const std::string &hash,
     result.proved_share = search.frontier.provedShare();
     const approx_ending stop = search.executor.status();
     result.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
-    result.verdict =
-        stop == APPROX_ENDING_TIMEOUT ? APPROX_VERDICT_TIMEOUT : APPROX_VERDICT_UNKNOWN;
+    result.verdict = verdictAfter(stop);
   }
   deliver(result);
 }
@@ -98,7 +106,7 @@ void deliverAnswer(const Search &search, const std::string &hash,
 } // namespace
 
 void driveVerify(approx_verifier &verifier, const approx_verify_request &request,
-                 const approx_options &given, const Deliver<approx_verify_result> &deliver) {
+                 const approx_options &given, const Deliver<approx_verify_result> &deliver) try {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
   const auto began = std::chrono::steady_clock::now();
   if (given.shards > 1)
@@ -108,6 +116,13 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   const int64_t limit = given.memory > 0 ? given.memory : usableMemory();
   Allowance allowance = Allowance::beforeAnalysis(limit, given.memory_held);
   std::string hash;
+  const std::function<void()> watch = [&] {
+    if (const approx_ending ending = limitReached(given, began))
+      throw StoppedReading{ending, hash};
+    if (given.progress && given.progress(given.progress_context, 0, 1) != 0)
+      throw StoppedReading{APPROX_ENDING_CANCELLED, hash};
+  };
+  allowance.watch = &watch;
   const Problem problem = readProblem(request, verifier.module, model, allowance, hash);
 
   approx_options options = withTimeLeft(given, began);
@@ -123,6 +138,12 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, [] { return 0; },
                 [&] { search.frontier.close(); }});
   deliverAnswer(search, hash, deliver);
+} catch (const StoppedReading &stop) {
+  approx_verify_result result{};
+  result.common = {0, stop.ending, "none", "cpu"};
+  result.verdict = verdictAfter(stop.ending);
+  result.property_sha256 = stop.hash.c_str();
+  deliver(result);
 }
 
 } // namespace approx::runtime

@@ -4,6 +4,7 @@
 #include "support/Error.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace approx::runtime {
 
@@ -24,14 +25,23 @@ public:
     if (bytes > most - held)
       throw outOfMemory(limit, held + bytes, "reading it, before any analysis,");
     held += bytes;
+    unwatched += bytes;
+    if (watch && unwatched > kMegabyte) {
+      unwatched = 0;
+      (*watch)();
+    }
   }
 
   int64_t spent() const { return held; }
+
+  /// If set, it is called after each megabyte or so, and may throw to end the reading.
+  const std::function<void()> *watch = nullptr;
 
 private:
   int64_t limit;
   int64_t most;
   int64_t held;
+  int64_t unwatched = 0;
 };
 
 } // namespace approx::runtime

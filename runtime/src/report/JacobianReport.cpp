@@ -4,6 +4,7 @@
 #include "exec/Executor.h"
 #include "exec/Methods.h"
 #include "exec/Shard.h"
+#include "exec/Supervisor.h"
 #include "numeric/Norm.h"
 #include "report/Plot.h"
 #include "report/SignMap.h"
@@ -119,13 +120,19 @@ void JacobianReport::draw(approx_lipschitz_request request, int64_t queries) {
                                    : concat("About query ", shard.first, " of ",
                                             counted(queries, "query", "queries"), '.'));
     // The region that was asked about goes first, in case time runs out.
-    drawSigns(drawn, request);
-    drawCurves(drawn, request);
+    for (const auto part : {&JacobianReport::drawSigns, &JacobianReport::drawCurves})
+      if (limitReached(options, began) == APPROX_ENDING_DONE) {
+        (this->*part)(drawn, request);
+      } else {
+        drawn.add(html::element("p", "A limit cut the work short.", "undecided"));
+        break;
+      }
   }
   drawn.deliver();
 }
 
-void JacobianReport::drawCurves(html::Page &page, approx_lipschitz_request request) {
+void JacobianReport::drawCurves(html::Page &page, const approx_lipschitz_request &asked) {
+  approx_lipschitz_request request = asked;
   const Family family(request.region, verifier.module.input_size);
   request.region = family.region;
   std::vector<Curve> curves;

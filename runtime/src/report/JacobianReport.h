@@ -19,7 +19,7 @@ public:
   void draw(approx_lipschitz_request request, int64_t queries);
 
 private:
-  void drawCurves(html::Page &page, approx_lipschitz_request request);
+  void drawCurves(html::Page &page, const approx_lipschitz_request &asked);
   void drawSigns(html::Page &page, const approx_lipschitz_request &request);
   approx_options optionsLeft() const;
 

@@ -31,8 +31,11 @@ using ConstantList = Worklist<Constant>;
 double gainOfRows(const JacobianQuery &query, int64_t outputs) {
   if (query.about.rows.empty())
     return 1;
+  // The rows' Gram matrix is the identity plus all ones.
+  if (query.about.isAboutMargins())
+    return stepUp(std::sqrt(static_cast<double>(outputs)));
   Intervals rows(query.bounds.rows, outputs);
-  for (int64_t row = 0; row < rows.rows; ++row) {
+  for (int64_t row = 0; row < rows.rows && !Supervisor::isOverdue(); ++row) {
     const std::vector<double> form = query.coefficients(row, outputs);
     for (int64_t output = 0; output < outputs; ++output)
       rows.tighten(row, output, {stepDown(form[output]), stepUp(form[output])});
@@ -60,16 +63,16 @@ public:
       queries = {posed.begin(), posed.end()};
       for (const Query &about : posed)
         hand.finished.emplace_back(about.index, Constant{}).second.label = about.label;
+      if (job.supervisor.isStopped()) {
+        for (auto &[query, unbounded] : hand.finished)
+          unbounded.status = job.supervisor.status();
+        continue;
+      }
       bounder.begin(addressesOf(queries), isUnbounded(job.request.region));
-      noteNorms();
-      // In the other norms, Fast-Lip is never above the product.
-      if (norm == APPROX_NORM_2)
-        noteProductOfNorms();
-      // The lower bound is cheap, so a limit on time leaves both.
-      boundFromBelow();
-      boundFromAbove();
+      boundBothWays();
       for (size_t i = 0; i < queries.size(); ++i) {
-        constant(i).status = queries[i].status;
+        // Norms give up without marking a query.
+        constant(i).status = Supervisor::isOverdue() ? job.supervisor.status() : queries[i].status;
         constant(i).ran = queries[i].ran;
         const std::vector<double> &ofRows = queries[i].allowances;
         constant(i).allowance = std::ranges::max(ofRows) == 0 ? 0 : lengthUp(norm, ofRows);
@@ -80,10 +83,25 @@ public:
 private:
   Constant &constant(size_t indexInHand) { return hand.finished[indexInHand].second; }
 
+  void boundBothWays() {
+    noteNorms();
+    // In the other norms, Fast-Lip is never above the product.
+    if (norm == APPROX_NORM_2)
+      noteProductOfNorms();
+    // The lower bound is cheap, so a limit on time leaves both.
+    if (!job.supervisor.isStopped())
+      boundFromBelow();
+    if (!job.supervisor.isStopped())
+      return boundFromAbove();
+    for (JacobianQuery &query : queries)
+      query.status = job.supervisor.status();
+  }
+
   void noteNorms() {
     for (size_t i = 0; i < queries.size(); ++i)
-      constant(i).upper =
-          std::min(constant(i).upper, normUp(queries[i].bounds, norm, queries[i].sums));
+      if (queries[i].hasSlopes)
+        constant(i).upper =
+            std::min(constant(i).upper, normUp(queries[i].bounds, norm, queries[i].sums));
   }
 
   /// It is the same for all queries, since margins have one norm whatever their label.
