@@ -139,15 +139,12 @@ class Auto(Simulated):
         done = self.start(*options, **settings)
         return {record["device"] for record in agree.records(done)}
 
-    def test_a_small_job_stays_on_the_cpu(self):
-        self.assertEqual(self.devices("image-above"), {"cpu"})
-
-    def test_a_large_job_takes_the_card_if_there_is_one(self):
+    def test_even_a_large_job_stays_on_the_cpu(self):
         words = [*CASES["residual-alpha-crown-f32"]["words"][:-2], "--steps", "100000"]
         CASES["long"] = {"verifier": "residual", "words": words}
         options = ["long", "--threads", "1", "--timeout", "1e-9"]
-        self.assertEqual(self.devices(*options), {"cuda"})
-        self.assertEqual(self.devices(*options, cards=0), {"cpu"})
+        self.assertEqual(self.devices(*options), {"cpu"})
+        self.assertEqual(self.devices(*options, "--device", "cuda"), {"cuda"})
 
 
 class RealCompiler(Simulated):

@@ -45,9 +45,10 @@ std::string citingOption(const Arguments &arguments, const std::string &message)
 
 std::vector<Option> Session::commonOptions() {
   return {{"--json", "", "Print JSON Lines: one object for each query"},
-          {"--device", "auto|cpu|cuda", "Where to run"},
+          {"--device", "auto|cpu|cuda", "Where to run. Default: auto, which is the CPU"},
           {"--threads", "N", "Default: one for each processor"},
-          {"--memory", "SIZE", "Keep the whole process within this, such as 64M"},
+          {"--memory", "SIZE",
+           "Keep the whole process within this, such as 64M. Default: half of what is available"},
           {"--timeout", "SECONDS", "Then stop, and print the answers so far"},
           {"--shard", "I/N", "Answer only the I-th of N runs of the queries, counted from 0"},
           {"--names", "FILE", "The outputs' names, one on each line"}};

@@ -49,13 +49,16 @@ typedef struct approx_array {
   int64_t stride; /* Elements from one row to the next, or 0 for `columns`. */
 } approx_array;
 
+/* APPROX_DEVICE_AUTO is the CPU. */
 enum approx_device { APPROX_DEVICE_AUTO = 0, APPROX_DEVICE_CPU = 1, APPROX_DEVICE_CUDA = 2 };
 
 /* Zero is the default for every field, and a null pointer gives all the defaults. */
 typedef struct approx_options {
-  int32_t device;      /* An approx_device. */
-  int32_t threads;     /* Default: one for each processor that this process may use. */
-  int64_t memory;      /* Bounds the module's constants, this call's memory and `memory_held`. */
+  int32_t device;  /* An approx_device. */
+  int32_t threads; /* Default: one for each processor that this process may use. */
+  /* Bounds the module's constants, this call's memory and `memory_held`. Default: half of the
+   * memory that is available. */
+  int64_t memory;
   int64_t memory_held; /* Bytes of `memory` that the caller uses. */
   double timeout;      /* Seconds. */
   /* Another thread or a signal handler sets it to non-zero to get the answers so far. */

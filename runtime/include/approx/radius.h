@@ -41,10 +41,11 @@ typedef struct approx_radius_result {
   int32_t verified; /* Whether the label is proved to win at the centre. If not, `lower` is 0. */
   double lower;     /* With `verified`, it wins at this distance and at any smaller one. */
   double upper;     /* At least the distance of `witness`. Infinite if there is none. */
-  const double *witness; /* [input_size] float32 values at which it provably loses, or null. */
-  int64_t label;         /* -1 if the call was stopped before it was predicted. */
-  int64_t rival;         /* -1 with APPROX_RIVAL_ALL. */
-  int64_t runs;          /* Radii that were tried. */
+  /* [input_size] values of the model's input type at which it provably loses, or null. */
+  const double *witness;
+  int64_t label; /* -1 if the call was stopped before it was predicted. */
+  int64_t rival; /* -1 with APPROX_RIVAL_ALL. */
+  int64_t runs;  /* Radii that were tried. */
   int32_t precision;
 } approx_radius_result;
 
