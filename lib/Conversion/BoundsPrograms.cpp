@@ -36,9 +36,13 @@ bool suitsFloat32(const Network &network) {
 
 void addMargins(const Network &network) {
   const int64_t outputs = network.outputSize();
-  const bool endsLinearly = static_cast<bool>(network.output.getDefiningOp<net::LinearOp>());
+  // After a last activation, a margin is the difference of two boxes. An objective is tighter than
+  // that, and is left to do the work for as long as its quadratic cost is bearable.
+  constexpr int64_t kMostForObjective = 8 * int64_t{APPROX_MANY_OUTPUTS};
+  const bool servesAllMethods =
+      network.output.getDefiningOp<net::LinearOp>() || outputs > kMostForObjective;
   for (const auto &[method, name] : kMethods) {
-    if (method == Method::Ibp || (method != Method::IbpObjective && !endsLinearly))
+    if (method == Method::Ibp || (method != Method::IbpObjective && !servesAllMethods))
       continue;
     ImplicitLocOpBuilder builder =
         addRegionProgram(network, "margins." + (method == Method::IbpObjective ? "ibp" : name),

@@ -163,6 +163,12 @@ std::string Network::describe(ArrayAttr pictures) const {
   }
   if (const ArrayAttr files = list(net::kExternalData))
     fields["external_data"] = describeFiles(files);
+  if (const auto options = function->getAttrOfType<DictionaryAttr>(net::kOptions)) {
+    json::Object given;
+    for (const NamedAttribute option : options)
+      given[option.getName().strref()] = textOf(option.getValue());
+    fields["options"] = std::move(given);
+  }
   return llvm::formatv("{0}", json::Value(std::move(fields)));
 }
 

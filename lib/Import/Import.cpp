@@ -230,7 +230,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRe
         network.addFirstModel(graph, options.inputShape);
     }
     OwningOpRef<ModuleOp> module = network.finish();
-    provenance.recordOn(module->lookupSymbol("network"));
+    provenance.recordOn(module->lookupSymbol("network"), options);
     return module;
   } catch (const NodeRefusal &refusal) {
     message = explain(refusal, begun, options.inputShape);

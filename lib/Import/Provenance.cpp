@@ -4,6 +4,7 @@
 #include "approx/Dialect/Net/Net.h"
 #include "support/Sha256.h"
 
+#include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/ThreadPool.h>
 #include <mlir/IR/Builders.h>
 
@@ -27,7 +28,7 @@ Provenance::Provenance(MLIRContext &context, ArrayRef<Model> sources) {
   }
 }
 
-void Provenance::recordOn(Operation *network) const {
+void Provenance::recordOn(Operation *network, const ImportOptions &options) const {
   Builder builder(network);
   SmallVector<StringRef> names;
   SmallVector<StringRef> hashes;
@@ -44,6 +45,15 @@ void Provenance::recordOn(Operation *network) const {
                                    {"sha256", builder.getStringAttr(file.sha256.get())}}));
   if (!files.empty())
     network->setAttr(net::kExternalData, builder.getArrayAttr(files));
+  NamedAttrList given;
+  if (!options.inputShape.empty())
+    given.set("input-shape", builder.getStringAttr(llvm::formatv(
+                                 "{0:$[,]}", llvm::make_range(options.inputShape.begin(),
+                                                              options.inputShape.end()))));
+  if (!options.output.empty())
+    given.set("output", builder.getStringAttr(options.output));
+  if (!given.empty())
+    network->setAttr(net::kOptions, given.getDictionary(builder.getContext()));
 }
 
 } // namespace approx::importer

@@ -12,8 +12,8 @@ public:
   /// Starts to hash the files on the context's threads, so that importing need not wait.
   Provenance(mlir::MLIRContext &context, llvm::ArrayRef<Model> sources);
 
-  /// Sets `net::kModels`, `net::kSha256` and `net::kExternalData`.
-  void recordOn(mlir::Operation *network) const;
+  /// Sets `net::kModels`, `net::kSha256`, `net::kExternalData` and `net::kOptions`.
+  void recordOn(mlir::Operation *network, const ImportOptions &options) const;
 
 private:
   struct Hashed {

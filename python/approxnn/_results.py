@@ -36,6 +36,8 @@ class Info:
     external_data: list[tuple[str, str]]
     """The name and SHA-256 of each file of weights."""
     arithmetic: str
+    options: dict[str, str]
+    """The compiler's `output` and `input-shape`, where they were given."""
 
 
 _Text = TypeVar("_Text", bound=str)

@@ -85,6 +85,7 @@ class Verifier:
             facts[side] = {tensor["name"]: tuple(tensor["shape"]) for tensor in facts[side]}
         files = facts.get("external_data", [])
         facts["external_data"] = [(file["name"], file["sha256"]) for file in files]
+        facts.setdefault("options", {})
         facts["programs"] = self._model.programs()
         return Info(**{name: facts[name] for name in Info.__annotations__})
 

@@ -73,7 +73,7 @@ approx_array Request::read(const char *name, Side side, const Shaper &shaper) {
   array.data = view.data();
   try {
     if (side != Side::Neither && !held.back().is(get(name)) && nb::hasattr(get(name), "iloc")) {
-      array.columnNames = {textsOf(helpers.attr("column_names")(get(name)))};
+      array.captions = {{textsOf(helpers.attr("column_names")(get(name)))}};
       usedNames |= side == Side::Outputs;
       if (side == Side::Inputs)
         matchColumns(array, model.description.inputs, "x", kUnlimited);

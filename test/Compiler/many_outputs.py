@@ -93,6 +93,16 @@ def check_linear_cost():
         assert record["ending"] == "done", verifier.command
 
 
+def check_linear_cost_after_activation():
+    network = network_of(lambda builder: builder.activate(dense(builder, 100_000)), "plain")
+    verifier = product.compile(network, "--analyses=bounds")
+    center = [0.5, -0.25, 1.0]
+    words = ["--center", product.table("center", [center]), "--eps", EPS, "--label", 7]
+    (record,) = verifier.ask(1, "bounds", *words, "--method", "crown", "--timeout", 60)
+    assert record["ending"] == "done", verifier.command
+    check_encloses(record, Reference(network, rng), [real(x) + mpq(EPS) for x in center])
+
+
 def check_fast_lip():
     network = network_of(lambda builder: dense(builder, 17_000), "inexact")
     verifier = product.compile(network, "--analyses=jacobian")
@@ -110,4 +120,5 @@ def check_fast_lip():
 for case in [(dense, "doubles"), (skipping, "inexact"), (spatial, "plain"), (activated, "plain")]:
     check_margins(network_of(*case))
 check_linear_cost()
+check_linear_cost_after_activation()
 check_fast_lip()

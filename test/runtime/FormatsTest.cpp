@@ -195,6 +195,18 @@ TEST(Headings, ColumnsAreMatchedByName) {
   EXPECT_EQ(matched("a,A\n5,4", {{"A", {1}}, {"a", {1}}}), "45");
 }
 
+TEST(Headings, TitlesAndRemarksAreNoHeadings) {
+  const std::vector<Tensor> model{{"speed", {1}}, {"gap", {1}}, {"lead", {1}}};
+  for (const char *table :
+       {"gap,lead,speed\n# speed is measured\n5,6,4", "gap lead speed\n# speed is measured\n5 6 4",
+        "x[2],x[1],x[0]\n# x in metres\n6,5,4", "gap,lead,speed,note\n5,6,4,",
+        "# initial speed values\n4,5,6", "Test of speed\n4,5,6", "# speed, then the gap\n4 5 6"})
+    EXPECT_EQ(matched(table, model), "456") << table;
+  for (const char *table : {"gap [m] lead [m] speed [m/s]\n5 6 4", "# columns: x2 x1 x0\n6 5 4",
+                            "# columns: gap lead speed\n5 6 4", "# gap ahead speed\n5 6 4"})
+    EXPECT_THAT(matched(table, model), HasSubstr("later than the model has it")) << table;
+}
+
 TEST(Headings, NamesThatSettleNoOrderAreRefused) {
   const std::vector<Tensor> model{{"speed", {1, 1}}, {"gap", {1, 2}}};
   for (const char *table : {"near,far,speed\n5,6,4", "gap,gap,\n5,6,4", "speed,speed,gap\n4,5,6",
@@ -243,6 +255,7 @@ TEST(Broadcast, RefusesWhatCouldBeReadInTwoWays) {
   EXPECT_THAT(spreadOut({3, 1}, {{3, 4}, 3}), HasSubstr("[3, 1, 1] (one for each query)"));
   EXPECT_THAT(spreadOut({3, 1}, {{3, 4, 4}, 3}, true), HasSubstr("could be read as"));
   EXPECT_THAT(spreadOut({4}, {{3, 4, 4}, 4}), HasSubstr("for each query, as [4, 1]"));
+  EXPECT_THAT(spreadOut({4}, {{6, 4}, 4}), HasSubstr("is as long as the queries"));
   EXPECT_THAT(spreadOut({4, 1}, {{3}, 5}), HasSubstr("as [5, 1]"));
 }
 

@@ -51,6 +51,8 @@ void printInfoTable(const Session &session) {
     row("weights", file.name);
     row("sha256", file.sha256);
   }
+  for (const auto &[name, value] : model.options)
+    row("option", "--", name, '=', value);
   for (const Tensor &input : model.inputs)
     row("input", input.name, ' ', spell(input.shape));
   for (const Tensor &output : model.outputs)

@@ -56,7 +56,7 @@ Array &Inputs::readInputs(const std::string &option, const Shape &item) {
 Array &Inputs::readOutputs(const std::string &option, const Shape &item) {
   Array &array = read(option, item);
   std::vector<Tensor> tensors = session.description.outputs;
-  if (session.arguments.has("--names") && !array.columnNames.empty())
+  if (session.arguments.has("--names") && !array.captions.empty())
     tensors = scalarsNamed(outputNames());
   citing(session.arguments, option,
          [&] { matchColumns(array, tensors, "y", session.allowance()); });

@@ -14,7 +14,8 @@ namespace approx::verifier {
 namespace {
 
 /// They have no bearing on an answer.
-constexpr std::string_view kOptionsOfOutput[] = {"--json", "--output", "--report", "--result"};
+constexpr std::string_view kOptionsOfOutput[] = {"--json", "--network", "--output", "--report",
+                                                 "--result"};
 
 bool isLimit(approx_ending ending) {
   return ending != APPROX_ENDING_DONE && ending != APPROX_ENDING_STALLED;
@@ -103,6 +104,8 @@ void writeProvenance(const Session &session) {
   });
   out.write(",\"arithmetic\":", quoteJson(model.arithmetic), ",\"options\":{");
   const char *separator = "";
+  for (const auto &[name, value] : model.options)
+    out.write(std::exchange(separator, ","), quoteJson(name), ':', quoteJson(value));
   for (const auto &[option, value] : session.arguments.all()) {
     if (std::ranges::count(kOptionsOfOutput, option) > 0)
       continue;

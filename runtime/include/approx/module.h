@@ -63,7 +63,7 @@ extern "C" {
  *   arguments: as for "crown", with no objective, then label[M], which is 1 at one output and 0 at
  *   the others.  results: lower[M], upper[M], and the same for each output less the label's.
  *   They work in float64, and exist with over APPROX_MANY_OUTPUTS outputs, where an objective of
- *   all margins is too large. Unless the last layer is linear, only the first exists.
+ *   all margins is too large. The last three may be missing after a last activation.
  *
  * "slopes"   arguments: as for "crown", with no objective.  results: slopes[S].
  *   Bounds the derivative of each activation neuron over the region, which may be infinite. At a
@@ -287,7 +287,7 @@ typedef struct approx_module {
   /* JSON: {"version", "models": [FILE], "sha256": [HASH], "arithmetic",
    *        "inputs": [{"name", "shape", "type"}], "outputs": [{"name", "shape"}],
    *        "layers", "neurons", "weights"}, and perhaps "pictures", the results of "picture",
-   * and "external_data": [{"name", "sha256"}], the files of weights. */
+   * "external_data": [{"name", "sha256"}], the files of weights, and the compiler's "options". */
   const char *description;
   /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
   const char *instruction_set;

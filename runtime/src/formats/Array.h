@@ -7,6 +7,13 @@
 
 namespace approx::runtime {
 
+/// A heading, title or comment above a table's numbers.
+struct Caption {
+  std::vector<std::string> cells;
+  bool fitsColumns = true; ///< Whether it has a cell for each column.
+  bool mayBeProse = false; ///< Whether it is words in a comment, or spaced as the rows are not.
+};
+
 /// In row-major order. Each value is the stored one, or the nearest float64 to it.
 struct Array {
   Array() = default;
@@ -18,8 +25,7 @@ struct Array {
   std::shared_ptr<const void> owner;
   /// Quotes a skipped line of a table that has as many cells as a row, if there is one.
   std::string heading;
-  /// The lines above a table's numbers that have a cell for each column.
-  std::vector<std::vector<std::string>> columnNames;
+  std::vector<Caption> captions;
   bool isTable = false;
   /// A table's empty columns at either side are left out. These are its width with them, and the
   /// first of them, from 1.

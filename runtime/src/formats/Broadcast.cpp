@@ -19,8 +19,8 @@ public:
     const int64_t channels = std::min(item.front(), item.back());
     if (isColumn)
       add(padded({count}, 0));
-    // A list as long as the queries was probably meant for them, unless it suits the channels.
-    if (isList && (count == channels || count != queries))
+    // A list as long as the queries was probably meant for them, unless it suits a picture.
+    if (isList && (count != queries || (count == channels && item.size() > 2)))
       addAlongEnds(1, count);
     if (isList)
       return;
@@ -101,6 +101,11 @@ approx_array broadcast(Array &array, const Spread &spread, Allowance allowance) 
   }
 
   const std::set<Shape> readings = Readings(array, spread).all;
+  if (readings.empty() && count == spread.queries)
+    throw badInput("is as long as the queries, but is no column. Give a column with one number for "
+                   "each query, as ",
+                   spell({count, 1}), ", or an array with as many axes as one query, which has ",
+                   spell(item));
   if (readings.empty())
     throw badInput("has shape ", spell(array.shape), ", but one query needs ", spell(item),
                    ". Give that, a shape that broadcasts against it, a list with one number for "

@@ -59,6 +59,26 @@ public:
     }
   }
 
+  int64_t countNames(const Caption &caption) const {
+    return std::ranges::count_if(caption.cells,
+                                 [&](auto &cell) { return placeOf(cell).isNamed(); });
+  }
+
+  /// Throws if a line that is no heading has names in another order than the model.
+  void checkOrderOfMentions(const Caption &caption) const {
+    std::optional<Place> last;
+    for (const std::string &cell : caption.cells) {
+      const Place place = placeOf(cell);
+      if (!place.isNamed())
+        continue;
+      if (last && place < *last && (place.tensor != last->tensor || !place.index.empty()))
+        throw badInput("a line above the numbers names ", excerpt(cell),
+                       " later than the model has it, but does not have one name for each column. "
+                       "Head the columns with just their names, or remove that line");
+      last = place;
+    }
+  }
+
   /// For each of the model's values, its column. Empty if no column is named.
   Shape orderOf(std::span<const std::string> heading) const {
     std::vector<Place> places(heading.size());
@@ -126,21 +146,33 @@ private:
   Shape tensorAt;
 };
 
+/// Of the lines that fit the columns, the one with most names: others hold a title, units or a
+/// remark. Prose counts only if it is nothing but names.
+const Caption *headingOf(const Array &array, const Matcher &matcher) {
+  const Caption *heading = nullptr;
+  int64_t most = 1;
+  for (const Caption &caption : array.captions) {
+    const int64_t names = caption.fitsColumns ? matcher.countNames(caption) : 0;
+    if (names >= most && (!caption.mayBeProse || names == std::ssize(caption.cells))) {
+      heading = &caption;
+      most = names;
+    }
+  }
+  return heading;
+}
+
 /// For a row that holds the tensors once or twice. Empty if no heading names a column.
-Shape orderOf(const Array &array, const std::vector<Tensor> &tensors, int64_t size) {
-  const Matcher matcher(tensors);
+Shape orderOf(const Array &array, const Matcher &matcher, int64_t size) {
+  const Caption *heading = headingOf(array, matcher);
+  if (!heading)
+    return {};
   Shape order(array.shape.back());
   std::iota(order.begin(), order.end(), 0);
-  bool isNamed = false;
-  // The nearest line above the numbers may hold units, and one further up a title.
-  for (auto heading = array.columnNames.rbegin(); heading != array.columnNames.rend() && !isNamed;
-       ++heading)
-    for (int64_t first = 0; first < std::ssize(order); first += size) {
-      const Shape part = matcher.orderOf(std::span(*heading).subspan(first, size));
-      std::ranges::transform(part, order.begin() + first, [&](int64_t at) { return first + at; });
-      isNamed |= !part.empty();
-    }
-  return isNamed ? order : Shape();
+  for (int64_t first = 0; first < std::ssize(order); first += size) {
+    const Shape part = matcher.orderOf(std::span(heading->cells).subspan(first, size));
+    std::ranges::transform(part, order.begin() + first, [&](int64_t at) { return first + at; });
+  }
+  return order;
 }
 
 } // namespace
@@ -155,7 +187,7 @@ std::vector<Tensor> scalarsNamed(const std::vector<std::string> &names) {
 
 void matchColumns(Array &array, const std::vector<Tensor> &tensors, const char *whole,
                   Allowance allowance) {
-  if (array.columnNames.empty())
+  if (array.captions.empty())
     return;
   int64_t size = 0;
   for (const Tensor &tensor : tensors)
@@ -163,9 +195,17 @@ void matchColumns(Array &array, const std::vector<Tensor> &tensors, const char *
   const int64_t columns = array.shape.back();
   if (size < 2 || (columns != size && columns != 2 * size))
     return;
-  Shape order = orderOf(array, tensors, size);
+  const std::vector<Tensor> together{{whole, {size}}};
+  const Matcher byName(tensors);
+  const Matcher byIndex(together);
+  Shape order = orderOf(array, byName, size);
   if (order.empty())
-    order = orderOf(array, {{whole, {size}}}, size);
+    order = orderOf(array, byIndex, size);
+  if (order.empty())
+    for (const Caption &caption : array.captions) {
+      byName.checkOrderOfMentions(caption);
+      byIndex.checkOrderOfMentions(caption);
+    }
   if (std::ranges::is_sorted(order))
     return;
 

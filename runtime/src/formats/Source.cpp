@@ -12,7 +12,8 @@ Array readArray(const std::string &source, const Shape &imageShape, Allowance al
     return std::move(*list);
   }
   if (access(source.c_str(), F_OK) != 0 && (errno == ENOENT || errno == ENAMETOOLONG))
-    throw badInput("there is no such file. Give a file's path, or a list such as -1,0.5");
+    throw badInput("there is no such file. Give a file's path, or a list of decimals or plain "
+                   "fractions, such as -1,0.5,8/255");
   const Bytes bytes = readFile(source, allowance);
   if (bytes.view.starts_with("PK\3\4"))
     throw badInput("is a zip archive, as .npz, .xlsx and .pt files are. Save the array by itself "

@@ -153,7 +153,7 @@ public:
     const std::string text = plain(raw);
     if (isComment(text)) {
       if (rows == 0) // numpy.savetxt writes its header as one.
-        keepPreface(raw.substr(raw.find_first_of("#`") + 1));
+        keepPreface(raw.substr(raw.find_first_of("#`") + 1), /*isComment=*/true);
       return;
     }
     line = number;
@@ -164,7 +164,7 @@ public:
       return;
     if (rows > 0 || !isHeading(cells, separator))
       return addRow(cells, widthOf(text, separator));
-    keepPreface(raw);
+    keepPreface(raw, /*isComment=*/false);
     allowance.spend(2 * int64_t{sizeof(Heading)} + 256);
     const auto isDoubtful = [](std::string_view cell) {
       return looksLikeValue(cell) || isSmudged(cell);
@@ -208,9 +208,9 @@ private:
     bool isDoubtful;
   };
 
-  void keepPreface(std::string_view text) {
+  void keepPreface(std::string_view text, bool isComment) {
     allowance.spend(64 + 32 * std::ssize(text)); // Each of its cells may become a string.
-    preface.emplace_back(text);
+    preface.emplace_back(text, isComment);
   }
 
   void describeColumns(Array &array) const {
@@ -220,13 +220,21 @@ private:
       array.fullWidth = std::max(leastWidth, headings.back().cells);
     if (array.fullWidth > columns)
       array.emptyColumn = indent > 0 ? 1 : columns + 1;
-    for (const std::string &text : preface) {
-      Cells names = split(text, separatorOf(text));
-      if (names.size() > 1 && separator != ' ' && separatorOf(text) == separator)
-        names.resize(std::max<int64_t>(std::ssize(names), columns)); // The last may have no name.
-      if (std::ssize(names) == columns || std::ssize(names) == indent + columns)
-        array.columnNames.emplace_back(names.end() - columns, names.end());
-    }
+    for (const auto &[text, isComment] : preface)
+      array.captions.push_back(captionOf(text, isComment));
+  }
+
+  Caption captionOf(std::string_view text, bool isComment) const {
+    const char own = separatorOf(text);
+    Cells names = split(text, own);
+    const int64_t count = std::ssize(names);
+    // Columns at the right may have no name, or a name and no numbers.
+    if (count > 1 && own != ' ' && own == separator && count <= leastWidth)
+      names.resize(count > columns ? indent + columns : columns);
+    const bool fits = std::ssize(names) == columns || std::ssize(names) == indent + columns;
+    return {{fits ? names.end() - columns : names.begin(), names.end()},
+            fits,
+            own == ' ' && (isComment || separator != ' ')};
   }
 
   static Error emptyCell(int64_t line, int64_t column, std::string_view orElse = "") {
@@ -280,7 +288,8 @@ private:
 
   Allowance &allowance;
   std::vector<Heading> headings;
-  std::vector<std::string> preface; ///< The headings and comments above the numbers.
+  /// The lines above the numbers, and whether each is a comment.
+  std::vector<std::pair<std::string, bool>> preface;
   std::vector<double> values;
   int64_t leastWidth = 0;
   int64_t rows = 0;

@@ -17,6 +17,17 @@ bool hasOpenEndsThatMeet(const Ends &ends) {
   return false;
 }
 
+/// What a strict constraint must hold by, for rounding to tell it from one that is only just false.
+double roomFor(const Problem &problem, int32_t index, const Box &box) {
+  constexpr double kShareOfTerms = 0x1p-40;
+  const vnnlib::Constraint &constraint = problem.property.constraints[index];
+  double size = 0;
+  if (constraint.isStrict)
+    for (const vnnlib::Term &term : problem.property.inputTerms(constraint))
+      size += std::abs(term.weight.value) * box.magnitude(term.index);
+  return std::isfinite(size) ? kShareOfTerms * size * problem.scaleOf(index) : 0;
+}
+
 AffineBound affineAbove(const Problem &problem, int32_t index, const Box &box) {
   const vnnlib::Constraint &constraint = problem.property.constraints[index];
   const double scale = problem.scaleOf(index);
@@ -26,7 +37,7 @@ AffineBound affineAbove(const Problem &problem, int32_t index, const Box &box) {
     affine.constant =
         addUp(affine.constant, multiplyUp(term.weight.error, box.magnitude(term.index)));
   }
-  affine.constant *= scale;
+  affine.constant = scale * affine.constant - roomFor(problem, index, box);
   affine.allowForRounding(box);
   return affine;
 }
@@ -39,7 +50,9 @@ bool contradictEachOther(const Problem &problem, const vnnlib::Conjunction &cons
   std::vector<AffineBound> affineBounds;
   Simplex simplex;
   simplex.point = box.middle();
-  const auto slackOf = [&](int32_t index) { return valueOf(problem, index, simplex.point, {}); };
+  const auto slackOf = [&](int32_t index) {
+    return valueOf(problem, index, simplex.point, {}) - roomFor(problem, index, box) / 2;
+  };
   for (int round = 0; round < kMostRounds && affineBounds.size() < kMostMixed; ++round) {
     const int32_t worst = std::ranges::min(constraints, {}, slackOf);
     if (slackOf(worst) >= 0)

@@ -19,6 +19,7 @@ Description parseDescription(std::string_view json) {
     description.sha256 = parsed.value("sha256", std::vector<std::string>());
     description.externalData = parsed.value("external_data", std::vector<ExternalData>());
     description.arithmetic = parsed.value("arithmetic", "");
+    description.options = parsed.value("options", description.options);
     description.roundsAt = parsed.value("rounds_at", "");
     return description;
   } catch (const nlohmann::json::exception &error) {

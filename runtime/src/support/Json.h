@@ -3,6 +3,8 @@
 
 #include "support/Text.h"
 
+#include <map>
+
 namespace approx::runtime {
 
 struct Tensor {
@@ -31,7 +33,8 @@ struct Description {
   std::vector<std::string> sha256{}; ///< Of each of the models' files.
   std::vector<ExternalData> externalData{};
   std::string arithmetic{};
-  std::string roundsAt{}; ///< A node that rounds a variable, or empty.
+  std::map<std::string, std::string> options{}; ///< Of the compiler, that chose the network.
+  std::string roundsAt{};                       ///< A node that rounds a variable, or empty.
 };
 
 Description parseDescription(std::string_view json);
