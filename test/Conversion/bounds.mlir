@@ -52,6 +52,7 @@
 // KERNEL:         kernel.repeat
 // KERNEL:           kernel.contract {{.*}}[1.000000e+00, 3.000000e+00], [2.000000e+00, -4.000000e+00]{{.*}} rows(
 // KERNEL:             kernel.tally
+// KERNEL:           kernel.store
 // KERNEL-NOT:     kernel.poke
 // KERNEL:         return
 

@@ -32,3 +32,26 @@ func.func @leaky_relu_is_not_sparse() attributes {kernel.arguments = 2, kernel.r
   %y = approx.activate <"leaky_relu", [0.125]> %x : !point
   return
 }
+
+// CHECK-LABEL: @pull_back_multiplies_by_the_slope
+// CHECK:         kernel.map
+// CHECK:         kernel.map
+// CHECK:           arith.select
+// CHECK:           arith.mulf
+func.func @pull_back_multiplies_by_the_slope() attributes {kernel.arguments = 2, kernel.results = 0} {
+  %x = approx.point {order = #order} : !point
+  %dx = approx.pull_back <"relu"> %x at %x : !point
+  return
+}
+
+// CHECK-LABEL: @jumps_are_found_in_a_point_as_a_box
+// CHECK:         arith.constant 2.000000e+01
+// CHECK-COUNT-2: kernel.write
+func.func @jumps_are_found_in_a_point_as_a_box() attributes {kernel.arguments = 2, kernel.results = 4} {
+  %x = approx.point {order = #order} : !point
+  %box = approx.enclose %x : (!point) -> !approx.box<1x2xf64>
+  %jumps = approx.jumps <"threshold_softplus", [20.0]> %box
+      : (!approx.box<1x2xf64>) -> !approx.box<1x2xf64>
+  approx.output %jumps {order = #order} : !approx.box<1x2xf64>
+  return
+}
