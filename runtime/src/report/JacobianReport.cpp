@@ -4,7 +4,6 @@
 #include "exec/Executor.h"
 #include "exec/Methods.h"
 #include "exec/Shard.h"
-#include "exec/Supervisor.h"
 #include "numeric/Norm.h"
 #include "report/Plot.h"
 #include "report/SignMap.h"

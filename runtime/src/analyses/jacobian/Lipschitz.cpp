@@ -11,6 +11,7 @@
 #include "spec/Objective.h"
 #include "spec/Region.h"
 #include "support/Error.h"
+#include "support/Overdue.h"
 
 namespace approx::runtime {
 namespace {
@@ -35,7 +36,7 @@ double gainOfRows(const JacobianQuery &query, int64_t outputs) {
   if (query.about.isAboutMargins())
     return stepUp(std::sqrt(static_cast<double>(outputs)));
   Intervals rows(query.bounds.rows, outputs);
-  for (int64_t row = 0; row < rows.rows && !Supervisor::isOverdue(); ++row) {
+  for (int64_t row = 0; row < rows.rows && !isOverdue(); ++row) {
     const std::vector<double> form = query.coefficients(row, outputs);
     for (int64_t output = 0; output < outputs; ++output)
       rows.tighten(row, output, {stepDown(form[output]), stepUp(form[output])});
@@ -63,16 +64,16 @@ public:
       queries = {posed.begin(), posed.end()};
       for (const Query &about : posed)
         hand.finished.emplace_back(about.index, Constant{}).second.label = about.label;
-      if (job.supervisor.isStopped()) {
+      if (worker.executor.isStopped()) {
         for (auto &[query, unbounded] : hand.finished)
-          unbounded.status = job.supervisor.status();
+          unbounded.status = worker.executor.status();
         continue;
       }
       bounder.begin(addressesOf(queries), isUnbounded(job.request.region));
       boundBothWays();
       for (size_t i = 0; i < queries.size(); ++i) {
         // Norms give up without marking a query.
-        constant(i).status = Supervisor::isOverdue() ? job.supervisor.status() : queries[i].status;
+        constant(i).status = isOverdue() ? worker.executor.status() : queries[i].status;
         constant(i).ran = queries[i].ran;
         const std::vector<double> &ofRows = queries[i].allowances;
         constant(i).allowance = std::ranges::max(ofRows) == 0 ? 0 : lengthUp(norm, ofRows);
@@ -89,12 +90,12 @@ private:
     if (norm == APPROX_NORM_2)
       noteProductOfNorms();
     // The lower bound is cheap, so a limit on time leaves both.
-    if (!job.supervisor.isStopped())
+    if (!worker.executor.isStopped())
       boundFromBelow();
-    if (!job.supervisor.isStopped())
+    if (!worker.executor.isStopped())
       return boundFromAbove();
     for (JacobianQuery &query : queries)
-      query.status = job.supervisor.status();
+      query.status = worker.executor.status();
   }
 
   void noteNorms() {
