@@ -103,7 +103,8 @@ class _Reference:
         others = [self.run(point, nullcontext())]
         for factor in (1 - _NUDGE, 1 + _NUDGE):
             others.append(self.run(tuple(factor * x for x in _widened(point)), _InFloat64()))
-        return np.nan_to_num(np.abs(others - expected), posinf=0).max(axis=0)
+        gaps: Floats = np.nan_to_num(np.abs(others - expected), posinf=0).max(axis=0)
+        return gaps
 
 
 def compare(verifier: Verifier, module: Any, example: Point, names: Sequence[str]) -> None:
