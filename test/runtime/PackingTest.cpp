@@ -74,6 +74,24 @@ TEST(Packing, GivesEachFormToTheBit) {
         }
 }
 
+TEST(Packing, ThreadsShareALargeTableInPieces) {
+  const Case<float, double> table(700, 500, true, 3);
+  constexpr int64_t kFirst = 0;
+  mock::Module mock;
+  mock.module.constants = table.constants.data();
+  mock.module.packings = &table.packing;
+  mock.module.packing_count = mock.programs[0].packing_count = 1;
+  mock.module.packed_size = table.packing.size;
+  mock.programs[0].packings = &kFirst;
+  PackedTables tables(mock.module);
+  const auto read = [&] {
+    const auto *end = static_cast<const char *>(tables.readyFor(mock.programs[0]));
+    EXPECT_TRUE(table.isAt(end + table.packing.offset));
+  };
+  const std::jthread other(read);
+  read();
+}
+
 TEST(Packing, RoundsToNearestWhateverTheCallerDoes) {
   const Case<float, float> table(20, 20, false, 3);
   std::fesetround(FE_UPWARD);

@@ -1,6 +1,7 @@
 #include "exec/Packing.h"
 
 #include "numeric/Environment.h"
+#include "support/Text.h"
 
 #include <algorithm>
 
@@ -36,10 +37,10 @@ private:
     if (!rowScales && !columnScales)
       return void(std::copy_n(from, count, to));
     const double ofRow = rowScales ? rowScales[matrix * packing.rows + row] : 1;
-    const double *ofColumns =
-        columnScales ? columnScales + matrix * packing.columns + first : nullptr;
-    for (int64_t i = 0; i < count; ++i)
-      to[i] = static_cast<Target>(from[i] * ofRow * (ofColumns ? ofColumns[i] : 1));
+    if (!columnScales)
+      return void(std::transform(from, from + count, to, [=](double w) { return w * ofRow; }));
+    std::transform(from, from + count, columnScales + matrix * packing.columns + first, to,
+                   [=](double w, double ofColumn) { return w * ofRow * ofColumn; });
   }
 
   /// Through a tile that stays in cache, so that both sides are taken in whole cache lines.
@@ -81,6 +82,24 @@ void packFrom(const approx_packing &packing, const char *constants, char *target
     Packer<Source, double>(packing, constants).writeTo(reinterpret_cast<double *>(target));
 }
 
+/// Appends packings of a few megabytes each that together do what `whole` does.
+void cut(const approx_packing &whole, std::vector<approx_packing> &pieces) {
+  constexpr int64_t kPieceBytes = 4 * kMegabyte;
+  const int64_t bytesEach =
+      (whole.transposed ? whole.columns : whole.rows) * whole.stride * whole.number_size;
+  const int64_t together = std::max<int64_t>(kPieceBytes / bytesEach, 1);
+  for (int64_t first = 0; first < whole.matrices; first += together) {
+    approx_packing &piece = pieces.emplace_back(whole);
+    piece.matrices = std::min(together, whole.matrices - first);
+    piece.offset += first * bytesEach;
+    piece.source += first * whole.rows * whole.columns * whole.source_number_size;
+    if (piece.row_scales >= 0)
+      piece.row_scales += first * whole.rows * int64_t{sizeof(double)};
+    if (piece.column_scales >= 0)
+      piece.column_scales += first * whole.columns * int64_t{sizeof(double)};
+  }
+}
+
 } // namespace
 
 void pack(const approx_packing &packing, const void *constants, char *target) {
@@ -101,15 +120,14 @@ int64_t packedBytes(const approx_module &module, std::span<const approx_program 
   return bytes;
 }
 
-void PackedTables::packMissing(const approx_program &program) {
-  const std::scoped_lock lock(mutex);
+void PackedTables::planMissing(const approx_program &program) {
   if (!pages) {
     pages = reservePages(module.packed_size, /*huge=*/false);
     end = pages.get() + module.packed_size;
   }
   std::vector<int64_t> missing;
   std::ranges::copy_if(packingsOf(program), std::back_inserter(missing),
-                       [&](int64_t index) { return !isPacked[index]; });
+                       [&](int64_t index) { return !isPlanned[index]; });
   // Each table lies just before the last, and neighbours may fill a huge page together.
   for (size_t first = 0, last = 0; first < missing.size(); first = ++last) {
     while (last + 1 < missing.size() && missing[last + 1] == missing[last] + 1)
@@ -118,9 +136,26 @@ void PackedTables::packMissing(const approx_program &program) {
     willFill(end + module.packings[missing[last]].offset, end + highest.offset + highest.size);
   }
   for (const int64_t index : missing) {
-    pack(module.packings[index], module.constants, end + module.packings[index].offset);
-    isPacked[index] = true;
+    cut(module.packings[index], waiting);
+    isPlanned[index] = true;
   }
+}
+
+// Workers that start together all come here, and so share the work.
+void PackedTables::packMissing(const approx_program &program) {
+  std::unique_lock lock(mutex);
+  planMissing(program);
+  while (!waiting.empty()) {
+    const approx_packing piece = waiting.back();
+    waiting.pop_back();
+    ++inProgress;
+    lock.unlock();
+    pack(piece, module.constants, end + piece.offset);
+    lock.lock();
+    --inProgress;
+  }
+  finished.notify_all();
+  finished.wait(lock, [&] { return waiting.empty() && inProgress == 0; });
   isReady[&program - module.programs].store(true, std::memory_order_release);
 }
 

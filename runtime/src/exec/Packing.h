@@ -5,6 +5,7 @@
 #include "support/Pages.h"
 
 #include <atomic>
+#include <condition_variable>
 #include <mutex>
 #include <span>
 #include <vector>
@@ -25,7 +26,7 @@ int64_t packedBytes(const approx_module &module, std::span<const approx_program 
 class PackedTables {
 public:
   explicit PackedTables(const approx_module &module)
-      : module(module), isReady(module.program_count), isPacked(module.packing_count) {}
+      : module(module), isReady(module.program_count), isPlanned(module.packing_count) {}
 
   /// Gives `approx_call::packed`, once all that the program reads is there.
   const void *readyFor(const approx_program &program) {
@@ -37,12 +38,16 @@ public:
   }
 
 private:
+  void planMissing(const approx_program &program);
   void packMissing(const approx_program &program);
 
   const approx_module &module;
   std::vector<std::atomic<bool>> isReady; ///< For each program.
-  std::mutex mutex;                       ///< Guards the rest, which only ever grows.
-  std::vector<bool> isPacked;
+  std::mutex mutex;                       ///< Guards the rest.
+  std::condition_variable finished;
+  std::vector<bool> isPlanned;         ///< For each packing.
+  std::vector<approx_packing> waiting; ///< Pieces of those that no thread has taken yet.
+  int inProgress = 0;
   Pages pages;
   char *end = nullptr;
 };

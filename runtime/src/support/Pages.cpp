@@ -2,6 +2,7 @@
 
 #include "support/Error.h"
 
+#include <algorithm>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -30,10 +31,18 @@ Pages reservePages(int64_t size, bool huge) {
 }
 
 void willFill(char *begin, char *end) {
-  char *first = begin - reinterpret_cast<intptr_t>(begin) % sysconf(_SC_PAGESIZE);
-  if (end - first >= kHugePage)
-    madvise(first, end - first, MADV_HUGEPAGE);
-  madvise(first, end - first, MADV_POPULATE_WRITE); // Older kernels refuse, and fault as usual.
+  const auto roundedDown = [](char *address, int64_t size) {
+    return address - reinterpret_cast<intptr_t>(address) % size;
+  };
+  const auto advise = [&](char *from, char *to, int advice) {
+    if (char *first = roundedDown(from, sysconf(_SC_PAGESIZE)); from < to)
+      madvise(first, to - first, advice); // An older kernel refuses, and faults as usual.
+  };
+  char *hugeBegin = std::min(roundedDown(begin + kHugePage - 1, kHugePage), end);
+  char *hugeEnd = std::max(roundedDown(end, kHugePage), hugeBegin);
+  advise(begin, hugeBegin, MADV_POPULATE_WRITE);
+  advise(hugeBegin, hugeEnd, MADV_HUGEPAGE);
+  advise(hugeEnd, end, MADV_POPULATE_WRITE);
 }
 
 Pages mapFile(int descriptor, int64_t size) {
