@@ -139,14 +139,15 @@ ExitStatus emitCuda(ModuleOp module, const cpu::Machine &machine, const CompileO
   return source ? deliver({*source, cudaHeader(module, options.name)}) : kBadInput;
 }
 
-Binary link(ArrayRef<Object> objects, const CompileOptions &options) {
+Binary link(std::vector<Object> objects, const CompileOptions &options) {
   if (options.emit == Emit::Verifier)
-    return linkVerifier(objects);
+    return linkVerifier(std::move(objects));
   if (options.emit == Emit::Module)
-    return linkModule(objects);
+    return linkModule(std::move(objects));
   return isStaticLibrary(options)
              ? linkStaticLibrary(objects)
-             : linkSharedLibrary(objects, llvm::sys::path::filename(options.output).str());
+             : linkSharedLibrary(std::move(objects),
+                                 llvm::sys::path::filename(options.output).str());
 }
 
 /// The cache's entry for this very module, or a new one. Nothing after a diagnostic.
@@ -196,10 +197,10 @@ std::vector<Object> objectsFor(ModuleOp module, const cpu::Machine &machine,
 ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
                       Deliver deliver) {
   const bool isLibrary = options.emit == Emit::Library;
-  const std::vector<Object> objects = objectsFor(module, machine, options);
+  std::vector<Object> objects = objectsFor(module, machine, options);
   if (objects.empty())
     return kBadInput;
-  Binary binary = link(objects, options);
+  Binary binary = link(std::move(objects), options);
   if (!binary)
     return complain(kMachineFailed, llvm::toString(binary.takeError()));
   return deliver({(*binary)->getBuffer(), isLibrary ? libraryHeader(module, options.name) : ""});

@@ -46,7 +46,7 @@ private:
 
 StringRef bytesOf(const Object &object) { return {object.data(), object.size()}; }
 
-Binary link(StringRef runtime, ArrayRef<Object> objects, ArrayRef<const char *> options) {
+Binary link(StringRef runtime, std::vector<Object> objects, ArrayRef<const char *> options) {
   ScratchFile linked;
   if (Error error = linked.create(""))
     return error;
@@ -62,6 +62,7 @@ Binary link(StringRef runtime, ArrayRef<Object> objects, ArrayRef<const char *> 
       return error;
     words.push_back(file.path.c_str());
   }
+  objects.clear(); // The linker holds the weights twice more.
   words.append({loadedFrom(LIBM_SO), loadedFrom(LIBC_SO), loadedFrom(LD_SO)});
 
   std::string complaints;
@@ -74,19 +75,20 @@ Binary link(StringRef runtime, ArrayRef<Object> objects, ArrayRef<const char *> 
 
 } // namespace
 
-Binary linkVerifier(ArrayRef<Object> objects) {
-  return link(embedded::runner(), objects, {"-pie", "-dynamic-linker", loadedFrom(LD_SO)});
+Binary linkVerifier(std::vector<Object> objects) {
+  return link(embedded::runner(), std::move(objects),
+              {"-pie", "-dynamic-linker", loadedFrom(LD_SO)});
 }
 
-Binary linkSharedLibrary(ArrayRef<Object> objects, const std::string &fileName) {
+Binary linkSharedLibrary(std::vector<Object> objects, const std::string &fileName) {
   // It is never unloaded, since threads that called it run its code when they end.
-  return link(embedded::libraryRuntime(), objects,
+  return link(embedded::libraryRuntime(), std::move(objects),
               {"-shared", "-soname", fileName.c_str(), "-Bsymbolic", "--no-undefined", "-z",
                "nodelete", loadedFrom(LIBGCC_S_SO)});
 }
 
-Binary linkModule(ArrayRef<Object> objects) {
-  return link("", objects, {"-shared", "-Bsymbolic", "--no-undefined"});
+Binary linkModule(std::vector<Object> objects) {
+  return link("", std::move(objects), {"-shared", "-Bsymbolic", "--no-undefined"});
 }
 
 Binary linkStaticLibrary(ArrayRef<Object> objects) {

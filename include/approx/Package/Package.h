@@ -57,11 +57,11 @@ std::string cudaHeader(mlir::ModuleOp kernels, llvm::StringRef name);
 using Binary = llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>;
 
 /// These join a module's object files to the runtime. No compiler or linker need be installed.
-Binary linkVerifier(llvm::ArrayRef<Object> objects);
-Binary linkSharedLibrary(llvm::ArrayRef<Object> objects, const std::string &fileName);
+Binary linkVerifier(std::vector<Object> objects);
+Binary linkSharedLibrary(std::vector<Object> objects, const std::string &fileName);
 Binary linkStaticLibrary(llvm::ArrayRef<Object> objects);
 
 /// A shared object with no runtime, for a program that has one to load and unload.
-Binary linkModule(llvm::ArrayRef<Object> objects);
+Binary linkModule(std::vector<Object> objects);
 
 } // namespace approx
