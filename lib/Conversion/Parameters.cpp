@@ -21,7 +21,7 @@ bool onlyCopies(ElementsAttr attribute) {
 }
 
 /// Replaces whole tables, and so does not look inside what it has put in their place.
-AttrTypeReplacer replacerOf(std::function<Attribute(ElementsAttr)> replace) {
+AttrTypeReplacer replacerOf(const std::function<Attribute(ElementsAttr)> &replace) {
   AttrTypeReplacer replacer;
   replacer.addReplacement(
       [replace](ElementsAttr table) -> AttrTypeReplacer::ReplaceFnResult<Attribute> {
