@@ -158,7 +158,7 @@ double Tensor::stored(int64_t index) const {
 
 Tensor Tensor::storedWhereKnown() const {
   try {
-    const Tensor held = stored();
+    Tensor held = stored();
     if (held.elements().isExact())
       return held;
     Reals known;

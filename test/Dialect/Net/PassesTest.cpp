@@ -432,7 +432,7 @@ TEST(Fold, RegroupingFactorsCountsAsRounding) {
 }
 
 TEST(Fold, ScalesMayDifferBetweenPixels) {
-  Network net(16 * 12, 4);
+  Network net(192, 4);
   net.hasFloatMatrices = true;
   const Value image = net.convolve(net.reshape(net.argument(), {16, 12}), 12);
   net.finish(net.dense(net.relu(scaledByChannel(net, image, {16, 12}, true)), 8));
