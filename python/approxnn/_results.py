@@ -78,6 +78,11 @@ class Result:
     def __len__(self) -> int:
         return len(self.query)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A column that an earlier release did not record has None for each query."""
+        unrecorded = {name: [None] * len(state["query"]) for name in self._columns()}
+        vars(self).update({"options": {}} | unrecorded | state)
+
     def __bool__(self) -> bool:
         raise TypeError("a result is neither true nor false. Test a field, as in verified.all()")
 

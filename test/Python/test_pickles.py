@@ -65,6 +65,15 @@ class Pickles(unittest.TestCase):
         with self.assertRaisesRegex(approxnn.BadInput, "version 1 .* Compile the model again"):
             pickle.loads(pickle.dumps(Old()))
 
+    def test_a_result_without_the_newer_fields_opens_and_joins(self):
+        result = controller().lipschitz(STATES[:2], 0.01)
+        for name in ("model", "options", "allowance"):
+            del vars(result)[name]
+        opened = pickle.loads(pickle.dumps(result))
+        joined = approxnn.Lipschitz.join([opened, opened])
+        assert_array_equal(joined.upper[2:], result.upper)
+        self.assertEqual((joined.options, joined.allowance), ({}, [None] * 4))
+
     def test_a_model_from_a_pipe_compiles_but_is_not_pickled(self):
         pipe = self.folder / "m.onnx"
         os.mkfifo(pipe)

@@ -195,16 +195,23 @@ TEST(Headings, ColumnsAreMatchedByName) {
   EXPECT_EQ(matched("a,A\n5,4", {{"A", {1}}, {"a", {1}}}), "45");
 }
 
-TEST(Headings, TitlesAndRemarksAreNoHeadings) {
+TEST(Headings, TitlesAndRemarksMisleadNoColumn) {
   const std::vector<Tensor> model{{"speed", {1}}, {"gap", {1}}, {"lead", {1}}};
   for (const char *table :
        {"gap,lead,speed\n# speed is measured\n5,6,4", "gap lead speed\n# speed is measured\n5 6 4",
         "x[2],x[1],x[0]\n# x in metres\n6,5,4", "gap,lead,speed,note\n5,6,4,",
-        "# initial speed values\n4,5,6", "Test of speed\n4,5,6", "# speed, then the gap\n4 5 6"})
+        "# the initial speed values\n4,5,6", "# speed, then the gap\n4 5 6",
+        "gap [m] lead [m] speed (m/s)\n5 6 4",
+        "gap,lead,speed\n# speed in m/s, gap in m, lead in m\n5,6,4",
+        "# speed in m/s, the others, in m\nx[2],x[1],x[0]\n6,5,4"})
     EXPECT_EQ(matched(table, model), "456") << table;
-  for (const char *table : {"gap [m] lead [m] speed [m/s]\n5 6 4", "# columns: x2 x1 x0\n6 5 4",
-                            "# columns: gap lead speed\n5 6 4", "# gap ahead speed\n5 6 4"})
+  for (const char *table : {"# columns: x2 x1 x0\n6 5 4", "# columns: gap lead speed\n5 6 4"})
     EXPECT_THAT(matched(table, model), HasSubstr("later than the model has it")) << table;
+  for (const char *table : {"# gap lead velocity\n5 6 4", "# near far speed\n5,6,4",
+                            "# speed in m/s, gap in m, lead in m\ngap,lead,v\n5,6,4"})
+    EXPECT_THAT(matched(table, model), HasSubstr("is not where the model has")) << table;
+  EXPECT_THAT(matched("# gap lead speed\n# speed, gap, lead\n5 6 4", model),
+              HasSubstr("different orders"));
 }
 
 TEST(Headings, NamesThatSettleNoOrderAreRefused) {

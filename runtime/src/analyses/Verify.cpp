@@ -142,6 +142,7 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   approx_verify_result result{};
   result.common = {0, stop.ending, "none", "cpu"};
   result.verdict = verdictAfter(stop.ending);
+  result.open_boxes = 1; // The whole region.
   result.property_sha256 = stop.hash.c_str();
   deliver(result);
 }

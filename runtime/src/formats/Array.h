@@ -11,7 +11,7 @@ namespace approx::runtime {
 struct Caption {
   std::vector<std::string> cells;
   bool fitsColumns = true; ///< Whether it has a cell for each column.
-  bool mayBeProse = false; ///< Whether it is words in a comment, or spaced as the rows are not.
+  bool isRemark = false;   ///< Whether it is a comment, or is separated as the rows are not.
 };
 
 /// In row-major order. Each value is the stored one, or the nearest float64 to it.

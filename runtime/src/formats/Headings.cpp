@@ -97,7 +97,8 @@ public:
     throw badInput("the column ", excerpt(heading[stray]), " is not where the model has ",
                    excerpt(tensors[places[stray].tensor].name),
                    ", and the other names do not settle the order. Give every column the name "
-                   "that `info` shows, or put them in that order");
+                   "that `info` shows, or put them in that order. If that line is no heading, "
+                   "remove it");
   }
 
 private:
@@ -146,31 +147,37 @@ private:
   Shape tensorAt;
 };
 
-/// Of the lines that fit the columns, the one with most names: others hold a title, units or a
-/// remark. Prose counts only if it is nothing but names.
-const Caption *headingOf(const Array &array, const Matcher &matcher) {
-  const Caption *heading = nullptr;
-  int64_t most = 1;
-  for (const Caption &caption : array.captions) {
-    const int64_t names = caption.fitsColumns ? matcher.countNames(caption) : 0;
-    if (names >= most && (!caption.mayBeProse || names == std::ssize(caption.cells))) {
-      heading = &caption;
-      most = names;
-    }
-  }
-  return heading;
-}
-
-/// For a row that holds the tensors once or twice. Empty if no heading names a column.
-Shape orderOf(const Array &array, const Matcher &matcher, int64_t size) {
-  const Caption *heading = headingOf(array, matcher);
-  if (!heading)
-    return {};
-  Shape order(array.shape.back());
+/// For a row that holds the tensors once or twice.
+Shape orderUnder(const Caption &heading, const Matcher &matcher, int64_t size) {
+  Shape order(heading.cells.size());
   std::iota(order.begin(), order.end(), 0);
   for (int64_t first = 0; first < std::ssize(order); first += size) {
-    const Shape part = matcher.orderOf(std::span(heading->cells).subspan(first, size));
+    const Shape part = matcher.orderOf(std::span(heading.cells).subspan(first, size));
     std::ranges::transform(part, order.begin() + first, [&](int64_t at) { return first + at; });
+  }
+  return order;
+}
+
+/// Of the lines that fit the columns and name one, a heading outranks a remark, and then more names
+/// outrank fewer: the others hold a title or units. Empty if there is none.
+Shape orderOf(const Array &array, const Matcher &byName, const Matcher &byIndex, int64_t size) {
+  std::pair<bool, int64_t> highest{false, 1};
+  std::vector<std::pair<const Caption *, const Matcher *>> headings;
+  for (const Caption &caption : array.captions) {
+    const Matcher &matcher = byName.countNames(caption) > 0 ? byName : byIndex;
+    const std::pair rank{!caption.isRemark, matcher.countNames(caption)};
+    if (!caption.fitsColumns || rank.second == 0 || rank < highest)
+      continue;
+    if (std::exchange(highest, rank) < rank)
+      headings.clear();
+    headings.emplace_back(&caption, &matcher);
+  }
+  Shape order;
+  for (const auto &[heading, matcher] : headings) {
+    const Shape earlier = std::exchange(order, orderUnder(*heading, *matcher, size));
+    if (!earlier.empty() && earlier != order)
+      throw badInput("two lines above the numbers name the columns in different orders. Remove "
+                     "the one that is not their heading");
   }
   return order;
 }
@@ -198,9 +205,7 @@ void matchColumns(Array &array, const std::vector<Tensor> &tensors, const char *
   const std::vector<Tensor> together{{whole, {size}}};
   const Matcher byName(tensors);
   const Matcher byIndex(together);
-  Shape order = orderOf(array, byName, size);
-  if (order.empty())
-    order = orderOf(array, byIndex, size);
+  const Shape order = orderOf(array, byName, byIndex, size);
   if (order.empty())
     for (const Caption &caption : array.captions) {
       byName.checkOrderOfMentions(caption);

@@ -227,6 +227,8 @@ private:
   Caption captionOf(std::string_view text, bool isComment) const {
     const char own = separatorOf(text);
     Cells names = split(text, own);
+    if (own == ' ') // Units in brackets belong to the name before them.
+      std::erase_if(names, [](std::string_view name) { return name.find_first_of("([") == 0; });
     const int64_t count = std::ssize(names);
     // Columns at the right may have no name, or a name and no numbers.
     if (count > 1 && own != ' ' && own == separator && count <= leastWidth)
@@ -234,7 +236,7 @@ private:
     const bool fits = std::ssize(names) == columns || std::ssize(names) == indent + columns;
     return {{fits ? names.end() - columns : names.begin(), names.end()},
             fits,
-            own == ' ' && (isComment || separator != ' ')};
+            isComment || own != separator};
   }
 
   static Error emptyCell(int64_t line, int64_t column, std::string_view orElse = "") {

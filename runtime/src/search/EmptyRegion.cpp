@@ -19,7 +19,7 @@ bool hasOpenEndsThatMeet(const Ends &ends) {
 
 /// What a strict constraint must hold by, for rounding to tell it from one that is only just false.
 double roomFor(const Problem &problem, int32_t index, const Box &box) {
-  constexpr double kShareOfTerms = 0x1p-40;
+  constexpr double kShareOfTerms = 0x1p-44;
   const vnnlib::Constraint &constraint = problem.property.constraints[index];
   double size = 0;
   if (constraint.isStrict)

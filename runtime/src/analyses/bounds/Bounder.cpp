@@ -78,8 +78,9 @@ void Bounder::run(approx_method method, const Queries &queries, int steps, bool 
     std::erase_if(left, std::not_fn(isInIt));
     if (!left.empty() && (method != APPROX_METHOD_ZONOTOPE || zonotopesFit))
       left = worker.bound(passFor({method, precision, steps}, left, hasGrace), left);
-    // Fast-Lin is the same relaxation, from the other end.
-    if (!left.empty() && method == APPROX_METHOD_ZONOTOPE &&
+    // Fast-Lin is the same relaxation, from the other end. Its slopes would not fit the bounds so
+    // far.
+    if (!left.empty() && method == APPROX_METHOD_ZONOTOPE && !plan.keepsSlopes &&
         worker.admit(plan.program(APPROX_METHOD_FAST_LIN, precision))) {
       zonotopesFit = parts.firstZonotopeHasSymbols = false;
       left = worker.bound(passFor({APPROX_METHOD_FAST_LIN, precision, 0}, left, hasGrace), left);
