@@ -53,10 +53,10 @@ def compile(
 
 
 def recompile(source: _source.Source) -> Verifier:
-    """Compiles what a pickle holds, for this processor."""
+    """Compiles what a pickle holds, for this processor. Its owner may not want it cached."""
     with tempfile.TemporaryDirectory() as scratch:
         files = _source.write(source, Path(scratch))
-        return _Compiler(Path(scratch), cache=True).run(files, source["options"])
+        return _Compiler(Path(scratch), cache=False).run(files, source["options"])
 
 
 def _is_module(model: Any) -> bool:

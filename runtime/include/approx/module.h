@@ -103,7 +103,7 @@ enum approx_bounds_option {
   /* Each back-substitution bounds this many shares of its neurons in turn, which divides its
    * memory. 0 skips back-substitution, which an objective needs. */
   APPROX_BOUNDS_PARTS,
-  APPROX_BOUNDS_STEPS, /* "alpha-crown": how often slopes are improved. */
+  APPROX_BOUNDS_STEPS, /* "alpha-crown": its passes, the first with CROWN's slopes. From 1. */
   APPROX_BOUNDS_OPTIONS
 };
 

@@ -132,7 +132,7 @@ private:
   }
 
   /// Helpers get only memory that their worker has no use for. Each also takes a stack, and copies
-  /// of the pworkers that they merge.
+  /// of the planes that they merge.
   int64_t membersThatFit(int worker, int64_t workspace) const {
     return 1 + (largest[worker] - workspace) / (workspace + least + kMegabyte);
   }

@@ -12,7 +12,7 @@ namespace {
 
 /// Calls `visit(plane, offset, size)` for each, with its offset if they were laid end to end.
 template <typename Visit>
-void forEachPworker(const approx_rounds &rounds, const Visit &visit) {
+void forEachPlane(const approx_rounds &rounds, const Visit &visit) {
   size_t offset = 0;
   for (int64_t i = 0; i < rounds.plane_count; ++i) {
     const auto size = static_cast<size_t>(rounds.planes[2 * i + 1]);
@@ -24,7 +24,7 @@ void forEachPworker(const approx_rounds &rounds, const Visit &visit) {
 /// One repeat. Every member reaches it with the same planes, and leaves it with the same again.
 struct Stage {
   explicit Stage(const approx_rounds &rounds) {
-    forEachPworker(rounds, [&](const char *plane, size_t, size_t size) {
+    forEachPlane(rounds, [&](const char *plane, size_t, size_t size) {
       before.insert(before.end(), plane, plane + size);
     });
     after = before;
@@ -33,7 +33,7 @@ struct Stage {
   /// Takes whole numbers, so that each is one that some member has computed.
   void takeChanges(const approx_rounds &rounds) {
     const auto number = static_cast<size_t>(rounds.number_size);
-    forEachPworker(rounds, [&](const char *plane, size_t offset, size_t size) {
+    forEachPlane(rounds, [&](const char *plane, size_t offset, size_t size) {
       for (size_t at = 0; at < size; at += number)
         if (std::memcmp(plane + at, &before[offset + at], number) != 0)
           std::memcpy(&after[offset + at], plane + at, number);
@@ -114,7 +114,7 @@ private:
     if (*rounds.progress != APPROX_FINISHED)
       return;
     lock.unlock();
-    forEachPworker(rounds, [&](char *plane, size_t offset, size_t size) {
+    forEachPlane(rounds, [&](char *plane, size_t offset, size_t size) {
       std::memcpy(plane, &stage.after[offset], size);
     });
   }
