@@ -150,8 +150,7 @@ private:
   }
 
   Expr lookUp(kernel::LookupOp op) {
-    const Pointer table = k.constant(
-        k.code.constants.table(op.getTable(), op.getType(), k.machine.stride(grid)), op.getType());
+    const Pointer table = k.weights(op.getTable(), op.getType(), k.machine.stride(grid));
     const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
     return (table + (site * k.number(isShared ? 0 : k.machine.stride(grid)) + channel)).load(lanes);
   }

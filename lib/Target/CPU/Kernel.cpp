@@ -12,9 +12,10 @@ LLVM::LLVMFuncOp Code::keep(LLVM::LLVMFuncOp function) {
   return function;
 }
 
-Kernel::Kernel(Code &code, Operation *op, ArrayRef<Value> buffers, int64_t batch)
+Kernel::Kernel(Code &code, Operation *op, const KernelSignature &signature, int64_t batch)
     : Emitter(code.module, op->getLoc(), kernelName(op)), code(code), machine(code.machine),
-      batch(batch), frame(addParameter(ptr), i64), buffers(buffers), table(addParameter(ptr), i64),
+      batch(batch), frame(addParameter(ptr), i64), signature(signature),
+      table(addParameter(ptr), i64),
       numbersTable((Pointer(*field(Field::Constants), i8) + *table).as(i64)) {}
 
 Expr isRunning(Pointer stop) {
@@ -55,7 +56,7 @@ Expr Kernel::bound(Binding binding) {
     bindings.push_back(binding);
     const Expr value = table[1 + place];
     const auto from = [&](Expr base) { return (Pointer(base, i8) + value).address(); };
-    if (binding.kind == Binding::Kind::Constant)
+    if (binding.kind == Binding::Kind::Constant || binding.kind == Binding::Kind::Table)
       boundValues.push_back(
           from(select(value < 0, *field(Field::Packed), *field(Field::Constants))));
     else
@@ -66,7 +67,7 @@ Expr Kernel::bound(Binding binding) {
 }
 
 Expr Kernel::bound(Binding::Kind kind, Value buffer) {
-  return bound({kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin()});
+  return bound({kind, signature.placeOf(buffer)});
 }
 
 // Numbers that happen to be equal here may differ in another layer, so each has its own place.
@@ -85,6 +86,10 @@ Expr Kernel::real(FloatAttr value) {
 
 Pointer Kernel::constant(int64_t offset, Type element) {
   return {bound({Binding::Kind::Constant, offset}), element};
+}
+
+Pointer Kernel::weights(ElementsAttr values, Type element, int64_t stride) {
+  return {bound({Binding::Kind::Table, signature.placeOf(values), element, stride}), element};
 }
 
 Pointer Kernel::fixed(Value buffer, Type element) {

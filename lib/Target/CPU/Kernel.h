@@ -20,6 +20,7 @@ struct Code {
 struct Binding {
   enum class Kind {
     Constant, ///< `value` is an offset in the constants.
+    Table,    ///< `value` is the place of a table in the kernel's signature.
     // `value` is the place of a buffer in the kernel's signature.
     Offset,
     Slot,
@@ -28,6 +29,8 @@ struct Binding {
 
   Kind kind;
   int64_t value;
+  mlir::Type element{}; ///< This and `stride` say in what form a table is read.
+  int64_t stride = 0;
   bool operator==(const Binding &) const = default;
 };
 
@@ -36,7 +39,7 @@ struct Binding {
 /// functions, which are shared.
 class Kernel : public Emitter {
 public:
-  Kernel(Code &code, mlir::Operation *op, llvm::ArrayRef<mlir::Value> buffers, int64_t batch);
+  Kernel(Code &code, mlir::Operation *op, const KernelSignature &signature, int64_t batch);
 
   /// Runs `body` unless the query has failed or been stopped.
   void ifRunning(llvm::function_ref<void()> body);
@@ -47,6 +50,7 @@ public:
 
   Pointer field(Field name) const { return fieldOf(frame, name); }
   Pointer constant(int64_t offset, mlir::Type element);
+  Pointer weights(mlir::ElementsAttr values, mlir::Type element, int64_t stride);
   Expr number(int64_t value);
   Expr queries() { return batch == 1 ? index(1) : *field(Field::Queries); }
   Pointer arguments() const { return {*field(Field::Arguments), f64}; }
@@ -90,7 +94,7 @@ private:
   Pointer slot(Expr number) const { return Pointer(*field(Field::Slots), i64) + 2 * number; }
   std::pair<Expr, Expr> liveRange(mlir::Value buffer);
 
-  llvm::ArrayRef<mlir::Value> buffers;
+  const KernelSignature &signature;
   Pointer table;
   Pointer numbersTable;
   Exprs boundValues;

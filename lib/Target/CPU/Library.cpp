@@ -12,7 +12,7 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
   auto [entry, isNew] = known.try_emplace({signature.words, variant});
   if (!isNew)
     return entry->second;
-  Kernel k(code, op, signature.buffers, batch);
+  Kernel k(code, op, signature, batch);
   k.ifRunning([&] {
     TypeSwitch<Operation *>(op)
         .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })

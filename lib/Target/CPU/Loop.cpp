@@ -90,7 +90,7 @@ private:
     return {
         attribute,
         {kernel::gridOf(source ? source : planes[0]), grid, attribute.isDiagonal(), stored, false},
-        k.constant(k.code.constants.table(attribute.getMatrices(), stored, stride), stored),
+        k.weights(attribute.getMatrices(), stored, stride),
         planes,
         source ? k.rows(source) : Rows()};
   }

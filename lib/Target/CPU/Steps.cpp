@@ -90,11 +90,15 @@ void StepWriter::addKernel(Operation *op) {
   words.insert(words.end(), {function.variant, kTable + 1 + std::ssize(function.bindings),
                              use(function.numbers)});
   for (const Binding binding : function.bindings)
-    words.push_back(resolve(binding, signature.buffers));
+    words.push_back(resolve(binding, signature));
 }
 
-int64_t StepWriter::resolve(Binding binding, ArrayRef<Value> buffers) {
+int64_t StepWriter::resolve(Binding binding, const KernelSignature &signature) {
+  const ArrayRef<Value> buffers = signature.buffers;
   switch (binding.kind) {
+  case Binding::Kind::Table:
+    return use(library.code.constants.table(signature.tables[binding.value], binding.element,
+                                            binding.stride));
   case Binding::Kind::Constant:
     return use(binding.value);
   case Binding::Kind::Offset:

@@ -26,7 +26,7 @@ private:
   void addHolder(llvm::ArrayRef<int64_t> head, mlir::Block &kernels);
   void addRepeat(kernel::RepeatOp op);
   void addKernel(mlir::Operation *op);
-  int64_t resolve(Binding binding, llvm::ArrayRef<mlir::Value> buffers);
+  int64_t resolve(Binding binding, const KernelSignature &signature);
   int64_t use(int64_t constant) { return *constantsRead.insert(constant).first; }
 
   Library &library;

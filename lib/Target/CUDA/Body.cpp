@@ -82,10 +82,8 @@ private:
   std::string entryOf(kernel::LookupOp op) {
     const int64_t stride = k.stride(grid);
     const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
-    return text(
-        "{0}[neuron.at({1})]",
-        k.constant(k.constants.table(op.getTable(), op.getType(), stride), spell(op.getType())),
-        isShared ? 0 : stride);
+    return text("{0}[neuron.at({1})]", k.weights(op.getTable(), op.getType(), stride),
+                isShared ? 0 : stride);
   }
 
   std::string field(StringRef record, uint64_t offset, ElementsAttr order) {

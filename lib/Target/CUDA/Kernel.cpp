@@ -30,11 +30,16 @@ std::string Kernel::bind(TableEntry::Kind kind, int64_t value) {
 }
 
 std::string Kernel::bind(TableEntry::Kind kind, Value buffer) {
-  return bind(kind, llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin());
+  return bind(kind, signature.placeOf(buffer));
 }
 
 std::string Kernel::constant(int64_t offset, StringRef type) {
   return text("launch.constant<{0}>({1})", type, bind(TableEntry::Kind::Number, offset));
+}
+
+std::string Kernel::weights(ElementsAttr values, Type element, int64_t padded) {
+  table.push_back({TableEntry::Kind::Table, signature.placeOf(values), element, padded});
+  return text("launch.constant<{0}>(launch.table[{1}])", spell(element), table.size() - 1);
 }
 
 std::string Kernel::order(ElementsAttr order, Shape shape, int64_t padded) {

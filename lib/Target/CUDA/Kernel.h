@@ -3,6 +3,7 @@
 
 #include "approx/Dialect/Kernel/Kernel.h"
 #include "approx/Target/CUDA/CUDA.h"
+#include "approx/Target/Common/Program.h"
 
 #include <llvm/Support/FormatVariadic.h>
 
@@ -29,6 +30,7 @@ struct TableEntry {
   enum class Kind {
     Number,       ///< `value` itself.
     ArgumentSize, ///< The program's.
+    Table,        ///< `value` is the place of a table in the kernel's signature.
     // `value` is the place of a buffer in the kernel's signature.
     Offset,
     Slot,
@@ -37,6 +39,8 @@ struct TableEntry {
 
   Kind kind;
   int64_t value;
+  mlir::Type element{}; ///< This and `stride` say in what form a table is read.
+  int64_t stride = 0;
 };
 
 template <typename... Parts>
@@ -57,9 +61,8 @@ public:
     std::string body;
   };
 
-  Kernel(std::string name, llvm::ArrayRef<mlir::Value> buffers, Stride stride,
-         ConstantPool &constants)
-      : stride(stride), constants(constants), name(std::move(name)), buffers(buffers) {}
+  Kernel(std::string name, const KernelSignature &signature, Stride stride, ConstantPool &constants)
+      : stride(stride), constants(constants), name(std::move(name)), signature(signature) {}
 
   /// Begins a function. `step` ends its name.
   void begin(llvm::StringRef step, Blocks blocks);
@@ -76,6 +79,7 @@ public:
   std::string bind(TableEntry::Kind kind, int64_t value = 0);
   std::string bind(TableEntry::Kind kind, mlir::Value buffer);
   std::string constant(int64_t offset, llvm::StringRef type);
+  std::string weights(mlir::ElementsAttr values, mlir::Type element, int64_t padded);
   std::string order(mlir::ElementsAttr order, Shape shape, int64_t padded);
   std::string edges(net::TermAttr term, int64_t sites);
   std::string liveSlots(mlir::Value buffer);
@@ -92,7 +96,7 @@ private:
   void addLine(llvm::StringRef line);
 
   std::string name;
-  llvm::ArrayRef<mlir::Value> buffers;
+  const KernelSignature &signature;
   llvm::DenseMap<mlir::Value, std::string> declared;
   int depth = 0;
 };

@@ -59,7 +59,7 @@ private:
                               : term.inputChannels();
     k.line("const Term<{0}, {1}, {2}, {3}, {4}> term{5}{{{6}, {7}};", spell(stored),
            term.inputChannels(), stride, term.isDiagonal(), block, index, edges,
-           k.constant(k.constants.table(term.getMatrices(), stored, stride), spell(stored)));
+           k.weights(term.getMatrices(), stored, stride));
     return text("term{0}", index);
   }
 

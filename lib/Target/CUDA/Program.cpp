@@ -51,7 +51,7 @@ public:
   const Launches *launchesOf(Operation *op, const KernelSignature &signature, bool hasBatches) {
     auto [entry, isNew] = known.try_emplace({signature.words, hasBatches});
     if (isNew) {
-      Kernel k(kernelName(op), signature.buffers, stride, constants);
+      Kernel k(kernelName(op), signature, stride, constants);
       if (!kernel::Loop(op))
         printBookkeeping(k, op);
       else if (failed(printLoop(k, kernel::Loop(op), hasBatches)))
@@ -137,12 +137,13 @@ public:
 
 private:
   void addFraming(StringRef name, ArrayRef<int64_t> layout) {
-    Kernel k(name.str(), {}, library.stride, library.constants);
+    const KernelSignature none;
+    Kernel k(name.str(), none, library.stride, library.constants);
     k.begin("query", kOneThread);
     const auto fields = llvm::map_to_vector(
         layout, [&](int64_t field) { return k.bind(TableEntry::Kind::Number, field); });
     k.line("{0}Query(launch, Query(launch, blockIdx.z), {{{1}});", name, llvm::join(fields, ", "));
-    add(library.keep(k), {});
+    add(library.keep(k), none);
   }
 
   LogicalResult addKernels(Block &block) {
@@ -191,21 +192,24 @@ private:
     const KernelSignature signature(op);
     const Library::Launches *launches = library.launchesOf(op, signature, hasBatches);
     if (launches)
-      add(*launches, signature.buffers);
+      add(*launches, signature);
     return success(launches != nullptr);
   }
 
-  void add(const Library::Launches &launches, ArrayRef<Value> buffers) {
+  void add(const Library::Launches &launches, const KernelSignature &signature) {
     SmallVector<int64_t> numbers;
     for (const TableEntry entry : launches.table)
-      numbers.push_back(resolve(entry, buffers));
+      numbers.push_back(resolve(entry, signature));
     const int64_t table = library.store(numbers);
     for (const approx_cuda_step &step : launches.steps)
       steps.emplace_back(step).table = table;
   }
 
-  int64_t resolve(TableEntry entry, ArrayRef<Value> buffers) {
+  int64_t resolve(TableEntry entry, const KernelSignature &signature) {
+    const ArrayRef<Value> buffers = signature.buffers;
     switch (entry.kind) {
+    case TableEntry::Kind::Table:
+      return library.constants.table(signature.tables[entry.value], entry.element, entry.stride);
     case TableEntry::Kind::Number:
       return entry.value;
     case TableEntry::Kind::ArgumentSize:

@@ -1,5 +1,6 @@
 #include "approx/Target/Common/Program.h"
 
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Target/Common/BufferPlan.h"
 
 #include <llvm/Support/FormatVariadic.h>
@@ -51,25 +52,11 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
 
 KernelSignature::KernelSignature(Operation *kernel) {
   DenseMap<Value, uintptr_t> locals;
-  const auto add = [&](const void *identity) {
-    words.push_back(reinterpret_cast<uintptr_t>(identity));
-  };
-  const auto addBuffer = [&](Value value) {
-    const Value buffer = BufferPlan::ownerOf(value);
-    const auto place = llvm::find(buffers, buffer) - buffers.begin();
-    if (place == std::ssize(buffers))
-      buffers.push_back(buffer);
-    words.push_back(place);
-    add(buffer.getType().getAsOpaquePointer());
-    if (isa<kernel::RowsType>(buffer.getType()))
-      words.append(
-          {kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isRewritten(buffer)});
-  };
   if (isa<kernel::LoadOp, kernel::StoreOp>(kernel))
     words.push_back(kernel::repeatDepth(kernel) > 0);
   kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
     add(op->getName().getAsOpaquePointer());
-    add(op->getAttrDictionary().getAsOpaquePointer());
+    addAttributes(op);
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
       if (isa<kernel::CounterType>(value.getType())) {
         words.push_back(kernel::depthOfCounter(value));
@@ -85,6 +72,51 @@ KernelSignature::KernelSignature(Operation *kernel) {
       for (const Value argument : region.getArguments())
         locals.try_emplace(argument, locals.size());
   });
+}
+
+int64_t KernelSignature::placeOf(Value buffer) const {
+  return llvm::find(buffers, BufferPlan::ownerOf(buffer)) - buffers.begin();
+}
+
+int64_t KernelSignature::placeOf(ElementsAttr table) const {
+  return llvm::find(tables, table) - tables.begin();
+}
+
+void KernelSignature::addBuffer(Value value) {
+  const Value buffer = BufferPlan::ownerOf(value);
+  words.push_back(placeOf(buffer));
+  if (words.back() == buffers.size())
+    buffers.push_back(buffer);
+  add(buffer.getType().getAsOpaquePointer());
+  if (isa<kernel::RowsType>(buffer.getType()))
+    words.append(
+        {kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isRewritten(buffer)});
+}
+
+void KernelSignature::addTable(ElementsAttr table) {
+  words.push_back(placeOf(table));
+  if (words.back() == tables.size())
+    tables.push_back(table);
+  add(weights::isKnown(table) ? table.getAsOpaquePointer() : table.getType().getAsOpaquePointer());
+}
+
+void KernelSignature::addAttributes(Operation *op) {
+  if (!isa<kernel::ContractOp, kernel::MergeOp, kernel::LookupOp>(op))
+    return add(op->getAttrDictionary().getAsOpaquePointer());
+  for (const NamedAttribute named : op->getAttrDictionary()) {
+    add(named.getName().getAsOpaquePointer());
+    if (named.getName() == "table") {
+      addTable(cast<ElementsAttr>(named.getValue()));
+    } else if (named.getName() == "terms") {
+      for (const auto term : cast<ArrayAttr>(named.getValue()).getAsRange<net::TermAttr>()) {
+        add(term.getEdges().getAsOpaquePointer());
+        add(term.getSlack().getAsOpaquePointer());
+        addTable(term.getMatrices());
+      }
+    } else {
+      add(named.getValue().getAsOpaquePointer());
+    }
+  }
 }
 
 std::string kernelName(Operation *kernel) {

@@ -23,13 +23,25 @@ struct ProgramFacts {
   static mlir::FailureOr<ProgramFacts> of(mlir::func::FuncOp program);
 };
 
-/// Kernels with equal `words` do the same to their `buffers`, taken in order, so one function
-/// serves them all.
+/// Kernels with equal `words` do the same to their `buffers` with their `tables`, taken in order,
+/// so one function serves them all. Of a table whose numbers are not known yet, only the type
+/// counts.
 struct KernelSignature {
+  KernelSignature() = default;
   explicit KernelSignature(mlir::Operation *kernel);
 
   llvm::SmallVector<uintptr_t, 0> words;
   llvm::SmallVector<mlir::Value> buffers;
+  llvm::SmallVector<mlir::ElementsAttr> tables; ///< Terms' matrices, and what bodies look up.
+
+  int64_t placeOf(mlir::Value buffer) const;
+  int64_t placeOf(mlir::ElementsAttr table) const;
+
+private:
+  void add(const void *identity) { words.push_back(reinterpret_cast<uintptr_t>(identity)); }
+  void addBuffer(mlir::Value value);
+  void addTable(mlir::ElementsAttr table);
+  void addAttributes(mlir::Operation *op);
 };
 
 /// A name for a kernel's function that says what it does, such as `contract_256x32`.
