@@ -6,6 +6,7 @@
 #include <numeric>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 namespace approx::runtime {
 namespace {
