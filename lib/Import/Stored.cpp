@@ -10,8 +10,10 @@ namespace {
 /// Whether each element of the result is a copy of one, or comes from one operation that IEEE 754
 /// defines. Then all engines agree on it.
 bool roundsOnce(const GraphNode &node, const Operands &operands) {
-  if (node.op == "Pow")
-    return operands[1] && llvm::is_contained({1.0, 2.0}, uniformValue(*operands[1]).value_or(0));
+  if (node.op == "Pow") {
+    const std::optional<Tensor> &exponent = operands[1];
+    return exponent && llvm::is_contained({1.0, 2.0}, uniformValue(*exponent).value_or(0));
+  }
   if (node.op == "Sum" || node.op == "Mean")
     return operands.size() <= 2;
   return llvm::is_contained({"Abs",          "Add",           "Cast",         "CastLike",
@@ -95,7 +97,7 @@ Tensor widened(const Tensor &x, double share, double floor = 0) {
 
 /// Where they have no kernel for a type of 16 bits, engines keep float32 from node to node.
 Tensor roundedOrKept(const Tensor &x) {
-  const Tensor rounded = roundedTo(x.type(), x);
+  Tensor rounded = roundedTo(x.type(), x);
   if (x.type().bits >= 32 || !x.elements().isFinite())
     return rounded;
   return combineConstants(x.type(), rounded, roundedTo(kFloat32, x), hullOf);
@@ -124,7 +126,7 @@ Tensor storedResult(const GraphNode &node, Operands operands,
       isExact &= operand->elements().isExact() || !operand->type().isFloat();
       terms = std::max(terms, isAccurateFunction(node) ? 1 : operand->count());
     }
-  const Tensor real = evaluate(operands);
+  Tensor real = evaluate(operands);
   // From exact operands, the importer's one operation in float64 is the engine's, or rounds to it.
   if (roundsOnce(node, operands))
     return roundedOrKept(

@@ -27,7 +27,7 @@ protected:
   }
 };
 
-const auto kIsDisputed = HasSubstr("engines may differ");
+auto isDisputed() { return HasSubstr("engines may differ"); }
 
 TEST_F(Stored, ANarrowingCastRoundsAConstant) {
   const auto cast = [&](const std::string &constant, int to) {
@@ -94,14 +94,14 @@ TEST_F(Stored, AChoiceOnWhatMayLeaveItsTypesRangeIsRefused) {
                             "float[2] large = {1.0e20, 1.0e20}, float z = {0}, "
                             "float[4] mixed = {1.0e-30, 1.0e-30, 1.0e30, 1.0e30}",
                             std::string(nodes) + " c = Greater(v, z)")),
-                kIsDisputed)
+                isDisputed())
         << nodes;
 }
 
 TEST_F(Stored, AProductWithAReciprocalMayBeAQuotient) {
   const std::string nodes = "r = Div(a, n)  p = Mul(b, r)  d = Sub(p, h)  c = Floor(d)";
   EXPECT_THAT(load(adding("float a = {1}, float n = {41}, float b = {41}, float h = {0}", nodes)),
-              kIsDisputed);
+              isDisputed());
   EXPECT_EQ(valueOf("float a = {1}, float n = {49}, float b = {24.5}, float h = {0.5}", nodes), 0);
 }
 
@@ -153,17 +153,17 @@ TEST_F(Stored, AChoiceInABranchSeesTheOuterRounding) {
 TEST_F(Stored, AChoiceOnWhichEnginesMayDifferIsRefused) {
   EXPECT_THAT(load(adding("float a = {8}, float b = {2}",
                           "l = Log(a)  m = Log(b)  q = Div(l, m)  c = Floor(q)")),
-              kIsDisputed);
+              isDisputed());
   EXPECT_THAT(load(adding("float[3] a = {16777216, 1, -16777216}, float z = {0.5}",
                           "s = ReduceSum(a)  c = Greater(s, z)")),
-              kIsDisputed);
+              isDisputed());
   EXPECT_THAT(load(adding("float a = {-20}, float z = {0}", "s = Sigmoid(a)  c = Greater(s, z)")),
-              kIsDisputed);
+              isDisputed());
   // An engine may keep float32 between two nodes of float16.
   EXPECT_THAT(load(adding("float a = {2048}, float b = {1}",
                           "h = Cast<to = 10>(a)  k = Cast<to = 10>(b)  s = Add(h, k) "
                           "d = Sub(s, h)  c = Floor(d)")),
-              kIsDisputed);
+              isDisputed());
 }
 
 TEST_F(Stored, AClearChoiceIsMadeWhateverComputedIt) {
@@ -185,7 +185,7 @@ TEST_F(Stored, ARangeIsCountedAsEnginesDo) {
   // Ten steps of 0.1 add up to more than 1, and ten times 0.1 is 1.
   EXPECT_THAT(load(adding("float a = {0}, float b = {1.05}, float s = {0.1}",
                           "r = Range(a, b, s)  c = Ceil(r)")),
-              kIsDisputed);
+              isDisputed());
 }
 
 TEST_F(Stored, LargeIntegersAreExact) {
@@ -198,7 +198,7 @@ TEST_F(Stored, LargeIntegersAreExact) {
   EXPECT_EQ(valueOf(large, "n = Neg(a)  c = Mod(n, ten)"), 7);
   EXPECT_EQ(valueOf(large, "m = Mul(a, ten)  d = Div(m, ten)  c = Equal(d, a)"), 1);
   EXPECT_THAT(load(adding(large, "c = Mul(a, b)")), HasSubstr("overflows"));
-  EXPECT_THAT(load(adding(large, "c = Mod<fmod = 1>(a, ten)")), kIsDisputed);
+  EXPECT_THAT(load(adding(large, "c = Mod<fmod = 1>(a, ten)")), isDisputed());
 }
 
 TEST_F(Stored, ALongChainIsRefusedOnlyIfItFeedsAChoice) {

@@ -26,8 +26,8 @@ namespace {
   model.inputs = {{"x", {1, 2}}};
   model.outputs = {{"y", {1, 3}}};
   const verify::Problem problem(vnnlib::parseProperty(bytes, model, allowance), 2, allowance);
-  for (int32_t zone = 0; zone < std::ssize(problem.zones); ++zone)
-    if (const auto box = verify::boxAround(problem.endsOf(zone)))
+  for (int32_t region = 0; region < std::ssize(problem.regions); ++region)
+    if (const auto box = verify::boxAround(problem.endsOf(region)))
       if (!std::isfinite(box->width(0)) || !std::isfinite(box->width(1)))
         std::abort();
   return Array({0}, {});

@@ -53,7 +53,7 @@ Tensor castConstant(ElementType type, const Tensor &x) {
   if (type.holdsAllOf(x.type()))
     return x.withType(type);
   const Tensor operand = x.storedWhereKnown();
-  const Tensor direct = roundedTo(type, operand);
+  Tensor direct = roundedTo(type, operand);
   if (x.type() != kFloat64 || !direct.elements().isFinite())
     return direct;
   // Engines go from float64 to 16 bits by way of float32, and ONNX's text goes directly.

@@ -1,7 +1,7 @@
 /* Counts a program's work in page faults, which do not depend on the machine's speed: only a few
  * blocks of its weights and workspace can be reached at a time. The flag is set at a chosen fault,
  * and few may follow. */
-#include "wide.h"
+#include "../../../runtime/include/approx/module.h"
 
 #include <math.h>
 #include <signal.h>
@@ -10,7 +10,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { INPUTS = 512, BLOCK = 1 << 16, OPEN_BLOCKS = 8, HALF = 1 << 26, STOPS = 12 };
+enum { INPUTS = 512, BLOCK = 1 << 16, OPEN_BLOCKS = 8, STOPS = 12 };
+enum { HALF = 1 << 26, WHOLE = 2 * HALF };
+
+extern const approx_module wide_module;
 
 static char *memory; /* The weights, and from HALF on the workspace. */
 static volatile long faults;
@@ -18,22 +21,27 @@ static volatile long last_fault;
 static int32_t stop;
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
+  (void)signal;
+  (void)context;
   const size_t offset = (char *)info->si_addr - memory;
-  if (offset >= 2 * HALF)
+  if (offset >= WHOLE)
     abort();
   if (++faults % OPEN_BLOCKS == 0)
-    mprotect(memory, 2 * HALF, PROT_NONE);
+    mprotect(memory, WHOLE, PROT_NONE);
   mprotect(memory + offset / BLOCK * BLOCK, BLOCK, PROT_READ | PROT_WRITE);
   if (faults == last_fault)
     stop = 1;
 }
 
-static void stop_at_once(void *context) { stop = 1; }
+static void stop_at_once(void *context) {
+  (void)context;
+  stop = 1;
+}
 
 static int64_t run(const approx_program *program, long stop_at, void (*attend)(void *)) {
   static double arguments[2 * INPUTS + APPROX_BOUNDS_OPTIONS];
   static double results[64];
-  double *options = arguments + 2 * INPUTS;
+  double *options = arguments + INPUTS + INPUTS;
   for (int i = 0; i < INPUTS; ++i)
     arguments[INPUTS + i] = 1;
   options[APPROX_BOUNDS_LOW] = -INFINITY;
@@ -52,7 +60,7 @@ static int64_t run(const approx_program *program, long stop_at, void (*attend)(v
                             .packed = memory + HALF}; /* Only norms, which go unused. */
   faults = stop = 0;
   last_fault = stop_at;
-  mprotect(memory, 2 * HALF, PROT_NONE);
+  mprotect(memory, WHOLE, PROT_NONE);
   program->run(&call);
   return outcome.progress;
 }
@@ -69,7 +77,7 @@ int main(void) {
   const approx_program *program = module->programs;
   while (strcmp(program->name, "zonotope.f32") != 0)
     ++program;
-  memory = aligned_alloc(BLOCK, 2 * HALF);
+  memory = aligned_alloc(BLOCK, WHOLE);
   memcpy(memory, module->constants, module->constants_size);
   const struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO};
   sigaction(SIGSEGV, &action, NULL);

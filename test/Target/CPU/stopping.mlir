@@ -2,7 +2,7 @@
 
 // RUN: rm -rf %t && mkdir %t && cd %t
 // RUN: approx-opt %s --emit=library --analyses=bounds -o libwide.a
-// RUN: %cc -I. %S/stopping.c libwide.a -lm -o stopping && ./stopping
+// RUN: %cc %S/stopping.c libwide.a -lm -o stopping && ./stopping
 
 !wide = tensor<1x512xf64>
 #dense = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.01> : tensor<1x512x512xf32>>
