@@ -131,11 +131,18 @@ private:
   }
 
   Value withBias(abstract::ConcretizeOp op) {
-    return kernel::map(builder, {abstract::gridOf(op), points.at(op.getResult())},
+    // A routine's last kernel takes no epilogue, and peeking at its rows is cheaper than a copy.
+    const Value point = points.at(op.getResult());
+    const bool peeks = point.getDefiningOp<kernel::CallOp>();
+    kernel::MapSpec spec{abstract::gridOf(op)};
+    (peeks ? spec.like : spec.over) = point;
+    return kernel::map(builder, spec,
                        [&](Body &body) {
                          const Expr bias =
                              Centred::of(boundsIn(body, context.lowered.at(op.getOver()))).centre;
-                         body.scan({}, [&](Body::Row row) { return row.entry + bias; });
+                         body.scan({}, [&](Body::Row row) {
+                           return (peeks ? body.peek(point) : row.entry) + bias;
+                         });
                          return Exprs();
                        })
         .rows;
