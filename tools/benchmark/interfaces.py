@@ -34,7 +34,8 @@ class Job:
             return {"input": queries}
         if self.command == "segment":
             width = SEGMENT_WIDTH if self.method == "sampling" else 1e-6
-            return {"segments": queries, "above": 0, "width": width, "method": self.method}
+            refining = {"width": width} if self.method in ("auto", "exact", "sampling") else {}
+            return {"segments": queries, "above": 0, "method": self.method} | refining
         eps = {} if self.command == "radius" else {"eps": network.eps}
         return {"center": queries, **eps, "method": self.method}
 
