@@ -41,7 +41,6 @@ void closeJson(Session &session, const BoundsReport &report) {
 }
 
 void printTable(Writer &out, const BoundsReport &report, const approx_bounds_result &result) {
-  constexpr size_t kNumberWidth = 13;
   const size_t width =
       std::max<size_t>(columnWidth(report.names), 6) * (report.hasLabel() ? 2 : 1) + 3;
   const auto line = [&](std::string_view query, std::string_view name, std::string_view lower,

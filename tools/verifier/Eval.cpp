@@ -11,7 +11,6 @@ namespace {
 
 /// A table shows no more outputs than this.
 constexpr size_t kMostColumns = 12;
-constexpr size_t kNumberWidth = 13;
 
 void printEvalJson(Writer &out, const approx_result &common, std::span<const double> output) {
   beginRecord(out, common);

@@ -12,8 +12,6 @@
 namespace approx::verifier {
 namespace {
 
-constexpr size_t kNumberWidth = 13;
-
 /// The question, and a summary of the answers so far.
 struct JacobianReport {
   approx_jacobian_request request{};

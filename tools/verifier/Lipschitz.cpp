@@ -50,7 +50,6 @@ void printJson(Session &session, const LipschitzReport &report,
 
 void printTable(Session &session, const LipschitzReport &report,
                 const approx_lipschitz_result &result) {
-  constexpr size_t kNumberWidth = 13;
   const auto line = [&](std::string_view query, std::string_view lower, std::string_view upper,
                         std::string_view note) {
     session.out.write(padded(query, 5), padded(lower, kNumberWidth), padded(upper, kNumberWidth),

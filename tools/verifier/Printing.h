@@ -9,6 +9,9 @@
 
 namespace approx::verifier {
 
+/// Of a column of numbers in a table.
+constexpr size_t kNumberWidth = 13;
+
 /// Reads back as the same number. One that is not finite is null.
 void writeJson(Writer &out, double value);
 void writeJson(Writer &out, const std::string &text);

@@ -53,13 +53,13 @@ void closeJson(Session &session, const RadiusReport &report) {
 }
 
 void printTable(Session &session, const RadiusReport &report, const approx_radius_result &result) {
-  constexpr size_t kNumberWidth = 14;
+  constexpr size_t kRadiusWidth = 14;
   const size_t width = std::max<size_t>(columnWidth(report.names), 7);
   const bool isStationary = report.request.stationary != 0;
   const auto line = [&](std::string_view query, std::string_view label, std::string_view rival,
                         std::string_view lower, std::string_view upper, std::string_view note) {
     session.out.write(padded(query, 5), padded(label, width), padded(rival, width),
-                      padded(lower, kNumberWidth), isStationary ? "" : padded(upper, kNumberWidth),
+                      padded(lower, kRadiusWidth), isStationary ? "" : padded(upper, kNumberWidth),
                       note, '\n');
   };
   if (report.answered == 0)

@@ -7,14 +7,14 @@
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/TargetParser/X86TargetParser.h>
 
-using namespace llvm;
+using namespace mlir;
 
 namespace approx::cpu {
 namespace {
 
 SmallVector<StringRef> featuresOf(StringRef processor) {
   SmallVector<StringRef> features;
-  X86::getFeaturesForCPU(processor, features);
+  llvm::X86::getFeaturesForCPU(processor, features);
   return features;
 }
 
@@ -24,48 +24,50 @@ Machine x86(StringRef tuning, function_ref<bool(StringRef)> has) {
                              Machine{"x86-64-v3", tuning.str(), 32, 16},
                              Machine{"x86-64-v2", tuning.str(), 16, 16}};
   for (const Machine &level : levels)
-    if (all_of(featuresOf(level.instructionSet),
-               [&](StringRef feature) { return feature == "x87" || has(feature); }))
+    if (llvm::all_of(featuresOf(level.instructionSet),
+                     [&](StringRef feature) { return feature == "x87" || has(feature); }))
       return level;
   return {"x86-64", tuning.str(), 16, 16};
 }
 
-bool runsOnArm() { return Triple(sys::getProcessTriple()).isAArch64(); }
+bool runsOnArm() { return llvm::Triple(llvm::sys::getProcessTriple()).isAArch64(); }
 
 Machine neon(StringRef tuning) { return {"aarch64", tuning.str(), 16, 32}; }
 
 } // namespace
 
-Expected<Machine> Machine::named(StringRef name) {
+llvm::Expected<Machine> Machine::named(StringRef name) {
   if (name.empty() || name == "native") {
     if (runsOnArm())
-      return neon(sys::getHostCPUName());
-    const StringMap<bool> features = sys::getHostCPUFeatures();
-    return x86(sys::getHostCPUName(), [&](StringRef feature) { return features.lookup(feature); });
+      return neon(llvm::sys::getHostCPUName());
+    const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
+    return x86(llvm::sys::getHostCPUName(),
+               [&](StringRef feature) { return features.lookup(feature); });
   }
-  if (X86::parseArchX86(name, /*Only64Bit=*/true) != X86::CK_None) {
+  if (llvm::X86::parseArchX86(name, /*Only64Bit=*/true) != llvm::X86::CK_None) {
     const SmallVector<StringRef> features = featuresOf(name);
-    return x86(name, [&](StringRef feature) { return is_contained(features, feature); });
+    return x86(name, [&](StringRef feature) { return llvm::is_contained(features, feature); });
   }
-  if (AArch64::parseCpu(name))
+  if (llvm::AArch64::parseCpu(name))
     return neon(name);
-  return createStringError("no processor is called \"" + name +
-                           "\". Try x86-64-v3, x86-64-v4, or a name that `clang -mcpu=help` lists");
+  return llvm::createStringError(
+      "no processor is called \"" + name +
+      "\". Try x86-64-v3, x86-64-v4, or a name that `clang -mcpu=help` lists");
 }
 
 bool Machine::isOfThisArchitecture() const { return (instructionSet == "aarch64") == runsOnArm(); }
 
 int64_t Machine::lanes(Grid grid) const {
   return std::min(std::max<int64_t>(8, vectorBytes / bytesOf(grid.element)),
-                  static_cast<int64_t>(PowerOf2Ceil(grid.channels)));
+                  static_cast<int64_t>(llvm::PowerOf2Ceil(grid.channels)));
 }
 
 int64_t Machine::stride(Grid grid) const {
-  return static_cast<int64_t>(alignTo(grid.channels, lanes(grid)));
+  return static_cast<int64_t>(llvm::alignTo(grid.channels, lanes(grid)));
 }
 
 int64_t Machine::registersPerVector(Grid grid) const {
-  return divideCeilSigned(lanes(grid) * bytesOf(grid.element), vectorBytes);
+  return llvm::divideCeilSigned(lanes(grid) * bytesOf(grid.element), vectorBytes);
 }
 
 } // namespace approx::cpu

@@ -13,7 +13,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLetter(char c) { return (c >= 'a' && c <= 'z') || static_cast<unsigned char>(c) >= 0x80; }
 
 /// Runs of letters and runs of digits, so "Speed_2 (m/s)" gives speed, 2, m and s.

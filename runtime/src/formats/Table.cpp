@@ -10,8 +10,6 @@ namespace {
 using Cells = std::vector<std::string_view>;
 constexpr size_t kNowhere = std::string_view::npos;
 
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
-
 /// Undoes what word processors do to signs and spaces, and drops the brackets of a pasted list.
 std::string plain(std::string_view line) {
   constexpr std::pair<std::string_view, char> kStandIns[] = {

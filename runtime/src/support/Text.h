@@ -52,6 +52,8 @@ std::string printable(std::string_view text);
 /// A user's text in quotes, cut short if it is long.
 std::string excerpt(std::string_view text);
 
+inline bool isDigit(char c) { return c >= '0' && c <= '9'; }
+
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 

@@ -89,14 +89,14 @@ void Card::uploadPacked(const approx_program &program) {
   }
 }
 
-const Program &Card::program(const approx_program &wanted) {
+const LoadedProgram &Card::program(const approx_program &wanted) {
   const std::scoped_lock lock(mutex);
   if (const auto known = programs.find(&wanted); known != programs.end())
     return known->second;
   uploadPacked(wanted);
   const approx_cuda_module &code = *module.cuda;
   const approx_cuda_program &plan = planOf(wanted);
-  Program program{{plan.steps, plan.steps + plan.step_count}, {}, {}};
+  LoadedProgram program{{plan.steps, plan.steps + plan.step_count}, {}, {}};
   std::string source = code.prelude;
   for (const approx_cuda_step &step : program.steps)
     if (step.kernel >= 0 && program.kernels.emplace(step.kernel, nullptr).second)

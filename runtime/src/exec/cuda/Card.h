@@ -24,7 +24,7 @@ struct Memory {
   Cleanup owner;
 };
 
-struct Program {
+struct LoadedProgram {
   std::span<const approx_cuda_step> steps;
   std::map<int64_t, Handle> kernels; ///< By `approx_cuda_step::kernel`.
   Cleanup module;
@@ -43,7 +43,7 @@ public:
   }
 
   /// Compiles it, and packs its tables, on first use.
-  const Program &program(const approx_program &wanted);
+  const LoadedProgram &program(const approx_program &wanted);
 
   /// Its size is 0 if the card has too little left.
   Memory allocate(int64_t bytes) const;
@@ -65,7 +65,7 @@ private:
   Memory constantPool;
   std::mutex mutex;           ///< Guards the rest.
   std::set<int64_t> packings; ///< Those that are on the card.
-  std::map<const approx_program *, Program> programs;
+  std::map<const approx_program *, LoadedProgram> programs;
 };
 
 } // namespace approx::runtime::cuda

@@ -41,8 +41,8 @@ struct Footprint {
 /// Some of a call's queries, which are on the device together.
 class Flight {
 public:
-  Flight(const Card &card, const Program &program, const approx_call &call, const Footprint &each,
-         int64_t first, int64_t queries, Address memory)
+  Flight(const Card &card, const LoadedProgram &program, const approx_call &call,
+         const Footprint &each, int64_t first, int64_t queries, Address memory)
       : driver(card.driver), program(program), call(call), each(each), first(first),
         blocksWanted(kBlocksWanted * card.attribute(kMultiprocessors)) {
     const auto take = [&](int64_t bytes) {
@@ -127,7 +127,7 @@ private:
   }
 
   const Driver &driver;
-  const Program &program;
+  const LoadedProgram &program;
   const approx_call &call;
   const Footprint &each;
   const int64_t first;
@@ -180,7 +180,7 @@ public:
 
   void run(int /*worker*/, Batch &queries, const int32_t *stop) override {
     const Cleanup entered = card.enter();
-    const Program &program = card.program(queries.program);
+    const LoadedProgram &program = card.program(queries.program);
     approx_call call = queries.call();
     call.stop = stop;
     const int64_t together = makeRoom(queries.program, call);

@@ -10,7 +10,6 @@ namespace approx::runtime::vnnlib {
 namespace {
 
 bool isPunctuation(char c) { return c == '(' || c == ')' || c == '[' || c == ']' || c == ','; }
-bool isDigit(char c) { return c >= '0' && c <= '9'; }
 
 /// How many bytes of a blank the text starts with.
 size_t blankAt(std::string_view text) {
