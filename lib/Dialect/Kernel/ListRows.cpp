@@ -22,7 +22,11 @@ void copyByContraction(MapOp map, ArrayAttr terms) {
 
 void listRows(Block &block) {
   bool unranked = false;
-  for (Operation &op : block) {
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    if (isa<MergeOp, RelistOp>(op) && op.use_empty()) {
+      op.erase();
+      continue;
+    }
     ImplicitLocOpBuilder builder(op.getLoc(), &op);
     auto contract = dyn_cast<ContractOp>(op);
     const bool needsLists = contract && !contract.getRows().empty() && !contract.getLists();

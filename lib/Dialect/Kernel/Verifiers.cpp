@@ -147,6 +147,8 @@ LogicalResult MergeOp::verify() {
 }
 
 LogicalResult RelistOp::verify() {
+  if (getLists().use_empty()) // Its kernel was dead. `--kernel-list-rows` drops it too.
+    return success();
   const Loop user(getLists().hasOneUse() ? *getLists().user_begin() : nullptr);
   if (!user || user.grid() != gridOf(getRows()))
     return emitOpError("must serve one kernel, on the grid of its rows");

@@ -15,10 +15,10 @@ bool isReadyForTargets(Operation &op) {
     return !map.getOver();
   if (auto contract = dyn_cast<kernel::ContractOp>(op))
     return contract.getRows().empty() || contract.getLists();
-  if (isa<kernel::MergeOp>(op))
+  if (isa<kernel::MergeOp, kernel::RelistOp>(op))
     return op.hasOneUse();
-  return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::RelistOp, kernel::LoadOp,
-             kernel::StoreOp, kernel::ClearOp, kernel::ZeroTalliesOp, kernel::CallOp>(op) ||
+  return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::LoadOp, kernel::StoreOp,
+             kernel::ClearOp, kernel::ZeroTalliesOp, kernel::CallOp>(op) ||
          kernel::holdsKernels(&op);
 }
 

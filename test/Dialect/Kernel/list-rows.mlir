@@ -51,3 +51,12 @@ func.func @planes_need_no_lists(%x: !plane) attributes {kernel.arguments = 0, ke
   }
   return
 }
+
+// CSE drops a dead kernel, and leaves its lists.
+// CHECK-LABEL: @unused_lists_are_dropped
+// CHECK-NOT:     kernel.relist
+func.func @unused_lists_are_dropped() attributes {kernel.arguments = 1, kernel.results = 0} {
+  %x = kernel.load {count = 0, order = #order} : <1x2xf64>
+  %lists = kernel.relist %x : <1x2xf64>
+  return
+}
