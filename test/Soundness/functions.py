@@ -62,6 +62,8 @@ def smooth(name, formula, *parameters, steepest=2, guard=None):
     def exact(x):
         # A large or a small x takes more bits, so that rounding stays far below a slope's step.
         extra = int(size_of(x) + 1 / size_of(x)).bit_length()
+        # So does a curve that saturates, until its slope is less than any float64.
+        extra += min(int(2 * x * x), 1100)
         with gmpy2.local_context(gmpy2.get_context(), precision=400 + extra):
             return mpq(formula(mpfr(x)))
 
