@@ -59,7 +59,7 @@ void printTable(Session &session, const RadiusReport &report, const approx_radiu
   const auto line = [&](std::string_view query, std::string_view label, std::string_view rival,
                         std::string_view lower, std::string_view upper, std::string_view note) {
     session.out.write(padded(query, 5), padded(label, width), padded(rival, width),
-                      padded(lower, kRadiusWidth), isStationary ? "" : padded(upper, kNumberWidth),
+                      padded(lower, kRadiusWidth), isStationary ? "" : padded(upper, kRadiusWidth),
                       note, '\n');
   };
   if (report.answered == 0)
