@@ -6,7 +6,6 @@
 
 #include "approx/Activations/Activation.h"
 #include "approx/Support/Table.h"
-#include "approx/module.h"
 
 using namespace mlir;
 
@@ -51,8 +50,7 @@ void addAllowance(const Network &network, const SlopeLayout &slopes) {
   MLIRContext *context = builder.getContext();
   const auto given = [&](Value value, int64_t place) -> Value {
     return abstract::FactorsOp::create(builder, abstractType<BoxType>(value),
-                                       2 * network.inputSize() + APPROX_BOUNDS_OPTIONS + place,
-                                       false);
+                                       slopesPlace(network) + place, false);
   };
   DenseMap<Value, Value> changes; // Of the values that follow a jump.
   SmallVector<Value> jumps;

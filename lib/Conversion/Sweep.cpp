@@ -13,10 +13,6 @@ using namespace abstract;
 namespace {
 
 int64_t optionsPlace(const Network &network) { return 2 * network.inputSize(); }
-int64_t slopesPlace(const Network &network) {
-  return optionsPlace(network) + APPROX_BOUNDS_OPTIONS;
-}
-
 /// With few inputs, a zonotope is cheap and shows most neurons to be stable.
 bool gainsFromZonotope(const Network &network) {
   return network.inputSize() <= APPROX_FEW_INPUTS &&
@@ -43,15 +39,12 @@ bool affordsTuningHiddenLayers(const Network &network) {
 
 /// Gives each neuron of `value` the weight times one number.
 net::TermAttr spreadOver(Value value, double weight) {
-  const Shape shape = net::shapeOf(value);
-  std::vector<net::Edge> edges(shape.sites);
-  for (auto [site, edge] : llvm::enumerate(edges))
-    edge.output = static_cast<int32_t>(site);
-  return net::makeTerm(std::move(edges), makeWeights(value.getContext(), {1, 1, shape.channels},
-                                                     std::vector(shape.channels, weight)));
+  return net::sumOfAll(value.getContext(), net::shapeOf(value), weight).transposed();
 }
 
-net::TermAttr sumOver(Value value) { return spreadOver(value, 1).transposed(); }
+net::TermAttr sumOver(Value value) {
+  return net::sumOfAll(value.getContext(), net::shapeOf(value));
+}
 
 net::TermAttr copyOf(Value value) {
   return net::TermAttr::identity(value.getContext(), net::shapeOf(value));
@@ -78,6 +71,10 @@ Depths backwardDepths(const Network &network) {
       if (const SmallVector<Attribute> terms = network.readersOf(value); !terms.empty())
         depths[value] = depthFor(kernel::Summing::ByEdge, net::transposed(terms));
   return depths;
+}
+
+int64_t slopesPlace(const Network &network) {
+  return optionsPlace(network) + APPROX_BOUNDS_OPTIONS;
 }
 
 ImplicitLocOpBuilder addRegionProgram(const Network &network, const Twine &name, int64_t slopes,

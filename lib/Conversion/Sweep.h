@@ -96,4 +96,7 @@ private:
   llvm::DenseMap<mlir::Value, Facts> earlier;
 };
 
+/// Where the arguments that follow a region and its options begin.
+int64_t slopesPlace(const Network &network);
+
 } // namespace approx

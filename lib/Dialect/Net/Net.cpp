@@ -56,12 +56,12 @@ TermAttr TermAttr::identity(MLIRContext *context, Shape shape) {
   return makeTerm(std::move(edges), DenseElementsAttr::get(type, 1.0F));
 }
 
-TermAttr sumOfAll(MLIRContext *context, Shape shape) {
+TermAttr sumOfAll(MLIRContext *context, Shape shape, double weight) {
   std::vector<Edge> edges(shape.sites);
   for (auto [site, edge] : llvm::enumerate(edges))
     edge.input = static_cast<int32_t>(site);
   return makeTerm(std::move(edges), makeWeights(context, {1, shape.channels, 1},
-                                                std::vector<double>(shape.channels, 1)));
+                                                std::vector(shape.channels, weight)));
 }
 
 std::vector<Edge> TermAttr::edgeList() const {

@@ -28,14 +28,8 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
   });
   std::vector<Operation *> functions{share(k.function())};
   llvm::append_range(functions, k.callees);
-  return entry->second = {variants.insert(functions) - 1, numbers(k.numbers), k.bindings};
-}
-
-int64_t Library::numbers(ArrayRef<int64_t> values) {
-  auto [entry, isNew] = lists.try_emplace(values.vec());
-  if (isNew)
-    entry->second = code.constants.numbers(values);
-  return entry->second;
+  return entry->second = {variants.insert(functions) - 1, code.constants.numbers(k.numbers),
+                          k.bindings};
 }
 
 LLVM::LLVMFuncOp Library::share(LLVM::LLVMFuncOp fresh) {

@@ -22,9 +22,6 @@ public:
   const Function &functionFor(mlir::Operation *op, const KernelSignature &signature, int64_t batch,
                               int64_t tallies);
 
-  /// The offset of these numbers in the constants, which hold each such list once.
-  int64_t numbers(llvm::ArrayRef<int64_t> values);
-
   Code &code;
   /// Each is a kernel's function, and then the products that it is called with.
   llvm::UniqueVector<std::vector<mlir::Operation *>> variants;
@@ -35,7 +32,6 @@ private:
 
   std::map<std::pair<llvm::SmallVector<uintptr_t, 0>, int64_t>, Function> known;
   std::map<size_t, llvm::SmallVector<mlir::LLVM::LLVMFuncOp>> byShape;
-  std::map<std::vector<int64_t>, int64_t> lists;
 };
 
 } // namespace approx::cpu

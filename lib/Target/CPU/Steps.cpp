@@ -78,7 +78,7 @@ void StepWriter::addRepeat(kernel::RepeatOp op) {
                    grid.sites * library.code.machine.stride(grid) * bytesOf(grid.element)});
   }
   addHolder({kRepeat, kernel::repeatDepth(op), static_cast<int64_t>(op.getCount()),
-             op.getShared() ? use(library.numbers(planes)) : -1,
+             op.getShared() ? use(library.code.constants.numbers(planes)) : -1,
              static_cast<int64_t>(changed.size()), numberSize},
             *op.getBody());
 }
@@ -106,7 +106,7 @@ int64_t StepWriter::resolve(Binding binding, const KernelSignature &signature) {
   case Binding::Kind::Slot:
     return layout.plan.slot(buffers[binding.value]);
   case Binding::Kind::LiveSlots:
-    return use(library.numbers(layout.plan.liveSlots(buffers[binding.value])));
+    return use(library.code.constants.numbers(layout.plan.liveSlots(buffers[binding.value])));
   }
   llvm_unreachable("every kind of binding is handled");
 }

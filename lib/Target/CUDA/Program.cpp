@@ -75,14 +75,6 @@ public:
     return launches;
   }
 
-  /// The offset of these numbers among the constants.
-  int64_t store(const SmallVector<int64_t> &numbers) {
-    auto [entry, isNew] = tables.try_emplace(numbers);
-    if (isNew)
-      entry->second = constants.numbers(numbers);
-    return entry->second;
-  }
-
   Stride stride;
   ConstantPool &constants;
 
@@ -103,7 +95,6 @@ private:
 
   Code &code;
   std::map<std::pair<SmallVector<uintptr_t, 0>, bool>, Launches> known;
-  std::map<SmallVector<int64_t>, int64_t> tables;
   llvm::StringMap<int64_t> byText;
   llvm::StringMap<int64_t> namesakes;
 };
@@ -200,7 +191,7 @@ private:
     SmallVector<int64_t> numbers;
     for (const TableEntry entry : launches.table)
       numbers.push_back(resolve(entry, signature));
-    const int64_t table = library.store(numbers);
+    const int64_t table = library.constants.numbers(numbers);
     for (const approx_cuda_step &step : launches.steps)
       steps.emplace_back(step).table = table;
   }
@@ -219,7 +210,7 @@ private:
     case TableEntry::Kind::Slot:
       return plan.slot(buffers[entry.value]);
     case TableEntry::Kind::LiveSlots:
-      return library.store(llvm::to_vector(plan.liveSlots(buffers[entry.value])));
+      return library.constants.numbers(plan.liveSlots(buffers[entry.value]));
     }
     llvm_unreachable("every kind of entry is handled");
   }

@@ -98,9 +98,10 @@ int64_t ConstantPool::order(ElementsAttr order, Shape shape, int64_t stride) {
 }
 
 int64_t ConstantPool::numbers(ArrayRef<int64_t> values) {
-  int64_t offset = 0;
-  llvm::copy(values, grow<int64_t>(std::ssize(values), offset));
-  return offset;
+  auto [entry, isNew] = lists.try_emplace(values.vec());
+  if (isNew)
+    llvm::copy(values, grow<int64_t>(std::ssize(values), entry->second));
+  return entry->second;
 }
 
 int64_t ConstantPool::edges(net::TermAttr term, int64_t sites) {

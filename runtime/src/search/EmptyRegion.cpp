@@ -83,8 +83,7 @@ bool leavesNoInput(const Problem &problem, int32_t id, const Box &box) {
     if (constraint.outputs > 0)
       return;
     onInputs.push_back(index);
-    const double most = problem.ceiling(index, 1, box, {});
-    isFalse |= most < 0 || (most == 0 && constraint.isStrict);
+    isFalse |= problem.isFalseOn(index, box, {});
   });
   return isFalse || (onInputs.size() > 1 && contradictEachOther(problem, onInputs, box));
 }

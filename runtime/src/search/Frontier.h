@@ -13,7 +13,7 @@ public:
   /// What passes between the frontier and a worker.
   struct Hand {
     std::vector<Subproblem> subproblems; ///< To do. Several come together only with Step::Bound.
-    int32_t firstRegion = 0;             ///< To begin: `input regions` of them, from this one on.
+    int32_t firstRegion = 0;             ///< To begin: `regions` of them, from this one on.
     int32_t regions = 0;
 
     std::vector<Subproblem> followUps; ///< Handed back.
@@ -54,8 +54,8 @@ private:
   std::vector<Subproblem> stack;
   int64_t begun = 0;
   int64_t unsettled;
-  double abandoned =
-      0; ///< Zones' worth of subproblems that workers neither refuted nor handed back.
+  /// How many input regions' worth workers neither refuted nor handed back.
+  double abandoned = 0;
   int busy = 0;
   bool closed = false;
 };

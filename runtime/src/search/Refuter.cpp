@@ -85,10 +85,8 @@ void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
 // Unlike an affine bound, this can be exact: it shows that a ReLU is never below zero.
 bool Refuter::isRefutedByRanges(int32_t id, const Box &outputs) const {
   bool isRefuted = false;
-  problem.forEachConstraint(id, [&](int32_t constraint) {
-    const double most = problem.ceiling(constraint, 1, part, outputs);
-    isRefuted |= most < 0 || (most == 0 && problem.property.constraints[constraint].isStrict);
-  });
+  problem.forEachConstraint(
+      id, [&](int32_t constraint) { isRefuted |= problem.isFalseOn(constraint, part, outputs); });
   return isRefuted;
 }
 

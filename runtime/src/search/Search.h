@@ -10,7 +10,7 @@ namespace approx::runtime::verify {
 struct Witness {
   std::vector<double> input;
   std::vector<double> output;
-  double comfort; ///< As `Tester::comfortOf` gives it.
+  double comfort; ///< As `Falsifier::comfortOf` gives it.
   const char *method;
 };
 

@@ -70,6 +70,12 @@ public:
   /// Not below `sign` times the constraint's sum, anywhere in the boxes. It is exact if it can be.
   double ceiling(int32_t constraint, double sign, const Box &inputs, const Box &outputs) const;
 
+  /// Whether those ranges prove that the constraint holds nowhere in them.
+  bool isFalseOn(int32_t constraint, const Box &inputs, const Box &outputs) const {
+    const double most = ceiling(constraint, 1, inputs, outputs);
+    return most < 0 || (most == 0 && property.constraints[constraint].isStrict);
+  }
+
   const vnnlib::Property property;
   std::vector<InputRegion> regions;
   /// That bounding one input region takes: its constraints, and a combination of each case.

@@ -42,8 +42,8 @@ mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
 /// `edges` may be in any order.
 TermAttr makeTerm(std::vector<Edge> edges, mlir::ElementsAttr matrices, double slack = 0);
 
-/// The term that adds up all neurons of a value of this shape.
-TermAttr sumOfAll(mlir::MLIRContext *context, Shape shape);
+/// The term that adds up all neurons of a value of this shape, each times `weight`.
+TermAttr sumOfAll(mlir::MLIRContext *context, Shape shape, double weight = 1);
 
 mlir::ArrayAttr transposed(llvm::ArrayRef<mlir::Attribute> terms);
 

@@ -31,7 +31,7 @@ public:
   /// table of the site's first edge; then each edge as (input site, matrix).
   int64_t edges(net::TermAttr term, int64_t sites);
 
-  /// These numbers as they are.
+  /// These numbers as they are. Equal lists are stored once.
   int64_t numbers(llvm::ArrayRef<int64_t> values);
 
   /// What it takes to read some tables.
@@ -61,6 +61,8 @@ private:
   std::vector<approx_packing> packed;
   /// Of the stored tables.
   std::map<int64_t, int64_t> sizes;
+  /// The offset of each list that `numbers` has been given.
+  std::map<std::vector<int64_t>, int64_t> lists;
   /// By source, bytes in an element, and two sizes that fix the layout.
   std::map<std::tuple<const void *, int64_t, int64_t, int64_t>, int64_t> offsets;
 };

@@ -73,9 +73,7 @@ void Bounder::bound(approx_method method, const Queries &queries) {
 
 void Bounder::run(approx_method method, const Queries &queries, int steps, bool hasGrace) {
   for (const approx_precision precision : {APPROX_PRECISION_F32, APPROX_PRECISION_F64}) {
-    const auto isInIt = [&](const Query *query) { return query->precision == precision; };
-    Queries left = queries;
-    std::erase_if(left, std::not_fn(isInIt));
+    Queries left = those(queries, [&](const Query &query) { return query.precision == precision; });
     if (!left.empty() && (method != APPROX_METHOD_ZONOTOPE || zonotopesFit))
       left = worker.bound(passFor({method, precision, steps}, left, hasGrace), left);
     // Fast-Lin is the same relaxation, from the other end. Its slopes would not fit the bounds so
