@@ -1,12 +1,10 @@
 // Decides a VNN-LIB property: reads it, runs the search, and words the answer.
 #include "analyses/Analyses.h"
-#include "exec/Budget.h"
-#include "exec/Policy.h"
+#include "analyses/Decider.h"
 #include "formats/File.h"
 #include "formats/vnnlib/Assignment.h"
 #include "numeric/Environment.h"
 #include "search/EmptyRegion.h"
-#include "search/Search.h"
 #include "support/Memory.h"
 
 namespace approx::runtime {
@@ -18,10 +16,6 @@ struct StoppedReading {
   approx_ending ending;
   std::string hash; ///< Empty if the file was not yet read.
 };
-
-approx_verdict verdictAfter(approx_ending stop) {
-  return stop == APPROX_ENDING_TIMEOUT ? APPROX_VERDICT_TIMEOUT : APPROX_VERDICT_UNKNOWN;
-}
 
 Problem readProblem(const approx_verify_request &request, const approx_module &module,
                     const Description &model, Allowance &allowance, std::string &hash) {
@@ -42,63 +36,25 @@ Problem readProblem(const approx_verify_request &request, const approx_module &m
   }
 }
 
-Plan planFor(const approx_verifier &verifier, const Description &model,
-             const approx_options &options, const Problem &problem) {
-  constexpr int64_t kMostSlopes = 1 << 22;
-  const std::optional<Box> box = problem.regions.empty() ? Box() : boxAround(problem.endsOf(0));
-  const approx_effort effort{cheapestMethod(Use::Pruning, verifier.module.input_size,
-                                            box ? box->varying() : 0, model.neurons),
-                             0, 0};
-  Plan plan(verifier, effort, options, {}, std::ssize(problem.regions), problem.mostRows);
-  plan.keepsSlopes = problem.mostRows * verifier.module.input_size <= kMostSlopes;
-  return plan;
-}
-
-Needs needsOf(const Search::Setting &setting) {
-  constexpr int64_t kCopiesOfRows = 2; // A worker's batch is counted several times over.
-  constexpr int64_t kCopiesOfBox = 16;
-  const Plan &plan = setting.plan;
-  const approx_module &module = plan.verifier.module;
-  Needs needs = plan.needs();
-  needs.mostWorkers = INT32_MAX;
-  needs.bytesPerQuery = int64_t{sizeof(double)} * (kCopiesOfRows * setting.problem.mostRows *
-                                                       (module.input_size + module.output_size) +
-                                                   kCopiesOfBox * module.input_size);
-  plan.addTo(needs, APPROX_METHOD_ALPHA_CROWN);
-  needs.add(setting.pointPlan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
-  needs.add(programOf(plan.verifier, ProgramId::Eval));
-  if (setting.attacks)
-    needs.add(programOf(plan.verifier, ProgramId::Gradient));
-  return needs;
-}
-
-void deliverAnswer(const Search &search, const std::string &hash,
+void deliverAnswer(const Problem &problem, const Decision &decision, const std::string &hash,
                    const Deliver<approx_verify_result> &deliver) {
-  const vnnlib::Property &property = search.setting.problem.property;
   approx_verify_result result{};
-  result.common = {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()};
-  result.cases = std::ssize(property.formula.cases);
-  result.boxes = search.boxes;
+  result.common = decision.common;
+  result.verdict = decision.verdict;
+  result.cases = std::ssize(problem.property.formula.cases);
+  result.boxes = decision.progress.subproblems;
   result.property_sha256 = hash.c_str();
   std::string assignment;
-  if (const std::optional<Witness> &witness = search.witness) {
-    assignment = vnnlib::spellAssignment(property, witness->input, witness->output);
-    result.verdict = APPROX_VERDICT_SAT;
-    result.common.method = witness->method;
+  if (const std::optional<Witness> &witness = decision.witness) {
+    assignment = vnnlib::spellAssignment(problem.property, witness->input, witness->output);
     result.witness = witness->input.data();
     result.output = witness->output.data();
     result.assignment = assignment.c_str();
-  } else if (search.frontier.isProved()) {
-    result.verdict = APPROX_VERDICT_UNSAT;
-    const DefaultEnvironment environment;
-    result.empty_region = hasEmptyRegion(search.setting.problem);
-    result.proved_share = 1;
   } else {
-    result.open_boxes = search.frontier.openBoxes();
-    result.proved_share = search.frontier.provedShare();
-    const approx_ending stop = search.executor.status();
-    result.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
-    result.verdict = verdictAfter(stop);
+    result.open_boxes = decision.progress.open;
+    result.proved_share = decision.progress.provedShare;
+    const DefaultEnvironment environment;
+    result.empty_region = decision.verdict == APPROX_VERDICT_UNSAT && hasEmptyRegion(problem);
   }
   deliver(result);
 }
@@ -107,12 +63,10 @@ void deliverAnswer(const Search &search, const std::string &hash,
 
 void driveVerify(approx_verifier &verifier, const approx_verify_request &request,
                  const approx_options &given, const Deliver<approx_verify_result> &deliver) try {
-  constexpr int64_t kMostRoom = 256 * kMegabyte;
   const auto began = std::chrono::steady_clock::now();
   if (given.shards > 1)
     throw badInput("shard: a property is one query, and cannot be shared out");
-  const Description model = parseDescription(verifier.module.description);
-  const InputTypes types(model);
+  const Decider decider(verifier, request.no_attack == 0);
   const int64_t limit = given.memory > 0 ? given.memory : usableMemory();
   Allowance allowance = Allowance::beforeAnalysis(limit, given.memory_held);
   std::string hash;
@@ -123,21 +77,11 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
       throw StoppedReading{APPROX_ENDING_CANCELLED, hash};
   };
   allowance.watch = &watch;
-  const Problem problem = readProblem(request, verifier.module, model, allowance, hash);
+  const Problem problem = readProblem(request, verifier.module, decider.model, allowance, hash);
 
   approx_options options = withTimeLeft(given, began);
-  const Plan plan = planFor(verifier, model, options, problem);
-  const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
-  const Search::Setting setting{problem, types, plan, pointPlan, request.no_attack == 0};
-  const Needs needs = needsOf(setting);
-  const int64_t spare = limit - allowance.spent() - leastMemory(verifier.module, needs, 1);
-  const int64_t room = std::clamp<int64_t>(spare / 8, 0, kMostRoom);
-  options.memory_held = allowance.spent() + room;
-  Executor executor(verifier, options, needs);
-  Search search(setting, executor, room);
-  executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, [] { return 0; },
-                [&] { search.frontier.close(); }});
-  deliverAnswer(search, hash, deliver);
+  options.memory_held = allowance.spent();
+  deliverAnswer(problem, decider.decide(problem, options), hash, deliver);
 } catch (const StoppedReading &stop) {
   approx_verify_result result{};
   result.common = {0, stop.ending, "none", "cpu"};

@@ -1,0 +1,86 @@
+#include "analyses/Decider.h"
+
+#include "exec/Budget.h"
+#include "exec/Policy.h"
+#include "support/Memory.h"
+
+namespace approx::runtime::verify {
+namespace {
+
+Plan planFor(const approx_verifier &verifier, const Description &model,
+             const approx_options &options, const Problem &problem) {
+  constexpr int64_t kMostSlopes = 1 << 22;
+  const std::optional<Box> box = problem.regions.empty() ? Box() : boxAround(problem.endsOf(0));
+  const approx_effort effort{cheapestMethod(Use::Pruning, verifier.module.input_size,
+                                            box ? box->varying() : 0, model.neurons),
+                             0, 0};
+  Plan plan(verifier, effort, options, {}, std::ssize(problem.regions), problem.mostRows);
+  plan.keepsSlopes = problem.mostRows * verifier.module.input_size <= kMostSlopes;
+  return plan;
+}
+
+Needs needsOf(const Search::Setting &setting) {
+  constexpr int64_t kCopiesOfRows = 2; // A worker's batch is counted several times over.
+  constexpr int64_t kCopiesOfBox = 16;
+  const Plan &plan = setting.plan;
+  const approx_module &module = plan.verifier.module;
+  Needs needs = plan.needs();
+  needs.mostWorkers = INT32_MAX;
+  needs.bytesPerQuery = int64_t{sizeof(double)} * (kCopiesOfRows * setting.problem.mostRows *
+                                                       (module.input_size + module.output_size) +
+                                                   kCopiesOfBox * module.input_size);
+  plan.addTo(needs, APPROX_METHOD_ALPHA_CROWN);
+  needs.add(setting.pointPlan.program(APPROX_METHOD_IBP, APPROX_PRECISION_F64));
+  needs.add(programOf(plan.verifier, ProgramId::Eval));
+  if (setting.attacks)
+    needs.add(programOf(plan.verifier, ProgramId::Gradient));
+  return needs;
+}
+
+/// Once the workers have returned.
+Progress progressOf(const Search &search) {
+  const Frontier &frontier = search.frontier;
+  return {search.boxes, frontier.openBoxes(), frontier.provedShare(),
+          frontier.isProved() ? 0 : HUGE_VAL};
+}
+
+Decision decisionOf(Search &search) {
+  Decision decision{APPROX_VERDICT_UNSAT,
+                    {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()},
+                    std::move(search.witness),
+                    progressOf(search)};
+  if (decision.witness) {
+    decision.verdict = APPROX_VERDICT_SAT;
+    decision.common.method = decision.witness->method;
+  } else if (!search.frontier.isProved()) {
+    const approx_ending stop = search.executor.status();
+    decision.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
+    decision.verdict = verdictAfter(stop);
+  }
+  return decision;
+}
+
+} // namespace
+
+Decider::Decider(approx_verifier &verifier, bool attacks)
+    : verifier(verifier), model(parseDescription(verifier.module.description)), types(model),
+      attacks(attacks) {}
+
+Decision Decider::decide(const Problem &problem, approx_options options) const {
+  constexpr int64_t kMostRoom = 256 * kMegabyte;
+  const Plan plan = planFor(verifier, model, options, problem);
+  const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
+  const Search::Setting setting{problem, types, plan, pointPlan, attacks};
+  const Needs needs = needsOf(setting);
+  const int64_t limit = options.memory > 0 ? options.memory : usableMemory();
+  const int64_t spare = limit - options.memory_held - leastMemory(verifier.module, needs, 1);
+  const int64_t room = std::clamp<int64_t>(spare / 8, 0, kMostRoom);
+  options.memory_held += room;
+  Executor executor(verifier, options, needs);
+  Search search(setting, executor, room);
+  executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, [] { return 0; },
+                [&] { search.frontier.close(); }});
+  return decisionOf(search);
+}
+
+} // namespace approx::runtime::verify
