@@ -23,7 +23,7 @@ struct Analysis {
 SmallVector<Analysis> allAnalyses() {
   return {{"eval", {addEval}},
           {"segment", {addEval, addSegment}},
-          {"bounds", {addEval, addBounds}},
+          {"bounds", {addEval, addBounds, addGradient}},
           {"jacobian", {addEval, addGradient, addJacobian}},
           {"radius", {addEval, addBounds, addGradient, addJacobian}},
           {"verify", {addEval, addBounds, addGradient}}};

@@ -16,6 +16,12 @@ Flags: TypeAlias = NDArray[np.bool_]
 _MOST_ROWS = 20
 _MOST_NUMBERS = 10
 _OF_THE_CALL = ("html", "model", "options")
+_ROUNDINGS = {
+    "lower": ROUND_FLOOR,
+    "upper": ROUND_CEILING,
+    "lower_attained": ROUND_CEILING,
+    "upper_attained": ROUND_FLOOR,
+}
 
 
 @dataclass(frozen=True)
@@ -98,8 +104,12 @@ class Result:
         joined: dict[str, Any] = {name: getattr(parts[0], name) for name in _OF_THE_CALL}
         for name in cls._columns():
             columns = [getattr(part, name) for part in parts]
-            is_list = isinstance(columns[0], list)
-            joined[name] = [x for c in columns for x in c] if is_list else np.concatenate(columns)
+            if any(column is None for column in columns):
+                joined[name] = None
+            elif isinstance(columns[0], list):
+                joined[name] = [x for column in columns for x in column]
+            else:
+                joined[name] = np.concatenate(columns)
         return cls(**joined)
 
     @classmethod
@@ -112,7 +122,7 @@ class Result:
             style = "width:100%;height:48em;border:0"
             page = html.escape(self.html)
             return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
-        names = self._columns()
+        names = [name for name in self._columns() if getattr(self, name) is not None]
         rows = ["".join(f"<th>{name}</th>" for name in names)]
         for row in range(min(len(self), _MOST_ROWS)):
             cells = (html.escape(_spell(name, getattr(self, name)[row])) for name in names)
@@ -125,7 +135,7 @@ def _spell(name: str, value: Any) -> str:
     """Bounds are rounded outward."""
     if not isinstance(value, np.ndarray | np.floating):
         return str(value)
-    direction = {"lower": ROUND_FLOOR, "upper": ROUND_CEILING}.get(name.removeprefix("mean_"))
+    direction = _ROUNDINGS.get(name.removeprefix("mean_"))
     context = Context(prec=6, rounding=direction or ROUND_HALF_EVEN)
     numbers = np.ravel(value)[:_MOST_NUMBERS].tolist()
     shown = ", ".join(f"{context.create_decimal_from_float(number):g}" for number in numbers)
@@ -162,7 +172,19 @@ class Probabilities(Result):
 
 
 @dataclass(kw_only=True, eq=False)
-class Bounds(Result):
+class _Searched(Result):
+    """These fields are None but for the method "complete". They are as in `Verdict`, over all of a
+    query's searches."""
+
+    subproblems: Integers | None = None
+    search_seconds: Floats | None = None
+    open_boxes: Integers | None = None
+    proved_share: Floats | None = None
+    worst_bound: Floats | None = None
+
+
+@dataclass(kw_only=True, eq=False)
+class Bounds(_Searched):
     lower: Floats
     """[queries, outputs or rows or margins]. Infinite where there is no bound."""
     upper: Floats
@@ -172,6 +194,18 @@ class Bounds(Result):
     """There is a label, and it is proved to win throughout the region."""
     logits: Flags
     """The margins are between the logits of a final softmax, and not between the outputs."""
+    lower_attained: Floats | None = None
+    """With "complete" and no label: each minimum lies from `lower` to this."""
+    upper_attained: Floats | None = None
+    """And each maximum from this to `upper`."""
+    lower_witness: Floats | None = None
+    """[queries, outputs or rows, input]: the points that attain those. NaN if none was found."""
+    upper_witness: Floats | None = None
+    correct: Flags | None = None
+    """With "complete" and a label: it is the prediction at the centre."""
+    attacked: Flags | None = None
+    """It provably does not win at `witness`, which is NaN otherwise."""
+    witness: Floats | None = None
 
 
 @dataclass(kw_only=True, eq=False)
@@ -197,7 +231,7 @@ class Lipschitz(Result):
 
 
 @dataclass(kw_only=True, eq=False)
-class Radii(Result):
+class Radii(_Searched):
     lower: Floats
     """Proved, where `verified` is true."""
     upper: Floats
@@ -222,4 +256,9 @@ class Verdict(Result):
     """How many an undecided search left."""
     proved_share: Floats
     """At least this much of the region has no counterexample. 0 with "sat"."""
+    worst_bound: Floats
+    """The most by which the bound of an open box misses a proof."""
+    subproblems: Integers
+    """How many were bounded, in `search_seconds`."""
+    search_seconds: Floats
     property_sha256: list[str]

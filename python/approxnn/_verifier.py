@@ -30,7 +30,7 @@ Norm: TypeAlias = float | Literal["inf"]
 Clip: TypeAlias = tuple[float, float] | None
 Precision: TypeAlias = Literal["auto", "f32", "f64"]
 BoundsMethod: TypeAlias = Literal[
-    "auto", "ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"
+    "auto", "ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown", "complete"
 ]
 JacobianMethod: TypeAlias = Literal[
     "auto", "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear"
@@ -150,9 +150,14 @@ class Verifier:
         method: BoundsMethod = "auto",
         precision: Precision = "auto",
         steps: int | None = None,
+        tolerance: float | None = None,
         **options: Unpack[Options],
     ) -> Bounds:
-        """Bounds the outputs, each row of `objective` times them, or a label's margins."""
+        """Bounds the outputs, each row of `objective` times them, or a label's margins.
+
+        The method "complete" searches until each bound is within `tolerance`, by default 1e-3, of
+        a value that is attained, or until the label has a proof or a counterexample.
+        """
         return self._run(Bounds, _native.bounds, locals())
 
     def jacobian(

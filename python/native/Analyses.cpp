@@ -104,7 +104,45 @@ approx_bounds_request readBounds(Request &in) {
   auto request = readObjective<approx_bounds_request>(in);
   request.region = in.region();
   request.effort = in.effort();
+  request.tolerance = in.value<double>("tolerance");
   return request;
+}
+
+void writeSearch(Columns &out, const approx_search_progress &search) {
+  out.whole("subproblems", search.subproblems);
+  out.real("search_seconds", search.seconds);
+  out.whole("open_boxes", search.open_subproblems);
+  out.real("proved_share", search.proved_share);
+  out.real("worst_bound", search.worst_bound);
+}
+
+/// The fields that only some requests have.
+void writeFor(const auto &, Columns &, const auto &, const Model &) {}
+
+void writeFor(const approx_bounds_request &request, Columns &out, const approx_bounds_batch &batch,
+              const Model &model) {
+  if (request.effort.method != APPROX_METHOD_COMPLETE)
+    return;
+  const approx_bounds_findings found = batch.findings ? *batch.findings : approx_bounds_findings{};
+  if (request.target >= APPROX_TARGET_LABEL) {
+    out.flag("correct", found.correct != 0);
+    out.flag("attacked", found.witness != nullptr);
+    out.reals("witness", found.witness, model.inputShape);
+  } else {
+    Shape points = model.inputShape;
+    points.insert(points.begin(), batch.count);
+    out.reals("lower_attained", found.lower_attained, {&batch.count, 1});
+    out.reals("upper_attained", found.upper_attained, {&batch.count, 1});
+    out.reals("lower_witness", found.lower_witness, points);
+    out.reals("upper_witness", found.upper_witness, points);
+  }
+  writeSearch(out, found.search);
+}
+
+void writeFor(const approx_radius_request &request, Columns &out,
+              const approx_radius_result &result, const Model & /*model*/) {
+  if (request.effort.method == APPROX_METHOD_COMPLETE)
+    writeSearch(out, result.search);
 }
 
 void write(Columns &out, const approx_bounds_batch &batch, const Model & /*model*/) {
@@ -194,8 +232,7 @@ void write(Columns &out, const approx_verify_result &result, const Model &model)
   out.reals("output", result.output, model.outputShape);
   out.text("assignment", result.assignment);
   out.flag("empty_region", result.empty_region != 0);
-  out.whole("open_boxes", result.open_boxes);
-  out.real("proved_share", result.proved_share);
+  writeSearch(out, result.search);
   out.text("property_sha256", result.property_sha256);
 }
 
@@ -244,6 +281,7 @@ void define(nb::module_ &module, const char *name, Input (*read)(Request &),
       else
         columns.begin(result.common, 1);
       write(columns, result, model);
+      writeFor(request, columns, result, model);
     };
     {
       const nb::gil_scoped_release unlocked;

@@ -177,7 +177,11 @@ approx_region Request::region() {
 int32_t Request::method() const { return choice("method", kMethodNames); }
 
 approx_effort Request::effort() const {
-  return {method(), choice("precision", kPrecisionNames), value<int32_t>("steps")};
+  std::vector<const char *> methods(kMethodNames.begin(), kMethodNames.end());
+  methods.push_back(kCompleteName);
+  const int32_t index = choice("method", methods);
+  return {index == std::ssize(kMethodNames) ? APPROX_METHOD_COMPLETE : index,
+          choice("precision", kPrecisionNames), value<int32_t>("steps")};
 }
 
 std::vector<std::string> Request::names() const {

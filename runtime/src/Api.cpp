@@ -67,8 +67,9 @@ approx_eval_result resultIn(const approx_eval_batch &batch, int64_t i,
 
 approx_bounds_result resultIn(const approx_bounds_batch &batch, int64_t i, const approx_module &) {
   const int64_t first = i * batch.count;
-  return {batch.common,    batch.count,       batch.lower + first, batch.upper + first,
-          batch.labels[i], batch.verified[i], batch.precision,     batch.logits};
+  return {batch.common,        batch.count,     batch.lower + first,
+          batch.upper + first, batch.labels[i], batch.verified[i],
+          batch.precision,     batch.logits,    batch.findings};
 }
 
 /// If the analysis delivers batches and the callback takes single results, they are taken apart.

@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 
 import bounds
+import complete
 import curves
 import depth
 import edits
@@ -186,6 +187,8 @@ SUITES = {
     "steepness": lambda _: steepness.CASES,
     "regions": lambda _: {"commands": regions.check},
     "verify": numbered(verify_case, 5),
+    "complete": numbered(complete.case, 4),
+    "cut-short": lambda _: {"cut-short": complete.cut_short_case},
     "cancellation": lambda _: {"cancellation": properties.cancellation_case},
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,

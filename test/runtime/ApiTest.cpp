@@ -81,7 +81,7 @@ protected:
   mock::Behaviour &behaviour = mock.behaviour;
   approx_verifier *verifier = nullptr;
   approx_error error{};
-  approx_options options{0, 2, 0, 0, 0, nullptr, nullptr, nullptr, 0, 0};
+  approx_options options{0, 2, 0, 0, 0, nullptr, nullptr, nullptr, 0, 0, nullptr};
   std::vector<double> from{-1, 2};
   std::vector<double> to{3, 0};
   std::vector<double> threshold{0.5};

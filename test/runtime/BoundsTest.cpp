@@ -60,7 +60,7 @@ protected:
 
   mock::BoundsModule mock;
   int32_t cancel = 0;
-  approx_options options{0, 0, 0, 0, 0, &cancel, nullptr, nullptr, 0, 0};
+  approx_options options{0, 0, 0, 0, 0, &cancel, nullptr, nullptr, 0, 0, nullptr};
   approx_error error{};
   std::vector<Numbers> arrays;
 };

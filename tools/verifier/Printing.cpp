@@ -35,6 +35,11 @@ size_t characters(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0) != 0x80; });
 }
 
+int64_t subproblemsPerSecond(const approx_search_progress &search) {
+  return search.seconds > 0 ? std::llround(static_cast<double>(search.subproblems) / search.seconds)
+                            : 0;
+}
+
 } // namespace
 
 void writeJson(Writer &out, double value) {
@@ -76,6 +81,22 @@ void writeWitness(Session &session, const double *witness) {
     writeJsonList(session.out, std::span(witness, session.module.input_size));
   else
     session.out.write("null");
+}
+
+void writeSearch(Writer &out, const approx_result &result, const approx_search_progress &search) {
+  out.write(",\"boxes\":", search.subproblems);
+  if (result.ending == APPROX_ENDING_DONE)
+    return;
+  out.write(",\"subproblems_per_second\":", subproblemsPerSecond(search),
+            ",\"open_boxes\":", search.open_subproblems, ",\"proved_share\":", search.proved_share,
+            ",\"worst_bound\":");
+  writeJson(out, search.worst_bound);
+}
+
+std::string describeSearch(const approx_search_progress &search) {
+  return concat(subproblemsPerSecond(search), " subproblems/s, worst bound ",
+                decimal(search.worst_bound, 3, Rounding::Up, true), ", ",
+                decimal(100 * search.proved_share, 3, Rounding::Down, true), "% proved");
 }
 
 std::string methodNote(const approx_result &result) {
@@ -135,16 +156,19 @@ bool Endings::isComplete() const {
   return true;
 }
 
-std::string Endings::explain() const {
-  constexpr const char *kReasons[] = {
+std::string Endings::explain(bool wereSearched) const {
+  const char *const reasons[] = {
       nullptr,
-      " stalled above the width: an output lies on its threshold, or too near it to tell.\n",
+      wereSearched
+          ? " stalled: the search found neither a proof nor a point, and more time would not "
+            "help.\n"
+          : " stalled above the width: an output lies on its threshold, or too near it to tell.\n",
       " did not finish within --timeout.\n", " did not finish before the interruption.\n",
       " did not fit in memory. Raise --memory.\n"};
   std::string text;
   for (size_t ending = APPROX_ENDING_STALLED; ending < counts.size(); ++ending)
     if (counts[ending] > 0)
-      text += counted(counts[ending], "query", "queries") + kReasons[ending];
+      text += counted(counts[ending], "query", "queries") + reasons[ending];
   return text;
 }
 

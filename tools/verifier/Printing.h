@@ -53,6 +53,12 @@ void writeLabel(Writer &out, int64_t label, bool verified);
 /// Writes the field "witness": an input, or null.
 void writeWitness(Session &session, const double *witness);
 
+/// Writes the field "boxes" and, unless the query is done, how far its search got.
+void writeSearch(Writer &out, const approx_result &result, const approx_search_progress &search);
+
+/// Its speed, its worst bound and the share that it has proved.
+std::string describeSearch(const approx_search_progress &search);
+
 /// For a table: the method that ran, and any limit that cut it short.
 std::string methodNote(const approx_result &result);
 
@@ -63,8 +69,8 @@ public:
   int64_t total() const { return std::reduce(counts.begin(), counts.end()); }
   bool isComplete() const;
 
-  /// A sentence for each way in which some queries fell short.
-  std::string explain() const;
+  /// A sentence for each way in which some queries fell short, in a search if they `wereSearched`.
+  std::string explain(bool wereSearched = false) const;
 
 private:
   std::array<int64_t, APPROX_ENDING_MEMORY + 1> counts{};

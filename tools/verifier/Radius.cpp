@@ -18,6 +18,8 @@ struct RadiusReport {
   int64_t verified = 0;
   int64_t attacked = 0;
   Mean proved;
+
+  bool isComplete() const { return request.effort.method == APPROX_METHOD_COMPLETE; }
 };
 
 void readRival(const Arguments &arguments, approx_radius_request &request) {
@@ -42,6 +44,8 @@ void printJson(Session &session, const RadiusReport &report, const approx_radius
     writeIndex(out, "target", result.rival);
   out.write(",\"runs\":", result.runs);
   writeWitness(session, result.witness);
+  if (report.isComplete())
+    writeSearch(out, result.common, result.search);
   writePrecision(out, result.precision);
   endRecord(out, result.common);
 }
@@ -85,7 +89,8 @@ void closeTable(Session &session, const RadiusReport &report) {
     out.write("\nProved: each label ",
               isAgainstAll ? "wins" : "beats the output that it is against",
               " at every real input within its ", norm, " radius", clip,
-              ", and loses at a point within the counterexample's distance.",
+              report.isComplete() ? ", and does not" : ", and loses",
+              " at a point within the counterexample's distance.",
               isAgainstAll ? "" : " Other outputs may still win.");
   out.write("\nOf ", counted(report.answered, "query", "queries"), ": ", report.verified,
             " with a radius");
@@ -93,7 +98,7 @@ void closeTable(Session &session, const RadiusReport &report) {
     out.write(", ", report.attacked, " with a counterexample");
   out.write(". The mean radius is at least ",
             decimal(report.proved.lower(), 6, Rounding::Down, true), ".\n",
-            report.endings.explain());
+            report.endings.explain(report.isComplete()));
 }
 
 ExitStatus runRadius(Session &session) {
@@ -140,7 +145,9 @@ Command radiusCommand() {
            {"--target", "T",
             "What it must beat: all (default), runner-up, least-likely, random or an output"},
            {"--seed", "N", "For --target random. Default: 0"},
-           {"--tolerance", "T", "Search until a radius larger by this share fails. Default: 1e-3"},
+           {"--tolerance", "T",
+            "Search until a radius larger by this share fails or, with complete, has a "
+            "counterexample. Default: 1e-3"},
            {"--stationary", "",
             "Instead, find how far the gradient of y[label], or of its margin over the target, is "
             "nowhere zero"},

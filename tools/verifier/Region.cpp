@@ -30,12 +30,16 @@ std::vector<std::string> methodNames(Bounding what) {
   for (int32_t method = 1; method < std::ssize(kMethodNames); ++method)
     if (what == Bounding::Either || boundsDerivatives(method) == (what == Bounding::Derivatives))
       names.emplace_back(kMethodNames[method]);
+  if (what != Bounding::Derivatives)
+    names.emplace_back(kCompleteName);
   return names;
 }
 
 int32_t chosenMethod(const Arguments &arguments, Bounding what) {
   const std::vector<std::string> names = methodNames(what);
   const std::string &name = names[arguments.choice("--method", names)];
+  if (name == kCompleteName)
+    return APPROX_METHOD_COMPLETE;
   return static_cast<int32_t>(std::ranges::find(kMethodNames, name) - kMethodNames.begin());
 }
 

@@ -1,5 +1,6 @@
 #include "Session.h"
 
+#include "Printing.h"
 #include "support/Memory.h"
 
 #include <csignal>
@@ -104,6 +105,9 @@ approx_options Session::beginAnalysis() {
     auto &session = *static_cast<Session *>(context);
     return session.attempt([&] { session.tick(delivered, queries); });
   };
+  options.search_progress = [](void *context, const approx_search_progress *progress) {
+    static_cast<Session *>(context)->search = *progress;
+  };
   return options;
 }
 
@@ -138,9 +142,14 @@ void Session::tick(int64_t delivered, int64_t queries) {
   nextProgress = now + 0.1;
   if (isatty(STDERR_FILENO) == 0)
     return;
-  const std::string line =
-      concat("\r", delivered, " of ", counted(queries, "query", "queries"), " done in ",
-             static_cast<int64_t>(now), " s. Ctrl-C gives the answers so far.\x1b[K");
+  const std::string time = concat(static_cast<int64_t>(now), " s");
+  const std::string text = !search ? concat(delivered, " of ", counted(queries, "query", "queries"),
+                                            " done in ", time, ". Ctrl-C gives the answers so far.")
+                           : queries == 1 ? concat(time, ": ", describeSearch(*search))
+                                          : concat(delivered, '/', queries, " done in ", time, ": ",
+                                                   describeSearch(*search));
+  constexpr size_t kMostColumns = 79; // A line that has wrapped cannot be written over.
+  const std::string line = concat('\r', text.substr(0, kMostColumns), "\x1b[K");
   std::fputs(line.c_str(), stderr);
   progressIsShown = true;
 }

@@ -69,6 +69,7 @@ private:
   std::unique_ptr<approx_verifier, void (*)(approx_verifier *)> verifier{nullptr, approx_destroy};
   approx_options limits{};
   std::exception_ptr failure;
+  std::optional<approx_search_progress> search; ///< The last that was heard of.
   double nextFlush = 0;
   double nextProgress = 1;
   bool hasResults = false;

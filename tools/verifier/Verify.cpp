@@ -11,10 +11,6 @@ constexpr const char *kEmptyRegion =
     "The input region is empty, so this says nothing about the network. Check that no input's "
     "ends are swapped, and that the constraints on inputs agree";
 
-bool isDecided(const approx_verify_result &result) {
-  return result.verdict == APPROX_VERDICT_SAT || result.verdict == APPROX_VERDICT_UNSAT;
-}
-
 const char *assignmentOf(const approx_verify_result &result) {
   return result.assignment ? result.assignment : "";
 }
@@ -29,10 +25,9 @@ void printJson(Session &session, const approx_verify_result &result) {
     writeJsonList(out, std::span(result.output, session.module.output_size));
   }
   out.write(",\"empty_region\":", result.empty_region ? "true" : "false");
-  if (!isDecided(result))
-    out.write(",\"open_boxes\":", result.open_boxes, ",\"proved_share\":", result.proved_share);
-  out.write(",\"cases\":", result.cases, ",\"boxes\":", result.boxes,
-            ",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest));
+  out.write(",\"cases\":", result.cases);
+  writeSearch(out, result.common, result.search);
+  out.write(",\"seconds\":", decimal(session.seconds(), 4, Rounding::Nearest));
   out.write(",\"property_sha256\":", quoteJson(result.property_sha256));
   writeProvenance(session);
   endRecord(out, result.common);
@@ -76,7 +71,8 @@ void printForPeople(Session &session, const approx_verify_result &result) {
     out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n", "So far ",
               decimal(100 * result.proved_share, 3, Rounding::Down, true),
               "% of the region has no counterexample, and ",
-              counted(result.open_boxes, "box is", "boxes are"), " open.\n");
+              counted(result.open_boxes, "box is", "boxes are"), " open.\n",
+              "The search: ", describeSearch(result.search), ".\n");
   }
   out.write(counted(result.cases, "case", "cases"), ", ", counted(result.boxes, "box", "boxes"),
             ", ", decimal(session.seconds(), 3, Rounding::Nearest), " s (", result.common.method,

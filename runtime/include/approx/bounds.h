@@ -39,7 +39,10 @@ enum approx_method {
   APPROX_METHOD_RECURJAC = 8,
   APPROX_METHOD_RECURJAC_F0 = 9,
   APPROX_METHOD_RECURJAC_F1 = 10,
-  APPROX_METHOD_LINEAR = 11
+  APPROX_METHOD_LINEAR = 11,
+  /* For approx_bounds and approx_radius: searches for the true answer, over boxes only. Queries
+   * finish out of order, and `progress` counts them before their turn to be delivered. */
+  APPROX_METHOD_COMPLETE = 100
 };
 
 enum approx_precision {
@@ -68,7 +71,26 @@ typedef struct approx_bounds_request {
   approx_array objective; /* [rows][output_size], the same for all queries. */
   approx_array labels;    /* [queries][1] */
   approx_effort effort;
+  /* With APPROX_METHOD_COMPLETE and no label: how far each bound may be from a value that is
+   * attained. Default: 1e-3. */
+  double tolerance;
 } approx_bounds_request;
+
+/* What APPROX_METHOD_COMPLETE finds beside a query's bounds. Each point lies in the region, and has
+ * values of the model's input type. */
+typedef struct approx_bounds_findings {
+  /* These four are null with a label. Each minimum lies from `lower` to `lower_attained`, and each
+   * maximum from `upper_attained` to `upper`. Where no point was found, the value is infinite and
+   * the point is NaN. */
+  const double *lower_attained; /* [count] */
+  const double *upper_attained;
+  const double *lower_witness; /* [count][input_size]: where the value is at most that. */
+  const double *upper_witness; /* And where it is at least that. */
+  const double *witness;       /* [input_size]: where the label provably does not win. Or null. */
+  int32_t correct;             /* Whether the label was found to be the prediction at the centre. */
+  /* The work of all the query's searches, and how far those that were left undecided got. */
+  approx_search_progress search;
+} approx_bounds_findings;
 
 typedef struct approx_bounds_result {
   approx_result common; /* Its method is the last that finished, or "none". */
@@ -80,6 +102,7 @@ typedef struct approx_bounds_result {
   int32_t precision; /* The approx_precision of that method, or 0 with "none". */
   /* Whether the margins are between the logits of a final softmax, and not between the outputs. */
   int32_t logits;
+  const approx_bounds_findings *findings; /* Null but for APPROX_METHOD_COMPLETE. */
 } approx_bounds_result;
 
 typedef int (*approx_bounds_callback)(void *context, const approx_bounds_result *result);
@@ -101,6 +124,7 @@ typedef struct approx_bounds_batch {
   const uint8_t *verified; /* [queries] */
   int32_t precision;
   int32_t logits;
+  const approx_bounds_findings *findings; /* If it is not null, the batch has one query. */
 } approx_bounds_batch;
 
 typedef int (*approx_bounds_batch_callback)(void *context, const approx_bounds_batch *batch);

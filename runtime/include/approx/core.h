@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Changes with the layout of any struct in these headers. */
-#define APPROX_ABI_VERSION 2
+#define APPROX_ABI_VERSION 3
 
 typedef enum approx_status {
   APPROX_OK = 0,      /* The analysis ran, whatever it found. */
@@ -52,6 +52,16 @@ typedef struct approx_array {
 /* APPROX_DEVICE_AUTO is the CPU. */
 enum approx_device { APPROX_DEVICE_AUTO = 0, APPROX_DEVICE_CPU = 1, APPROX_DEVICE_CUDA = 2 };
 
+/* How far a search has got: that of approx_verify, or one of APPROX_METHOD_COMPLETE. */
+typedef struct approx_search_progress {
+  int64_t subproblems; /* How many it has bounded, in `seconds`. */
+  double seconds;
+  int64_t open_subproblems;
+  double proved_share; /* At least this much of the region is refuted. */
+  /* The most by which an open subproblem's bound misses a proof. Infinite if some have no bound. */
+  double worst_bound;
+} approx_search_progress;
+
 /* Zero is the default for every field, and a null pointer gives all the defaults. */
 typedef struct approx_options {
   int32_t device;  /* An approx_device. */
@@ -70,6 +80,8 @@ typedef struct approx_options {
    * counted from 0. Results keep their `query`. */
   int32_t shard;
   int32_t shards;
+  /* Called about ten times a second while a search runs, with `progress_context`. */
+  void (*search_progress)(void *context, const approx_search_progress *progress);
 } approx_options;
 
 /* Why work on a query ended. Its answer is sound in every case. */

@@ -25,7 +25,9 @@ typedef struct approx_radius_request {
   approx_array labels; /* [queries][1]. With no columns, the largest output at the centre. */
   int32_t rival;       /* An approx_rival. */
   int64_t choice;
-  double tolerance; /* The search ends when a radius larger by this share fails. Default: 1e-3. */
+  /* The search ends when a radius larger by this share fails. With APPROX_METHOD_COMPLETE, it ends
+   * when `upper` exceeds `lower` by at most this share, and at most this much. Default: 1e-3. */
+  double tolerance;
   /* A method that bounds derivatives integrates the Lipschitz constant, over at most `steps` radii.
    * Default: 32. */
   approx_effort effort;
@@ -41,12 +43,14 @@ typedef struct approx_radius_result {
   int32_t verified; /* Whether the label is proved to win at the centre. If not, `lower` is 0. */
   double lower;     /* With `verified`, it wins at this distance and at any smaller one. */
   double upper;     /* At least the distance of `witness`. Infinite if there is none. */
-  /* [input_size] values of the model's input type at which it provably loses, or null. */
+  /* [input_size] values of the model's input type at which it provably loses, or null. With
+   * APPROX_METHOD_COMPLETE it may only tie there. */
   const double *witness;
   int64_t label; /* -1 if the call was stopped before it was predicted. */
   int64_t rival; /* -1 with APPROX_RIVAL_ALL. */
   int64_t runs;  /* Radii that were tried. */
   int32_t precision;
+  approx_search_progress search; /* With APPROX_METHOD_COMPLETE: as in approx_bounds_findings. */
 } approx_radius_result;
 
 typedef int (*approx_radius_callback)(void *context, const approx_radius_result *result);

@@ -40,6 +40,7 @@ typedef struct approx_verify_result {
   int64_t open_boxes;
   double proved_share;
   const char *property_sha256; /* Of its file, or else of its text. */
+  approx_search_progress search;
 } approx_verify_result;
 
 typedef int (*approx_verify_callback)(void *context, const approx_verify_result *result);

@@ -7,6 +7,9 @@
 
 namespace approx::runtime {
 
+/// For a request whose `tolerance` is 0.
+constexpr double kDefaultTolerance = 1e-3;
+
 template <typename Result>
 using Deliver = std::function<void(const Result &)>;
 

@@ -37,21 +37,25 @@ Needs needsOf(const Search::Setting &setting) {
   return needs;
 }
 
-/// Once the workers have returned.
-Progress progressOf(const Search &search) {
+/// The frontier is read only once the workers have returned.
+approx_search_progress progressOf(const Search &search, double seconds, bool isRunning) {
   const Frontier &frontier = search.frontier;
-  return {search.boxes, frontier.openBoxes(), frontier.provedShare(),
+  if (isRunning)
+    return {search.boxes, seconds, 1, 0, HUGE_VAL};
+  return {search.boxes, seconds, frontier.openBoxes(), frontier.provedShare(),
           frontier.isProved() ? 0 : HUGE_VAL};
 }
 
-Decision decisionOf(Search &search) {
+Decision decisionOf(Search &search, double seconds) {
   Decision decision{APPROX_VERDICT_UNSAT,
                     {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()},
                     std::move(search.witness),
-                    progressOf(search)};
+                    progressOf(search, seconds, false)};
   if (decision.witness) {
     decision.verdict = APPROX_VERDICT_SAT;
     decision.common.method = decision.witness->method;
+    decision.progress.open_subproblems = 0;
+    decision.progress.proved_share = 0;
   } else if (!search.frontier.isProved()) {
     const approx_ending stop = search.executor.status();
     decision.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
@@ -66,7 +70,7 @@ Decider::Decider(approx_verifier &verifier, bool attacks)
     : verifier(verifier), model(parseDescription(verifier.module.description)), types(model),
       attacks(attacks) {}
 
-Decision Decider::decide(const Problem &problem, approx_options options) const {
+Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
   const Plan plan = planFor(verifier, model, options, problem);
   const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
@@ -78,9 +82,21 @@ Decision Decider::decide(const Problem &problem, approx_options options) const {
   options.memory_held += room;
   Executor executor(verifier, options, needs);
   Search search(setting, executor, room);
-  executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, [] { return 0; },
-                [&] { search.frontier.close(); }});
-  return decisionOf(search);
+  const auto seconds = [began = std::chrono::steady_clock::now()] {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+  };
+  double nextReport = kProgressSeconds;
+  const auto report = [&] {
+    if (options.search_progress && seconds() >= nextReport) {
+      const approx_search_progress progress = progressOf(search, seconds(), true);
+      options.search_progress(options.progress_context, &progress);
+      nextReport = seconds() + kProgressSeconds;
+    }
+    return 0;
+  };
+  executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, report,
+                [&] { search.frontier.close(); }, isBrief, isBrief});
+  return decisionOf(search, seconds());
 }
 
 } // namespace approx::runtime::verify

@@ -5,20 +5,17 @@
 
 namespace approx::runtime::verify {
 
-/// How far a search has got.
-struct Progress {
-  int64_t subproblems = 0; ///< That were bounded.
-  int64_t open = 1;
-  double provedShare = 0;
-  /// The largest excess of any open subproblem. At or below 0, everything is proved.
-  double worstBound = HUGE_VAL;
-};
+/// Of a search that has not begun.
+constexpr approx_search_progress kNoProgress{0, 0, 1, 0, HUGE_VAL};
+
+/// The time between two calls of `search_progress`.
+constexpr double kProgressSeconds = 0.1;
 
 struct Decision {
   approx_verdict verdict;
   approx_result common;           ///< Its ending says why there is no verdict, if there is none.
   std::optional<Witness> witness; ///< With APPROX_VERDICT_SAT.
-  Progress progress;
+  approx_search_progress progress;
 };
 
 /// The verdict of a search that ended so, with neither a proof nor a witness.
@@ -32,8 +29,9 @@ public:
   /// Throws if no witness can be given for the model.
   Decider(approx_verifier &verifier, bool attacks);
 
-  /// `options.memory_held` includes the problem's own bytes.
-  Decision decide(const Problem &problem, approx_options options) const;
+  /// `options.memory_held` includes the problem's own bytes. A search that `isBrief` and has one
+  /// worker uses this thread.
+  Decision decide(const Problem &problem, approx_options options, bool isBrief = false) const;
 
   approx_verifier &verifier;
   const Description model;

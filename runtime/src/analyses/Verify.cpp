@@ -44,6 +44,9 @@ void deliverAnswer(const Problem &problem, const Decision &decision, const std::
   result.cases = std::ssize(problem.property.formula.cases);
   result.boxes = decision.progress.subproblems;
   result.property_sha256 = hash.c_str();
+  result.search = decision.progress;
+  result.open_boxes = decision.progress.open_subproblems;
+  result.proved_share = decision.progress.proved_share;
   std::string assignment;
   if (const std::optional<Witness> &witness = decision.witness) {
     assignment = vnnlib::spellAssignment(problem.property, witness->input, witness->output);
@@ -51,8 +54,6 @@ void deliverAnswer(const Problem &problem, const Decision &decision, const std::
     result.output = witness->output.data();
     result.assignment = assignment.c_str();
   } else {
-    result.open_boxes = decision.progress.open;
-    result.proved_share = decision.progress.provedShare;
     const DefaultEnvironment environment;
     result.empty_region = decision.verdict == APPROX_VERDICT_UNSAT && hasEmptyRegion(problem);
   }
@@ -87,6 +88,7 @@ void driveVerify(approx_verifier &verifier, const approx_verify_request &request
   result.common = {0, stop.ending, "none", "cpu"};
   result.verdict = verdictAfter(stop.ending);
   result.open_boxes = 1; // The whole region.
+  result.search = kNoProgress;
   result.property_sha256 = stop.hash.c_str();
   deliver(result);
 }

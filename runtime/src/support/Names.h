@@ -10,6 +10,8 @@ constexpr std::array kEndingNames{"done", "stalled", "timeout", "interrupted", "
 constexpr std::array kMethodNames{"auto",     "ibp",         "zonotope",    "forward",
                                   "fast-lin", "crown",       "alpha-crown", "fast-lip",
                                   "recurjac", "recurjac-f0", "recurjac-f1", "linear"};
+/// APPROX_METHOD_COMPLETE has no program of its own, and is not among those.
+constexpr const char *kCompleteName = "complete";
 constexpr std::array kPrecisionNames{"auto", "f32", "f64"};
 /// APPROX_RIVAL_GIVEN is a number, and has no name.
 constexpr std::array kRivalNames{"all", "runner-up", "least-likely", "random"};

@@ -1,10 +1,12 @@
 // Bounds the outputs, an objective or the margins over each query's region.
 #include "analyses/Analyses.h"
 #include "analyses/bounds/Bounder.h"
+#include "analyses/complete/Complete.h"
 #include "exec/Policy.h"
 #include "exec/Worklist.h"
 #include "numeric/ShortDecimal.h"
 #include "spec/Objective.h"
+#include "spec/Question.h"
 #include "spec/Region.h"
 
 namespace approx::runtime {
@@ -51,7 +53,8 @@ Answers::Answers(std::span<const Query> answered, const approx_bounds_batch &sha
            &labels[i],
            &verified[i],
            query.ran.precision,
-           shared.logits});
+           shared.logits,
+           nullptr});
     ++batches.back().queries;
   }
 }
@@ -67,6 +70,18 @@ Needs needsOf(const Plan &plan, const Objective &objective, const approx_region 
   return needs;
 }
 
+void checkTolerance(const approx_bounds_request &request, const Objective &objective) {
+  if (request.tolerance == 0)
+    return;
+  if (request.effort.method != APPROX_METHOD_COMPLETE)
+    throw badInput("tolerance: has a meaning only with the method complete");
+  if (objective.usesLabel())
+    throw badInput("tolerance: has no meaning with a label, whose search ends at a proof or a "
+                   "counterexample. For a margin's true range, give it as an objective");
+  if (!(request.tolerance > 0) || std::isinf(request.tolerance))
+    throw badInput("tolerance: is ", request.tolerance, ", and must be positive and finite");
+}
+
 } // namespace
 
 void driveBounds(approx_verifier &verifier, const approx_bounds_request &request,
@@ -80,6 +95,12 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
                            queries * verifier.module.input_size < kManyValues;
   if (checksFirst)
     checkRegions(region, 0, queries);
+  checkTolerance(request, objective);
+  if (request.effort.method == APPROX_METHOD_COMPLETE) {
+    verify::checkSearchable(region);
+    const auto complete = objective.usesLabel() ? decideLabels : findExtrema;
+    return complete(verifier, request, queries, options, deliver);
+  }
 
   Plan plan(verifier, request.effort, options, region, queries, 2 * objective.rows());
   if (objective.usesLabel())

@@ -2,12 +2,13 @@
 // by an attack, then from below by a search over proofs. Or finds how far a gradient is nowhere
 // zero.
 #include "analyses/Analyses.h"
+#include "analyses/complete/Complete.h"
 #include "analyses/jacobian/JacobianBounder.h"
+#include "analyses/radius/Balls.h"
 #include "analyses/radius/BoundSearch.h"
 #include "analyses/radius/Integral.h"
 #include "analyses/radius/Stationary.h"
 #include "exec/Worklist.h"
-#include "numeric/Norm.h"
 #include "spec/Region.h"
 #include "support/Rows.h"
 
@@ -34,11 +35,6 @@ struct RadiusJob {
   RadiusList &list;
 };
 
-approx_region regionOf(const approx_radius_request &request, const double &eps) {
-  return {request.center,     arrayOf({&eps, 1}), {}, {}, request.norm, request.clip,
-          request.clip_lower, request.clip_upper};
-}
-
 bool usesDerivatives(const approx_radius_request &request) {
   return request.stationary || boundsDerivatives(request.effort.method);
 }
@@ -57,7 +53,7 @@ void checkDerivativeEffort(const approx_radius_request &request) {
 /// Returns the number of queries.
 int64_t checkRequest(const approx_radius_request &request, const approx_module &module) {
   const double zero = 0;
-  const approx_region centers = regionOf(request, zero);
+  const approx_region centers = ballsOf(request, zero);
   const int64_t queries = checkWholeRegion(centers, module.input_size);
   const bool hasLabels = request.labels.columns != 0;
   if (!request.stationary || request.rival != APPROX_RIVAL_ALL)
@@ -99,16 +95,6 @@ std::vector<Rival> chooseRivals(const approx_radius_request &request, int64_t qu
   default:
     return rivals;
   }
-}
-
-/// A radius that covers the whole clip or, without one, any input that means anything.
-double ceilingOf(const Arena &arena) {
-  constexpr double kLargestRadius = 1e30;
-  std::vector<double> reach(arena.center.size());
-  for (size_t i = 0; i < reach.size(); ++i)
-    reach[i] = std::min(kLargestRadius,
-                        std::max(arena.high[i] - arena.center[i], arena.center[i] - arena.low[i]));
-  return std::min(kLargestRadius, lengthIn(arena.norm, reach));
 }
 
 /// The searches go in step, so that each round is one batch.
@@ -198,10 +184,12 @@ private:
     if (!request.stationary)
       answer.nearest =
           findNearest(attack, bounder, job.rules, arena, result.label, rivals, outputs);
-    open.push_back({answer, rivals, ceilingOf(arena)});
+    open.push_back({answer, rivals, largestRadius(request, query)});
   }
 
-  double tolerance() const { return job.request.tolerance > 0 ? job.request.tolerance : 1e-3; }
+  double tolerance() const {
+    return job.request.tolerance > 0 ? job.request.tolerance : kDefaultTolerance;
+  }
 
   void proveByBounds() {
     std::vector<std::unique_ptr<BoundSearch>> searches;
@@ -252,7 +240,7 @@ private:
   std::unique_ptr<SlopeSearch> integralFor(const Open &query) {
     constexpr int kDefaultRadii = 32;
     const double zero = 0;
-    const approx_region center = regionOf(job.request, zero);
+    const approx_region center = ballsOf(job.request, zero);
     Query margins;
     margins.region = &center;
     margins.index = query.answer.result.common.query;
@@ -285,8 +273,10 @@ void driveRadius(approx_verifier &verifier, const approx_radius_request &request
                  const approx_options &options, const Deliver<approx_radius_result> &deliver) {
   const approx_module &module = verifier.module;
   const int64_t queries = checkRequest(request, module);
+  if (request.effort.method == APPROX_METHOD_COMPLETE)
+    return findTrueRadii(verifier, request, queries, options, deliver);
   const double anyRadius = 1;
-  const approx_region region = regionOf(request, anyRadius);
+  const approx_region region = ballsOf(request, anyRadius);
   const int64_t rivals =
       request.rival == APPROX_RIVAL_ALL && !request.stationary ? module.output_size - 1 : 1;
   std::optional<JacobianPlan> derivatives;
