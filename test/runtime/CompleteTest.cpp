@@ -3,6 +3,8 @@
 
 #include "approx/approx.h"
 #include "approx/cxx.h"
+#include "spec/Question.h"
+#include "spec/Region.h"
 
 #include <gmock/gmock.h>
 
@@ -165,6 +167,42 @@ TEST_F(Complete, WhatItCannotUseIsRefused) {
   request.effort.precision = APPROX_PRECISION_F32;
   expectRefusal("precision: the method complete");
   EXPECT_THAT([&] { decide({1e200, 0}); }, ThrowsMessage<Failure>(HasSubstr("numbers up to")));
+}
+
+TEST_F(Complete, TheMemoryThatARefusalAsksForIsEnough) {
+  mock.hook = loosen;
+  options.memory = 1;
+  try {
+    decide({3, 0.5});
+    FAIL();
+  } catch (const Failure &failure) {
+    const std::string_view message = failure.what();
+    options.memory = std::stoll(std::string(message.substr(message.rfind(' ')))) << 20;
+  }
+  EXPECT_TRUE(decide({3, 0.5}).at(0).isVerified);
+}
+
+TEST(Question, AllowsForTheRoundingOfEachDecimal) {
+  using namespace runtime;
+  const auto expectAround = [](const verify::End &end, double value) {
+    EXPECT_LT(end.outer, value);
+    EXPECT_GT(end.inner, value);
+  };
+  const double lower[] = {0.5, 1e-320};
+  const double upper[] = {4, 1};
+  const double clip[] = {-HUGE_VAL, 2};
+  approx_region region = regionBetween(lower, upper);
+  region.clip = clip;
+  const verify::Ends ends = verify::endsOf(region, 0);
+  expectAround(ends[0], 0.5);
+  expectAround(ends[1], -2);
+  expectAround(ends[2], 1e-320);
+
+  const double eps = 0.5;
+  region = regionAt(lower);
+  region.eps = rows(&eps, 1, 1);
+  expectAround(verify::endsOf(region, 0)[0], 0);
+  EXPECT_GT(verify::formOf(row(upper), 0, -1).at(0).weight.error, 0);
 }
 
 } // namespace

@@ -67,13 +67,18 @@ Decision decisionOf(Search &search, double seconds) {
 } // namespace
 
 Decider::Decider(approx_verifier &verifier, bool attacks)
-    : verifier(verifier), model(parseDescription(verifier.module.description)), types(model),
-      attacks(attacks) {}
+    : verifier(verifier),
+      pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, {}, {}, 1, 0),
+      model(parseDescription(verifier.module.description)), types(model), attacks(attacks) {}
+
+int64_t Decider::leastMemoryFor(const Problem &problem) const {
+  const Plan plan = planFor(verifier, model, {}, problem);
+  return leastMemory(verifier.module, needsOf({problem, types, plan, pointPlan, attacks}), 1);
+}
 
 Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
   const Plan plan = planFor(verifier, model, options, problem);
-  const Plan pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, options, {}, 1, 0);
   const Search::Setting setting{problem, types, plan, pointPlan, attacks};
   const Needs needs = needsOf(setting);
   const int64_t limit = options.memory > 0 ? options.memory : usableMemory();

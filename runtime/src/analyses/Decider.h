@@ -33,7 +33,11 @@ public:
   /// worker uses this thread.
   Decision decide(const Problem &problem, approx_options options, bool isBrief = false) const;
 
+  /// What `decide` needs for one worker, beyond what its caller holds.
+  int64_t leastMemoryFor(const Problem &problem) const;
+
   approx_verifier &verifier;
+  const Plan pointPlan; ///< For the outputs at a point.
   const Description model;
   const InputTypes types;
 

@@ -82,7 +82,7 @@ void findExtrema(approx_verifier &verifier, const approx_bounds_request &request
   if (hasObjective)
     checkSearchable(request.objective, "objective");
   const int64_t bytesOfRow = 2 * (sizeof(Extremum) + 64 + 2 * inputs * sizeof(double));
-  Rounds rounds(verifier, request.effort, options, queries, 256 + rows * bytesOfRow);
+  Rounds rounds(verifier, request.effort, options, queries, 256 + rows * bytesOfRow, 1);
   std::vector<FirstBounds> all = boundFirst(verifier, request, rounds);
 
   std::deque<Extremum> extrema;

@@ -36,6 +36,8 @@ public:
     bounds = std::move(first);
     if (bounds.verified)
       ending = APPROX_ENDING_DONE;
+    else if (bounds.label < 0) // The call was stopped before it was predicted.
+      ending = bounds.batch.common.ending;
   }
 
   void attack(Ascent &ascent) override {
@@ -49,8 +51,6 @@ public:
   }
 
   void search(Turn &turn) override {
-    if (bounds.label < 0) // The call was stopped before it was predicted.
-      return;
     const Decision decision = turn.decide(problemOver(request.region, query, openLeads(), 0));
     if (decision.witness) {
       counterexample.point = decision.witness->input;
@@ -98,7 +98,7 @@ void decideLabels(approx_verifier &verifier, const approx_bounds_request &reques
   const approx_module &module = verifier.module;
   const int64_t numbers = module.input_size + 2 * module.output_size;
   Rounds rounds(verifier, request.effort, options, queries,
-                2 * sizeof(Robustness) + numbers * sizeof(double));
+                2 * sizeof(Robustness) + numbers * sizeof(double), module.output_size - 1);
   std::deque<Robustness> all;
   std::vector<Inquiry *> inquiries;
   for (int64_t query = rounds.shard.first; query < rounds.shard.end; ++query)

@@ -45,8 +45,9 @@ void Optimum::search(Turn &turn) {
   while (!settle() && !turn.isOver()) {
     const bool retreats = tooHard > attained;
     const double threshold = retreats ? retreat(tooHard, shareOfGap) : aim();
-    if (!(threshold < bound && threshold > tooHard &&
-          std::abs(threshold) <= vnnlib::kLargestNumber)) {
+    const bool isWorthAsking =
+        threshold < bound && threshold > tooHard && std::abs(threshold) <= vnnlib::kLargestNumber;
+    if (!isWorthAsking) {
       if (!retreats || tooHard == hopeless)
         ending = whyHopeless;
       return;

@@ -1,15 +1,28 @@
 #include "analyses/complete/Rounds.h"
 
 #include "exec/Budget.h"
+#include "spec/Region.h"
 #include "support/Memory.h"
 
 #include <cfloat>
 #include <utility>
 
 namespace approx::runtime::verify {
+namespace {
+
+Problem problemOfSize(int64_t inputs, int64_t forms) {
+  const std::vector<double> lower(inputs, 0);
+  const std::vector<double> upper(inputs, 1);
+  std::vector<Form> outputs(forms);
+  for (int32_t output = 0; output < forms; ++output)
+    outputs[output] = {{true, output, {1}}};
+  return problemOver(regionBetween(lower, upper), 0, outputs, 0);
+}
+
+} // namespace
 
 void Conclusion::add(const Inquiry &inquiry) {
-  ending = std::max(ending, *inquiry.ending);
+  ending = std::max(ending, inquiry.ending.value_or(APPROX_ENDING_CANCELLED));
   progress.subproblems += inquiry.progress.subproblems;
   progress.seconds += inquiry.progress.seconds;
   if (inquiry.ending == APPROX_ENDING_DONE)
@@ -20,10 +33,9 @@ void Conclusion::add(const Inquiry &inquiry) {
 }
 
 Rounds::Rounds(approx_verifier &verifier, const approx_effort &effort, const approx_options &given,
-               int64_t queries, int64_t bytesPerQuery)
+               int64_t queries, int64_t bytesPerQuery, int64_t forms)
     : shard(shardOf(given, queries)), options(given), decider(verifier, true),
-      pointPlan(verifier, {APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, given, {}, 1, 0),
-      needs(pointPlan.needs()) {
+      needs(decider.pointPlan.needs()) {
   if (effort.steps != 0 || effort.precision != APPROX_PRECISION_AUTO)
     throw badInput(effort.steps != 0 ? "steps" : "precision",
                    ": the method complete chooses that by itself. Leave it out");
@@ -31,6 +43,10 @@ Rounds::Rounds(approx_verifier &verifier, const approx_effort &effort, const app
   needs.add(programOf(verifier, ProgramId::Gradient));
   // An ascent's vectors, and a problem. The budget counts this for several batches.
   needs.bytesPerQuery = 256 * (verifier.module.input_size + verifier.module.output_size);
+  bytesOfSearch = leastMemory(verifier.module, needs, 1) +
+                  decider.leastMemoryFor(problemOfSize(verifier.module.input_size, forms));
+  if (options.memory > 0 && spareMemory() < bytesOfSearch)
+    throw outOfMemory(options.memory, options.memory_held + bytesOfSearch, "this analysis");
 }
 
 approx_ending Rounds::stop() const {
@@ -64,7 +80,7 @@ void Rounds::spread(int64_t count, int64_t mostWorkers,
   Executor executor(decider.verifier, left, needs);
   std::atomic<int64_t> next = 0;
   const auto work = [&](Worker &worker) {
-    Ascent ascent(pointPlan, decider.types, worker);
+    Ascent ascent(decider.pointPlan, decider.types, worker);
     for (int64_t i = next++; i < count && !executor.isStopped(); i = next++)
       act(worker, ascent, i);
   };
@@ -83,10 +99,7 @@ int64_t Rounds::lanesFor(int64_t inquiries) const {
   constexpr int64_t kFewest = 8;
   if (inquiries < kFewest || options.device == APPROX_DEVICE_CUDA)
     return 1;
-  const approx_module &module = decider.verifier.module;
-  const Plan dearest(decider.verifier, {APPROX_METHOD_ALPHA_CROWN, 0, 0}, options, {}, 1,
-                     module.output_size);
-  const int64_t ample = 64 * kMegabyte + 8 * leastMemory(module, dearest.needs(), 1);
+  const int64_t ample = 64 * kMegabyte + 8 * bytesOfSearch;
   return std::clamp<int64_t>(spareMemory() / ample, 1, inquiries);
 }
 

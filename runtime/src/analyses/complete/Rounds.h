@@ -39,9 +39,10 @@ struct Conclusion {
 
 class Rounds {
 public:
-  /// The caller keeps that many bytes for each query of its shard. Throws unless the effort suits.
+  /// The caller keeps that many bytes for each query of its shard. A problem has at most that many
+  /// `forms`. Throws unless the effort suits, and all fits in memory.
   Rounds(approx_verifier &verifier, const approx_effort &effort, const approx_options &options,
-         int64_t queries, int64_t bytesPerQuery);
+         int64_t queries, int64_t bytesPerQuery, int64_t forms);
 
   /// For a pass over the queries by another analysis, with the time that is left.
   approx_options optionsLeft();
@@ -80,8 +81,8 @@ private:
   const Clock::time_point began = Clock::now();
   approx_options options;
   const Decider decider;
-  const Plan pointPlan;
-  Needs needs;
+  Needs needs;                      ///< Of ascents.
+  int64_t bytesOfSearch;            ///< The least for one, with the ascent beside it.
   bool isCancelled = false;         ///< By the caller's `progress`.
   std::atomic<int64_t> settled = 0; ///< Queries.
   std::mutex mutex;

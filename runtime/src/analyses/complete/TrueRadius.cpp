@@ -118,12 +118,12 @@ private:
 void findTrueRadii(approx_verifier &verifier, const approx_radius_request &request, int64_t queries,
                    const approx_options &options, const Deliver<approx_radius_result> &deliver) {
   if (request.stationary)
-    throw badInput("stationary: needs bounds on derivatives, which the method complete does not "
-                   "give. Use another method");
+    throw badInput("method: finds no stationary points. Use one that bounds derivatives");
   const double zero = 0;
   checkSearchable(ballsOf(request, zero));
   Rounds rounds(verifier, request.effort, options, queries,
-                2 * sizeof(TrueRadius) + verifier.module.input_size * sizeof(double));
+                2 * sizeof(TrueRadius) + verifier.module.input_size * sizeof(double),
+                verifier.module.output_size - 1);
   approx_radius_request byBounds = request;
   byBounds.effort = {};
   std::deque<TrueRadius> all;
