@@ -14,7 +14,7 @@ class Lowering {
 public:
   explicit Lowering(func::FuncOp program)
       : builder(program.getLoc(), program.getContext()),
-        context{lowered, mostTallied(program), routines} {}
+        context{lowered, mostTallied(program), routines}, isAlwaysDefined(isTotal(program)) {}
 
   void lower(Operation *op) {
     if (isa<abstract::StepsOp>(op))
@@ -31,6 +31,19 @@ public:
   }
 
 private:
+  /// Whether each of its values is defined for every input. A program of derivatives may begin from
+  /// another program's result, which need not be.
+  static bool isTotal(func::FuncOp program) {
+    const auto check = [](Operation *op) {
+      const auto function = op->getAttrOfType<net::ActivationAttr>("function");
+      const bool isPartial =
+          isa<abstract::SlopesOp, abstract::FactorsOp, abstract::JumpsOp>(op) ||
+          (function && hasPiece(activations().find(function)->pieces(), Bend::Undefined));
+      return isPartial ? WalkResult::interrupt() : WalkResult::advance();
+    };
+    return !program.walk(check).wasInterrupted();
+  }
+
   /// Each step tallies one number for each neuron, and so does loading the rows.
   static int64_t mostTallied(func::FuncOp program) {
     DenseMap<Operation *, int64_t> counts;
@@ -65,7 +78,8 @@ private:
         .Case([&](abstract::PointType) { return point::activate(builder, *function, inputs[0]); })
         .Case([&](abstract::ChainType) { return chain::activate(builder, *function, inputs[0]); })
         .Case([&](abstract::BoxType) {
-          return box::apply(builder, *Neuronwise::activation(op.getFunction()), inputs[0]);
+          return box::apply(builder, *Neuronwise::activation(op.getFunction(), isAlwaysDefined),
+                            inputs[0]);
         })
         .Case([&](abstract::ZonotopeType) {
           return zonotope::activate(builder, *function, inputs[0], inputs[1]);
@@ -139,6 +153,7 @@ private:
   DenseMap<std::pair<Operation *, int>, kernel::RoutineOp> routines;
   backward::Context context;
   SmallVector<Buffers> inputs;
+  bool isAlwaysDefined;
 };
 
 struct ApproxToKernelPass : PassWrapper<ApproxToKernelPass, OperationPass<func::FuncOp>> {

@@ -5,11 +5,14 @@ namespace {
 
 class Activated final : public Neuronwise {
 public:
-  explicit Activated(net::ActivationAttr function) : f(activations().find(function)) {}
+  Activated(net::ActivationAttr function, bool isAlwaysDefined)
+      : f(activations().find(function)), isAlwaysDefined(isAlwaysDefined) {}
 
   bool makesZeros() const override { return approx::makesZeros(f->pieces()); }
   Interval imageOf(const Body &, Interval x) const override {
     const Interval image = approx::imageOf(*f, x);
+    if (isAlwaysDefined)
+      return image;
     return {select(isDefined(x), image.lower, NAN), select(isDefined(x), image.upper, NAN)};
   }
   Expr isUnstable(const Body &, Interval x) const override { return approx::isUnstable(*f, x); }
@@ -26,6 +29,7 @@ public:
 
 private:
   std::unique_ptr<Activation> f;
+  bool isAlwaysDefined;
 };
 
 /// The products d * x fill two cones that meet at 0. Above them lies the chord of their upper edge,
@@ -79,8 +83,9 @@ private:
 
 } // namespace
 
-std::unique_ptr<Neuronwise> Neuronwise::activation(net::ActivationAttr function) {
-  return std::make_unique<Activated>(function);
+std::unique_ptr<Neuronwise> Neuronwise::activation(net::ActivationAttr function,
+                                                   bool isAlwaysDefined) {
+  return std::make_unique<Activated>(function, isAlwaysDefined);
 }
 
 std::unique_ptr<Neuronwise> Neuronwise::product(const Buffers &factors) {

@@ -40,7 +40,9 @@ void measure(Builder &builder, abstract::MeasureOp op, const Buffers &input);
 /// A layer that acts on each neuron alone, as boxes and back-substitution see it.
 class Neuronwise {
 public:
-  static std::unique_ptr<Neuronwise> activation(net::ActivationAttr function);
+  /// Unless `isAlwaysDefined`, an argument with no bound on either side may be undefined.
+  static std::unique_ptr<Neuronwise> activation(net::ActivationAttr function,
+                                                bool isAlwaysDefined = false);
   /// Multiplies each neuron by any number in its bounds.
   static std::unique_ptr<Neuronwise> product(const Buffers &factors);
   virtual ~Neuronwise() = default;
