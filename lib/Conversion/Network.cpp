@@ -20,6 +20,25 @@ Attribute termOf(OpOperand &use) {
   return net::TermAttr::identity(use.get().getContext(), net::shapeOf(use.get()));
 }
 
+/// Whether its stored numbers are the model's, and evaluating it only adds, multiplies and selects.
+bool isExact(Operation *layer) {
+  if (auto linear = dyn_cast<net::LinearOp>(layer))
+    return !linear.getBiasRadiusAttr() &&
+           llvm::all_of(linear.getTerms().getAsRange<net::TermAttr>(),
+                        [](net::TermAttr term) { return term.relativeError() == 0; });
+  auto activation = dyn_cast<net::ActivationOp>(layer);
+  const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
+  return facts && isPiecewiseLinear(facts->pieces());
+}
+
+/// Wherever it is defined.
+bool isContinuous(Operation *layer) {
+  auto activation = dyn_cast<net::ActivationOp>(layer);
+  const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
+  return isa<net::LinearOp>(layer) ||
+         (facts && !facts->jump() && !hasPiece(facts->pieces(), Bend::Steps));
+}
+
 /// Names in a model file can be any bytes, and JSON holds only UTF-8.
 std::string textOf(Attribute name) { return json::fixUTF8(cast<StringAttr>(name).getValue()); }
 
@@ -156,7 +175,9 @@ std::string Network::describe(ArrayAttr pictures) const {
                       {"pictures", pictures ? describeTensors(pictures, "", 0) : json::Array()},
                       {"layers", linears},
                       {"neurons", neurons},
-                      {"weights", weights}};
+                      {"weights", weights},
+                      {"exact", llvm::all_of(layers, isExact)},
+                      {"continuous", llvm::all_of(layers, isContinuous)}};
   if (net::ActivationOp steps = firstSteps()) {
     const auto name = steps->getLoc()->findInstanceOf<NameLoc>();
     fields["rounds_at"] = textOf(name ? name.getName() : steps.getFunction().getFunction());

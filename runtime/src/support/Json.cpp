@@ -21,6 +21,8 @@ Description parseDescription(std::string_view json) {
     description.arithmetic = parsed.value("arithmetic", "");
     description.options = parsed.value("options", description.options);
     description.roundsAt = parsed.value("rounds_at", "");
+    description.isExact = parsed.value("exact", false);
+    description.isContinuous = parsed.value("continuous", false);
     return description;
   } catch (const nlohmann::json::exception &error) {
     throw brokenModule(concat("has a description that cannot be read (", error.what(), ')'));

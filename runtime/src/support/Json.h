@@ -35,6 +35,9 @@ struct Description {
   std::string arithmetic{};
   std::map<std::string, std::string> options{}; ///< Of the compiler, that chose the network.
   std::string roundsAt{};                       ///< A node that rounds a variable, or empty.
+  /// It is piecewise linear, and folding rounded none of its weights.
+  bool isExact = false;
+  bool isContinuous = false; ///< Wherever it is defined.
 };
 
 Description parseDescription(std::string_view json);
