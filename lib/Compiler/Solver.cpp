@@ -27,7 +27,7 @@ ExitStatus runSupports(ArrayRef<char *> words) {
       {"--multiple-input-output-theories", "SIO\nMIO"},
       {"--multiple-network-theories", "SNET"},
       {"--multiple-node-comparison-theories", "SNC\nMNC"},
-      {"--arithmetic-complexity-theories", "BND\nOUTC\nLIN"},
+      {"--arithmetic-complexity-theories", "BND\nOUTC\nLIN\nPOLY"},
       {"--optimised-disjunctive-reasoning", "true"},
       {"--serialise-assignments", "false"}};
   const auto found = words.size() == 1 ? capabilities.find(words.front()) : capabilities.end();

@@ -252,6 +252,8 @@ class Verdict(Result):
     """The witness and its output in the property's own format."""
     empty_region: Flags
     """No input meets the constraints on inputs, so "unsat" says nothing about the network."""
+    real_witness: Flags
+    """With no verdict: a real input is proved to be a witness, but no float was found that is."""
     open_boxes: Integers
     """How many an undecided search left."""
     proved_share: Floats

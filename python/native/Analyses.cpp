@@ -233,6 +233,7 @@ void write(Columns &out, const approx_verify_result &result, const Model &model)
   out.text("assignment", result.assignment);
   out.flag("empty_region", result.empty_region != 0);
   writeSearch(out, result.search);
+  out.flag("real_witness", result.real_witness != 0);
   out.text("property_sha256", result.property_sha256);
 }
 

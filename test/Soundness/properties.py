@@ -3,7 +3,7 @@
 import gzip
 import hashlib
 
-from functions import RELU
+from functions import MODERATE, RELU
 from gmpy2 import mpq
 from network import Network, to_f32
 from product import Imprecise, Unsound, execute
@@ -126,3 +126,41 @@ def cancellation_case(product, rng):
                 raise failure(f"{verdict} for {case}: {verifier.command}")
     check_command_line(product, verifier)
     return "6 properties"
+
+
+def ties_case(product, _rng):
+    """Properties that no bound with a rounding error decides, and inputs with no bounds."""
+    declared = "(declare-const X_0 Real) (declare-const X_1 Real) (declare-const Y_0 Real)"
+    square = "(<= -1 X_0 1) (<= -1 X_1 1)"
+    point = "(= X_0 1) (= X_1 1)"
+
+    def negated(**folding):
+        hidden = Network(2).dense([[1.0], [2.0**-60]], **folding)
+        return hidden.activate(RELU).dense([[-3.0]])
+
+    clipped = Network(2).dense([[3.0], [4.0]]).activate(MODERATE)
+    networks = [
+        (
+            negated(),
+            [
+                (f"{square} (>= Y_0 0)", "sat"),
+                (f"{square} (= Y_0 -1.5)", "sat"),
+                (f"{point} (= Y_0 -3)", "unknown"),  # Float64 rounds the output to -3.
+                (f"{point} (< Y_0 -3)", "unknown"),
+                ("(= X_0 1) (= X_1 0) (< Y_0 -3)", "unsat"),
+                ("(<= -1 X_0 1) (= X_1 0) (= Y_0 -1)", "real"),
+            ],
+        ),
+        (negated(slack=2.0**-51), [("(= X_0 1) (= X_1 0) (= Y_0 -3)", "unknown")]),
+        (clipped, [("(>= Y_0 3.5)", "unsat"), ("(<= X_0 -50) (>= Y_0 2.5)", "sat")]),
+    ]
+    for network, cases in networks:
+        verifier = product.compile(network, "--analyses=verify")
+        for formula, expected in cases:
+            path = product.write("property.vnnlib", f"{declared} (assert (and {formula}))")
+            (record,) = verifier.ask(1, "verify", path)
+            verdict = "real" if record.get("real_witness") else record["verdict"]
+            if verdict != expected:
+                failure = Imprecise if verdict == "unknown" else Unsound
+                raise failure(f"{verdict} for {formula}: {verifier.command}")
+    return f"{sum(len(cases) for _, cases in networks)} properties"

@@ -190,6 +190,7 @@ SUITES = {
     "complete": numbered(complete.case, 4),
     "cut-short": lambda _: {"cut-short": complete.cut_short_case},
     "cancellation": lambda _: {"cancellation": properties.cancellation_case},
+    "ties": lambda _: {"ties": properties.ties_case},
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,

@@ -5,6 +5,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <atomic>
 #include <cmath>
 
@@ -21,6 +22,13 @@ constexpr std::string_view kNetwork =
     "(vnnlib-version <2.0>)\n(declare-network f (declare-input X real [1,2]) "
     "(declare-output Y real [3]))\n";
 
+std::string repeated(const std::string &text, int count) {
+  std::string all;
+  for (int i = 0; i < count; ++i)
+    all += text;
+  return all;
+}
+
 struct Answer {
   approx_status status = APPROX_OK;
   std::string message;
@@ -29,6 +37,8 @@ struct Answer {
   std::vector<double> witness;
   std::string assignment;
   bool isEmpty = false;
+  bool hasRealWitness = false;
+  int64_t boxes = 0;
   int64_t openBoxes = 0;
   double provedShare = 0;
 };
@@ -43,6 +53,8 @@ protected:
       answer.verdict = result->verdict;
       answer.ending = result->common.ending;
       answer.isEmpty = result->empty_region != 0;
+      answer.hasRealWitness = result->real_witness != 0;
+      answer.boxes = result->boxes;
       answer.openBoxes = result->open_boxes;
       answer.provedShare = result->proved_share;
       if (result->witness) {
@@ -68,6 +80,13 @@ protected:
     return decide(std::string(kSquare) + "(assert " + formula + ")");
   }
 
+  void describeAs(const std::string &facts) {
+    description = R"({"models": [], "inputs": [{"name": "x", "shape": [1, 2]}],
+        "outputs": [{"name": "y", "shape": [3]}], "layers": 1, "neurons": 3, "weights": 6, )" +
+                  facts + "}";
+    mock.module.description = description.c_str();
+  }
+
   /// Bounds then have no slopes, so that a verdict takes many boxes.
   void flatten(const std::function<void(mock::Run &)> &hook = [](mock::Run &) {}) {
     mock.hook = [hook](mock::Run &run) {
@@ -76,6 +95,7 @@ protected:
     };
   }
 
+  std::string description;
   mock::BoundsModule mock;
   approx_verify_request request{};
   approx_options options{};
@@ -228,9 +248,7 @@ TEST_F(Verify, LastingFaultsLeaveATruePropertyOpen) {
 }
 
 TEST_F(Verify, RefusesMalformedPropertiesWithTheirPlace) {
-  std::string blowUp;
-  for (int i = 0; i < 40; ++i)
-    blowUp += "(assert (or (<= Y_0 0) (<= Y_1 0)))";
+  const std::string power = "(assert (<= (*" + repeated(" X_0", 65) + ") 1))";
   std::string deep = "(assert ";
   for (int i = 0; i < 100'000; ++i)
     deep += "(and ";
@@ -240,12 +258,11 @@ TEST_F(Verify, RefusesMalformedPropertiesWithTheirPlace) {
            {"\n(assert (<= X_0 1,5))", "line 3, column 18"},
            {"(assert (<= X_0 nan))", "line 2, column 17"},
            {"(assert (<= X_0 1e999))", "line 2, column 17"},
-           {"(assert (<= (* X_0 X_1) 1))", "POLY"},
+           {"(assert (<= (/ X_0 X_1) 1))", "division by a variable"},
            {"(declare-const Y_3 Real)", "the model has 3 outputs"},
            {"(declare-const X_00 Real)", "declared twice"},
            {"", "no assertion"},
-           {"(assert (<= 0 X_0 1)) (assert (>= X_1 0))", "input 1 has no upper bound"},
-           {blowUp, "more than 1048576 cases"},
+           {power, "more than 64 variables"},
            {deep, "nested more than 200 deep"}}) {
     const Answer answer = decide(assertions);
     EXPECT_EQ(answer.status, APPROX_BAD_INPUT);
@@ -275,12 +292,132 @@ TEST_F(Verify, OutputsAreNotRenumberedAfterAnOmittedLabel) {
 }
 
 TEST_F(Verify, MultiplyingOutCanBeStopped) {
-  std::string text = std::string(kDeclarations) + std::string(kSquare);
-  for (int i = 0; i < 21; ++i) // Too many, which shows only at the last.
-    text += "(assert (or (>= Y_0 5) (>= Y_1 5)))";
-  EXPECT_EQ(decideText(text).status, APPROX_BAD_INPUT);
+  const std::string many = "(or" + repeated(" (>= Y_0 5)", 1000) + ")";
   options.timeout = 1e-9;
-  EXPECT_EQ(decideText(text).verdict, APPROX_VERDICT_TIMEOUT);
+  EXPECT_EQ(inSquare("(and " + many + many + ")").verdict, APPROX_VERDICT_TIMEOUT);
+}
+
+TEST_F(Verify, BranchesOnADisjunctionOnlyWhereBoundsLeaveItOpen) {
+  const std::string many = repeated("(or (<= Y_0 0.25) (>= Y_0 0.75))", 40);
+  const Answer proved = inSquare("(and " + many + "(>= Y_1 2))");
+  EXPECT_EQ(proved.verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_EQ(proved.boxes, 1);
+  const Answer lastFails = inSquare("(and " + many + "(or (>= Y_1 2) (<= Y_1 -1) (>= Y_2 1)))");
+  EXPECT_EQ(lastFails.verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_LT(lastFails.boxes, 200);
+}
+
+TEST_F(Verify, EveryAlternativeOfALaterDisjunctionCounts) {
+  const std::string first = repeated("(or (>= Y_0 -1) (>= Y_1 -1))", 2);
+  for (const int32_t noAttack : {0, 1})
+    for (int hit = -1; hit < 5; ++hit) {
+      request.no_attack = noAttack;
+      std::string formula = "(and " + first + "(<= 0.3 Y_1 0.31) (or";
+      for (int k = 0; k < 5; ++k)
+        formula += k == hit ? "(and (= X_0 0.1) " + first + "(or (>= Y_1 0.4) (>= Y_1 0.305)))"
+                            : "(and (<= X_0 0.5) (>= Y_0 0.6))";
+      const Answer answer = inSquare(formula + "))");
+      ASSERT_EQ(answer.verdict, hit < 0 ? APPROX_VERDICT_UNSAT : APPROX_VERDICT_SAT) << hit;
+      if (hit >= 0)
+        EXPECT_THAT(answer.witness, testing::ElementsAre(0.1F, testing::Ge(0.305)));
+    }
+  EXPECT_EQ(inSquare("(and " + first + "(= X_0 0.5) (!= X_0 0.5))").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_TRUE(inSquare("(and " + first + "(or (>= X_0 2) (<= X_1 -1)))").isEmpty);
+}
+
+TEST_F(Verify, SplitsOnlyTheInputsThatEqualitiesLeaveFree) {
+  EXPECT_EQ(inSquare("(and (= X_0 X_1) (>= Y_0 (+ Y_1 1e-6)))").boxes, 1);
+  flatten();
+  // In two dimensions, this would take boxes all along the diagonal and beside it.
+  for (const char *equality : {"(= X_0 X_1)", "(<= X_0 X_1) (>= X_0 X_1)"}) {
+    const Answer answer = inSquare("(and " + std::string(equality) + "(>= Y_0 (+ Y_1 0.01)))");
+    EXPECT_EQ(answer.verdict, APPROX_VERDICT_UNSAT);
+    EXPECT_LT(answer.boxes, 600);
+  }
+}
+
+TEST_F(Verify, WitnessesKeepEqualitiesExactly) {
+  const Answer answer = inSquare("(and (= (* 3 X_0) (- 1 X_1)) (<= 0.2 Y_1 0.21))");
+  ASSERT_EQ(answer.verdict, APPROX_VERDICT_SAT);
+  EXPECT_EQ(3 * answer.witness[0], 1 - answer.witness[1]);
+  EXPECT_EQ(inSquare("(and (= (* 3 X_0) (- 1 X_1)) (>= Y_0 0.34))").verdict, APPROX_VERDICT_UNSAT);
+  EXPECT_THAT(inSquare("(and (= (+ X_0 X_1) 1) (= X_0 (* 3 X_1)))").witness,
+              testing::ElementsAre(0.75, 0.25));
+}
+
+TEST_F(Verify, BoundsProductsOfVariables) {
+  for (const int32_t noAttack : {0, 1})
+    for (const auto &[product, below, above] : std::vector<std::array<std::string, 3>>{
+             {"(* X_0 Y_1)", "0.999", "1.001"},
+             {"(* Y_0 (- 1 X_0))", "0.2499", "0.2501"},
+             {"(* -2 Y_2 Y_1 (- 1 Y_0 Y_1))", "0.074", "0.0741"},
+             {"(- X_1 (* (- Y_0 0.25) (- Y_0 0.25)))", "0.9999", "1.0001"},
+             {"(+ (* X_0 X_0) (* Y_2 0.5))", "0.499", "0.501"}}) {
+      request.no_attack = noAttack;
+      EXPECT_EQ(inSquare("(>= " + product + " " + below + ")").verdict, APPROX_VERDICT_SAT)
+          << product;
+      EXPECT_EQ(inSquare("(>= " + product + " " + above + ")").verdict, APPROX_VERDICT_UNSAT)
+          << product;
+    }
+  EXPECT_EQ(inSquare("(< (* (- Y_0 Y_1) (- Y_0 Y_1)) 0)").verdict, APPROX_VERDICT_UNSAT);
+}
+
+TEST_F(Verify, SearchesUnboundedInputs) {
+  for (const int32_t noAttack : {0, 1}) {
+    request.no_attack = noAttack;
+    for (const char *formula : {"(>= Y_0 1e9)", "(and (>= X_0 5) (<= -7.1 Y_1 -7))"})
+      EXPECT_EQ(decide("(assert " + std::string(formula) + ")").verdict, APPROX_VERDICT_SAT);
+    for (const char *formula : {"(and (>= Y_0 (+ Y_1 1)) (>= Y_1 Y_0))",
+                                "(and (<= (+ (* X_0 X_0) (* X_1 X_1)) 1) (>= (+ Y_0 Y_1) 1.42))"})
+      EXPECT_EQ(decide("(assert " + std::string(formula) + ")").verdict, APPROX_VERDICT_UNSAT);
+  }
+  EXPECT_EQ(decide("(assert (= X_1 0)) (assert (>= Y_0 1e60))").verdict, APPROX_VERDICT_UNKNOWN);
+  EXPECT_THAT(decideText("(declare-const X_0 Real) (assert (>= X_0 0))").message,
+              HasSubstr("X_1 is never declared"));
+}
+
+TEST_F(Verify, RefutesStrictComparisonsThatContradictEachOther) {
+  for (const char *formula :
+       {"(> Y_0 Y_1) (> Y_1 Y_0)", "(> Y_0 0.1) (<= Y_0 1e-1)", "(> Y_0 Y_1 X_0) (>= X_0 Y_0)",
+        "(> (* 0.3 Y_0) (* 0.1 Y_1)) (>= Y_1 (* 3 Y_0))", "(= X_0 X_1) (> X_0 Y_0) (> Y_0 X_1)"})
+    EXPECT_EQ(inSquare("(and " + std::string(formula) + ")").verdict, APPROX_VERDICT_UNSAT)
+        << formula;
+  for (const char *formula :
+       {"(>= Y_0 Y_1) (>= Y_1 Y_0)", "(> Y_0 0.1) (< Y_0 0.10000000000000001)",
+        "(> Y_0 0.1) (< Y_0 10000000000000001e-17)", "(> Y_0 0.25) (< Y_0 (/ 1 3))",
+        "(> Y_0 0.01) (< Y_0 (* 0.11 0.1))"})
+    EXPECT_NE(inSquare("(and (= X_1 0) " + std::string(formula) + ")").verdict,
+              APPROX_VERDICT_UNSAT)
+        << formula;
+}
+
+TEST_F(Verify, OnlyAnExactNetworkGivesAWitnessWithNoMargin) {
+  mock.hook = [](mock::Run &run) { run.rounding = 1e-15; };
+  const std::string tie = "(= (+ (* 3 Y_0) (* 5 Y_1)) 1)";
+  describeAs(R"("exact": true)");
+  const Answer answer = inSquare(tie);
+  ASSERT_EQ(answer.verdict, APPROX_VERDICT_SAT);
+  EXPECT_EQ(3 * answer.witness[0] + 5 * answer.witness[1], 1);
+  describeAs(R"("exact": false)");
+  EXPECT_EQ(inSquare("(and (= X_1 0) (= Y_0 0.5))").verdict, APPROX_VERDICT_UNKNOWN);
+}
+
+TEST_F(Verify, SaysWhenOnlyARealWitnessIsKnown) {
+  const auto isReal = [&](const std::string &formula) {
+    const Answer answer = inSquare("(and " + formula + ")");
+    EXPECT_EQ(answer.verdict, APPROX_VERDICT_UNKNOWN) << formula;
+    return answer.hasRealWitness;
+  };
+  const std::string third = "(= X_1 0) (= (* 3 Y_0) 1)";
+  describeAs(R"("continuous": true)");
+  EXPECT_TRUE(isReal(third));
+  EXPECT_TRUE(isReal("(= X_1 0) (<= 0.100000002 Y_0 0.100000003)"));
+  EXPECT_TRUE(isReal("(= X_1 (+ X_0 0.1)) (>= Y_0 0.8999)"));
+  // Each of these is false, by less than a rounding.
+  EXPECT_FALSE(isReal("(= X_1 0) (<= 0.10000000000000001 Y_0 0.1)"));
+  EXPECT_FALSE(isReal(third + "(= (* 3 Y_2) -1.0000000000000001)"));
+  describeAs(R"("continuous": false)");
+  EXPECT_FALSE(isReal(third));
 }
 
 } // namespace

@@ -19,6 +19,7 @@ void printJson(Session &session, const approx_verify_result &result) {
   Writer &out = session.out;
   beginRecord(out, result.common);
   out.write(R"(,"verdict":")", kVerdictNames[result.verdict], '"');
+  out.write(",\"real_witness\":", result.real_witness ? "true" : "false");
   if (result.witness) {
     writeWitness(session, result.witness);
     out.write(",\"output\":");
@@ -67,6 +68,9 @@ void printForPeople(Session &session, const approx_verify_result &result) {
     out.write("Proved: no real input satisfies the assertions.\n");
     if (result.empty_region)
       out.write(kEmptyRegion, ".\n");
+  } else if (result.real_witness) {
+    out.write("Proved: some real input satisfies the assertions. No input of the model's type was "
+              "found that does.\n");
   } else {
     out.write("Nothing is proved: ", whyUndecided(result.common.ending), ".\n", "So far ",
               decimal(100 * result.proved_share, 3, Rounding::Down, true),

@@ -30,11 +30,14 @@ typedef struct approx_verify_result {
   const double *witness;  /* [input_size] values of the model's input type. */
   const double *output;   /* [output_size]: the outputs there, to float64's accuracy. */
   const char *assignment; /* Both as text, in the format of the property's version. */
-  int64_t cases;          /* Of the property, once its disjunctions are multiplied out. */
+  int64_t cases;          /* Of the property, that the search began with. */
   int64_t boxes;          /* How many were bounded. */
   /* With APPROX_VERDICT_UNSAT: the constraints on inputs alone leave no input, so the verdict says
    * nothing about the network. */
   int32_t empty_region;
+  /* With no verdict: some real input is proved to satisfy the assertions, but no witness of the
+   * model's input type was found. */
+  int32_t real_witness;
   /* How far an undecided search got: the boxes that are not refuted, and at least what share of the
    * region is. Each of the region's boxes counts alike. */
   int64_t open_boxes;

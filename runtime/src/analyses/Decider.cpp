@@ -60,6 +60,7 @@ Decision decisionOf(Search &search, double seconds) {
     const approx_ending stop = search.executor.status();
     decision.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
     decision.verdict = verdictAfter(stop);
+    decision.hasRealWitness = search.hasRealWitness;
   }
   return decision;
 }

@@ -16,6 +16,7 @@ struct Decision {
   approx_result common;           ///< Its ending says why there is no verdict, if there is none.
   std::optional<Witness> witness; ///< With APPROX_VERDICT_SAT.
   approx_search_progress progress;
+  bool hasRealWitness = false; ///< With no verdict: as approx_verify_result's `real_witness`.
 };
 
 /// The verdict of a search that ended so, with neither a proof nor a witness.

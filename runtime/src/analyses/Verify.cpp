@@ -41,6 +41,7 @@ void deliverAnswer(const Problem &problem, const Decision &decision, const std::
   approx_verify_result result{};
   result.common = decision.common;
   result.verdict = decision.verdict;
+  result.real_witness = decision.hasRealWitness;
   result.cases = std::ssize(problem.property.formula.cases);
   result.boxes = decision.progress.subproblems;
   result.property_sha256 = hash.c_str();

@@ -29,6 +29,8 @@ void AffineBound::allowForRounding(const Box &box) {
 }
 
 double AffineBound::top(const Box &box) const {
+  if (constant == HUGE_VAL) // The box may be unbounded.
+    return constant;
   double sum = constant;
   for (size_t i = 0; i < slopes.size(); ++i)
     sum += std::max(slopes[i] * box.lower[i], slopes[i] * box.upper[i]);

@@ -1,8 +1,10 @@
 // One worker's part of the search: bounds, tunes, attacks and splits the subproblems that it is
 // dealt.
 #include "exec/Policy.h"
-#include "search/Falsifier.h"
+#include "search/Disjunctions.h"
 #include "search/Splitter.h"
+
+#include <bit>
 
 namespace approx::runtime::verify {
 namespace {
@@ -16,9 +18,18 @@ constexpr int kAttackRounds = 12;
 /// Elsewhere this many bounds pay for one attack, which then takes about a tenth of the time.
 constexpr int64_t kBoxesPerAttack = 300;
 constexpr int64_t kFirstAttacks = 8;
+/// How far attacks go along an unbounded input, in turn.
+constexpr double kReaches[] = {1, 4, 32, 1e3, 1e6};
 
-bool hasManyInputs(const Subproblem &subproblem) {
-  return !splittingPays(subproblem.box.varying());
+/// Where an input has no bound, the box ends this far past its other end, or past 0.
+void cutOffTails(Box &box, double reach) {
+  for (size_t i = 0; i < box.size(); ++i) {
+    const Interval ends = box.at(i);
+    if (std::isinf(ends.lower))
+      box.lower[i] = std::min(ends.upper, 0.0) - reach;
+    if (std::isinf(ends.upper))
+      box.upper[i] = std::max(ends.lower, 0.0) + reach;
+  }
 }
 
 /// Splitting among many inputs goes on only while each level takes a share off the excess.
@@ -33,7 +44,7 @@ public:
   SearchWorker(Search &search, Worker &worker)
       : search(search), worker(worker), problem(search.setting.problem),
         method(search.setting.plan.method), relaxer(problem, search.setting.plan, worker),
-        refuter(problem, relaxer), splitter(relaxer), falsifier(search, worker) {}
+        refuter(problem, relaxer), splitter(problem, relaxer), falsifier(search, worker) {}
 
   void run() {
     while (search.frontier.exchange(hand)) {
@@ -51,6 +62,10 @@ public:
   }
 
 private:
+  bool hasManyInputs(const Subproblem &subproblem) const {
+    return !splittingPays(problem.freeInputs(subproblem.box));
+  }
+
   void begin(int32_t region) {
     std::optional<Box> box = boxAround(problem.endsOf(region));
     if (!box) {
@@ -61,7 +76,7 @@ private:
     subproblem.region = region;
     subproblem.box = std::move(*box);
     for (const int32_t id : problem.regions[region].cases)
-      subproblem.cases.push_back({id});
+      subproblem.cases.push_back(openCase(problem, id));
   }
 
   /// Hands back a subproblem that covers all that is left of the one that was dealt.
@@ -77,6 +92,8 @@ private:
     copy.round = 0;
     if (attacks++ % 2 == 1)
       copy.box = boxAround(problem.endsOf(subproblem.region)).value_or(subproblem.box);
+    problem.equalities.narrow(copy.box);
+    cutOffTails(copy.box, kReaches[attacks % std::size(kReaches)]);
     copy.priority = HUGE_VAL;
   }
 
@@ -133,7 +150,7 @@ private:
     const auto write = [&](int64_t point, PointRecord record) {
       const Survivor &survivor = survivors[point / 2];
       if (point % 2 == 0)
-        std::ranges::copy(survivor.subproblem->box.middle(), record.input().begin());
+        std::ranges::copy(problem.middleOf(survivor.subproblem->box), record.input().begin());
       else
         std::ranges::copy(survivor.finding->point, record.input().begin());
     };
@@ -154,6 +171,9 @@ private:
         if (const int32_t weakest = margins[side].weakest; weakest >= 0)
           survivors[k].weakest = {{{weakest, problem.scaleOf(weakest)}}};
       }
+      survivors[k].disjunction =
+          mostViolated(problem, subproblem.cases[survivors[k].finding->place],
+                       points[2 * k + 1].input(), points[2 * k + 1].output());
       // The first witness that is good enough ends the search.
       const int better = margins[1].value > margins[0].value ? 1 : 0;
       subproblem.priority = margins[better].value;
@@ -171,7 +191,10 @@ private:
     if (survivor.finding->status != APPROX_ENDING_DONE)
       return search.giveUpProof(survivor.finding->status);
     const double gap = excess - std::min(subproblem.priority, 0.0);
-    if (!subproblem.needsF64 && !float32Serves(Use::Pruning, gap, subproblem.rounding)) {
+    if (!subproblem.box.isBounded())
+      return followUnbounded(survivor);
+    if (!subproblem.needsF64 && !survivor.disjunction &&
+        !float32Serves(Use::Pruning, gap, subproblem.rounding)) {
       subproblem.needsF64 = true;
       if (!float32Serves(Use::Decided, excess, subproblem.rounding)) {
         subproblem.effect.clear(); // Rounding may be all that left it open.
@@ -191,14 +214,86 @@ private:
       subproblem.step = Step::Tune;
       return requeue(subproblem);
     }
-    const std::optional<size_t> input = Splitter::choose(survivor);
-    if (!input || isStalled(subproblem, excess) || (hasMany && !keepsPace(subproblem, excess)) ||
-        !search.maySplit())
-      return search.giveUpProof(APPROX_ENDING_STALLED);
+    if (survivor.disjunction)
+      return branch(survivor, *survivor.disjunction);
+    const std::optional<size_t> input = splitter.choose(survivor);
+    if (!input && falsifier.refutesPoint(subproblem)) {
+      ++hand.settled;
+      return;
+    }
+    const bool isStuck = !input || isStalled(subproblem, excess);
+    if (isStuck || mayBeTied(subproblem, excess))
+      settleTie(survivor);
+    if (isStuck || (hasMany && !keepsPace(subproblem, excess)) || !search.maySplit())
+      return branchOrGiveUp(survivor);
     // Against the gap, so that a large subproblem on a plateau does not wait behind many small
     // ones.
     subproblem.priority = std::isfinite(gap) && gap > 0 ? subproblem.priority / gap : -HUGE_VAL;
     split(subproblem, *input);
+  }
+
+  /// Such a box has no affine bounds. Its tails are cut off ever further out, the nearest first.
+  void followUnbounded(const Survivor &survivor) {
+    Subproblem &subproblem = *survivor.subproblem;
+    const Box &box = subproblem.box;
+    if (survivor.disjunction)
+      return branch(survivor, *survivor.disjunction);
+    if (search.setting.attacks && attacks < kFirstAttacks)
+      for (size_t k = 0; k < std::size(kReaches); ++k)
+        addAttack(subproblem);
+    std::optional<size_t> input;
+    double nearest = FLT_MAX;
+    for (size_t i = 0; i < box.size(); ++i)
+      if (problem.isFree(box, i) && std::isinf(box.width(i)) && std::abs(box.middle(i)) < nearest) {
+        nearest = std::abs(box.middle(i));
+        input = i;
+      }
+    if (!input || hasManyInputs(subproblem) || !search.maySplit())
+      return branchOrGiveUp(survivor);
+    // Going far out first soon shows whether a proof is possible. A witness is likelier to be near.
+    const bool mayProve = search.whyNoProof() == APPROX_ENDING_DONE;
+    subproblem.priority = mayProve ? subproblem.depth : -std::log2(1 + nearest);
+    split(subproblem, *input);
+  }
+
+  void branchOrGiveUp(const Survivor &survivor) {
+    if (survivor.subproblem->cases[survivor.finding->place].pending.empty())
+      return search.giveUpProof(APPROX_ENDING_STALLED);
+    branch(survivor, 0);
+  }
+
+  /// Depth first, since a witness needs an alternative of every disjunction.
+  void branch(const Survivor &survivor, size_t disjunction) {
+    if (!search.maySplit())
+      return search.giveUpProof(APPROX_ENDING_STALLED);
+    Subproblem &subproblem = *survivor.subproblem;
+    search.method = kBranching;
+    for (Subproblem &child : branchOn(problem, subproblem, survivor.finding->place, disjunction)) {
+      const auto pending = static_cast<double>(child.cases.front().pending.size());
+      child.priority = 1 / (1 + pending);
+      if (pending == 0 && child.depth == 0) { // It is as good as an input region of its own.
+        child.firstExcess = NAN;
+        child.round = 0;
+      }
+      hand.followUps.push_back(std::move(child));
+    }
+    if (subproblem.cases.empty())
+      ++hand.settled;
+    else
+      requeue(subproblem);
+  }
+
+  /// Whether a case can hold only with next to no margin, or a point held that was no witness.
+  static bool mayBeTied(const Subproblem &subproblem, double excess) {
+    constexpr double kRoundings = 1024;
+    return subproblem.priority >= 0 || excess <= kRoundings * subproblem.rounding / kF32OverF64;
+  }
+
+  /// Ties come in crowds, so ever fewer of them are tried.
+  void settleTie(const Survivor &survivor) {
+    constexpr uint64_t kFirstTies = 4;
+    if (++ties <= kFirstTies || std::has_single_bit(ties))
+      falsifier.settleTie(*survivor.subproblem, survivor.finding->point);
   }
 
   /// Whether the subproblem can be neither refuted nor made to yield a witness.
@@ -228,6 +323,7 @@ private:
   Falsifier falsifier;
   Frontier::Hand hand;
   int64_t attacks = 0;
+  uint64_t ties = 0;
   std::vector<Survivor> survivors;
   int64_t credit = kFirstAttacks * kBoxesPerAttack;
 };

@@ -75,15 +75,26 @@ bool contradictEachOther(const Problem &problem, const vnnlib::Conjunction &cons
   return false;
 }
 
-bool leavesNoInput(const Problem &problem, int32_t id, const Box &box) {
-  vnnlib::Conjunction onInputs;
-  bool isFalse = false;
+/// Whether a constraint or a disjunction is false on the box, whatever the outputs are.
+bool isFalseOn(const Problem &problem, int32_t part, const Box &box) {
+  const vnnlib::Property &property = problem.property;
+  if (part >= 0)
+    return !property.constraints[part].readsOutputs() && problem.isFalseOn(part, box, {});
+  return std::ranges::all_of(
+      property.alternativesOf(property.disjunctions[~part]), [&](const vnnlib::Conjunction &parts) {
+        return std::ranges::any_of(parts,
+                                   [&](int32_t inner) { return isFalseOn(problem, inner, box); });
+      });
+}
+
+bool leavesNoInput(const Problem &problem, int32_t id, Box box) {
+  vnnlib::Conjunction onInputs = problem.solved;
+  bool isFalse = !problem.equalities.narrow(box);
+  problem.forEachPart(id, [&](int32_t part) { isFalse |= isFalseOn(problem, part, box); });
   problem.forEachConstraint(id, [&](int32_t index) {
     const vnnlib::Constraint &constraint = problem.property.constraints[index];
-    if (constraint.outputs > 0)
-      return;
-    onInputs.push_back(index);
-    isFalse |= problem.isFalseOn(index, box, {});
+    if (constraint.outputs == 0 && constraint.products == 0)
+      onInputs.push_back(index);
   });
   return isFalse || (onInputs.size() > 1 && contradictEachOther(problem, onInputs, box));
 }

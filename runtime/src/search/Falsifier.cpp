@@ -3,32 +3,97 @@
 #include "exec/Policy.h"
 #include "spec/Region.h"
 
+#include <cfenv>
+
 namespace approx::runtime::verify {
+namespace {
+
+double sumAt(const vnnlib::Property &property, int32_t index, Values input, Values output) {
+  const vnnlib::Constraint &constraint = property.constraints[index];
+  double sum = constraint.constant.value;
+  for (const vnnlib::Term &term : property.inputTerms(constraint))
+    sum += term.weight.value * input[term.index];
+  for (const vnnlib::Term &term : property.outputTerms(constraint))
+    sum += term.weight.value * output[term.index];
+  for (const vnnlib::Term &term : property.productTerms(constraint)) {
+    const auto [left, right] = property.products[term.index];
+    const double first = sumAt(property, left, input, output);
+    sum +=
+        term.weight.value * first * (left == right ? first : sumAt(property, right, input, output));
+  }
+  return sum;
+}
+
+/// Lowers a margin to that of a constraint or a disjunction.
+void weigh(const Problem &problem, int32_t part, Values input, Values output, Margin &margin,
+           vnnlib::Conjunction *used) {
+  Margin own;
+  if (part < 0) {
+    own = marginOf(problem, problem.property.disjunctions[~part], input, output, used);
+  } else {
+    const vnnlib::Constraint &constraint = problem.property.constraints[part];
+    own.weakest = part;
+    own.value = valueOf(problem, part, input, output);
+    // A box is rounded outward, so its points may miss a decimal bound by this.
+    const double slack =
+        constraint.isStrict ? 0 : 4 * constraint.constant.error * problem.scaleOf(part);
+    if (own.value == 0 && constraint.isStrict)
+      own.value = -DBL_MIN;
+    else if (own.value >= -slack && !constraint.readsOutputs())
+      own.value = HUGE_VAL;
+    for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
+      own.size = std::max(own.size, std::abs(output[term.index]));
+    if (used)
+      used->push_back(part);
+  }
+  margin.size = std::max(margin.size, own.size);
+  if (own.value < margin.value) {
+    margin.value = own.value;
+    margin.weakest = own.weakest;
+  }
+}
+
+/// A constraint's slopes at a point.
+LinearSum tangentAt(const Problem &problem, int32_t index, Values input, Values output,
+                    std::vector<vnnlib::Term> &storage) {
+  const auto boxAt = [&](Values point) {
+    const bool isRead = problem.property.constraints[index].products > 0;
+    return isRead ? Box{{point.begin(), point.end()}, {point.begin(), point.end()}} : Box();
+  };
+  return problem.linearOn(index, boxAt(input), boxAt(output), storage);
+}
+
+} // namespace
 
 double valueOf(const Problem &problem, int32_t index, Values input, Values output) {
-  const vnnlib::Constraint &constraint = problem.property.constraints[index];
-  double sum = constraint.constant.value;
-  for (const vnnlib::Term &term : problem.property.inputTerms(constraint))
-    sum += term.weight.value * input[term.index];
-  for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
-    sum += term.weight.value * output[term.index];
+  const double sum = sumAt(problem.property, index, input, output);
   return std::isnan(sum) ? -HUGE_VAL : sum * problem.scaleOf(index);
 }
 
-Margin marginOf(const Problem &problem, int32_t id, Values input, Values output) {
+Margin marginOf(const Problem &problem, int32_t id, Values input, Values output,
+                vnnlib::Conjunction *used) {
   Margin margin{HUGE_VAL, 0, id};
-  problem.forEachConstraint(id, [&](int32_t index) {
-    const vnnlib::Constraint &constraint = problem.property.constraints[index];
-    const double value = valueOf(problem, index, input, output);
-    const bool holds = constraint.isStrict ? value > 0 : value >= 0;
-    if (value < margin.value && (constraint.outputs > 0 || !holds)) {
-      margin.value = value;
-      margin.weakest = index;
-    }
-    for (const vnnlib::Term &term : problem.property.outputTerms(constraint))
-      margin.size = std::max(margin.size, std::abs(output[term.index]));
-  });
+  problem.forEachPart(id, [&](int32_t part) { weigh(problem, part, input, output, margin, used); });
   return margin;
+}
+
+Margin marginOf(const Problem &problem, vnnlib::Disjunction disjunction, Values input,
+                Values output, vnnlib::Conjunction *used) {
+  Margin best;
+  vnnlib::Conjunction bestUsed;
+  for (const vnnlib::Conjunction &alternative : problem.property.alternativesOf(disjunction)) {
+    Margin margin{HUGE_VAL};
+    vnnlib::Conjunction own;
+    for (const int32_t part : alternative)
+      weigh(problem, part, input, output, margin, used ? &own : nullptr);
+    if (margin.value >= best.value) {
+      best = margin;
+      bestUsed = std::move(own);
+    }
+  }
+  if (used)
+    used->insert(used->end(), bestUsed.begin(), bestUsed.end());
+  return best;
 }
 
 Margin marginOf(const Problem &problem, std::span<const OpenCase> cases, Values input,
@@ -46,12 +111,12 @@ struct Falsifier::Walker : Climber {
   std::vector<double> momentum;
   std::vector<double> bestPoint;
   Margin best;
+  std::vector<vnnlib::Term> terms;
 
   void aim(const Problem &problem) {
     std::ranges::fill(form, 0);
     if (margin.weakest >= 0)
-      for (const auto &term :
-           problem.property.outputTerms(problem.property.constraints[margin.weakest]))
+      for (const auto &term : tangentAt(problem, margin.weakest, point, outputs, terms).outputs)
         form[term.index] = -term.weight.value;
   }
 };
@@ -107,6 +172,7 @@ std::vector<Falsifier::Walker> Falsifier::startsIn(const Subproblem &subproblem,
     for (size_t i = 0; i < box.size(); ++i)
       sample.input()[i] =
           std::clamp(box.lower[i] + share(random) * box.width(i), box.lower[i], box.upper[i]);
+    problem.equalities.complete(sample.input());
   };
   if (worker.run(points, count * samplesEach, draw) < count * samplesEach)
     return {};
@@ -128,6 +194,8 @@ std::vector<Falsifier::Walker> Falsifier::startsIn(const Subproblem &subproblem,
         const Values point = points[sample].input();
         walker.margin = margin;
         walker.point.assign(point.begin(), point.end());
+        const Values output = points[sample].output();
+        walker.outputs.assign(output.begin(), output.end());
       }
     walker.momentum.resize(box.size());
     walker.form.resize(points.signature.outputs);
@@ -151,44 +219,91 @@ void Falsifier::steer(Walker &walker, const Arena &arena, double stride) const {
   const double scale = problem.scaleOf(followed);
   for (size_t i = 0; i < walker.point.size(); ++i)
     walker.momentum[i] = kMemory * walker.momentum[i] + scale * walker.gradient[i];
-  for (const auto &term : problem.property.inputTerms(problem.property.constraints[followed]))
+  for (const auto &term :
+       tangentAt(problem, followed, walker.point, walker.outputs, walker.terms).inputs)
     walker.momentum[term.index] -= scale * term.weight.value;
   walker.gradient = walker.momentum;
+  for (const auto &[input, constant, terms] : problem.equalities.definitions)
+    for (const vnnlib::Term &term : terms)
+      walker.gradient[term.index] += term.weight.value * walker.gradient[input];
   walker.descend(arena, stride);
+  problem.equalities.complete(walker.point);
 }
 
 double Falsifier::comfortOf(const Margin &margin) const {
   return margin.value / search.setting.types.comfortableMargin(margin.size);
 }
 
-void Falsifier::confirm(int32_t region, const Margin &margin, Values point, const char *method) {
-  if (!(margin.value >= 0) || comfortOf(margin) <= search.bestComfort())
-    return;
-  Witness witness{{point.begin(), point.end()}, {}, 0, method};
-  const std::optional<Box> inputs =
-      search.setting.types.snap(witness.input, problem.endsOf(region));
-  if (!inputs)
-    return;
-  const approx_region around = regionBetween(inputs->lower, inputs->upper);
+// On the CPU a point is evaluated by this thread, whose flags then say whether anything rounded.
+// The executor is passed by, since a progress callback would reset them.
+std::vector<double> Falsifier::evaluate(Values input, bool *isExact) {
+  if (search.executor.status() != APPROX_ENDING_DONE)
+    return {};
+  Points alone(points.signature);
+  alone.reset(1);
+  std::ranges::copy(input, alone[0].input().begin());
+  if (isExact && search.setting.types.isExact && worker.device().isCpu()) {
+    constexpr int32_t kNoStop = 0;
+    std::feclearexcept(FE_ALL_EXCEPT);
+    worker.device().run(worker.index, alone, &kNoStop);
+    *isExact = std::fetestexcept(FE_ALL_EXCEPT) == 0;
+  } else {
+    worker.run(alone);
+  }
+  if (alone.finished() == 0)
+    return {};
+  const Values output = alone[0].output();
+  return {output.begin(), output.end()};
+}
+
+Box Falsifier::enclose(const Box &inputs) {
+  const approx_region around = regionBetween(inputs.lower, inputs.upper);
   Query query;
   query.region = &around;
   query.precision = APPROX_PRECISION_F64;
   bounder.bound(APPROX_METHOD_IBP, {&query});
-  const Box outputs{std::move(query.lower), std::move(query.upper)};
-  bool holds = true;
-  problem.forEachConstraint(margin.id, [&](int32_t constraint) {
-    const double least = -problem.ceiling(constraint, -1, *inputs, outputs);
-    holds &= problem.property.constraints[constraint].isStrict ? least > 0 : least >= 0;
+  return {std::move(query.lower), std::move(query.upper)};
+}
+
+void Falsifier::confirm(int32_t region, const Margin &margin, Values point, const char *method) {
+  if (!(margin.value >= 0) || comfortOf(margin) <= search.bestComfort())
+    return;
+  Witness witness{{point.begin(), point.end()}, {}, 0, method};
+  Ends ends = problem.endsOf(region);
+  vnnlib::Conjunction constraints = problem.solved;
+  if (problem.property.disjunctions.empty()) {
+    problem.forEachConstraint(margin.id, [&](int32_t index) { constraints.push_back(index); });
+  } else {
+    const std::vector<double> output = evaluate(point);
+    if (output.empty())
+      return;
+    marginOf(problem, margin.id, point, output, &constraints);
+  }
+  std::erase_if(constraints, [&](int32_t index) {
+    const std::optional<Bound> bound = problem.boundIn(index);
+    if (bound)
+      ends[bound->place].tighten(bound->end);
+    return bound.has_value();
   });
-  if (!holds)
+  const InputTypes &types = search.setting.types;
+  std::optional<Box> inputs = types.snap(witness.input, ends);
+  if (inputs && !problem.solved.empty()) {
+    problem.equalities.complete(witness.input);
+    inputs = types.snap(witness.input, ends);
+  }
+  if (!inputs)
     return;
-  Points alone(points.signature);
-  const auto write = [&](int64_t, PointRecord record) {
-    std::ranges::copy(witness.input, record.input().begin());
+  const auto holdWith = [&](const Box &outputs) {
+    return std::ranges::all_of(
+        constraints, [&](int32_t index) { return problem.isTrueOn(index, *inputs, outputs); });
   };
-  if (worker.run(alone, 1, write) == 0)
+  bool isExact = false;
+  witness.output = evaluate(witness.input, &isExact);
+  if (witness.output.empty())
     return;
-  witness.output.assign(alone[0].output().begin(), alone[0].output().end());
+  isExact = isExact && inputs->lower == inputs->upper;
+  if (!holdWith(isExact ? Box{witness.output, witness.output} : enclose(*inputs)))
+    return;
   witness.comfort =
       std::max(0.0, comfortOf(marginOf(problem, margin.id, witness.input, witness.output)));
   search.offer(std::move(witness));

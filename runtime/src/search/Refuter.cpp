@@ -1,16 +1,11 @@
 #include "search/Refuter.h"
 
+#include "search/Contradiction.h"
+
 namespace approx::runtime::verify {
 namespace {
 
 constexpr size_t kMostKeptSlopes = 1 << 14;
-
-void widen(Box &hull, const Box &part) {
-  for (size_t i = 0; i < hull.size(); ++i) {
-    hull.lower[i] = std::min(hull.lower[i], part.lower[i]);
-    hull.upper[i] = std::max(hull.upper[i], part.upper[i]);
-  }
-}
 
 } // namespace
 
@@ -19,7 +14,7 @@ std::span<const Finding> Refuter::examine(std::span<Subproblem> subproblems, app
   relaxer.clear();
   allRows.clear();
   nextRow = 0;
-  for (const Subproblem &subproblem : subproblems)
+  for (Subproblem &subproblem : subproblems)
     pose(subproblem);
   relaxer.run(method, steps);
   findings.resize(std::max(findings.size(), subproblems.size()));
@@ -28,10 +23,12 @@ std::span<const Finding> Refuter::examine(std::span<Subproblem> subproblems, app
   return std::span(findings).first(subproblems.size());
 }
 
-void Refuter::pose(const Subproblem &subproblem) {
+void Refuter::pose(Subproblem &subproblem) {
+  if (!problem.equalities.narrow(subproblem.box))
+    subproblem.cases.clear();
   relaxer.addBox(subproblem.box, subproblem.needsF64);
   for (const OpenCase &open : subproblem.cases) {
-    problem.forEachConstraint(open.id, [&](int32_t constraint) {
+    open.forEachConstraint(problem, [&](int32_t constraint) {
       if (rowOf[constraint] < 0)
         rowOf[constraint] = relaxer.addRow({{{constraint, problem.scaleOf(constraint)}}});
       allRows.push_back(rowOf[constraint]);
@@ -41,7 +38,7 @@ void Refuter::pose(const Subproblem &subproblem) {
     allRows.push_back(-1);
   }
   for (const OpenCase &open : subproblem.cases)
-    problem.forEachConstraint(open.id, [&](int32_t constraint) { rowOf[constraint] = -1; });
+    open.forEachConstraint(problem, [&](int32_t constraint) { rowOf[constraint] = -1; });
 }
 
 void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
@@ -57,8 +54,11 @@ void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
       rows.push_back(
           {affineBounds[row].top(part), &affineBounds[row], &relaxer.combination(slot, row)});
     rows.push_back({open.affine.top(part), &open.affine, &open.combination});
-    if (isRefutedByRanges(open.id, outputs) || !mayHold())
+    if (open.isFalseOn(problem, part, outputs) || !mayHold())
       continue;
+    if (!open.isConsistent && contradictsItself(problem, open, subproblem.box))
+      continue;
+    open.isConsistent = true;
     open.combination = mixedCombination();
     const double excess = mixture.top(part);
     if (kept == 0 || excess > finding.excess) {
@@ -66,35 +66,30 @@ void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
       finding.combination = open.combination;
       finding.affine = mixture;
       finding.point = simplex.point;
+      problem.equalities.complete(finding.point);
+      finding.place = kept;
     }
     if (kept == 0)
       hull = part;
     else
-      widen(hull, part);
+      hull.widenTo(part);
     if (keepsAffineBounds) {
       open.affine = mixture;
       open.affine.allowForRounding(subproblem.box);
     }
-    std::swap(subproblem.cases[kept++], open);
+    if (OpenCase &place = subproblem.cases[kept++]; &place != &open)
+      place = std::move(open);
   }
   subproblem.cases.resize(kept);
   if (kept > 0)
     subproblem.box = hull;
 }
 
-// Unlike an affine bound, this can be exact: it shows that a ReLU is never below zero.
-bool Refuter::isRefutedByRanges(int32_t id, const Box &outputs) const {
-  bool isRefuted = false;
-  problem.forEachConstraint(
-      id, [&](int32_t constraint) { isRefuted |= problem.isFalseOn(constraint, part, outputs); });
-  return isRefuted;
-}
-
 bool Refuter::mayHold() {
   std::erase_if(rows, [](const Row &row) { return row.top == HUGE_VAL; });
   if (rows.empty()) {
     mixture = {HUGE_VAL, std::vector<double>(part.size())};
-    simplex.point = part.lower;
+    simplex.point = part.isBounded() ? part.lower : part.middle();
     return true;
   }
   std::ranges::sort(rows, {}, &Row::top);

@@ -13,6 +13,7 @@ struct Finding {
   Combination combination{}; ///< Those that limit it.
   AffineBound affine;        ///< Above that combination.
   std::vector<double> point; ///< Where the affine bounds allow that excess.
+  size_t place = 0;          ///< Of that case, among the subproblem's.
 };
 
 class Refuter {
@@ -25,12 +26,11 @@ public:
                                    int steps = 0);
 
 private:
-  void pose(const Subproblem &subproblem);
+  void pose(Subproblem &subproblem);
   void judge(size_t slot, Subproblem &subproblem, Finding &finding);
 
   /// Shrinks `part` to where the case may hold, and mixes its affine bounds.
   bool mayHold();
-  bool isRefutedByRanges(int32_t id, const Box &outputs) const;
   Combination mixedCombination();
 
   const Problem &problem;

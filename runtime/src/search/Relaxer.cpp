@@ -2,6 +2,8 @@
 
 #include "spec/Region.h"
 
+#include <utility>
+
 namespace approx::runtime::verify {
 
 void Relaxer::addBox(const Box &box, bool needsF64) {
@@ -9,6 +11,17 @@ void Relaxer::addBox(const Box &box, bool needsF64) {
   item.box = &box;
   item.combinations.clear();
   item.region = regionBetween(box.lower, box.upper);
+  if (!box.isBounded()) {
+    item.centered = box;
+    for (size_t i = 0; i < box.size(); ++i) {
+      const Number around = std::isfinite(box.width(i)) ? centered(box.at(i)) : Number{0, HUGE_VAL};
+      item.centered.lower[i] = around.value;
+      item.centered.upper[i] = around.error;
+    }
+    item.region = regionBetween(item.centered.lower, item.centered.upper);
+    std::swap(item.region.lower, item.region.center);
+    std::swap(item.region.upper, item.region.eps);
+  }
   Query &query = *queries.emplace_back(&item.query);
   query.region = &item.region;
   query.objective = &item.objective;
@@ -26,8 +39,19 @@ int32_t Relaxer::addRow(const Combination &combination) {
 }
 
 void Relaxer::run(approx_method method, int steps) {
+  if (problem.hasOutputFactors) {
+    const int64_t size = plan.verifier.module.output_size;
+    for (size_t slot = 0; slot < queries.size(); ++slot)
+      items[slot].outputRanges = {std::vector(size, -HUGE_VAL), std::vector(size, HUGE_VAL)};
+    runRows(method, steps);
+    for (size_t slot = 0; slot < queries.size(); ++slot)
+      items[slot].outputRanges = outputs(slot);
+  }
+  runRows(method, steps);
+}
+
+void Relaxer::runRows(approx_method method, int steps) {
   const int64_t outputs = plan.verifier.module.output_size;
-  const vnnlib::Property &property = problem.property;
   for (size_t slot = 0; slot < queries.size(); ++slot) {
     Item &item = items[slot];
     // A query bounds rows from below, so it is given their negatives.
@@ -35,7 +59,8 @@ void Relaxer::run(approx_method method, int steps) {
     for (size_t row = 0; row < item.combinations.size(); ++row)
       for (const auto &[constraint, weight] : item.combinations[row])
         if (weight > 0)
-          for (const vnnlib::Term &term : property.outputTerms(property.constraints[constraint]))
+          for (const vnnlib::Term &term :
+               problem.linearOn(constraint, *item.box, item.outputRanges, terms).outputs)
             item.coefficients[row * outputs + term.index] -= weight * term.weight.value;
     item.objective = {item.coefficients.data(), APPROX_FLOAT64, std::ssize(item.combinations),
                       outputs, 0};
@@ -58,12 +83,12 @@ std::span<const AffineBound> Relaxer::affineBounds(size_t slot) {
   return std::span(lastAffineBounds).first(item.combinations.size());
 }
 
-void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine) const {
+void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine) {
   const Box &box = *item.box;
   const Query &query = item.query;
   const vnnlib::Property &property = problem.property;
   const auto outputsIn = [&](const Weighted &entry) {
-    return entry.weight > 0 && property.constraints[entry.constraint].outputs > 0;
+    return entry.weight > 0 && property.constraints[entry.constraint].readsOutputs();
   };
   const bool readsOutputs = std::ranges::any_of(item.combinations[row], outputsIn);
   affine.slopes.assign(box.size(), 0);
@@ -84,23 +109,29 @@ void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine)
     size += std::abs(amount);
     steps += 2;
   };
+  const auto addInputs = [&](double weight, Number constant, std::span<const vnnlib::Term> inputs) {
+    raise(weight * (weight < 0 ? constant.low() : constant.high()));
+    for (const vnnlib::Term &term : inputs) {
+      affine.slopes[term.index] += weight * term.weight.value;
+      size += std::abs(weight * term.weight.value) * box.magnitude(term.index);
+      raise(std::abs(weight) * term.weight.error * box.magnitude(term.index));
+    }
+  };
   for (const auto &[index, weight] : item.combinations[row]) {
     if (weight == 0)
       continue;
-    const vnnlib::Constraint &constraint = property.constraints[index];
-    raise(weight * constraint.constant.high());
-    for (const vnnlib::Term &term : property.inputTerms(constraint)) {
-      affine.slopes[term.index] += weight * term.weight.value;
-      size += weight * std::abs(term.weight.value) * box.magnitude(term.index);
-      raise(weight * term.weight.error * box.magnitude(term.index));
-    }
-    for (const vnnlib::Term &term : property.outputTerms(constraint)) {
+    const LinearSum sum = problem.linearOn(index, box, item.outputRanges, terms);
+    addInputs(weight, sum.constant, sum.inputs);
+    for (const vnnlib::Term &term : sum.outputs) {
       // How far the coefficient that the program was given can be from the real one.
       const double error =
           weight * (term.weight.error + sumError(4, std::abs(term.weight.value))) + DBL_MIN;
       raise(error * std::max(-query.outputLower[term.index], query.outputUpper[term.index]));
     }
   }
+  // From here on it holds only where the equalities do, and has slopes only on the free inputs.
+  for (const auto &[input, constant, inputs] : problem.equalities.definitions)
+    addInputs(std::exchange(affine.slopes[input], 0), constant, inputs);
   affine.allowForRounding(size, steps);
 }
 

@@ -38,12 +38,15 @@ private:
     const Box *box;
     std::vector<Combination> combinations;
     std::vector<double> coefficients;
+    Box outputRanges; ///< From a first run, if products need them.
+    Box centered;     ///< The centres and radii of a box that is unbounded.
     approx_region region;
     approx_array objective;
     Query query;
   };
 
-  void fillAffineBound(const Item &item, size_t row, AffineBound &affine) const;
+  void fillAffineBound(const Item &item, size_t row, AffineBound &affine);
+  void runRows(approx_method method, int steps);
 
   const Problem &problem;
   const Plan &plan;
@@ -52,6 +55,7 @@ private:
   Queries queries;
   std::vector<AffineBound> lastAffineBounds;
   Box lastOutputs;
+  std::vector<vnnlib::Term> terms;
 };
 
 } // namespace approx::runtime::verify

@@ -43,6 +43,8 @@ public:
   Executor &executor;
   Frontier frontier;
   std::optional<Witness> witness; ///< Read it once the workers have returned.
+  /// Whether some real input is known to be a witness, if not of the model's input type.
+  std::atomic<bool> hasRealWitness = false;
   std::atomic<int64_t> boxes = 0;
   std::atomic<const char *> method = "none"; ///< The last that any worker turned to.
 

@@ -13,7 +13,8 @@ bool isWorthMeasuring(const Survivor &survivor) {
   const Subproblem &subproblem = *survivor.subproblem;
   const int age = subproblem.depth - subproblem.effectDepth;
   const bool isFar = survivor.finding->excess > kFar * -survivor.atMiddle;
-  return subproblem.effect.empty() || age >= 4 * kLevelsApart || (age >= kLevelsApart && isFar);
+  return (subproblem.effect.empty() || age >= 4 * kLevelsApart || (age >= kLevelsApart && isFar)) &&
+         !survivor.disjunction && subproblem.box.isBounded();
 }
 
 /// The row that is loose, and where.
@@ -23,10 +24,10 @@ struct Focus {
 };
 
 /// Beside a kink, an affine bound can be exact in the middle and far off in a corner.
-Focus focusOf(const Survivor &survivor) {
+Focus focusOf(const Problem &problem, const Survivor &survivor) {
   constexpr double kTight = 0.1;
   const Finding &finding = *survivor.finding;
-  std::vector<double> middle = survivor.subproblem->box.middle();
+  std::vector<double> middle = problem.middleOf(survivor.subproblem->box);
   if (finding.affine.at(middle) - survivor.atMiddle < kTight * (finding.excess - survivor.atMiddle))
     return {&survivor.weakest, finding.point};
   return {&finding.combination, std::move(middle)};
@@ -80,16 +81,18 @@ void Splitter::addProbes(const Survivor &survivor) {
     relaxer.addRow(row);
     return probes.back();
   };
-  add({subproblem.box.middle(), subproblem.box.middle()}, survivor.finding->combination);
-  if (!splittingPays(subproblem.box.varying()))
+  const std::vector<double> middle = problem.middleOf(subproblem.box);
+  add({middle, middle}, survivor.finding->combination);
+  if (!splittingPays(problem.freeInputs(subproblem.box)))
     return;
-  const Focus focus = focusOf(survivor);
+  const Focus focus = focusOf(problem, survivor);
   add(subproblem.box, *focus.row);
   for (size_t i = 0; i < subproblem.box.size(); ++i)
-    if (subproblem.box.varies(i)) {
+    if (problem.isFree(subproblem.box, i)) {
       Box &box = add(subproblem.box, *focus.row);
       box.lower[i] = (box.lower[i] + focus.point[i]) / 2;
       box.upper[i] = (box.upper[i] + focus.point[i]) / 2;
+      problem.equalities.narrow(box);
     }
 }
 
@@ -99,22 +102,22 @@ void Splitter::readProbes(const Survivor &survivor, size_t &slot) {
     return relaxer.affineBounds(slot++).front().at(point);
   };
   const bool isF64 = relaxer.query(slot).precision == APPROX_PRECISION_F64;
-  subproblem.rounding =
-      (nextHeight(subproblem.box.middle()) - survivor.atMiddle) * (isF64 ? kF32OverF64 : 1);
+  subproblem.rounding = (nextHeight(problem.middleOf(subproblem.box)) - survivor.atMiddle) *
+                        (isF64 ? kF32OverF64 : 1);
   subproblem.effectDepth = subproblem.depth;
   subproblem.effect.resize(subproblem.box.size());
-  if (!splittingPays(subproblem.box.varying()))
+  if (!splittingPays(problem.freeInputs(subproblem.box)))
     return;
-  const Focus focus = focusOf(survivor);
+  const Focus focus = focusOf(problem, survivor);
   const double whole = nextHeight(focus.point);
   std::vector<double> gains(subproblem.box.size());
   for (size_t i = 0; i < gains.size(); ++i)
-    if (subproblem.box.varies(i))
+    if (problem.isFree(subproblem.box, i))
       gains[i] = positivePart(whole - nextHeight(focus.point));
   setEffects(subproblem, gains, positivePart(survivor.finding->excess - survivor.atMiddle));
 }
 
-std::optional<size_t> Splitter::choose(const Survivor &survivor) {
+std::optional<size_t> Splitter::choose(const Survivor &survivor) const {
   constexpr double kShareOfRise = 0.1;
   const Subproblem &subproblem = *survivor.subproblem;
   std::optional<size_t> chosen;
@@ -123,7 +126,7 @@ std::optional<size_t> Splitter::choose(const Survivor &survivor) {
     const double width = subproblem.box.width(i);
     const double slope = std::abs(survivor.finding->affine.slopes[i]);
     const std::pair score{(subproblem.effect[i] + kShareOfRise * slope) * width, width};
-    if (subproblem.box.varies(i) && (!chosen || score > best)) {
+    if (problem.isFree(subproblem.box, i) && (!chosen || score > best)) {
       chosen = i;
       best = score;
     }

@@ -11,23 +11,26 @@ struct Survivor {
   const Finding *finding;
   double atMiddle;       ///< The true value there of the finding's combination.
   Combination weakest{}; ///< The constraint that is furthest from true at the finding's point.
+  /// The one to branch on, among those pending in the finding's case.
+  std::optional<size_t> disjunction{};
 };
 
 class Splitter {
 public:
-  explicit Splitter(Relaxer &relaxer) : relaxer(relaxer) {}
+  Splitter(const Problem &problem, Relaxer &relaxer) : problem(problem), relaxer(relaxer) {}
 
   /// Measures the effects and the rounding of those subproblems for which that is likely to pay, by
   /// bounding narrower boxes around their middles. Returns how many boxes that took.
   int64_t measure(std::span<const Survivor> survivors, approx_method method);
 
   /// Nothing if the box is a point.
-  static std::optional<size_t> choose(const Survivor &survivor);
+  std::optional<size_t> choose(const Survivor &survivor) const;
 
 private:
   void addProbes(const Survivor &survivor);
   void readProbes(const Survivor &survivor, size_t &slot);
 
+  const Problem &problem;
   Relaxer &relaxer;
   std::deque<Box> probes;
 };

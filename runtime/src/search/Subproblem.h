@@ -22,6 +22,26 @@ struct OpenCase {
   /// Above that combination in a larger box, or infinite. A later affine bound is often loose on
   /// the other side of some kink, and then the two together are tight.
   AffineBound affine{};
+
+  /// The constraints of the alternatives that it has taken, and what is left of its disjunctions.
+  /// Bounds leave those out.
+  vnnlib::Conjunction chosen{};
+  std::vector<vnnlib::Disjunction> pending{};
+  bool isConsistent = false; ///< No exact contradiction was found between its constraints.
+
+  template <typename Visit>
+  void forEachConstraint(const Problem &problem, const Visit &visit) const {
+    problem.forEachConstraint(id, visit);
+    std::ranges::for_each(chosen, visit);
+  }
+
+  /// Unlike an affine bound, this can be exact: it shows that a ReLU is never below zero.
+  bool isFalseOn(const Problem &problem, const Box &inputs, const Box &outputs) const {
+    bool isFalse = false;
+    forEachConstraint(problem,
+                      [&](int32_t index) { isFalse |= problem.isFalseOn(index, inputs, outputs); });
+    return isFalse;
+  }
 };
 
 enum class Step {
@@ -48,12 +68,12 @@ struct Subproblem {
 
   int64_t bytes() const {
     constexpr size_t kHeapOverhead = 96;
-    size_t slopes = 0;
+    size_t words = 0;
     for (const OpenCase &open : cases)
-      slopes += open.affine.slopes.capacity();
+      words += open.affine.slopes.capacity() + open.chosen.capacity() + open.pending.capacity();
     return static_cast<int64_t>(2 * sizeof(Subproblem) + kHeapOverhead +
                                 2 * box.size() * sizeof(double) +
-                                cases.capacity() * sizeof(OpenCase) + slopes * sizeof(double) +
+                                cases.capacity() * sizeof(OpenCase) + words * sizeof(double) +
                                 effect.size() * sizeof(double));
   }
 };

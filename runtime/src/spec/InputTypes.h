@@ -1,4 +1,4 @@
-// The values that each of the model's inputs can take.
+// The values that each of the model's inputs can take, and what else bears on a witness.
 #pragma once
 
 #include "spec/Problem.h"
@@ -8,7 +8,8 @@ namespace approx::runtime::verify {
 
 class InputTypes : public WitnessRules {
 public:
-  using WitnessRules::WitnessRules;
+  explicit InputTypes(const Description &model)
+      : WitnessRules(model), isExact(model.isExact), isContinuous(model.isContinuous) {}
 
   /// Moves a point to the nearest values that the ends allow, or returns nothing if there are none.
   /// A fixed input takes the nearest value of all. The box holds the point, and one that is allowed
@@ -17,6 +18,10 @@ public:
 
   /// Whether the box is nowhere wider than the gap between values.
   bool isWithinOneStep(const Box &box) const;
+
+  /// Of the network, as in its description.
+  bool isExact;
+  bool isContinuous;
 };
 
 } // namespace approx::runtime::verify

@@ -21,22 +21,34 @@ void appendBytes(std::string &key, const Parts &...parts) {
   (key.append(reinterpret_cast<const char *>(&parts), sizeof parts), ...);
 }
 
-/// Gives constraints that say the same the same index.
+/// The same for constraints whose sums, times `sign`, have the same numbers.
+std::string keyOf(const vnnlib::Property &property, const Constraint &constraint, double sign) {
+  std::string key;
+  const auto add = [&](int32_t index, Number number) {
+    appendBytes(key, index, sign * number.value + 0, number.error);
+  };
+  appendBytes(key, constraint.inputs, constraint.outputs, constraint.isStrict);
+  add(constraint.places, constraint.constant);
+  for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint),
+                           property.productTerms(constraint)})
+    for (const Term &term : terms)
+      add(term.index, term.weight);
+  return key;
+}
+
+/// Gives constraints that say the same the same index. A disjunction keeps its own.
 class Interner {
 public:
   explicit Interner(const vnnlib::Property &property)
       : property(property), known(property.constraints.size(), -1) {}
 
   int32_t operator()(int32_t index) {
-    if (known[index] >= 0)
-      return known[index];
-    const Constraint &constraint = property.constraints[index];
-    std::string key;
-    appendBytes(key, constraint.constant, constraint.inputs, constraint.isStrict);
-    for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint)})
-      for (const Term &term : terms)
-        appendBytes(key, term.index, term.weight);
-    return known[index] = first.try_emplace(std::move(key), index).first->second;
+    if (index < 0)
+      return index;
+    if (known[index] < 0)
+      known[index] =
+          first.try_emplace(keyOf(property, property.constraints[index], 1), index).first->second;
+    return known[index];
   }
 
 private:
@@ -100,6 +112,25 @@ std::vector<double> Box::middle() const {
   return point;
 }
 
+bool Box::isBounded() const {
+  for (size_t i = 0; i < size(); ++i)
+    if (!std::isfinite(width(i)))
+      return false;
+  return true;
+}
+
+void Box::widenTo(const Box &other) {
+  for (size_t i = 0; i < size(); ++i) {
+    lower[i] = std::min(lower[i], other.lower[i]);
+    upper[i] = std::max(upper[i], other.upper[i]);
+  }
+}
+
+Interval plusTerm(Interval sum, Number weight, Interval x) {
+  return {0 - addUp(-sum.lower, termCeiling(-weight, x.lower, x.upper)),
+          addUp(sum.upper, termCeiling(weight, x.lower, x.upper))};
+}
+
 void End::tighten(const End &other) {
   if (other.outer >= outer)
     isOpen = other.isOpen || (isOpen && other.outer == outer);
@@ -123,9 +154,11 @@ Problem::Problem(vnnlib::Property parsed, int64_t inputs, Allowance &allowance)
     : property(std::move(parsed)), common(2 * inputs) {
   for (const Constraint &constraint : property.constraints) {
     double size = 0;
-    for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint)})
+    for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint),
+                             property.productTerms(constraint)})
       for (const Term &term : terms)
         size += std::abs(term.weight.value);
+    hasOutputFactors |= constraint.hasOutputFactor;
     scales.push_back(size > 0 ? std::clamp(1 / size, 1e-50, 1e50) : 1);
   }
   Interner intern(property);
@@ -135,6 +168,11 @@ Problem::Problem(vnnlib::Property parsed, int64_t inputs, Allowance &allowance)
     else
       shared.push_back(intern(constraint));
   sortUnique(shared);
+  solveEqualities(allowance);
+  for (const int32_t constraint : property.formula.common)
+    if (const auto bound = solved.empty() ? std::nullopt : boundIn(constraint);
+        bound && !boxSuffices(*bound))
+      shared.push_back(constraint);
   for (int32_t place = 0; place < std::ssize(common); ++place)
     if (std::isinf(common[place].outer))
       openEnds.push_back(place);
@@ -144,11 +182,13 @@ Problem::Problem(vnnlib::Property parsed, int64_t inputs, Allowance &allowance)
     const auto id = static_cast<int32_t>(cases.size());
     InputRegion region{{}, {id}};
     vnnlib::Conjunction &rest = cases.emplace_back();
-    for (const int32_t constraint : constraints)
-      if (const std::optional<Bound> bound = boundIn(constraint))
+    for (const int32_t constraint : constraints) {
+      const std::optional<Bound> bound = boundIn(constraint);
+      if (bound)
         region.bounds.push_back(*bound);
-      else
+      if (!bound || !boxSuffices(*bound))
         rest.push_back(intern(constraint));
+    }
     sortUnique(rest);
     if (hasOpenEnd(region))
       boundOpenEnds(region, id);
@@ -168,6 +208,26 @@ Problem::Problem(vnnlib::Property parsed, int64_t inputs, Allowance &allowance)
   countRows();
 }
 
+void Problem::solveEqualities(Allowance &allowance) {
+  std::unordered_map<std::string, int32_t> unpaired;
+  for (const int32_t index : shared) {
+    if (index < 0)
+      continue;
+    const Constraint &constraint = property.constraints[index];
+    if (constraint.isStrict || constraint.outputs > 0 || constraint.products > 0)
+      continue;
+    const auto opposite = unpaired.find(keyOf(property, constraint, -1));
+    if (opposite == unpaired.end())
+      unpaired.emplace(keyOf(property, constraint, 1), index);
+    else if (equalities.add(constraint.constant, property.inputTerms(constraint), allowance))
+      solved.insert(solved.end(), {opposite->second, index});
+  }
+  vnnlib::Conjunction sorted = solved;
+  sortUnique(sorted);
+  std::erase_if(shared, [&](int32_t index) { return std::ranges::binary_search(sorted, index); });
+}
+
+// A disjunction counts as one row, for the alternative that the search takes.
 void Problem::countRows() {
   for (const InputRegion &region : regions) {
     vnnlib::Conjunction constraints;
@@ -182,8 +242,10 @@ void Problem::countRows() {
 }
 
 std::optional<Bound> Problem::boundIn(int32_t index) const {
+  if (index < 0)
+    return std::nullopt;
   const Constraint &constraint = property.constraints[index];
-  if (constraint.inputs != 1 || constraint.outputs != 0)
+  if (constraint.inputs != 1 || constraint.outputs != 0 || constraint.products != 0)
     return std::nullopt;
   return solve(property.inputTerms(constraint).front(), constraint.constant, constraint.isStrict);
 }
@@ -203,7 +265,7 @@ void Problem::boundOpenEnds(InputRegion &region, int32_t id) const {
     ends[bound.place].tighten(bound.end);
   const auto propagate = [&](int32_t index) {
     const Constraint &constraint = property.constraints[index];
-    if (constraint.outputs > 0 || constraint.inputs > kMostTerms)
+    if (constraint.outputs > 0 || constraint.products > 0 || constraint.inputs > kMostTerms)
       return;
     const std::span terms = property.inputTerms(constraint);
     for (const Term &term : terms) {
@@ -213,13 +275,10 @@ void Problem::boundOpenEnds(InputRegion &region, int32_t id) const {
         ends[bound->place].tighten(region.bounds.emplace_back(*bound).end);
     }
   };
-  for (int pass = 0; pass < kMostPasses && hasOpenEnd(region); ++pass)
+  for (int pass = 0; pass < kMostPasses && hasOpenEnd(region); ++pass) {
     forEachConstraint(id, propagate);
-  for (const int32_t place : openEnds)
-    if (std::isinf(ends[place].outer))
-      throw badInput("input ", place / 2, " has no ", place % 2 == 0 ? "lower" : "upper", " bound",
-                     property.formula.cases.size() > 1 ? concat(" in disjunct ", id + 1) : "",
-                     ". Assert both ends of every input");
+    std::ranges::for_each(solved, propagate);
+  }
 }
 
 Ends Problem::endsOf(int32_t region) const {
@@ -229,17 +288,17 @@ Ends Problem::endsOf(int32_t region) const {
   return ends;
 }
 
-double Problem::ceiling(int32_t index, double sign, const Box &inputs, const Box &outputs) const {
-  const Constraint &constraint = property.constraints[index];
-  const auto oriented = [&](Number number) { return Number{sign * number.value, number.error}; };
-  double sum = oriented(constraint.constant).high();
-  for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint)})
-    for (const Term &term : terms) {
-      const Box &box = term.isOutput ? outputs : inputs;
-      sum = addUp(sum,
-                  termCeiling(oriented(term.weight), box.lower[term.index], box.upper[term.index]));
-    }
-  return sum;
+int64_t Problem::freeInputs(const Box &box) const {
+  int64_t count = 0;
+  for (size_t i = 0; i < box.size(); ++i)
+    count += isFree(box, i);
+  return count;
+}
+
+std::vector<double> Problem::middleOf(const Box &box) const {
+  std::vector<double> point = box.middle();
+  equalities.complete(point);
+  return point;
 }
 
 } // namespace approx::runtime::verify

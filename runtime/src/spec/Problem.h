@@ -1,7 +1,8 @@
 // A property, arranged for a search: its cases are grouped by the box of inputs that they name.
 #pragma once
 
-#include "formats/vnnlib/Property.h"
+#include "numeric/Intervals.h"
+#include "spec/Equalities.h"
 
 #include <optional>
 
@@ -13,13 +14,34 @@ struct Box {
 
   size_t size() const { return lower.size(); }
   double width(size_t i) const { return upper[i] - lower[i]; }
-  double middle(size_t i) const { return lower[i] / 2 + upper[i] / 2; }
+  Interval at(size_t i) const { return {lower[i], upper[i]}; }
+
+  /// Where an end is infinite, it is 0 or some way past the other end.
+  double middle(size_t i) const {
+    const double mean = lower[i] / 2 + upper[i] / 2;
+    if (std::isfinite(mean))
+      return mean;
+    constexpr double kGrowth = 16;
+    return lower[i] >= 0 ? kGrowth * lower[i] + 1 : upper[i] <= 0 ? kGrowth * upper[i] - 1 : 0;
+  }
   double magnitude(size_t i) const { return std::max(std::abs(lower[i]), std::abs(upper[i])); }
 
   /// Whether it is wider there than the rounding of a decimal makes it.
-  bool varies(size_t i) const { return width(i) > 0x1p-49 * magnitude(i) + 0x1p-1000; }
+  bool varies(size_t i) const { return width(i) >= 0x1p-49 * magnitude(i) + 0x1p-1000; }
   int64_t varying() const;
   std::vector<double> middle() const;
+  bool isBounded() const;
+  void widenTo(const Box &other);
+};
+
+/// Encloses `sum + weight * x`. Ends may be infinite.
+Interval plusTerm(Interval sum, Number weight, Interval x);
+
+/// A linear sum. It points into a property, or into the storage that it was made with.
+struct LinearSum {
+  Number constant;
+  std::span<const vnnlib::Term> inputs;
+  std::span<const vnnlib::Term> outputs;
 };
 
 /// The least that an input may be or, for its upper end, that its negative may be.
@@ -51,38 +73,84 @@ struct InputRegion {
 
 class Problem {
 public:
-  /// Throws if some case leaves an input unbounded.
   Problem(vnnlib::Property property, int64_t inputs, Allowance &allowance);
 
   Ends endsOf(int32_t region) const;
 
-  /// Visits the index of each constraint of a case, apart from the bounds on single inputs.
+  /// Visits each part of a case, as a Conjunction names them. It leaves out the bounds on single
+  /// inputs, and what `equalities` has solved.
+  template <typename Visit>
+  void forEachPart(int32_t id, const Visit &visit) const {
+    for (const vnnlib::Conjunction *parts : {&shared, &cases[id]})
+      for (const int32_t part : *parts)
+        visit(part);
+  }
+
+  /// The same, without the disjunctions.
   template <typename Visit>
   void forEachConstraint(int32_t id, const Visit &visit) const {
-    for (const vnnlib::Conjunction *part : {&shared, &cases[id]})
-      for (const int32_t constraint : *part)
-        visit(constraint);
+    forEachPart(id, [&](int32_t part) {
+      if (part >= 0)
+        visit(part);
+    });
   }
+
+  /// What the constraint says, if it is a bound on a single input.
+  std::optional<Bound> boundIn(int32_t constraint) const;
+
+  /// Whether a box that keeps to that bound does so exactly enough to need no row for it.
+  bool boxSuffices(const Bound &bound) const { return !equalities.definesBySum(bound.place / 2); }
+
+  /// Whether an input varies in the box, and no equality defines it.
+  bool isFree(const Box &box, size_t input) const {
+    return box.varies(input) && !equalities.defines(input);
+  }
+  int64_t freeInputs(const Box &box) const;
+
+  /// Of the free inputs. The others follow from them.
+  std::vector<double> middleOf(const Box &box) const;
 
   /// What brings a constraint's weights to a total size of about 1, so that all can be compared.
   double scaleOf(int32_t constraint) const { return scales[constraint]; }
 
-  /// Not below `sign` times the constraint's sum, anywhere in the boxes. It is exact if it can be.
-  double ceiling(int32_t constraint, double sign, const Box &inputs, const Box &outputs) const;
+  /// Encloses the constraint's sum anywhere in the boxes. It is exact if it can be.
+  Interval rangeOf(int32_t constraint, const Box &inputs, const Box &outputs) const;
 
   /// Whether those ranges prove that the constraint holds nowhere in them.
   bool isFalseOn(int32_t constraint, const Box &inputs, const Box &outputs) const {
-    const double most = ceiling(constraint, 1, inputs, outputs);
+    const double most = rangeOf(constraint, inputs, outputs).upper;
     return most < 0 || (most == 0 && property.constraints[constraint].isStrict);
+  }
+
+  /// Or everywhere in them.
+  bool isTrueOn(int32_t constraint, const Box &inputs, const Box &outputs) const {
+    const double least = rangeOf(constraint, inputs, outputs).lower;
+    return property.constraints[constraint].isStrict ? least > 0 : least >= 0;
+  }
+
+  /// The constraint's sum, to within the errors of the result's numbers, anywhere in the boxes.
+  /// Each product becomes its tangent plane at their middle. Without products the boxes are not
+  /// read.
+  LinearSum linearOn(int32_t index, const Box &inputs, const Box &outputs,
+                     std::vector<vnnlib::Term> &storage) const {
+    const vnnlib::Constraint &constraint = property.constraints[index];
+    if (constraint.products > 0)
+      return relaxProducts(index, inputs, outputs, storage);
+    return {constraint.constant, property.inputTerms(constraint), property.outputTerms(constraint)};
   }
 
   const vnnlib::Property property;
   std::vector<InputRegion> regions;
   /// That bounding one input region takes: its constraints, and a combination of each case.
   int64_t mostRows = 1;
+  Equalities equalities;      ///< Those between inputs that all cases share.
+  vnnlib::Conjunction solved; ///< The two constraints of each of those.
+  bool hasOutputFactors = false;
 
 private:
-  std::optional<Bound> boundIn(int32_t constraint) const;
+  LinearSum relaxProducts(int32_t index, const Box &inputs, const Box &outputs,
+                          std::vector<vnnlib::Term> &storage) const;
+  void solveEqualities(Allowance &allowance);
   void boundOpenEnds(InputRegion &region, int32_t id) const;
   bool hasOpenEnd(const InputRegion &region) const;
   void countRows();

@@ -47,6 +47,14 @@ void Declarations::add(const Token &name, const Variable &variable) {
     throw declaredTwice(name);
 }
 
+void Declarations::checkInputsAreDeclared(const Token &end) const {
+  const int64_t size = sizeOf(model.inputs);
+  for (int64_t index = 0; index < size; ++index)
+    if (!numbered.contains({false, index}))
+      throw end.error("X_", index, " is never declared, and the model has ",
+                      counted(size, "input", "inputs"), kMismatch);
+}
+
 void Declarations::readType() {
   const Token type = takeName(lexer);
   if (lowercase(type.text) != "real")

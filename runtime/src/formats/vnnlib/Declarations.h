@@ -18,6 +18,9 @@ public:
   void readConstant(bool isFunction);
   void readNetwork(const Token &keyword, Property &property);
 
+  /// For version 1, at the end of the file. One that leaves an input out is for another model.
+  void checkInputsAreDeclared(const Token &end) const;
+
   /// Reads any indices that follow the name, and gives the variable with a weight of one.
   Term readUse(const Token &name);
 

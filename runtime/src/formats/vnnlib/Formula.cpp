@@ -18,27 +18,37 @@ int64_t sizeOf(const std::vector<Conjunction> &cases) {
 } // namespace
 
 bool Connectives::mayMake(int64_t cases, int64_t copies) {
-  copied += copies;
-  if (cases > kMostCases || copied > kMostCopies)
+  if (cases > kMostCases || copied + copies > kMostCopies)
     return false;
+  copied += copies;
   allowance.spend(copies * int64_t{sizeof(int32_t)});
   return true;
 }
 
-bool Connectives::conjoin(Formula &all, Formula part) {
+void Connectives::conjoin(Formula &all, Formula part) {
   append(all.common, part.common);
   if (part.cases.size() == 1) {
     append(all.common, part.cases.front());
-    return true;
+    return;
   }
-  if (all.cases.size() == 1) { // Which is empty.
+  if (all.cases.empty())
+    return;
+  if (all.cases.size() == 1 || part.cases.empty()) { // A single case is empty.
     all.cases = std::move(part.cases);
-    return true;
+    all.isMultipliedOut = part.isMultipliedOut;
+    return;
   }
   const int64_t ours = std::ssize(all.cases);
   const int64_t theirs = std::ssize(part.cases);
-  if (!mayMake(ours * theirs, sizeOf(all.cases) * theirs + sizeOf(part.cases) * ours))
-    return false;
+  if (all.isMultipliedOut || part.isMultipliedOut || ours * theirs > kMostCases ||
+      !mayMake(ours * theirs, sizeOf(all.cases) * theirs + sizeOf(part.cases) * ours)) {
+    const auto begin = static_cast<int32_t>(property.alternatives.size());
+    all.common.push_back(~static_cast<int32_t>(property.disjunctions.size()));
+    property.disjunctions.push_back({begin, static_cast<int32_t>(begin + theirs)});
+    for (Conjunction &alternative : part.cases)
+      property.alternatives.push_back(std::move(alternative));
+    return;
+  }
   allowance.spend(ours * theirs * int64_t{sizeof(Conjunction)});
   std::vector<Conjunction> product;
   product.reserve(ours * theirs);
@@ -46,7 +56,7 @@ bool Connectives::conjoin(Formula &all, Formula part) {
     for (const Conjunction &second : part.cases)
       append(product.emplace_back(first), second);
   all.cases = std::move(product);
-  return true;
+  all.isMultipliedOut = true;
 }
 
 bool Connectives::disjoin(Formula &any, Formula part) {

@@ -1,24 +1,27 @@
-// Keeps a formula in disjunctive normal form as it is built.
+// Keeps a formula as a list of cases while it is built.
 #pragma once
 
 #include "formats/vnnlib/Property.h"
 
 namespace approx::runtime::vnnlib {
 
-/// Each operation returns false, having done little work, if it would pass kMostCases or
-/// kMostCopies.
 class Connectives {
 public:
-  explicit Connectives(Allowance &allowance) : allowance(allowance) {}
+  Connectives(Property &property, Allowance &allowance)
+      : property(property), allowance(allowance) {}
 
-  [[nodiscard]] bool conjoin(Formula &all, Formula part);
+  /// Multiplies out two disjunctions at most, such as one of input boxes and one of outputs. Others
+  /// are left for the search to branch on.
+  void conjoin(Formula &all, Formula part);
 
   /// `any` has nothing in common, as the formula that holds nowhere and each result of this do.
+  /// False, after little work, if it would pass kMostCases or kMostCopies.
   [[nodiscard]] bool disjoin(Formula &any, Formula part);
 
 private:
   bool mayMake(int64_t cases, int64_t copies);
 
+  Property &property;
   Allowance &allowance;
   int64_t copied = 0;
 };

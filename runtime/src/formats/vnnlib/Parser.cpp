@@ -7,12 +7,32 @@
 namespace approx::runtime::vnnlib {
 namespace {
 
-/// A linear expression. Its terms are those of the parser's stack from `begin` to `end`.
+/// A linear expression in inputs, outputs and products. Its terms are those of the parser's stack
+/// from `begin` to `end`.
 struct Linear {
   Number constant;
   size_t begin;
   size_t end;
+  int places = 0; ///< As in Constraint.
+  int degree = 0;
 };
+
+/// On the stack, a product is an output whose index is this far on, so that it sorts last.
+constexpr int32_t kFirstProduct = 1 << 30;
+
+/// Enough decimal places for a number as it is written.
+int placesOf(std::string_view decimal) {
+  const size_t mark = std::min(decimal.find_first_of("eE"), decimal.size());
+  const std::string_view digits = decimal.substr(0, mark);
+  const size_t point = digits.find('.');
+  int64_t places = point == digits.npos ? 0 : digits.find_last_not_of('0') - point;
+  if (decimal.substr(mark).find('-') != decimal.npos) {
+    int16_t exponent = INT16_MIN;
+    std::from_chars(decimal.begin() + mark + 1, decimal.end(), exponent);
+    places -= exponent;
+  }
+  return static_cast<int>(std::min<int64_t>(places, kUnknownPlaces));
+}
 
 bool isOneOf(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -31,13 +51,15 @@ class Parser {
 public:
   Parser(std::string_view bytes, const Description &model, Allowance &allowance)
       : allowance(allowance), lexer(bytes, allowance), declarations(model, lexer, allowance),
-        connectives(allowance) {}
+        connectives(property, allowance) {}
 
   Property readFile() {
     while (!lexer.peek().text.empty())
       readCommand();
     if (!sawAssertion)
       throw lexer.peek().error("the file ends with no assertion. Give a VNN-LIB property");
+    if (property.inputs.empty())
+      declarations.checkInputsAreDeclared(lexer.peek());
     return std::move(property);
   }
 
@@ -77,10 +99,10 @@ private:
   }
 
   void join(Formula &into, Formula part, bool isAnd, const Token &place) {
-    if (!(isAnd ? connectives.conjoin(into, std::move(part))
-                : connectives.disjoin(into, std::move(part))))
-      throw place.error("multiplying out the disjunctions takes more than ", kMostCases,
-                        " cases or ", kMostCopies,
+    if (isAnd)
+      connectives.conjoin(into, std::move(part));
+    else if (!connectives.disjoin(into, std::move(part)))
+      throw place.error("this disjunction takes more than ", kMostCases, " cases or ", kMostCopies,
                         " copies of constraints. Split the property into several files");
   }
 
@@ -154,9 +176,18 @@ private:
         term.weight = checked(term.weight + sorted[i].weight, op);
       if (term.weight.isZero())
         continue;
+      if (term.isOutput && term.index >= kFirstProduct) {
+        term.index -= kFirstProduct;
+        ++constraint.products;
+        const auto [left, right] = property.products[term.index];
+        constraint.hasOutputFactor |=
+            property.constraints[left].readsOutputs() || property.constraints[right].readsOutputs();
+      } else {
+        ++(term.isOutput ? constraint.outputs : constraint.inputs);
+      }
       property.terms.push_back(term);
-      ++(term.isOutput ? constraint.outputs : constraint.inputs);
     }
+    constraint.places = static_cast<int8_t>(std::max(greater.places, lesser.places));
     property.constraints.push_back(constraint);
     return static_cast<int32_t>(property.constraints.size() - 1);
   }
@@ -165,12 +196,12 @@ private:
     const Token first = lexer.take();
     const size_t begin = stack.size();
     if (const std::optional<Number> number = first.number())
-      return {*number, begin, begin};
+      return {*number, begin, begin, placesOf(first.text)};
     if (isOneOf(first.text, {"", ")", ",", "[", "]"}))
       throw first.unexpected("a number or a variable");
     if (first.text != "(") {
       stack.push_back(declarations.readUse(first));
-      return {{}, begin, begin + 1};
+      return {{}, begin, begin + 1, 0, 1};
     }
     checkDepth(depth, first);
     const Token op = lexer.take();
@@ -189,13 +220,16 @@ private:
     if (op.text == "+" || op.text == "-") {
       if (op.text == "-")
         apply(right, op, std::negate());
-      return {checked(left.constant + right.constant, op), left.begin, right.end};
+      return {checked(left.constant + right.constant, op), left.begin, right.end,
+              std::max(left.places, right.places), std::max(left.degree, right.degree)};
     }
     if (op.text == "*" && left.begin == left.end)
       std::swap(left, right);
+    if (right.begin != right.end && op.text == "*")
+      return multiply(op, left, right);
     if (right.begin != right.end)
-      throw op.error(op.text == "*" ? "a product of variables" : "division by a variable",
-                     " (the theory POLY) is not supported. Constraints must be linear");
+      throw op.error("division by a variable is not supported. Multiply both sides by it, and "
+                     "mind its sign");
     if (op.text == "/" && right.constant.mayBeZero())
       throw op.error("this divides by zero");
     // Each factor is a pass over the terms, so a long list of them would take quadratic time.
@@ -204,7 +238,31 @@ private:
       throw op.error("the products take more than ", kMostCopies, " steps. Simplify them");
     apply(left, op,
           [&](Number x) { return op.text == "*" ? x * right.constant : x / right.constant; });
+    left.places =
+        op.text == "*" ? std::min<int>(left.places + right.places, kUnknownPlaces) : kUnknownPlaces;
     return left;
+  }
+
+  /// Replaces the terms of both by one for their product.
+  Linear multiply(const Token &op, const Linear &left, const Linear &right) {
+    const int degree = left.degree + right.degree;
+    if (degree > kMostDegree)
+      throw op.error("this multiplies more than ", kMostDegree, " variables together");
+    const auto isExactly = [](Number a, Number b) { return (a - b).isZero(); };
+    const auto isSame = [&](const Term &a, const Term &b) {
+      return a.isOutput == b.isOutput && a.index == b.index && isExactly(a.weight, b.weight);
+    };
+    const auto termsOf = [&](const Linear &sum) {
+      return std::span(stack).subspan(sum.begin, sum.end - sum.begin);
+    };
+    const bool isSquare = isExactly(left.constant, right.constant) &&
+                          std::ranges::equal(termsOf(left), termsOf(right), isSame);
+    const int32_t first = constrain(left, {}, false, op);
+    property.products.push_back({first, isSquare ? first : constrain(right, {}, false, op)});
+    stack.resize(left.begin);
+    stack.push_back(
+        {true, kFirstProduct + static_cast<int32_t>(property.products.size() - 1), {1}});
+    return {{}, left.begin, left.begin + 1, 0, degree};
   }
 
   template <typename Change>
@@ -217,8 +275,8 @@ private:
   Allowance &allowance;
   Lexer lexer;
   Declarations declarations;
-  Connectives connectives;
   Property property;
+  Connectives connectives;
   std::vector<Term> stack; ///< Of the comparison that is being read.
   std::vector<Term> sorted;
   int64_t scaled = 0;
