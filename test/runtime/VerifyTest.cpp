@@ -343,6 +343,8 @@ TEST_F(Verify, WitnessesKeepEqualitiesExactly) {
   EXPECT_EQ(inSquare("(and (= (* 3 X_0) (- 1 X_1)) (>= Y_0 0.34))").verdict, APPROX_VERDICT_UNSAT);
   EXPECT_THAT(inSquare("(and (= (+ X_0 X_1) 1) (= X_0 (* 3 X_1)))").witness,
               testing::ElementsAre(0.75, 0.25));
+  EXPECT_THAT(inSquare("(and (= X_0 0.5) (= (+ (* 0.1 X_0) X_1) 0.3))").witness,
+              testing::ElementsAre(0.5, 0.25));
 }
 
 TEST_F(Verify, BoundsProductsOfVariables) {

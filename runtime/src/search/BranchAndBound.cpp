@@ -292,7 +292,8 @@ private:
   /// Ties come in crowds, so ever fewer of them are tried.
   void settleTie(const Survivor &survivor) {
     constexpr uint64_t kFirstTies = 4;
-    if (++ties <= kFirstTies || std::has_single_bit(ties))
+    ++ties;
+    if (ties <= kFirstTies || std::has_single_bit(ties))
       falsifier.settleTie(*survivor.subproblem, survivor.finding->point);
   }
 

@@ -5,8 +5,9 @@
 namespace approx::runtime::verify {
 namespace {
 
-/// A kind of term, and its index.
+/// A kind of term (input, output or product), and its index.
 using Variable = std::pair<int, int32_t>;
+constexpr int kInput = 0;
 /// It sorts after all others.
 constexpr Variable kConstant{3, 0};
 
@@ -25,7 +26,7 @@ struct Row {
 std::optional<Row> exactRow(const vnnlib::Property &property, int32_t index) {
   const vnnlib::Constraint &constraint = property.constraints[index];
   std::vector<std::pair<Variable, Number>> numbers{{kConstant, constraint.constant}};
-  int kind = 0;
+  int kind = kInput;
   for (const auto terms : {property.inputTerms(constraint), property.outputTerms(constraint),
                            property.productTerms(constraint)}) {
     for (const vnnlib::Term &term : terms)
@@ -126,14 +127,27 @@ bool contradictsItself(const Problem &problem, const OpenCase &open, const Box &
   std::map<int32_t, Interval> ends;
   for (const Row &row : rows)
     for (const auto &[variable, weight] : row.weights)
-      if (variable.first == 0)
+      if (variable.first == kInput)
         ends[variable.second] = box.at(variable.second);
   for (const auto &[input, range] : ends)
     for (const auto &[sign, constant] :
          {std::pair(1.0, -range.lower), std::pair(-1.0, range.upper)})
       if (std::abs(constant) <= vnnlib::kLargestNumber)
-        rows.push_back({{{Variable{0, input}, sign}, {kConstant, constant}}, false});
+        rows.push_back({{{Variable{kInput, input}, sign}, {kConstant, constant}}, false});
   return isInfeasible(std::move(rows));
+}
+
+bool isExactlyTrueOn(const Problem &problem, int32_t constraint, const Box &inputs,
+                     const Box &outputs) {
+  const std::optional<Row> row = exactRow(problem.property, constraint);
+  if (!row || problem.property.constraints[constraint].products > 0)
+    return false;
+  Interval sum{row->weightOf(kConstant), row->weightOf(kConstant)};
+  for (const auto &[variable, weight] : row->weights)
+    if (variable != kConstant)
+      sum = plusTerm(sum, {weight},
+                     (variable.first == kInput ? inputs : outputs).at(variable.second));
+  return row->isStrict ? sum.lower > 0 : sum.lower >= 0;
 }
 
 bool formEquality(const Problem &problem, int32_t first, int32_t second) {

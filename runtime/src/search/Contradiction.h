@@ -10,6 +10,10 @@ namespace approx::runtime::verify {
 /// strict, or the box is unbounded.
 bool contradictsItself(const Problem &problem, const OpenCase &open, const Box &box);
 
+/// As `Problem::isTrueOn`, for a linear constraint whose decimals must not be rounded.
+bool isExactlyTrueOn(const Problem &problem, int32_t constraint, const Box &inputs,
+                     const Box &outputs);
+
 /// Whether two constraints are known to say that one and the same sum is zero.
 bool formEquality(const Problem &problem, int32_t first, int32_t second);
 

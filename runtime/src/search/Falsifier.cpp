@@ -1,6 +1,7 @@
 #include "search/Falsifier.h"
 
 #include "exec/Policy.h"
+#include "search/Contradiction.h"
 #include "spec/Region.h"
 
 #include <cfenv>
@@ -294,8 +295,10 @@ void Falsifier::confirm(int32_t region, const Margin &margin, Values point, cons
   if (!inputs)
     return;
   const auto holdWith = [&](const Box &outputs) {
-    return std::ranges::all_of(
-        constraints, [&](int32_t index) { return problem.isTrueOn(index, *inputs, outputs); });
+    return std::ranges::all_of(constraints, [&](int32_t index) {
+      return problem.isTrueOn(index, *inputs, outputs) ||
+             isExactlyTrueOn(problem, index, *inputs, outputs);
+    });
   };
   bool isExact = false;
   witness.output = evaluate(witness.input, &isExact);

@@ -32,7 +32,7 @@ std::optional<Box> allowedNear(const Problem &problem, const Ends &ends, Values 
   problem.equalities.enclose(box);
   for (const Equalities::Definition &known : problem.equalities.definitions)
     if (const size_t i = known.input;
-        !(box.lower[i] >= ends[2 * i].inner && box.upper[i] <= -ends[2 * i + 1].inner))
+        box.lower[i] < ends[2 * i].inner || box.upper[i] > -ends[2 * i + 1].inner)
       return std::nullopt;
   return box.isBounded() ? std::optional(box) : std::nullopt;
 }
@@ -42,9 +42,10 @@ std::optional<Box> allowedNear(const Problem &problem, const Ends &ends, Values 
 void Falsifier::settleTie(const Subproblem &subproblem, Values start) {
   constexpr int64_t kWork = int64_t{1} << 24;
   constexpr int kGrids = 16;
+  constexpr int64_t kMostTrials = 128;
   constexpr int kUnrounded = 2;
   const int64_t trials =
-      std::clamp<int64_t>(kWork / std::max<int64_t>(1, points.signature.work()), 4, 8 * kGrids);
+      std::clamp<int64_t>(kWork / std::max<int64_t>(1, points.signature.work()), 4, kMostTrials);
   const Ends ends = problem.endsOf(subproblem.region);
   Box region = boxAround(ends).value_or(subproblem.box);
   problem.equalities.narrow(region);
@@ -79,9 +80,12 @@ void Falsifier::settleTie(const Subproblem &subproblem, Values start) {
     const std::vector<double> output = evaluate(point);
     if (output.empty())
       return;
-    const Margin margin = marginOf(problem, subproblem.cases, point, output);
+    Margin margin = marginOf(problem, subproblem.cases, point, output);
+    if (!(comfortOf(margin) > -1))
+      continue;
+    margin.value = std::max(margin.value, 0.0); // Rounding may be all that made it negative.
     confirm(subproblem.region, margin, point, search.method);
-    if (search.hasRealWitness || !(comfortOf(margin) > -1))
+    if (search.hasRealWitness)
       continue;
     vnnlib::Conjunction constraints;
     marginOf(problem, margin.id, point, output, &constraints);
