@@ -6,9 +6,10 @@ def Approx_Dialect : Dialect {
   let cppNamespace = "::approx::abstract";
   let summary = "Analyses of a network; the abstract domain is in the type";
   let description = [{
-    An analysis is a function with no operands. It reads one query's record of arguments and
-    writes its results, as `runtime/include/approx/module.h` lays them out. An `order` says where
-    a value's neurons are in such a record: neuron `i`, in row-major order, is element `order[i]`.
+    An analysis is a function of one query, whose signature is as in the `kernel` dialect. Ops name
+    the fields that they read and write. A box `name` is the two fields `name_lower` and
+    `name_upper`. An `order` says where a value's neurons are in a field: neuron `i`, in row-major
+    order, is element `offset + order[i]`.
 
     `approx.linear` and `approx.activate` serve every forward domain. There is no fused op,
     because `--kernel-fuse` fuses what any domain lowers to.
@@ -76,29 +77,28 @@ class Approx_Op<string mnemonic, list<Trait> traits = []> : Op<Approx_Dialect, m
 defvar Approx_Writes = MemoryEffects<[MemWrite]>;
 
 def Approx_PointOp : Approx_Op<"point", [Pure]> {
-  let summary = "The point that is in the query's arguments from `offset` on";
+  let summary = "The point that is one of the query's arguments";
   let description = [{
     ```mlir
-    %x = approx.point {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
+    %x = approx.point "input" {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
     ```
   }];
-  let arguments = (ins ElementsAttr:$order, DefaultValuedAttr<I64Attr, "0">:$offset);
+  let arguments = (ins StrAttr:$field, ElementsAttr:$order);
   let results = (outs Approx_PointType:$result);
-  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+  let assemblyFormat = "$field attr-dict `:` qualified(type($result))";
 }
 
 def Approx_SegmentOp : Approx_Op<"segment", [Pure]> {
   let summary = "A stretch of the segment between two points";
   let description = [{
-    The arguments begin with the two points. The stretch's ends are at `stretch` and after it.
+    The points are the arguments `from` and `to`, and the stretch is from `begin` to `end`.
     The result's radius covers this op's rounding, and that of points given as decimals.
 
     ```mlir
-    %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>, stretch = 5}
-        : !approx.chain<1x2xf64>
+    %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf64>
     ```
   }];
-  let arguments = (ins ElementsAttr:$order, I64Attr:$stretch);
+  let arguments = (ins ElementsAttr:$order);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
@@ -141,16 +141,14 @@ def Approx_ActivateOp : Approx_Op<"activate", [Pure, AllTypesMatch<["input", "re
 def Approx_MarginsOp : Approx_Op<"margins", [Pure, AllTypesMatch<["input", "result"]>]> {
   let summary = "Subtract from each neuron its threshold, and one neuron that the query picks";
   let description = [{
-    The thresholds are in the arguments from `thresholds` on. The argument at `pivot` is the
-    picked neuron's place in `order`, or -1 for none.
+    Those are the argument `threshold`, and the neuron whose place in `order` is the argument
+    `pivot`. That is -1 for none.
 
     ```mlir
-    %m = approx.margins %y {order = dense<[0, 1]> : tensor<2xi32>, thresholds = 4, pivot = 8}
-        : !approx.chain<1x2xf64>
+    %m = approx.margins %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf64>
     ```
   }];
-  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order, I64Attr:$thresholds,
-                       I64Attr:$pivot);
+  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
@@ -169,15 +167,15 @@ def Approx_DecideOp : Approx_Op<"decide", [Approx_Writes]> {
 }
 
 def Approx_OutputOp : Approx_Op<"output", [Approx_Writes]> {
-  let summary = "Write a point, or a box's lower and then upper bounds, to the query's results";
+  let summary = "Write a point or a box to the query's results";
   let description = [{
     ```mlir
-    approx.output %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
+    approx.output %y to "output" {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf64>
     ```
   }];
-  let arguments = (ins AnyTypeOf<[Approx_PointType, Approx_BoxType]>:$input, ElementsAttr:$order,
-                       DefaultValuedAttr<I64Attr, "0">:$offset);
-  let assemblyFormat = "$input attr-dict `:` type($input)";
+  let arguments = (ins AnyTypeOf<[Approx_PointType, Approx_BoxType]>:$input, StrAttr:$field,
+                       ElementsAttr:$order, DefaultValuedAttr<I64Attr, "0">:$offset);
+  let assemblyFormat = "$input `to` $field attr-dict `:` type($input)";
 }
 
 def Approx_PullBackOp : Approx_Op<"pull_back", [Pure, AllTypesMatch<["gradient", "at", "result"]>]> {

@@ -1,5 +1,5 @@
-// The ops of the `approx` dialect that bound a network over a region. They read the options of
-// `approx_bounds_option` from where the function's `approx.options` says.
+// The ops of the `approx` dialect that bound a network over a region. docs/programs.md describes the
+// arguments that they read.
 
 class Approx_TypedOp<string mnemonic, string operands, list<Trait> traits = [Pure]>
     : Approx_Op<mnemonic, traits> {
@@ -86,16 +86,33 @@ def Approx_JumpsOp : Approx_TypedOp<"jumps", "$function $over"> {
   let results = (outs Approx_BoxType:$result);
 }
 
-def Approx_FactorsOp : Approx_TypedOp<"factors", ""> {
-  let summary = "The box whose lower and then upper bounds are in the arguments from `offset` on";
+def Approx_GivenOp : Approx_TypedOp<"given", "$field (`within` $within^)?"> {
+  let summary = "The box that is one of the query's arguments";
   let description = [{
-    They are taken as exact, and in row-major order. `sparse` is a hint that many are zero.
+    Its bounds are taken as exact, and rounded outward if the precision cannot hold them. With
+    `within`, the result is their meet. `sparse` is a hint that many are zero.
 
     ```mlir
-    %d = approx.factors {offset = 25} : () -> !approx.box<1x8xf64>
+    %d = approx.given "derivatives" {offset = 25, order = dense<[0, 1]> : tensor<2xi32>}
+        : () -> !approx.box<1x2xf64>
     ```
   }];
-  let arguments = (ins I64Attr:$offset, UnitAttr:$sparse);
+  let arguments = (ins StrAttr:$field, Optional<Approx_BoxType>:$within, ElementsAttr:$order,
+                       DefaultValuedAttr<I64Attr, "0">:$offset, UnitAttr:$sparse);
+  let results = (outs Approx_BoxType:$result);
+}
+
+def Approx_SplitOp : Approx_TypedOp<"split", "$input"> {
+  let summary = "The part of a box to which a subproblem's splits confine it";
+  let description = [{
+    A neuron's entry of the argument `slot`, from `offset` on, is its row in the box `split`, or -1.
+    What follows holds only for the inputs whose neurons lie in the result.
+
+    ```mlir
+    %part = approx.split %b {offset = 256} : (!approx.box<1x8xf32>) -> !approx.box<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$input, I64Attr:$offset);
   let results = (outs Approx_BoxType:$result);
 }
 
@@ -176,7 +193,7 @@ def Approx_BoundOp : Approx_Op<"bound", [Approx_Writes, NoTerminator, SingleBloc
   let summary = "Bound the outputs, or the query's objective, and write the results";
   let description = [{
     As `approx.tighten`, but the rows are the objective's, or with none two for every neuron.
-    Unless `tuned`, their coefficients on the region fill any extra results of the call.
+    Unless `tuned`, their coefficients on the region are the result `slopes`.
 
     ```mlir
     %tight = approx.bound %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {
@@ -187,6 +204,26 @@ def Approx_BoundOp : Approx_Op<"bound", [Approx_Writes, NoTerminator, SingleBloc
   }];
   let arguments = (ins Approx_BoxType:$input, ElementsAttr:$order, UnitAttr:$tuned);
   let results = (outs Approx_BoxType:$result);
+  let regions = (region SizedRegion<1>:$steps);
+  let assemblyFormat = "$input attr-dict `:` qualified(type($input)) $steps";
+}
+
+def Approx_DualOp : Approx_Op<"dual", [Approx_Writes, NoTerminator, SingleBlock]> {
+  let summary = "Bound one form of the outputs over a subproblem, as beta-CROWN does";
+  let description = [{
+    The form is the argument `form`, and the results are `bound` and `slopes`. Each neuron that has
+    a slot in an `approx.split` gets a slope of its own, and a multiplier on its range. Those are
+    improved for `steps` rounds, and one last pass with every error term gives the bound. Each query
+    has one row, so a batch of them is one matrix product.
+
+    ```mlir
+    approx.dual %y {order = dense<[0, 1]> : tensor<2xi32>} : !approx.box<1x2xf32> {
+    ^bb0(%form: !approx.form<1x2xf32>):
+      ...
+    }
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$input, ElementsAttr:$order);
   let regions = (region SizedRegion<1>:$steps);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input)) $steps";
 }
@@ -212,7 +249,7 @@ def Approx_StepsOp : Approx_Op<"steps", [Pure, NoTerminator, SingleBlock]> {
   let assemblyFormat = "attr-dict `:` qualified(type($result)) $steps";
 }
 
-defvar Approx_InSteps = ParentOneOf<["TightenOp", "BoundOp", "StepsOp"]>;
+defvar Approx_InSteps = ParentOneOf<["TightenOp", "BoundOp", "DualOp", "StepsOp"]>;
 
 def Approx_ContinueOp : Approx_Op<"continue", [Approx_InSteps, Approx_Writes]> {
   let summary = "End with shared steps, which use up the one form that is left";

@@ -3,20 +3,19 @@
 def Approx_CoarsenOp : Approx_Op<"coarsen", [Pure, AllTypesMatch<["input", "result"]>]> {
   let summary = "Apply an activation, if any, to a chain as coarsely as the query asks";
   let description = [{
-    The query's `approx_segment_option`s are in the arguments from `options` on. They say whether
-    the result is what `approx.activate` gives, a band that adds no breakpoint, or, at this
-    `stage`, a box: a chain that is constant, with a radius.
+    The arguments `bands` and `box_from` say whether the result is what `approx.activate` gives, a
+    band that adds no breakpoint, or, at this `stage`, a box: a chain that is constant, with a radius.
 
-    They may also turn radii that have grown into *symbols*: rows with the key 1, each of which adds
+    `notable` may also turn radii that have grown into *symbols*: rows with the key 1, each of which adds
     its entries times one unknown number in [-1, 1]. Linear ops and this one carry symbols on.
 
     ```mlir
-    %y = approx.coarsen %x {function = #net.function<"relu">, options = 8, stage = 1}
+    %y = approx.coarsen %x {function = #net.function<"relu">, stage = 1}
         : !approx.chain<1x8xf64>
     ```
   }];
   let arguments = (ins Approx_ChainType:$input, OptionalAttr<Net_ActivationAttr>:$function,
-                       I64Attr:$options, I64Attr:$stage);
+                       I64Attr:$stage);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
@@ -40,25 +39,25 @@ def Approx_MeasureOp : Approx_Op<"measure", [Approx_Writes]> {
     The speed is the Euclidean length of the whole layer's slope. It steers work and proves nothing.
 
     ```mlir
-    approx.measure %y {options = 8, stage = 1} : !approx.chain<1x8xf64>
+    approx.measure %y {stage = 1} : !approx.chain<1x8xf64>
     ```
   }];
-  let arguments = (ins Approx_ChainType:$input, I64Attr:$options, I64Attr:$stage);
+  let arguments = (ins Approx_ChainType:$input, I64Attr:$stage);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
 
 def Approx_CombineOp : Approx_Op<"combine", [Pure]> {
   let summary = "Weighted sums of a chain's neurons, with weights that the query gives";
   let description = [{
-    Each site of the result is one sum. The arguments from `weights` on are a row of weights for
-    each, and then as many rows that bound those weights' errors.
+    Each site of the result is one sum. The argument `weights` has a row for each, and
+    `weight_errors` bounds their errors.
 
     ```mlir
-    %sums = approx.combine %y {order = dense<[0, 1]> : tensor<2xi32>, weights = 12}
+    %sums = approx.combine %y {order = dense<[0, 1]> : tensor<2xi32>}
         : (!approx.chain<1x2xf64>) -> !approx.chain<4x1xf64>
     ```
   }];
-  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order, I64Attr:$weights);
+  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "$input attr-dict `:` functional-type(operands, results)";
 }
@@ -67,16 +66,15 @@ def Approx_CompareOp : Approx_Op<"compare", [Approx_Writes]> {
   let summary = "As `approx.decide`, but with two levels for each neuron in place of zero";
   let description = [{
     Reports where a neuron is provably above its high level, and where provably not above its low
-    one. The arguments from `levels` on are the low levels and then the high ones. The events'
+    one. The levels are the arguments `low` and `high`. The events'
     tracks are `track` and its negative.
 
     ```mlir
-    approx.compare %y {order = dense<[0, 1]> : tensor<2xi32>, levels = 9, track = 1}
+    approx.compare %y {order = dense<[0, 1]> : tensor<2xi32>, track = 1}
         : !approx.chain<1x2xf64>
     ```
   }];
-  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order, I64Attr:$levels,
-                       I64Attr:$track);
+  let arguments = (ins Approx_ChainType:$input, ElementsAttr:$order, I64Attr:$track);
   let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
 }
 

@@ -11,6 +11,15 @@ def Kernel_Dialect : Dialect {
     for every neuron, as lanes of a vector or as threads. A target computes each operation of a
     body as written, in round-to-nearest.
 
+    A program's signature is its attributes `kernel.arguments` and `kernel.results`, which give each
+    field a name and a type of f64 or i64. With a first size of `?`, the caller chooses how many
+    rows the field has. A `kernel.batched` program makes no rows, and always gets many queries.
+
+    ```mlir
+    func.func @eval() attributes {kernel.arguments = {input = tensor<784xf64>},
+                                  kernel.results = {output = tensor<10xf64>}}
+    ```
+
     A contraction has no prologue. What it would compute is a `kernel.map`, which
     `--kernel-fuse` moves into the body of the kernel before, where it runs once for each neuron
     and not once for each edge.
@@ -164,36 +173,34 @@ def Kernel_RelistOp : Kernel_Op<"relist", [Kernel_HasOwnEffects]> {
 }
 
 def Kernel_LoadOp : Kernel_Op<"load", [Kernel_HasOwnEffects]> {
-  let summary = "Make rows from the query's arguments";
+  let summary = "Make rows from one of the query's arguments";
   let description = [{
-    The argument at `count` says how many. They are the query's first rows, with identities from 0
-    and keys of 0, and every site lists them all. They follow the program's other arguments, one
-    after another, each with a neuron's entry at its place in `order`. In a repeat, only the first
-    round has any.
+    The argument `count` says how many. They are the query's first rows, with identities from 0
+    and keys of 0, and every site lists them all. A neuron's entry is at its place in `order`. In a
+    repeat, only the first round has any.
 
     ```mlir
-    %rows = kernel.load {count = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+    %rows = kernel.load "forms" of "objective" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
     ```
   }];
-  let arguments = (ins I64Attr:$count, ElementsAttr:$order);
+  let arguments = (ins StrAttr:$count, StrAttr:$field, ElementsAttr:$order);
   let results = (outs Kernel_RowsType:$rows);
-  let assemblyFormat = "attr-dict `:` type($rows)";
+  let assemblyFormat = "$count `of` $field attr-dict `:` type($rows)";
   let hasVerifier = 1;
 }
 
 def Kernel_StoreOp : Kernel_Op<"store", [Kernel_Writes]> {
-  let summary = "Write the query's first rows to its extra results";
+  let summary = "Write the query's first rows to one of its results";
   let description = [{
-    The reverse of `kernel.load`. Rows with identities from 0 go one after another from `offset`
-    on, for as many as the call has room for, which may be none. An entry that is not listed is 0.
-    In a repeat, only the first round writes.
+    The reverse of `kernel.load`, for as many rows as the call has room for, which may be none. An
+    entry that is not listed is 0. In a repeat, only the first round writes.
 
     ```mlir
-    kernel.store %rows {offset = 4, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+    kernel.store %rows to "slopes" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
     ```
   }];
-  let arguments = (ins Kernel_RowsType:$rows, I64Attr:$offset, ElementsAttr:$order);
-  let assemblyFormat = "$rows attr-dict `:` type($rows)";
+  let arguments = (ins Kernel_RowsType:$rows, StrAttr:$field, ElementsAttr:$order);
+  let assemblyFormat = "$rows `to` $field attr-dict `:` type($rows)";
   let hasVerifier = 1;
 }
 
@@ -222,7 +229,7 @@ def Kernel_ZeroTalliesOp : Kernel_Op<"zero_tallies", [Kernel_Writes]> {
 def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock, RecursiveMemoryEffects]> {
   let summary = "Run some kernels as often as an argument says, which may be never";
   let description = [{
-    All queries of one call have the same argument at `count`. The kernels pass their work on by
+    All queries of one call have the same argument `count`. The kernels pass their work on by
     `kernel.set`, `kernel.poke` and `kernel.write`.
 
     A target may run the rounds of a `shared` repeat at once, each from the planes as they were
@@ -230,13 +237,13 @@ def Kernel_RepeatOp : Kernel_Op<"repeat", [NoTerminator, SingleBlock, RecursiveM
     same number.
 
     ```mlir
-    kernel.repeat 4 {
+    kernel.repeat "steps" {
     ^bb0(%round: !kernel.counter):
       kernel.clear
     }
     ```
   }];
-  let arguments = (ins I64Attr:$count, UnitAttr:$shared);
+  let arguments = (ins StrAttr:$count, UnitAttr:$shared);
   let regions = (region SizedRegion<1>:$kernels);
   let assemblyFormat = "$count (`shared` $shared^)? attr-dict-with-keyword $kernels";
   let hasRegionVerifier = 1;
@@ -325,19 +332,19 @@ def Kernel_RankOp : Kernel_Op<"rank", [Kernel_Writes]> {
 def Kernel_PickOp : Kernel_Op<"pick", [Kernel_HasOwnEffects]> {
   let summary = "Copy out the one neuron that a query's argument names";
   let description = [{
-    Takes the neuron whose entry of `order` equals the argument at `argument`, from each plane
+    Takes the neuron whose entry of `order` equals the argument `field`, from each plane
     and from `rows`, which hold no fresh ones. With -1 the results are zero and have no rows.
 
     ```mlir
-    %one, %its = kernel.pick %plane, %rows {argument = 8, order = dense<[0, 1]> : tensor<2xi32>}
+    %one, %its = kernel.pick "pivot" of %plane, %rows {order = dense<[0, 1]> : tensor<2xi32>}
         : (!kernel.plane<1x2xf64>, !kernel.rows<1x2xf64>)
         -> (!kernel.plane<1x1xf64>, !kernel.rows<1x1xf64>)
     ```
   }];
   let arguments = (ins Variadic<AnyTypeOf<[Kernel_PlaneType, Kernel_RowsType]>>:$inputs,
-                       I64Attr:$argument, ElementsAttr:$order);
+                       StrAttr:$field, ElementsAttr:$order);
   let results = (outs Variadic<AnyTypeOf<[Kernel_PlaneType, Kernel_RowsType]>>:$buffers);
-  let assemblyFormat = "$inputs attr-dict `:` functional-type(operands, results)";
+  let assemblyFormat = "$field `of` $inputs attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }
 
@@ -415,30 +422,57 @@ def Kernel_LookupOp : Kernel_BodyOp<"lookup", [Pure]> {
 }
 
 def Kernel_ReadOp : Kernel_BodyOp<"read", [Pure]> {
-  let summary = "One of the query's arguments";
+  let summary = "A number of one of the query's arguments";
   let description = [{
-    Reads at `offset`, plus this neuron's entry of `order` if there is one.
+    Reads at `offset`, plus this neuron's entry of `order` if there is one. Of a field with rows it
+    reads `row`, or else the first. A row that the call lacks gives a NaN.
 
     ```mlir
-    %begin = kernel.read 5
+    %begin = kernel.read "begin"
+    %alpha = kernel.read "alpha" row %slot : f32
     ```
   }];
-  let arguments = (ins I64Attr:$offset, OptionalAttr<ElementsAttr>:$order);
+  let arguments = (ins StrAttr:$field, Optional<Kernel_Number>:$row,
+                       DefaultValuedAttr<I64Attr, "0">:$offset, OptionalAttr<ElementsAttr>:$order);
   let results = (outs F64:$result);
-  let assemblyFormat = "$offset attr-dict";
+  let assemblyFormat = "$field (`row` $row^ `:` type($row))? attr-dict";
 }
 
 def Kernel_WriteOp : Kernel_BodyOp<"write", [Kernel_Writes]> {
-  let summary = "Set one of the query's results";
+  let summary = "Set a number of one of the query's results";
   let description = [{
-    Writes at `offset` plus this neuron's entry of `order`.
+    It finds its place as `kernel.read` does, and does nothing to a row that the call lacks.
 
     ```mlir
-    kernel.write %y at 0 {order = dense<[0, 1]> : tensor<2xi32>}
+    kernel.write %y to "output" {order = dense<[0, 1]> : tensor<2xi32>}
     ```
   }];
-  let arguments = (ins F64:$value, I64Attr:$offset, ElementsAttr:$order);
-  let assemblyFormat = "$value `at` $offset attr-dict";
+  let arguments = (ins F64:$value, StrAttr:$field, Optional<Kernel_Number>:$row,
+                       DefaultValuedAttr<I64Attr, "0">:$offset, OptionalAttr<ElementsAttr>:$order);
+  let assemblyFormat = "$value `to` $field (`row` $row^ `:` type($row))? attr-dict";
+}
+
+def Kernel_WhereOp : Kernel_Op<"where", [ParentOneOf<["MapOp", "ContractOp"]>,
+                                         RecursiveMemoryEffects]> {
+  let summary = "Run part of a body only for the neurons that need it";
+  let description = [{
+    Where `condition` holds, the results are what `then` yields. Elsewhere they are `otherwise`, and
+    `then` has no effect. It may not touch rows or tallies.
+
+    ```mlir
+    %slope = kernel.where %is_unstable else(%usual) : (f32) -> f32 {
+      %tuned = kernel.get %slopes : <4x8xf32>
+      kernel.yield %tuned : f32
+    }
+    ```
+  }];
+  let arguments = (ins I1:$condition, Variadic<Kernel_Number>:$otherwise);
+  let results = (outs Variadic<Kernel_Number>:$chosen);
+  let regions = (region SizedRegion<1>:$then);
+  let assemblyFormat = [{
+    $condition `else` `(` $otherwise `)` attr-dict `:` functional-type($otherwise, results) $then
+  }];
+  let hasRegionVerifier = 1;
 }
 
 def Kernel_ScanOp : Kernel_BodyOp<"scan", [ParentOneOf<["MapOp", "ContractOp"]>,
@@ -495,13 +529,15 @@ def Kernel_PokeOp : Kernel_BodyOp<"poke", [HasParent<"ScanOp">, Kernel_Writes,
   let assemblyFormat = "$rows `,` $value attr-dict `:` type($rows)";
 }
 
-def Kernel_TallyOp : Kernel_BodyOp<"tally", [HasParent<"ScanOp">, Kernel_Writes]> {
+def Kernel_TallyOp : Kernel_BodyOp<"tally", [Kernel_Writes]> {
   let summary = "Add a number to one of the scanned row's tallies, or keep the `largest`";
   let description = [{
     A row has a few tallies, in f64, each over all neurons and kernels. Numbers are added in any
     order. Each may first pass through 8 additions in its own type. Only numbers that are not
     negative may be tallied as `largest`, and there a NaN may be ignored. A `condition` is the same
     for all neurons.
+
+    In a `kernel.batched` program, each query has tallies of its own, which are sums and begin at 0.
 
     ```mlir
     kernel.tally 0, %product : f32
@@ -517,7 +553,7 @@ def Kernel_TotalOp : Kernel_BodyOp<"total", [MemoryEffects<[MemRead]>]> {
   let summary = "A tally, as earlier kernels left it";
   let description = [{
     Reads the row with the given identity, or in a scan and with none, the scanned row. An identity
-    of -1 gives 0.
+    of -1 gives 0. In a `kernel.batched` program it reads the query's own.
 
     ```mlir
     %sum = kernel.total 0 of %identity : f32
@@ -549,8 +585,8 @@ def Kernel_EmitOp : Kernel_Op<"emit", [ParentOneOf<["MapOp", "ContractOp", "Scan
 }
 
 def Kernel_YieldOp : Kernel_Op<"yield", [Pure, Terminator,
-    ParentOneOf<["MapOp", "ContractOp", "ScanOp", "EmitOp"]>]> {
-  let summary = "End a body, a scan's step or an emitted row";
+    ParentOneOf<["MapOp", "ContractOp", "ScanOp", "EmitOp", "WhereOp"]>]> {
+  let summary = "End a body, or a region within one";
   let description = [{
     ```mlir
     kernel.yield %value, %radius : f64, f64

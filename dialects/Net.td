@@ -41,8 +41,8 @@ def Net_ScaleOp : Net_Op<"scale", [AllTypesMatch<["input", "result"]>]> {
   let summary = "Multiply each neuron by some slope of an activation";
   let description = [{
     `--net-differentiate` puts one for each activation. The slopes are not known while compiling:
-    a query gives all the lower bounds on them and then all the upper ones, from `place` on among
-    its slopes. `sparse` is a hint that many are zero.
+    a query bounds them in its argument `derivatives`, from `place` on.
+    `sparse` is a hint that many are zero.
 
     ```mlir
     %dx = net.scale %dy {place = 256, sparse} : tensor<16x8xf64>

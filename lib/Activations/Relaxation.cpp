@@ -148,6 +148,22 @@ Expr isUnstable(const Activation &f, Interval x) {
   return unstable | differs(x.lower, x.lower) | differs(x.upper, x.upper);
 }
 
+Expr splitPoint(const Activation &f, Interval x) {
+  const Pieces pieces = f.pieces();
+  const Expr middle = 0.5 * x.lower + 0.5 * x.upper;
+  const auto isInside = [&](Expr point) { return (point > x.lower) & (point < x.upper); };
+  Expr point = isPiecewiseLinear(pieces) ? middle.like(NAN) : middle;
+  // On a curve, a knot near an end would leave nearly all of the interval.
+  Expr nearest = isPiecewiseLinear(pieces) ? middle.like(kInfinity) : 0.4 * (x.upper - x.lower);
+  for (const Piece &piece : llvm::ArrayRef(pieces).drop_back()) {
+    const Expr knot = middle.like(piece.upTo);
+    const Expr isNearer = isInside(knot) & (abs(knot - middle) < nearest);
+    point = select(isNearer, knot, point);
+    nearest = select(isNearer, abs(knot - middle), nearest);
+  }
+  return select(isUnstable(f, x) & isInside(point) & isFinite(middle), point, NAN);
+}
+
 Expr evaluate(const Activation &f, Expr x) {
   Expr y = valueOf(f, Enclosure::estimate(x)).lower;
   if (const std::optional<Jump> jump = f.jump())

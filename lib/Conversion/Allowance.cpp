@@ -2,7 +2,7 @@
 // its jump if they lie on either side of it. So the outputs change by a Jacobian that the slopes
 // allow times the change in the input, plus the jumps as the later layers carry them on.
 #include "Derivatives.h"
-#include "Sweep.h"
+#include "Programs.h"
 
 #include "approx/Activations/Activation.h"
 #include "approx/Support/Table.h"
@@ -46,11 +46,11 @@ Value anyOf(ImplicitLocOpBuilder &builder, ArrayRef<Value> jumps, Value outputs)
 
 void addAllowance(const Network &network, const SlopeLayout &slopes) {
   ImplicitLocOpBuilder builder =
-      addRegionProgram(network, "allowance", slopes.size, 2 * network.outputSize());
+      addProgram(network, "allowance", Fields(network).box("derivatives", slopes.size),
+                 Fields(network).box("output", network.outputSize()));
   MLIRContext *context = builder.getContext();
   const auto given = [&](Value value, int64_t place) -> Value {
-    return abstract::FactorsOp::create(builder, abstractType<BoxType>(value),
-                                       slopesPlace(network) + place, false);
+    return readBox(builder, "derivatives", abstractType<BoxType>(value).getGrid(), place);
   };
   DenseMap<Value, Value> changes; // Of the values that follow a jump.
   SmallVector<Value> jumps;
@@ -84,7 +84,7 @@ void addAllowance(const Network &network, const SlopeLayout &slopes) {
   abstract::OutputOp::create(builder,
                              abstract::ScaleOp::create(builder, outputs.getType(), outputs,
                                                        anyOf(builder, jumps, outputs)),
-                             network.outputOrder);
+                             "output", network.outputOrder);
 }
 
 } // namespace approx

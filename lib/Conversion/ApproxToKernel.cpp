@@ -55,6 +55,8 @@ private:
           count += counts.lookup(next.shared());
         else if (step->getNumOperands() > 0)
           count += abstract::gridOf(step->getOperands().back()).neurons();
+        if (isa<abstract::DualOp>(op) && isa<abstract::SubstituteOp>(step))
+          count += abstract::gridOf(step->getResult(0)).neurons(); // For the multipliers.
       });
       most = std::max(most, counts[&op] = count);
     }
@@ -124,7 +126,8 @@ private:
         .Case([&](abstract::JumpsOp op) {
           return box::jumps(builder, *activations().find(op.getFunction()), inputs[0]);
         })
-        .Case([&](abstract::FactorsOp op) { return box::factors(builder, op); })
+        .Case([&](abstract::GivenOp op) { return box::given(builder, op, inputs); })
+        .Case([&](abstract::SplitOp op) { return box::split(builder, op, inputs[0]); })
         .Case([&](abstract::ScaleOp) {
           return box::apply(builder, *Neuronwise::product(inputs[1]), inputs[0]);
         })
@@ -144,8 +147,9 @@ private:
         .Case([&](abstract::CompareOp op) { chain::compare(builder, op, inputs[0]); })
         .Case([&](abstract::MeasureOp op) { chain::measure(builder, op, inputs[0]); })
         .Case([&](abstract::OutputOp op) {
-          output(builder, inputs[0], op.getOrder(), op.getOffset());
-        });
+          output(builder, inputs[0], op.getField(), op.getOrder(), op.getOffset());
+        })
+        .Case([&](abstract::DualOp op) { backward::dual(builder, op, context); });
   }
 
   Builder builder;

@@ -45,27 +45,73 @@ void addMargins(const Network &network) {
     if (method == Method::Ibp || (method != Method::IbpObjective && !servesAllMethods))
       continue;
     ImplicitLocOpBuilder builder =
-        addRegionProgram(network, "margins." + (method == Method::IbpObjective ? "ibp" : name),
-                         outputs, 4 * outputs);
+        addProgram(network, "margins." + (method == Method::IbpObjective ? "ibp" : name),
+                   regionArguments(network, method).reals({"label"}, outputs),
+                   Fields(network).box("output", outputs).box("rivals", outputs));
     Sweep(builder, network, method, builder.getF64Type(), /*forMargins=*/true).writeMargins();
   }
+}
+
+SmallVector<Type> precisionsOf(const Network &network) {
+  MLIRContext *context = network.function->getContext();
+  SmallVector<Type> precisions{Float64Type::get(context)};
+  if (suitsFloat32(network))
+    precisions.push_back(Float32Type::get(context));
+  return precisions;
+}
+
+StringRef suffixOf(Type element) { return element.isF32() ? ".f32" : ".f64"; }
+
+void addMethod(const Network &network, Method method, StringRef name, Type element) {
+  Fields arguments = regionArguments(network, method);
+  Fields results = Fields(network).box("output", network.outputSize());
+  if (method != Method::Ibp)
+    addObjective(network, arguments, results);
+  if (method >= Method::Crown) {
+    const int64_t hidden = Places::of<net::LinearOp>(network).size;
+    arguments.box("known", {Fields::kRows, hidden});
+    results.box("hidden", {Fields::kRows, hidden});
+  }
+  ImplicitLocOpBuilder builder = addProgram(network, name + suffixOf(element), arguments, results);
+  Sweep sweep(builder, network, method, element);
+  if (method >= Method::Crown)
+    sweep.writeHidden();
+  sweep.writeOutputs();
 }
 
 } // namespace
 
 void addBounds(const Network &network) {
-  MLIRContext *context = network.function->getContext();
-  SmallVector<Type> precisions{Float64Type::get(context)};
-  if (suitsFloat32(network))
-    precisions.push_back(Float32Type::get(context));
+  const SmallVector<Type> precisions = precisionsOf(network);
   for (const auto &[method, name] : kMethods)
-    for (const Type element : precisions) {
-      ImplicitLocOpBuilder builder = addRegionProgram(
-          network, name + (element.isF32() ? ".f32" : ".f64"), 0, boundsResults(network, method));
-      Sweep(builder, network, method, element).writeOutputs();
-    }
+    for (const Type element : precisions)
+      addMethod(network, method, name, element);
   if (network.outputSize() > APPROX_MANY_OUTPUTS)
     addMargins(network);
+}
+
+void addSubproblems(const Network &network) {
+  const Fields arguments = Fields(network)
+                               .box("input", network.inputSize())
+                               .reals({"form"}, network.outputSize())
+                               .box("known", Places::of<net::LinearOp>(network).size)
+                               .integers({"slot"}, Places::of<net::ActivationOp>(network).size)
+                               .box("split", Fields::kRows)
+                               .reals({"alpha", "beta", "rate"}, Fields::kRows)
+                               .reals({"knobs"}, 16)
+                               .integers({"steps"});
+  const Fields results =
+      Fields(network)
+          .reals({"bound"})
+          .reals({"slopes"}, {Fields::kRows, network.inputSize()})
+          .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost", "gap", "reach"},
+                 Fields::kRows);
+  for (const Type element : precisionsOf(network)) {
+    ImplicitLocOpBuilder builder =
+        addProgram(network, "beta-crown" + suffixOf(element), arguments, results);
+    builder.getBlock()->getParentOp()->setAttr(kernel::kBatched, builder.getUnitAttr());
+    Sweep(builder, network, Method::BetaCrown, element).writeOutputs();
+  }
 }
 
 } // namespace approx

@@ -1,4 +1,4 @@
-// What `--net-differentiate` makes. runtime/include/approx/module.h says what each one computes.
+// What `--net-differentiate` makes. docs/programs.md says what each one computes.
 #pragma once
 
 #include "Network.h"
@@ -18,7 +18,7 @@ constexpr std::array kDerivatives{kCotangent, kTangent, kCotangentHead, kTangent
 /// Null if the module lacks it.
 mlir::func::FuncOp findDerivative(const Network &network, llvm::StringRef name);
 
-/// Where each activation's bounds are among a query's slopes.
+/// Where each activation's bounds are in the box `derivatives`.
 struct SlopeLayout {
   explicit SlopeLayout(const Network &network);
 

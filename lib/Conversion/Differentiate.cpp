@@ -163,7 +163,7 @@ func::FuncOp findDerivative(const Network &network, StringRef name) {
 SlopeLayout::SlopeLayout(const Network &network) {
   for (Operation *layer : network.layers)
     if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
-      const int64_t bounds = 2 * net::shapeOf(activation).neurons();
+      const int64_t bounds = net::shapeOf(activation).neurons();
       places[activation] = std::exchange(size, size + bounds);
       if (activations().find(activation.getFunction())->jump())
         jumps[activation] = std::exchange(size, size + bounds);

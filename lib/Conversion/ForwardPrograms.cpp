@@ -10,9 +10,9 @@ using abstract::PointType;
 
 IRMapping evaluate(ImplicitLocOpBuilder &builder, const Network &network) {
   const Value input = abstract::PointOp::create(builder, abstractType<PointType>(network.input),
-                                                network.inputOrder);
+                                                "input", network.inputOrder);
   IRMapping values = runForward<PointType>(builder, network, input);
-  abstract::OutputOp::create(builder, values.lookup(network.output), network.outputOrder);
+  abstract::OutputOp::create(builder, values.lookup(network.output), "output", network.outputOrder);
   return values;
 }
 
@@ -20,18 +20,22 @@ IRMapping evaluate(ImplicitLocOpBuilder &builder, const Network &network) {
 
 void addEvaluation(const Network &network, const Twine &name) {
   ImplicitLocOpBuilder builder =
-      addProgram(network, name, network.inputSize(), network.outputSize());
+      addProgram(network, name, Fields(network).reals({"input"}, network.inputSize()),
+                 Fields(network).reals({"output"}, network.outputSize()));
   evaluate(builder, network);
 }
 
 void addEval(const Network &network) { addEvaluation(network, "eval"); }
 
 void addGradient(const Network &network) {
-  const int64_t size = network.inputSize() + network.outputSize();
-  ImplicitLocOpBuilder builder = addProgram(network, "gradient", size, size);
+  const int64_t inputs = network.inputSize();
+  const int64_t outputs = network.outputSize();
+  ImplicitLocOpBuilder builder = addProgram(
+      network, "gradient", Fields(network).reals({"input"}, inputs).reals({"form"}, outputs),
+      Fields(network).reals({"output"}, outputs).reals({"gradient"}, inputs));
   const IRMapping values = evaluate(builder, network);
   const Value seed = abstract::PointOp::create(builder, abstractType<PointType>(network.output),
-                                               network.outputOrder, network.inputSize());
+                                               "form", network.outputOrder);
   const Value gradient = network.walkBack(
       network.output, seed,
       {.sum = [&](Value value, ValueRange gradients, ArrayRef<Attribute> terms) -> Value {
@@ -46,7 +50,7 @@ void addGradient(const Network &network) {
                                              values.lookup(activation.getInput()),
                                              activation.getFunction());
        }});
-  abstract::OutputOp::create(builder, gradient, network.inputOrder, network.outputSize());
+  abstract::OutputOp::create(builder, gradient, "gradient", network.inputOrder);
 }
 
 } // namespace approx

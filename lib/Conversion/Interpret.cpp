@@ -26,7 +26,7 @@ SmallVector<Analysis> allAnalyses() {
           {"bounds", {addEval, addBounds, addGradient}},
           {"jacobian", {addEval, addGradient, addJacobian}},
           {"radius", {addEval, addBounds, addGradient, addJacobian}},
-          {"verify", {addEval, addBounds, addGradient}}};
+          {"verify", {addEval, addBounds, addGradient, addSubproblems}}};
 }
 
 using Builders = llvm::SetVector<void (*)(const Network &)>;

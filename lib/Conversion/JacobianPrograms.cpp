@@ -11,43 +11,45 @@ using namespace mlir;
 namespace approx {
 namespace {
 
-void write(ImplicitLocOpBuilder &builder, Value box, int64_t place) {
-  abstract::OutputOp::create(
-      builder, box, unchangedOrder(builder.getContext(), abstract::gridOf(box).neurons()), place);
-}
-
 void addSlopes(const Network &network, const SlopeLayout &slopes) {
-  ImplicitLocOpBuilder builder = addRegionProgram(network, "slopes", 0, slopes.size);
+  ImplicitLocOpBuilder builder =
+      addProgram(network, "slopes", regionArguments(network, Method::Crown),
+                 Fields(network).box("found", slopes.size));
   const Sweep sweep(builder, network, Method::Crown, builder.getF64Type());
   for (auto [layer, place] : slopes.places) {
     const Value box = sweep.boxOf(layer.getInput());
-    write(builder, abstract::SlopesOp::create(builder, box.getType(), box, layer.getFunction()),
-          place);
+    writeBox(builder, abstract::SlopesOp::create(builder, box.getType(), box, layer.getFunction()),
+             "found", place);
     if (slopes.jumps.contains(layer))
-      write(builder, abstract::JumpsOp::create(builder, box.getType(), box, layer.getFunction()),
-            slopes.jumps.lookup(layer));
+      writeBox(builder, abstract::JumpsOp::create(builder, box.getType(), box, layer.getFunction()),
+               "found", slopes.jumps.lookup(layer));
   }
 }
 
 void addProduct(const Network &derivative, StringRef name, int64_t slopes) {
   const Method method = name == kTangent || name == kCotangent ? Method::Crown : Method::Ibp;
-  ImplicitLocOpBuilder builder =
-      addRegionProgram(derivative, name, slopes, boundsResults(derivative, method));
+  Fields arguments = regionArguments(derivative, method).box("derivatives", slopes);
+  const Fields ofSum = arguments;
+  Fields results = Fields(derivative).box("output", derivative.outputSize());
+  if (method != Method::Ibp)
+    addObjective(derivative, arguments, results);
+  ImplicitLocOpBuilder builder = addProgram(derivative, name, arguments, results);
   Sweep(builder, derivative, method, builder.getF64Type()).writeOutputs();
   if (derivative.summary) {
-    ImplicitLocOpBuilder sum = addRegionProgram(derivative, name + "-sum", slopes, 2);
-    write(sum, Sweep(sum, derivative, method, sum.getF64Type()).boundSummary(), 0);
+    ImplicitLocOpBuilder sum =
+        addProgram(derivative, name + "-sum", ofSum, Fields(derivative).box("output"));
+    writeBox(sum, Sweep(sum, derivative, method, sum.getF64Type()).boundSummary(), "output");
   }
 }
 
 /// Boxes on a network with one neuron for each layer, which stands for a change's l2 length.
 void addGain(const Network &network) {
-  ImplicitLocOpBuilder builder = addProgram(network, "gain", 4, 2);
-  MLIRContext *context = builder.getContext();
-  const Type box = abstract::BoxType::get(context, Grid{{1, 1}, builder.getF64Type()});
-  const Value anything = abstract::FactorsOp::create(builder, box, 0, false);
-  DenseMap<Value, Value> lengths{
-      {network.input, abstract::FactorsOp::create(builder, box, 2, false)}};
+  ImplicitLocOpBuilder builder = addProgram(
+      network, "gain", Fields(network).box("input").box("change"), Fields(network).box("output"));
+  const Grid single{{1, 1}, builder.getF64Type()};
+  const Value anything = readBox(builder, "input", single, 0);
+  const Type box = anything.getType();
+  DenseMap<Value, Value> lengths{{network.input, readBox(builder, "change", single, 0)}};
   DenseMap<Attribute, Value> slopes;
   for (Operation *layer : network.layers) {
     const SmallVector<Value> inputs =
@@ -66,7 +68,7 @@ void addGain(const Network &network) {
     length = abstract::LinearOp::create(builder, box, inputs, builder.getArrayAttr(gains), nullptr,
                                         nullptr);
   }
-  write(builder, lengths.at(network.output), 0);
+  writeBox(builder, lengths.at(network.output), "output");
 }
 
 } // namespace

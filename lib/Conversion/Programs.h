@@ -1,4 +1,4 @@
-// The programs of each analysis, with records as runtime/include/approx/module.h lays them out.
+// The programs of each analysis, as docs/programs.md describes them.
 #pragma once
 
 #include "Network.h"
@@ -7,9 +7,37 @@
 
 namespace approx {
 
+/// Declares a program's arguments, or its results. Each method adds to them.
+class Fields {
+public:
+  explicit Fields(const Network &network) : builder(network.function->getContext()) {}
+
+  /// A first size of `kRows` leaves the number of rows to the caller. No sizes give one number.
+  static constexpr int64_t kRows = mlir::ShapedType::kDynamic;
+
+  Fields &reals(llvm::ArrayRef<llvm::StringRef> names, llvm::ArrayRef<int64_t> shape = {});
+  Fields &integers(llvm::ArrayRef<llvm::StringRef> names, llvm::ArrayRef<int64_t> shape = {});
+  Fields &box(llvm::StringRef name, llvm::ArrayRef<int64_t> shape = {});
+
+  mlir::DictionaryAttr attribute() const { return fields.getDictionary(builder.getContext()); }
+
+private:
+  Fields &add(llvm::ArrayRef<llvm::StringRef> names, llvm::ArrayRef<int64_t> shape,
+              mlir::Type element);
+
+  mlir::Builder builder;
+  mlir::NamedAttrList fields;
+};
+
 /// Adds an empty program before the network, and returns a builder inside it.
 mlir::ImplicitLocOpBuilder addProgram(const Network &network, const llvm::Twine &name,
-                                      int64_t arguments, int64_t results);
+                                      const Fields &arguments, const Fields &results);
+
+/// The box on `grid` that is part of an argument, in row-major order from `offset` on.
+mlir::Value readBox(mlir::ImplicitLocOpBuilder &builder, llvm::StringRef field, Grid grid,
+                    int64_t offset, mlir::Value within = {}, bool isSparse = false);
+void writeBox(mlir::ImplicitLocOpBuilder &builder, mlir::Value box, llvm::StringRef field,
+              int64_t offset = 0);
 
 /// The type that stands for a network's `value` in a domain.
 template <typename Domain>
@@ -42,6 +70,7 @@ void addEval(const Network &network);
 void addGradient(const Network &network);
 void addSegment(const Network &network);
 void addBounds(const Network &network);
+void addSubproblems(const Network &network);
 /// Needs `--net-differentiate` to have run.
 void addJacobian(const Network &network);
 

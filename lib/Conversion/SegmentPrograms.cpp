@@ -13,27 +13,22 @@ namespace {
 
 using abstract::ChainType;
 
-/// Where the arguments that both programs take begin.
-struct Record {
-  explicit Record(const Network &network)
-      : thresholds(2 * network.inputSize()), stretch(thresholds + network.outputSize()),
-        pivot(stretch + 2), rest(pivot + 1) {}
-
-  int64_t thresholds;
-  int64_t stretch;
-  int64_t pivot;
-  int64_t rest;
-};
+/// The arguments that both programs take.
+Fields segmentArguments(const Network &network) {
+  return Fields(network)
+      .reals({"from", "to"}, network.inputSize())
+      .reals({"begin", "end"})
+      .reals({"threshold"}, network.outputSize())
+      .integers({"pivot"});
+}
 
 Value seed(ImplicitLocOpBuilder &builder, const Network &network) {
   return abstract::SegmentOp::create(builder, abstractType<ChainType>(network.input),
-                                     network.inputOrder, Record(network).stretch);
+                                     network.inputOrder);
 }
 
 Value marginsOf(ImplicitLocOpBuilder &builder, const Network &network, Value output) {
-  const Record record(network);
-  return abstract::MarginsOp::create(builder, output.getType(), output, network.outputOrder,
-                                     record.thresholds, record.pivot);
+  return abstract::MarginsOp::create(builder, output.getType(), output, network.outputOrder);
 }
 
 /// The last layer, if it is a curve that rises strictly everywhere. Comparing its input with the
@@ -53,23 +48,26 @@ net::ActivationOp invertibleEnd(const Network &network) {
 }
 
 void addEnding(const Network &network, net::ActivationAttr function) {
-  ImplicitLocOpBuilder builder = addProgram(network, "segment-ending", 1, 2);
+  ImplicitLocOpBuilder builder = addProgram(
+      network, "segment-ending", Fields(network).reals({"input"}), Fields(network).box("output"));
   MLIRContext *context = builder.getContext();
   const Grid single{{1, 1}, builder.getF64Type()};
   const ElementsAttr order = unchangedOrder(context, 1);
   const Value point =
-      abstract::PointOp::create(builder, abstract::PointType::get(context, single), order);
+      abstract::PointOp::create(builder, abstract::PointType::get(context, single), "input", order);
   const Value box =
       abstract::EncloseOp::create(builder, abstract::BoxType::get(context, single), point);
   abstract::OutputOp::create(
-      builder, abstract::ActivateOp::create(builder, box.getType(), box, Value(), function), order);
+      builder, abstract::ActivateOp::create(builder, box.getType(), box, Value(), function),
+      "output", order);
 }
 
 void addExact(const Network &network) {
   net::ActivationOp end = invertibleEnd(network);
-  const int64_t levels = Record(network).rest;
   ImplicitLocOpBuilder builder =
-      addProgram(network, "segment", levels + (end ? 2 * network.outputSize() : 0), 0);
+      addProgram(network, "segment",
+                 segmentArguments(network).reals({"low", "high"}, end ? network.outputSize() : 0),
+                 Fields(network));
   const IRMapping values = runForward<ChainType>(builder, network, seed(builder, network));
   const Value margins =
       marginsOf(builder, network, values.lookup(end ? end.getInput() : network.output));
@@ -78,8 +76,7 @@ void addExact(const Network &network) {
     return;
   }
   values.lookup(network.output).getDefiningOp()->erase();
-  abstract::CompareOp::create(builder, margins, network.outputOrder, levels,
-                              APPROX_MARGIN_POSITIVE);
+  abstract::CompareOp::create(builder, margins, network.outputOrder, APPROX_MARGIN_POSITIVE);
   addEnding(network, end.getFunction());
 }
 
@@ -108,11 +105,11 @@ SmallVector<Operation *> stagesOf(const Network &network) {
   return stages;
 }
 
-Value runCoarsely(ImplicitLocOpBuilder &builder, const Network &network, int64_t options) {
+Value runCoarsely(ImplicitLocOpBuilder &builder, const Network &network) {
   const SmallVector<Operation *> stages = stagesOf(network);
   int64_t stage = 0;
   const auto coarsen = [&](Value chain, net::ActivationAttr function) -> Value {
-    return abstract::CoarsenOp::create(builder, chain.getType(), chain, function, options, stage);
+    return abstract::CoarsenOp::create(builder, chain.getType(), chain, function, stage);
   };
   IRMapping values;
   values.map(network.input, coarsen(seed(builder, network), nullptr));
@@ -129,7 +126,7 @@ Value runCoarsely(ImplicitLocOpBuilder &builder, const Network &network, int64_t
       result = isStage ? coarsen(result, nullptr) : result;
     }
     if (isStage)
-      abstract::MeasureOp::create(builder, result, options, stage);
+      abstract::MeasureOp::create(builder, result, stage);
     values.map(layer->getResult(0), result);
   }
   return values.lookup(network.output);
@@ -137,12 +134,15 @@ Value runCoarsely(ImplicitLocOpBuilder &builder, const Network &network, int64_t
 
 void addGeneral(const Network &network) {
   const int64_t sums = approx_segment_sums(network.outputSize());
-  const int64_t options = Record(network).rest;
-  const int64_t levels = options + APPROX_SEGMENT_OPTIONS;
-  const int64_t weights = levels + 2 * sums;
   ImplicitLocOpBuilder builder =
-      addProgram(network, "segment-general", weights + 2 * sums * network.outputSize(), 0);
-  const Value output = runCoarsely(builder, network, options);
+      addProgram(network, "segment-general",
+                 segmentArguments(network)
+                     .integers({"box_from", "measure_from", "bands"})
+                     .reals({"notable"})
+                     .reals({"low", "high"}, sums)
+                     .reals({"weights", "weight_errors"}, {sums, network.outputSize()}),
+                 Fields(network));
+  const Value output = runCoarsely(builder, network);
   const auto settled = [&](Value chain) {
     return abstract::SettleOp::create(builder, chain.getType(), chain);
   };
@@ -150,9 +150,9 @@ void addGeneral(const Network &network) {
                              network.outputOrder);
   const Value combined = abstract::CombineOp::create(
       builder, ChainType::get(builder.getContext(), Grid{{sums, 1}, builder.getF64Type()}), output,
-      network.outputOrder, weights);
+      network.outputOrder);
   abstract::CompareOp::create(builder, settled(combined),
-                              unchangedOrder(builder.getContext(), sums), levels, APPROX_SUM_ABOVE);
+                              unchangedOrder(builder.getContext(), sums), APPROX_SUM_ABOVE);
 }
 
 } // namespace

@@ -12,7 +12,11 @@ using namespace abstract;
 
 namespace {
 
-int64_t optionsPlace(const Network &network) { return 2 * network.inputSize(); }
+/// Whether it bounds hidden layers so.
+bool backsubstitutes(Method method) {
+  return method == Method::Crown || method == Method::AlphaCrown;
+}
+
 /// With few inputs, a zonotope is cheap and shows most neurons to be stable.
 bool gainsFromZonotope(const Network &network) {
   return network.inputSize() <= APPROX_FEW_INPUTS &&
@@ -73,29 +77,38 @@ Depths backwardDepths(const Network &network) {
   return depths;
 }
 
-int64_t slopesPlace(const Network &network) {
-  return optionsPlace(network) + APPROX_BOUNDS_OPTIONS;
+Fields regionArguments(const Network &network, Method method) {
+  Fields fields = Fields(network)
+                      .reals({"center", "radius"}, network.inputSize())
+                      .reals({"clip_low", "clip_high", "ball"})
+                      .integers({"norm"});
+  if (method != Method::Ibp)
+    fields.integers({"parts"});
+  if (method >= Method::Zonotope)
+    fields.integers({"parallel", "symbols"});
+  if (method == Method::AlphaCrown)
+    fields.integers({"steps"});
+  return fields;
 }
 
-ImplicitLocOpBuilder addRegionProgram(const Network &network, const Twine &name, int64_t slopes,
-                                      int64_t results) {
-  ImplicitLocOpBuilder builder = addProgram(network, name, slopesPlace(network) + slopes, results);
-  builder.getBlock()->getParentOp()->setAttr(kOptions,
-                                             builder.getI64IntegerAttr(optionsPlace(network)));
-  return builder;
-}
-
-int64_t boundsResults(const Network &network, Method method) {
-  const int64_t outputs = network.outputSize();
-  return 2 * outputs + (method == Method::Ibp ? 0 : approx_bounds_rows(outputs));
+void addObjective(const Network &network, Fields &arguments, Fields &results) {
+  arguments.integers({"forms"}).reals({"objective"}, {Fields::kRows, network.outputSize()});
+  results.reals({"bounds"}, approx_bounds_rows(network.outputSize()))
+      .reals({"slopes"}, {Fields::kRows, network.inputSize()});
 }
 
 Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element,
              bool forMargins)
     : builder(builder), network(network), depths(depthsFor(network, forMargins)), method(last),
       element(element),
-      tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)),
-      region(RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder)) {
+      tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)) {
+  if (last == Method::BetaCrown) {
+    region = GivenOp::create(builder, typeFor<BoxType>(network.input), "input", Value(),
+                             network.inputOrder);
+    start(region);
+    return;
+  }
+  region = RegionOp::create(builder, typeFor<RegionType>(network.input), network.inputOrder);
   const Value hull = HullOp::create(builder, typeFor<BoxType>(network.input), region);
   if (last >= Method::Crown && gainsFromZonotope(network)) {
     method = Method::Zonotope;
@@ -109,12 +122,20 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
 void Sweep::writeOutputs() {
   Facts &outputs = known[network.output];
   if (method == Method::Ibp) {
-    OutputOp::create(builder, outputs.box, network.outputOrder);
+    OutputOp::create(builder, outputs.box, "output", network.outputOrder);
     return;
   }
+  if (method == Method::BetaCrown)
+    return addSteps(DualOp::create(builder, outputs.box, network.outputOrder), network.output);
   auto bound = BoundOp::create(builder, outputs.box.getType(), outputs.box, network.outputOrder,
                                method == Method::AlphaCrown);
   addSteps(bound, network.output);
+}
+
+void Sweep::writeHidden() {
+  for (Operation *layer : network.layers)
+    if (linears.starts.contains(layer))
+      writeBox(builder, boxOf(layer->getResult(0)), "hidden", linears.starts.at(layer));
 }
 
 // A margin's form has a coefficient for every output, so all of them are quadratic in size. But the
@@ -124,8 +145,8 @@ void Sweep::writeMargins() {
   const Value output = network.output;
   const Facts facts = known[output];
   const Type box = facts.box.getType();
-  const Value picked = PointOp::create(builder, typeFor<PointType>(output), network.outputOrder,
-                                       slopesPlace(network));
+  const Value picked =
+      PointOp::create(builder, typeFor<PointType>(output), "label", network.outputOrder);
   auto last = output.getDefiningOp<net::LinearOp>();
   // The offset holds the bias, and what the real weights add to the stored ones' products.
   const Value rest = ScaleOp::create(builder, box, last ? facts.offset : facts.box,
@@ -134,8 +155,8 @@ void Sweep::writeMargins() {
                               {last ? boundLessProducts(last, picked) : facts.box,
                                sumOf(oneNumber(), rest, {sumOver(output)})},
                               {copyOf(output), spreadOver(output, -1)});
-  OutputOp::create(builder, facts.box, network.outputOrder);
-  OutputOp::create(builder, margins, network.outputOrder, 2 * network.outputSize());
+  OutputOp::create(builder, facts.box, "output", network.outputOrder);
+  OutputOp::create(builder, margins, "rivals", network.outputOrder);
 }
 
 Value Sweep::boundLessProducts(net::LinearOp last, Value picked) {
@@ -218,13 +239,7 @@ void Sweep::addLinear(net::LinearOp layer) {
     facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
                                     layer.getBiasRadiusAttr(), depth);
   }
-  facts.box = applyLayer(builder, layer, box, boxes);
-  if (network.maxima.contains(layer))
-    facts.box = method >= Method::Zonotope
-                    ? MeetOp::create(builder, box, facts.box, boxOfMaximum(layer)).getResult()
-                    : boxOfMaximum(layer);
-  if (const Value before = earlier.lookup(layer).box)
-    facts.box = MeetOp::create(builder, box, facts.box, before);
+  facts.box = boxOfLinear(layer, boxes);
   if (method == Method::Zonotope) {
     facts.zonotope = applyLayer(builder, layer, typeFor<ZonotopeType>(layer),
                                 each(&Facts::zonotope, layer.getInputs()));
@@ -234,6 +249,25 @@ void Sweep::addLinear(net::LinearOp layer) {
   // The first linear layer is exact as a box.
   facts.isTight = readsOnlyInput(layer);
   known[layer] = facts;
+}
+
+Value Sweep::boxOfLinear(net::LinearOp layer, ValueRange inputs) {
+  const auto type = abstractType<BoxType>(layer, element);
+  const auto cutToKnown = [&](Value box) {
+    return readBox(builder, "known", type.getGrid(), linears.starts.at(layer), box);
+  };
+  if (method == Method::BetaCrown)
+    return cutToKnown(nullptr);
+  Value box = applyLayer(builder, layer, type, inputs);
+  if (network.maxima.contains(layer))
+    box = method >= Method::Zonotope
+              ? MeetOp::create(builder, type, box, boxOfMaximum(layer)).getResult()
+              : boxOfMaximum(layer);
+  if (const Value before = earlier.lookup(layer).box)
+    box = MeetOp::create(builder, type, box, before);
+  const bool takesKnown =
+      kernel::findField(box.getDefiningOp(), kernel::kArguments, "known_lower").size > 0;
+  return takesKnown && method >= Method::Crown ? cutToKnown(box) : box;
 }
 
 Value Sweep::boxOfMaximum(net::LinearOp layer) {
@@ -251,13 +285,15 @@ void Sweep::addNeuronwise(Operation *layer) {
   net::ActivationAttr function;
   Value factors;
   if (auto scale = dyn_cast<net::ScaleOp>(layer))
-    factors =
-        FactorsOp::create(builder, box, slopesPlace(network) + scale.getPlace(), scale.getSparse());
+    factors = readBox(builder, "derivatives", cast<BoxType>(box).getGrid(),
+                      static_cast<int64_t>(scale.getPlace()), nullptr, scale.getSparse());
   else
     function = cast<net::ActivationOp>(layer).getFunction();
   tighten(input, function, factors);
 
-  const Facts before = known[input];
+  Facts before = known[input];
+  if (method == Method::BetaCrown)
+    before.box = SplitOp::create(builder, box, before.box, activations.starts.at(layer));
   Facts facts;
   if (before.zonotope)
     facts.zonotope =
@@ -272,7 +308,7 @@ void Sweep::addNeuronwise(Operation *layer) {
 
 void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   const Facts facts = known[value];
-  if (method < Method::Crown || !facts.offset || facts.isTight)
+  if (!backsubstitutes(method) || !facts.offset || facts.isTight)
     return;
   auto op = TightenOp::create(builder, facts.box.getType(), facts.box, facts.offset, factors,
                               function, tunesHiddenLayers);
@@ -339,7 +375,7 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
       return form;
     auto substitution = form.getDefiningOp<SubstituteOp>();
     form = concretize(form, facts.offset);
-    return method >= Method::Crown && isAlone && hasMoved
+    return backsubstitutes(method) && isAlone && hasMoved
                ? share(layer, form, substitution ? substitution.getLines() : Value())
                : form;
   };

@@ -5,22 +5,37 @@
 
 namespace approx {
 
-enum class Method { Ibp, IbpObjective, Zonotope, Crown, AlphaCrown };
+enum class Method { Ibp, IbpObjective, Zonotope, Crown, AlphaCrown, BetaCrown };
 
 /// For each value, how many roundings the sum of the forms that reach it can take.
 using Depths = llvm::DenseMap<mlir::Value, int64_t>;
 Depths backwardDepths(const Network &network);
 
-/// Adds a program that takes a region, the options and so many slopes.
-mlir::ImplicitLocOpBuilder addRegionProgram(const Network &network, const llvm::Twine &name,
-                                            int64_t slopes, int64_t results);
+/// Those of a sweep over a region.
+Fields regionArguments(const Network &network, Method method);
 
-/// How many results `Sweep::writeOutputs` writes.
-int64_t boundsResults(const Network &network, Method method);
+/// Adds what `Sweep::writeOutputs` takes and gives for an objective.
+void addObjective(const Network &network, Fields &arguments, Fields &results);
+
+/// Where each layer of one kind is in a field with a number for each of their neurons.
+struct Places {
+  template <typename Layer>
+  static Places of(const Network &network) {
+    Places places;
+    for (mlir::Operation *layer : llvm::make_filter_range(network.layers, llvm::IsaPred<Layer>))
+      places.starts[layer] =
+          std::exchange(places.size, places.size + net::shapeOf(layer->getResult(0)).neurons());
+    return places;
+  }
+
+  llvm::DenseMap<mlir::Operation *, int64_t> starts;
+  int64_t size = 0;
+};
 
 class Sweep {
 public:
-  /// Builds all that leads up to the network's output. `writeMargins` needs `forMargins`.
+  /// Builds all that leads up to the network's output. `writeMargins` needs `forMargins`. If the
+  /// program takes the box `known`, that cuts the linear layers' boxes.
   Sweep(mlir::ImplicitLocOpBuilder &builder, const Network &network, Method method,
         mlir::Type element, bool forMargins = false);
 
@@ -29,7 +44,10 @@ public:
   /// Bounds the outputs or the objective, and writes the results.
   void writeOutputs();
 
-  /// Or bounds each output less the one that the arguments after the options pick.
+  /// Writes the linear layers' boxes, which a later program can take as `known`.
+  void writeHidden();
+
+  /// Or bounds each output less the one that the argument `label` picks.
   void writeMargins();
 
   /// Or goes on to the network's summary and returns its box.
@@ -58,6 +76,7 @@ private:
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
   void addLinear(net::LinearOp layer);
+  mlir::Value boxOfLinear(net::LinearOp layer, mlir::ValueRange inputs);
   mlir::Value boxOfMaximum(net::LinearOp layer);
   void addNeuronwise(mlir::Operation *layer);
   void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
@@ -84,6 +103,8 @@ private:
   mlir::ImplicitLocOpBuilder &builder;
   const Network &network;
   const Depths depths;
+  const Places linears = Places::of<net::LinearOp>(network);
+  const Places activations = Places::of<net::ActivationOp>(network);
   Method method;
   const mlir::Type element;
   const bool tunesHiddenLayers;
@@ -95,8 +116,5 @@ private:
   /// What a sweep before this one found.
   llvm::DenseMap<mlir::Value, Facts> earlier;
 };
-
-/// Where the arguments that follow a region and its options begin.
-int64_t slopesPlace(const Network &network);
 
 } // namespace approx

@@ -1,7 +1,5 @@
 #include "Bounds.h"
 
-#include <mlir/Dialect/Func/IR/FuncOps.h>
-
 using namespace mlir;
 
 namespace approx {
@@ -23,29 +21,20 @@ int64_t depthOfSums(Grid grid, ArrayAttr terms, bool hasRows) {
 
 } // namespace
 
-int64_t placeOf(Builder &builder, approx_bounds_option option) {
-  Region *region = builder.getInsertionBlock()->getParent();
-  return region->getParentOfType<func::FuncOp>()
-             ->getAttrOfType<IntegerAttr>(abstract::kOptions)
-             .getInt() +
-         option;
+Expr ballOf(const Body &body) {
+  const Expr length = body.read("ball");
+  return select(length > 0, roundedUp(roundedUp(length).to(body.constant(0).type())), 0);
 }
 
-Expr Options::ball() const {
-  const Expr length = read(APPROX_BOUNDS_BALL);
-  return select(length > 0, roundedUp(roundedUp(length).to(element())), 0);
-}
-
-Expr reachOfBall(Builder &builder, const Body &body, Grid grid, ArrayAttr terms) {
+Expr reachOfBall(const Body &body, Grid grid, ArrayAttr terms) {
   const auto dual = [&](bool euclidean) {
     Expr sum = body.constant(Rounding(grid.element).tiny);
     for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
       sum = roundedUp(sum + body.lookup(net::dualNorms(term, grid, euclidean)));
     return sum;
   };
-  const Options options(builder, body);
-  const Expr ball = options.ball();
-  return select(ball > 0, ball * select(options.isEuclidean(), dual(true), dual(false)), 0);
+  const Expr ball = ballOf(body);
+  return select(ball > 0, ball * select(isEuclidean(body), dual(true), dual(false)), 0);
 }
 
 AffineError::AffineError(Grid grid, ArrayAttr terms, bool hasRows)

@@ -28,30 +28,21 @@ struct Rounding {
   double tiny;
 };
 
-/// Where an option is among the arguments of the program that `builder` is in.
-int64_t placeOf(Builder &builder, approx_bounds_option option);
+/// Whether an argument that is 0 or 1 is 1.
+inline Expr isSet(const Body &body, llvm::StringRef flag) { return body.read(flag) > 0; }
 
-/// The query's options, in the precision of a body.
-class Options {
-public:
-  Options(Builder &builder, const Body &body) : builder(builder), body(body) {}
+/// An argument in the precision of the body.
+inline Expr numberIn(const Body &body, llvm::StringRef field) {
+  return body.read(field).to(body.constant(0).type());
+}
 
-  Expr operator[](approx_bounds_option option) const { return read(option).to(element()); }
-  /// Not below the ball's length, and 0 if there is none.
-  Expr ball() const;
-  Expr isEuclidean() const { return equals((*this)[APPROX_BOUNDS_NORM], 2); }
-  Expr read(approx_bounds_option option) const { return body.read(placeOf(builder, option)); }
-
-private:
-  mlir::Type element() const { return body.constant(0).type(); }
-
-  Builder &builder;
-  const Body &body;
-};
+/// Not below the length of the region's ball, and 0 if there is none.
+Expr ballOf(const Body &body);
+inline Expr isEuclidean(const Body &body) { return equals(body.read("norm"), 2); }
 
 /// How far the region's ball can move this neuron of a layer that reads only the region. That holds
 /// for the sizes of the terms' weights too.
-Expr reachOfBall(Builder &builder, const Body &body, Grid grid, mlir::ArrayAttr terms);
+Expr reachOfBall(const Body &body, Grid grid, mlir::ArrayAttr terms);
 
 inline Interval boundsIn(const Body &body, const Buffers &box) {
   return {body.get(box.planes[0]), body.get(box.planes[1])};

@@ -6,17 +6,35 @@
 using namespace mlir;
 
 namespace approx::box {
+namespace {
+
+/// A bound that the precision holds stays as it is, so that a kink stays at an end.
+Interval narrowed(Interval exact, Type element) {
+  if (element.isF64())
+    return exact;
+  const Interval near{exact.lower.to(element), exact.upper.to(element)};
+  const Type wide = exact.lower.type();
+  return {select(near.lower.to(wide) > exact.lower, roundedDown(near.lower), near.lower),
+          select(near.upper.to(wide) < exact.upper, roundedUp(near.upper), near.upper)};
+}
+
+/// `known`, cut by whichever of the other's bounds are finite.
+Interval cutBy(Interval known, Interval other) {
+  return {select(isFinite(other.lower), tighterLower(known.lower, other.lower), known.lower),
+          select(isFinite(other.upper), tighterUpper(known.upper, other.upper), known.upper)};
+}
+
+} // namespace
 
 Buffers region(Builder &builder, abstract::RegionOp op) {
   const Grid grid = op.getType().getGrid();
   return kernel::map(builder, {grid}, [&](Body &body) {
-    const Options options(builder, body);
-    const Centred given{body.read(0, op.getOrder()),
-                        body.read(grid.neurons(), op.getOrder()) + kUnderflow};
+    const Centred given{body.read("center", op.getOrder()),
+                        body.read("radius", op.getOrder()) + kUnderflow};
     const Interval whole = given.ends(Rounding(builder.getF64Type()));
-    const Expr isCut = equals(options.read(APPROX_BOUNDS_BALL), 0);
-    const Expr low = select(isCut, roundedDown(options.read(APPROX_BOUNDS_LOW)), -kInfinity);
-    const Expr high = select(isCut, roundedUp(options.read(APPROX_BOUNDS_HIGH)), kInfinity);
+    const Expr isCut = equals(body.read("ball"), 0);
+    const Expr low = select(isCut, roundedDown(body.read("clip_low")), -kInfinity);
+    const Expr high = select(isCut, roundedUp(body.read("clip_high")), kInfinity);
     const Interval cut{max(low, whole.lower), min(high, whole.upper)};
     if (grid.element.isF64())
       return planesOf(cut);
@@ -28,7 +46,7 @@ Buffers region(Builder &builder, abstract::RegionOp op) {
 Buffers hullOfRegion(Builder &builder, const Buffers &region) {
   return kernel::map(builder, {kernel::gridOf(region.planes[0])}, [&](Body &body) {
     const Interval core = boundsIn(body, region);
-    const Expr ball = Options(builder, body).ball();
+    const Expr ball = ballOf(body);
     return planesOf({roundedDown(core.lower - ball), roundedUp(core.upper + ball)});
   });
 }
@@ -45,8 +63,8 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
         }));
   const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    const Centred bias = error.bias(
-        body, op, hasBall ? sums[1] + reachOfBall(builder, body, grid, op.getTerms()) : sums[1]);
+    const Centred bias =
+        error.bias(body, op, hasBall ? sums[1] + reachOfBall(body, grid, op.getTerms()) : sums[1]);
     return planesOf(Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding));
   });
 }
@@ -70,12 +88,35 @@ Buffers jumps(Builder &builder, const Activation &activation, const Buffers &inp
   });
 }
 
-Buffers factors(Builder &builder, abstract::FactorsOp op) {
+Buffers given(Builder &builder, abstract::GivenOp op, ArrayRef<Buffers> within) {
+  const Grid grid = op.getType().getGrid();
+  return kernel::map(builder, {.grid = grid, .sparse = op.getSparse()}, [&](Body &body) {
+    const auto read = [&](const std::string &field) {
+      return body.read(field, op.getOrder(), static_cast<int64_t>(op.getOffset()));
+    };
+    const Interval box =
+        narrowed({read(lowerOf(op.getField())), read(upperOf(op.getField()))}, grid.element);
+    return planesOf(within.empty() ? box : cutBy(boundsIn(body, within[0]), box));
+  });
+}
+
+Buffers split(Builder &builder, abstract::SplitOp op, const Buffers &input) {
   const Grid grid = op.getType().getGrid();
   const ElementsAttr order = unchangedOrder(op.getContext(), grid.neurons());
-  const auto offset = static_cast<int64_t>(op.getOffset());
-  return kernel::map(builder, {.grid = grid, .sparse = op.getSparse()}, [&](Body &body) {
-    return Exprs{body.read(offset, order), body.read(offset + grid.neurons(), order)};
+  return kernel::map(builder, {grid}, [&](Body &body) {
+    const Interval whole = boundsIn(body, input);
+    const Expr given = body.read("slot", order, static_cast<int64_t>(op.getOffset()));
+    // A neuron that may be undefined must stay so.
+    const Expr slot = select(magnitudeOf(whole) < kInfinity, given.to(grid.element), -1);
+    Exprs planes = body.where(slot >= 0, planesOf(whole), [&] {
+      const Interval part = cutBy(
+          whole, narrowed({body.readRow("split_lower", slot), body.readRow("split_upper", slot)},
+                          grid.element));
+      // Any box holds an empty part.
+      return Exprs{part.lower, max(part.lower, part.upper)};
+    });
+    planes.push_back(slot);
+    return planes;
   });
 }
 

@@ -2,8 +2,6 @@
 // symbols in place of a radius.
 #include "ChainActivate.h"
 
-#include "approx/module.h"
-
 namespace approx::chain {
 namespace {
 
@@ -51,16 +49,15 @@ Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input) 
                              hasKinks && makesZeros(activation->pieces())};
   return kernel::map(builder, spec, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
-    const auto option = [&](approx_segment_option at) { return body.read(op.getOptions() + at); };
-    const Expr isBox = option(APPROX_SEGMENT_BOX_FROM) <= op.getStage();
+    const Expr isBox = body.read("box_from") <= op.getStage();
     const Reach reach = reachOf(body, input, x, true);
     const Band band = coarseBand(activation.get(), reach.values, isBox);
     const Neuron y = hasKinks
                          ? throughKinksOrBand(body, input, x, activation->pieces(),
-                                              {isBox | (option(APPROX_SEGMENT_BANDS) > 0), band,
+                                              {isBox | (body.read("bands") > 0), band,
                                                reach.symbols, slopesOf(*activation, reach.values)})
                          : throughBand(body, input, x, band);
-    return (activation ? withSymbol(body, y, -option(APPROX_SEGMENT_BANDS)) : y).planes();
+    return (activation ? withSymbol(body, y, body.read("notable")) : y).planes();
   });
 }
 

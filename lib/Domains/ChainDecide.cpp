@@ -30,14 +30,14 @@ struct Levels {
   }
 };
 
-void report(Builder &builder, const Buffers &input, mlir::ElementsAttr order,
-            std::optional<int64_t> offset, double tag) {
+void report(Builder &builder, const Buffers &input, mlir::ElementsAttr order, bool hasLevels,
+            double tag) {
   const Grid grid = kernel::gridOf(input.planes[0]);
   const Buffers toggles = kernel::map(builder, {grid, input.rows}, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
     Levels levels{x.radius, {}};
-    if (offset)
-      levels.given = {body.read(*offset, order), body.read(*offset + grid.neurons(), order)};
+    if (hasLevels)
+      levels.given = {body.read("low", order), body.read("high", order)};
     const auto toggle = [&](Expr key, int track) {
       return Body::Row{key, body.constant(tag * track)};
     };
@@ -61,11 +61,11 @@ void report(Builder &builder, const Buffers &input, mlir::ElementsAttr order,
 } // namespace
 
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input) {
-  report(builder, input, op.getOrder(), std::nullopt, 1);
+  report(builder, input, op.getOrder(), /*hasLevels=*/false, 1);
 }
 
 void compare(Builder &builder, abstract::CompareOp op, const Buffers &input) {
-  report(builder, input, op.getOrder(), op.getLevels(), static_cast<double>(op.getTrack()));
+  report(builder, input, op.getOrder(), /*hasLevels=*/true, static_cast<double>(op.getTrack()));
 }
 
 } // namespace approx::chain

@@ -76,13 +76,12 @@ net::TermAttr copiesOf(MLIRContext *context, Shape shape, int64_t count) {
   return net::makeTerm(std::move(edges), net::TermAttr::identity(context, shape).getMatrices());
 }
 
-/// Multiplies each neuron by an argument, whose error is `errors` places further on.
-Buffers weighted(Builder &builder, const Buffers &input, int64_t weights, int64_t errors,
-                 ElementsAttr order) {
+/// Multiplies each neuron by its weight among the arguments.
+Buffers weighted(Builder &builder, const Buffers &input, ElementsAttr order) {
   return kernel::map(builder, {kernel::gridOf(input.planes[0]), input.rows}, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
-    const Expr weight = body.read(weights, order);
-    const Expr error = body.read(weights + errors, order);
+    const Expr weight = body.read("weights", order);
+    const Expr error = body.read("weight_errors", order);
     if (input.rows)
       body.scan({}, [&](Body::Row row) { return weight * row.entry; });
     const Expr size = x.magnitude + x.radius;
@@ -110,10 +109,10 @@ net::TermAttr sumsOf(MLIRContext *context, Shape shape, int64_t count) {
 Buffers seed(Builder &builder, abstract::SegmentOp op) {
   const Grid grid = op.getType().getGrid();
   return kernel::map(builder, {grid}, [&](Body &body) {
-    const Expr from = body.read(0, op.getOrder());
-    const Expr to = body.read(grid.neurons(), op.getOrder());
-    const Expr begin = body.read(op.getStretch());
-    const Expr end = body.read(op.getStretch() + 1);
+    const Expr from = body.read("from", op.getOrder());
+    const Expr to = body.read("to", op.getOrder());
+    const Expr begin = body.read("begin");
+    const Expr end = body.read("end");
     const Expr value = from + begin * (to - from);
     const Expr slope = (end - begin) * (to - from);
     // Three roundings in the value or in the slope, which share [0, 1] between them, one in the
@@ -136,14 +135,14 @@ Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input) 
   const Buffers outputs = withListedRows(builder, input);
   SmallVector<Type> types(outputs.planes.size(), kernel::PlaneType::get(context, single, false));
   types.push_back(kernel::RowsType::get(context, single, false));
-  auto pivot = kernel::PickOp::create(builder, types, outputs.all(), op.getPivot(), op.getOrder());
+  auto pivot = kernel::PickOp::create(builder, types, outputs.all(), "pivot", op.getOrder());
   const ArrayAttr terms = builder.getArrayAttr(
       {net::TermAttr::identity(context, grid), subtractFromAll(context, grid)});
   return affine(builder, grid, terms, {outputs, Buffers::of(pivot.getResults())}, [&](Body &body) {
-    const Expr threshold = body.read(op.getThresholds(), op.getOrder());
+    const Expr threshold = body.read("threshold", op.getOrder());
     // Sums cannot underflow, so an output that is exactly 0 can be proved not to exceed 0. But
     // a tie between two outputs must stay undecided, and so must one with a decimal threshold.
-    const Expr isExact = equals(threshold, 0) & (body.read(op.getPivot()) < 0);
+    const Expr isExact = equals(threshold, 0) & (body.read("pivot") < 0);
     return Offset{-threshold, select(isExact, 0, kUnitRoundoff * abs(threshold) + kUnderflow)};
   });
 }
@@ -162,8 +161,8 @@ Buffers combine(Builder &builder, abstract::CombineOp op, const Buffers &input) 
   const auto none = [](Body &body) { return Offset{body.constant(0), body.constant(0)}; };
   const Buffers copies = affine(builder, {{count * grid.sites, grid.channels}, grid.element},
                                 builder.getArrayAttr(copiesOf(context, grid, count)), input, none);
-  const Buffers products = weighted(builder, copies, op.getWeights(), std::ssize(order),
-                                    makeTable(context, {std::ssize(order)}, order));
+  const Buffers products =
+      weighted(builder, copies, makeTable(context, {std::ssize(order)}, order));
   return affine(builder, op.getType().getGrid(), builder.getArrayAttr(sumsOf(context, grid, count)),
                 products, none);
 }

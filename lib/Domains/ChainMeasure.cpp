@@ -27,8 +27,7 @@ void measure(Builder &builder, abstract::MeasureOp op, const Buffers &input) {
       {{1, 1}, grid.element}, terms, {squares}, {false}, depthFor(kernel::Summing::Running, terms)};
   const Buffers nodes = kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Expr stage = body.constant(static_cast<double>(op.getStage()));
-    const Expr isWanted = (stage >= body.read(op.getOptions() + APPROX_SEGMENT_MEASURE_FROM)) &
-                          (stage < body.read(op.getOptions() + APPROX_SEGMENT_BOX_FROM));
+    const Expr isWanted = (stage >= body.read("measure_from")) & (stage < body.read("box_from"));
     Expr square = sums[0];
     const auto emit = [&](Expr key) {
       body.emit(isWanted, [&] {

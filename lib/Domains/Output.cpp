@@ -2,11 +2,15 @@
 
 namespace approx {
 
-void output(Builder &builder, const Buffers &value, mlir::ElementsAttr order, int64_t offset) {
-  const Grid grid = kernel::gridOf(value.planes[0]);
-  kernel::map(builder, {grid}, [&](Body &body) {
-    for (auto [index, plane] : llvm::enumerate(value.planes))
-      body.write(body.get(plane), offset + static_cast<int64_t>(index) * grid.neurons(), order);
+void output(Builder &builder, const Buffers &value, llvm::StringRef field, mlir::ElementsAttr order,
+            int64_t offset) {
+  kernel::map(builder, {kernel::gridOf(value.planes[0])}, [&](Body &body) {
+    if (value.planes.size() == 1) {
+      body.write(body.get(value.planes[0]), field, order, offset);
+    } else {
+      body.write(body.get(value.planes[0]), lowerOf(field), order, offset);
+      body.write(body.get(value.planes[1]), upperOf(field), order, offset);
+    }
     return Exprs();
   });
 }

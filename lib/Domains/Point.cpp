@@ -6,7 +6,7 @@ namespace approx::point {
 Buffers seed(Builder &builder, abstract::PointOp op) {
   const Grid grid = op.getType().getGrid();
   return kernel::map(builder, {grid}, [&](Body &body) {
-    return Exprs{body.read(op.getOffset(), op.getOrder()).to(grid.element)};
+    return Exprs{body.read(op.getField(), op.getOrder()).to(grid.element)};
   });
 }
 

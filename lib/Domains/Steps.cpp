@@ -8,10 +8,27 @@ using namespace mlir;
 namespace approx::backward {
 namespace {
 
-/// The share of its size by which a product can be off, once it has been tallied.
-double tallyError(Rounding rounding, const Context &context) {
-  return rounding.ofSum(12) + sumError(context.mostTallied);
+bool isPlane(Value form) { return isa<kernel::PlaneType>(form.getType()); }
+
+/// For a kernel that visits a form's entries.
+kernel::MapSpec over(Value form, bool isSparse) {
+  return {kernel::gridOf(form), isPlane(form) ? Value() : form, isSparse};
 }
+
+/// Calls `visit` on this neuron's entry in each row. The form stays as it is.
+Exprs forEachEntry(const Body &body, Value form, function_ref<void(Expr)> visit) {
+  if (isPlane(form))
+    visit(body.get(form));
+  else
+    body.scan({}, [&](Body::Row row) {
+      visit(row.entry);
+      return row.entry;
+    });
+  return {};
+}
+
+/// The form that such a kernel leaves.
+Value after(const Buffers &visited, Value form) { return isPlane(form) ? form : visited.rows; }
 
 /// Coefficients that underflow are off by an amount that does not shrink with them.
 Expr underflowCost(Rounding rounding, Interval bounds) {
@@ -20,24 +37,51 @@ Expr underflowCost(Rounding rounding, Interval bounds) {
 
 Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
                      const Context &context) {
-  const Grid grid = abstract::gridOf(op);
-  return kernel::contract(builder, productOf(op, forms),
-                          [&](Body &body, const Exprs &) {
-                            const Expr cost =
-                                underflowCost(Rounding(grid.element),
-                                              boundsIn(body, context.lowered.at(op.getOnto())));
-                            body.scan({}, [&](Body::Row row) {
-                              body.tally(kConstant, cost);
-                              return row.entry;
-                            });
-                            return Exprs();
-                          })
-      .rows;
+  const Rounding rounding(abstract::gridOf(op).element);
+  const Buffers product =
+      kernel::contract(builder, productOf(op, forms), [&](Body &body, const Exprs &sums) {
+        const Expr cost = underflowCost(rounding, boundsIn(body, context.lowered.at(op.getOnto())));
+        if (!sums.empty())
+          body.tally(kConstant, cost);
+        else
+          body.scan({}, [&](Body::Row row) {
+            body.tally(kConstant, cost);
+            return row.entry;
+          });
+        return sums;
+      });
+  return product.all().front();
+}
+
+Value concretize(Builder &builder, Value form, const Buffers &box, const Context &context,
+                 bool withBall) {
+  const Rounding rounding(kernel::gridOf(form).element);
+  const auto charge = [&](Body &body) {
+    const Interval given = boundsIn(body, box);
+    const Expr pad =
+        (tallyError(rounding, context) + rounding.ofSum(4)) * magnitudeOf(given) + rounding.tiny;
+    const Interval wide{given.lower - pad, given.upper + pad};
+    const Expr hasBall = withBall ? ballOf(body) > 0 : Expr();
+    const Expr isRound = withBall ? isEuclidean(body) : Expr();
+    return forEachEntry(body, form, [&](Expr entry) {
+      body.tally(kConstant, entry * select(entry > 0, wide.upper, wide.lower));
+      if (withBall) {
+        body.tally(kSquares, entry * entry + rounding.tiny, hasBall & isRound);
+        body.tally(kLargest, abs(entry), hasBall & !isRound);
+      }
+    });
+  };
+  return after(kernel::map(builder, over(form, kernel::isSparse(form)), charge), form);
+}
+
+} // namespace
+
+double tallyError(Rounding rounding, const Context &context) {
+  return rounding.ofSum(12) + sumError(context.mostTallied);
 }
 
 Value substitute(Builder &builder, Value form, const Buffers &relaxation, const Tuning &tuning) {
-  const kernel::MapSpec spec{kernel::gridOf(form), form, kernel::isSparse(relaxation.planes[0])};
-  return kernel::map(builder, spec,
+  return kernel::map(builder, over(form, kernel::isSparse(relaxation.planes[0])),
                      [&](Body &body) {
                        const Lines lines = Lines::of(body, relaxation);
                        body.scan({}, [&](Body::Row row) {
@@ -46,7 +90,7 @@ Value substitute(Builder &builder, Value form, const Buffers &relaxation, const 
                          const Line line = tuning.blend
                                                ? lines.tuned(row.entry, body.peek(tuning.blend))
                                                : lines.usual(row.entry);
-                         body.tally(kConstant, row.entry * line.intercept + lines.floor);
+                         body.tally(kConstant, lines.costOf(row.entry, line));
                          return row.entry * line.slope;
                        });
                        return Exprs();
@@ -54,46 +98,36 @@ Value substitute(Builder &builder, Value form, const Buffers &relaxation, const 
       .rows;
 }
 
-Value concretize(Builder &builder, Value form, const Buffers &box, const Context &context,
-                 bool withBall) {
-  const Grid grid = kernel::gridOf(form);
-  const Rounding rounding(grid.element);
-  return kernel::map(builder, {grid, form, kernel::isSparse(form)},
-                     [&](Body &body) {
-                       const Interval given = boundsIn(body, box);
-                       const Expr pad = (tallyError(rounding, context) + rounding.ofSum(4)) *
-                                            magnitudeOf(given) +
-                                        rounding.tiny;
-                       const Interval over{given.lower - pad, given.upper + pad};
-                       const Options options(builder, body);
-                       const Expr hasBall = options.ball() > 0;
-                       const Expr isEuclidean = options.isEuclidean();
-                       body.scan({}, [&](Body::Row row) {
-                         body.tally(kConstant,
-                                    row.entry * select(row.entry > 0, over.upper, over.lower));
-                         if (withBall) {
-                           body.tally(kSquares, row.entry * row.entry + rounding.tiny,
-                                      hasBall & isEuclidean);
-                           body.tally(kLargest, abs(row.entry), hasBall & !isEuclidean);
-                         }
-                         return row.entry;
-                       });
-                       return Exprs();
-                     })
-      .rows;
+kernel::ContractSpec productOf(Grid grid, ArrayAttr terms, ArrayRef<Value> forms, int64_t depth,
+                               Value like) {
+  kernel::ContractSpec spec{grid, terms, {}, {}, depth, like};
+  for (const Value form : forms)
+    spec.inputs.push_back(Buffers::of(form));
+  if (isPlane(forms.front()))
+    spec.absolute = {false};
+  return spec;
 }
 
-} // namespace
-
 kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms) {
-  kernel::ContractSpec spec{abstract::gridOf(op),
-                            net::transposed(op.getTerms().getValue()),
-                            {},
-                            {},
-                            static_cast<int64_t>(op.getDepth())};
-  for (const Value form : op.getForms())
-    spec.inputs.push_back({{}, forms.at(form)});
-  return spec;
+  return productOf(abstract::gridOf(op), net::transposed(op.getTerms().getValue()),
+                   llvm::map_to_vector(op.getForms(), [&](Value form) { return forms.at(form); }),
+                   static_cast<int64_t>(op.getDepth()));
+}
+
+Value replayLinear(Builder &builder, Value form, const Forms &points, Value like) {
+  SmallVector<Attribute> terms;
+  SmallVector<Value> inputs;
+  for (OpOperand &use : form.getUses()) {
+    auto op = cast<abstract::BacksubstituteOp>(use.getOwner());
+    terms.push_back(op.getTerms()[use.getOperandNumber()]);
+    inputs.push_back(points.at(op.getResult()));
+  }
+  const ArrayAttr all = builder.getArrayAttr(terms);
+  const int64_t depth = depthFor(like ? kernel::Summing::ByEdge : kernel::Summing::Running, all);
+  return kernel::contract(builder, productOf(abstract::gridOf(form), all, inputs, depth, like),
+                          [](Body &, const Exprs &sums) { return sums; })
+      .all()
+      .front();
 }
 
 Lines Lines::of(const Body &body, const Buffers &lines) {
@@ -127,8 +161,10 @@ Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
   const Rounding rounding(grid.element);
   return kernel::map(builder, {.grid = grid, .sparse = layer.makesZeros()}, [&](Body &body) {
     const Interval x = boundsIn(body, over);
-    const Relaxation lines =
-        layer.linesAround(body, x, Options(builder, body)[APPROX_BOUNDS_PARALLEL] > 0);
+    const bool mayBeParallel = kernel::findField(op, kernel::kArguments, "parallel").size > 0;
+    const Relaxation lines = layer.linesAround(
+        body, x,
+        mayBeParallel ? isSet(body, "parallel") : Expr::integer(builder, builder.getI1Type(), 0));
     const auto widened = [&](Side side, double outward) {
       const auto [usual, other] = side;
       // Blending rounds 6 times at most, in units of the larger line, and substituting once
@@ -168,7 +204,7 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
       double share = 0;
       for (const net::TermAttr term : op.getTerms().getAsRange<net::TermAttr>())
         share = std::max(share, error.shareOf(term, static_cast<int64_t>(op.getDepth())));
-      product = product + share * reachOfBall(builder, body, grid, op.getTerms());
+      product = product + share * reachOfBall(body, grid, op.getTerms());
     }
     return planesOf(error.bias(body, op, product).ends(error.rounding));
   });
@@ -179,23 +215,19 @@ Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
   const Rounding rounding(grid.element);
   // Unless there is an objective, each row is zero in all channels but one.
   constexpr int64_t kFewChannels = 32;
-  return kernel::map(builder, {grid, form, grid.channels > kFewChannels},
-                     [&](Body &body) {
-                       const Interval y = boundsIn(body, box);
-                       // Once from a decimal, and once to this precision.
-                       const Expr error = rounding.ofSum(3) * magnitudeOf(y) + rounding.tiny;
-                       const Expr floor = underflowCost(rounding, y);
-                       body.scan({}, [&](Body::Row row) {
-                         body.tally(kConstant, abs(row.entry) * error + floor);
-                         return row.entry;
-                       });
-                       return Exprs();
-                     })
-      .rows;
+  const auto charge = [&](Body &body) {
+    const Interval y = boundsIn(body, box);
+    // Once from a decimal, and once to this precision.
+    const Expr error = rounding.ofSum(3) * magnitudeOf(y) + rounding.tiny;
+    const Expr floor = underflowCost(rounding, y);
+    return forEachEntry(body, form,
+                        [&](Expr entry) { body.tally(kConstant, abs(entry) * error + floor); });
+  };
+  return after(kernel::map(builder, over(form, grid.channels > kFewChannels), charge), form);
 }
 
 Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
-                  const Tunings &tunings) {
+                  function_ref<Value(abstract::SubstituteOp, Value)> through) {
   Forms forms{{steps.getArgument(0), seeds}};
   for (Operation &step : steps) {
     if (isa<abstract::ContinueOp>(step))
@@ -205,10 +237,7 @@ Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &co
             .Case([&](abstract::BacksubstituteOp op) {
               return backsubstitute(builder, op, forms, context);
             })
-            .Case([&](abstract::SubstituteOp op) {
-              return substitute(builder, forms.at(op.getForm()), context.lowered.at(op.getLines()),
-                                tunings.lookup(op));
-            })
+            .Case([&](abstract::SubstituteOp op) { return through(op, forms.at(op.getForm())); })
             .Case([&](abstract::ConcretizeOp op) {
               return concretize(builder, forms.at(op.getForm()), context.lowered.at(op.getOver()),
                                 context, isa<abstract::RegionType>(op.getOver().getType()));
@@ -235,7 +264,10 @@ Value runShared(Builder &builder, abstract::ContinueOp op, ValueRange inputs,
 }
 
 Value runSteps(Builder &builder, Block &steps, Value seeds, const Context &context) {
-  const Forms forms = runOwnSteps(builder, steps, seeds, context, Tunings());
+  const Forms forms =
+      runOwnSteps(builder, steps, seeds, context, [&](abstract::SubstituteOp op, Value form) {
+        return substitute(builder, form, context.lowered.at(op.getLines()), {});
+      });
   auto next = dyn_cast<abstract::ContinueOp>(steps.back());
   if (!next)
     return forms.at(steps.back().getResult(0));
@@ -250,11 +282,10 @@ Block *sharedAfter(Block &steps) {
   return next ? next.shared().getBody() : nullptr;
 }
 
-Expr boundOfRow(Builder &builder, const Body &body, Expr identity, const Context &context) {
+Expr boundOfRow(const Body &body, Expr identity, const Context &context) {
   const Rounding rounding(identity.type());
   const Expr dual = sqrt(body.total(kSquares, identity)) + body.total(kLargest, identity);
-  const Expr ofBall = Options(builder, body).read(APPROX_BOUNDS_BALL) * dual *
-                      (1 + 2 * tallyError(rounding, context));
+  const Expr ofBall = body.read("ball") * dual * (1 + 2 * tallyError(rounding, context));
   const Expr total = roundedUp(body.total(kConstant, identity) + (ofBall + rounding.tiny));
   return select(identity >= 0, roundedUp(total.to(identity.type())), NAN);
 }

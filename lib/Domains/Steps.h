@@ -23,6 +23,8 @@ struct Lines {
   /// The lines that bound `coefficient` times the activation from above.
   Line usual(Expr coefficient) const;
   Line shift(Expr coefficient) const;
+  /// What a row's constant gains by `line`.
+  Expr costOf(Expr coefficient, Line line) const { return coefficient * line.intercept + floor; }
   /// `blend` of the way from the usual line to the other one.
   Line tuned(Expr coefficient, Expr blend) const;
 };
@@ -36,16 +38,31 @@ struct Tuning {
 };
 
 using Tunings = llvm::DenseMap<mlir::Operation *, Tuning>;
-/// The rows that each form lowers to.
+/// The rows, or the plane, that each form lowers to.
 using Forms = llvm::DenseMap<mlir::Value, mlir::Value>;
+
+/// The share of its size by which a product can be off, once it has been tallied.
+double tallyError(Rounding rounding, const Context &context);
+
+/// Applies `terms` to some forms. The result keeps only the rows of `like`, if that is given.
+kernel::ContractSpec productOf(Grid grid, mlir::ArrayAttr terms, llvm::ArrayRef<mlir::Value> forms,
+                               int64_t depth, mlir::Value like = {});
 
 /// The contraction that carries these forms through a step's terms.
 kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms);
 
-/// Carries `seeds` through `steps` up to any that are shared, and adds to their tallies. Any
-/// `tunings` choose the lines.
+/// Carries rows through an activation. Any `tuning` chooses the lines.
+mlir::Value substitute(Builder &builder, mlir::Value form, const Buffers &relaxation,
+                       const Tuning &tuning);
+
+/// Carries `seeds` through `steps` up to any that are shared, and adds to their tallies. `through`
+/// takes a form through an activation.
 Forms runOwnSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, const Context &context,
-                  const Tunings &tunings);
+                  llvm::function_ref<mlir::Value(abstract::SubstituteOp, mlir::Value)> through);
+
+/// Undoes the steps that use a form: `points` on the layers before it give those on its own, less
+/// its bias. `like` is as for `productOf`.
+mlir::Value replayLinear(Builder &builder, mlir::Value form, const Forms &points, mlir::Value like);
 
 /// Runs the shared steps that `op` names, and returns the rows that they give. They become a
 /// routine on first use, whose kernels `build` makes from its arguments.
@@ -64,7 +81,7 @@ mlir::Block *sharedAfter(mlir::Block &steps);
 mlir::Value chargeForLoading(Builder &builder, mlir::Value form, const Buffers &box);
 
 /// Once all steps have run, an upper bound for the row with this identity. A NaN if it is -1.
-Expr boundOfRow(Builder &builder, const Body &body, Expr identity, const Context &context);
+Expr boundOfRow(const Body &body, Expr identity, const Context &context);
 
 /// Whether some step has lines that could be tuned.
 bool hasLines(mlir::Block &steps);

@@ -27,7 +27,7 @@ Buffers seedsFor(Builder &builder, Grid grid, Value part, function_ref<Expr(Body
   const ElementsAttr shares =
       tableOf(builder, grid, [&](double neuron) { return neuron / neurons; });
   return kernel::map(builder, {grid}, [&](Body &body) {
-    const Expr place = body.lookup(shares) * Options(builder, body)[APPROX_BOUNDS_PARTS];
+    const Expr place = body.lookup(shares) * numberIn(body, "parts");
     const Expr emits = wanted(body) & (place >= body.round(part)) & (place < body.round(part) + 1);
     Exprs identities;
     for (const double sign : {-1, 1})
@@ -41,8 +41,8 @@ Buffers seedsFor(Builder &builder, Grid grid, Value part, function_ref<Expr(Body
 void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Buffers *offset,
             const Context &context) {
   kernel::map(builder, {kernel::gridOf(seeds.rows)}, [&](Body &body) {
-    Interval found{-boundOfRow(builder, body, body.get(seeds.planes[0]), context),
-                   boundOfRow(builder, body, body.get(seeds.planes[1]), context)};
+    Interval found{-boundOfRow(body, body.get(seeds.planes[0]), context),
+                   boundOfRow(body, body.get(seeds.planes[1]), context)};
     if (offset) {
       const Interval rest = boundsIn(body, *offset);
       found = {roundedDown(found.lower + rest.lower), roundedUp(found.upper + rest.upper)};
@@ -67,7 +67,7 @@ Value prove(Builder &builder, Block &steps, bool tuned, const Context &context,
     return last;
   }
   const Value lists = shape();
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_STEPS), [&](Value round) {
+  kernel::repeat(builder, "steps", [&](Value round) {
     kernel::ZeroTalliesOp::create(builder);
     runTunedSteps(builder, steps, start(), lists, round, context);
     collect();
@@ -91,11 +91,11 @@ Value joined(Builder &builder, Value first, Value second) {
 }
 
 /// Writes the coefficients that the steps have left on the region, if they reach it.
-void storeSlopes(Builder &builder, Block *steps, Value last, int64_t offset) {
+void storeSlopes(Builder &builder, Block *steps, Value last) {
   while (Block *shared = sharedAfter(*steps))
     steps = shared;
   if (auto region = steps->back().getOperands().back().getDefiningOp<abstract::RegionOp>())
-    kernel::StoreOp::create(builder, last, offset, region.getOrder());
+    kernel::StoreOp::create(builder, last, "slopes", region.getOrder());
 }
 
 } // namespace
@@ -114,7 +114,7 @@ Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next
     prove(builder, *op.getBody(), op.getTuned(), context, start, start,
           [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
   };
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
+  kernel::repeat(builder, "parts", boundPart, /*isShared=*/true);
   return box;
 }
 
@@ -127,25 +127,20 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   const Buffers best =
       kernel::map(builder, {objective}, [](Body &body) { return Exprs{body.constant(kInfinity)}; });
 
-  const int64_t resultSize =
-      op->getParentOp()->getAttrOfType<IntegerAttr>(kernel::kResults).getInt();
   // The objective's rows are all in the first part.
   const auto collectObjective = [&](Body &body, Value part) {
     const Expr row = body.lookup(tableOf(builder, objective, [](double index) { return index; }));
-    const Expr exists =
-        (row < Options(builder, body)[APPROX_BOUNDS_ROWS]) & equals(body.round(part), 0);
-    const Expr found = boundOfRow(builder, body, select(exists, row, -1), context);
+    const Expr exists = (row < numberIn(body, "forms")) & equals(body.round(part), 0);
+    const Expr found = boundOfRow(body, select(exists, row, -1), context);
     body.set(best.planes[0], tighterUpper(body.get(best.planes[0]), found));
     return Exprs();
   };
   const auto boundPart = [&](Value part) {
     kernel::ClearOp::create(builder);
-    const Value loaded =
-        kernel::LoadOp::create(builder, kernel::RowsType::get(mlir, grid, false),
-                               placeOf(builder, APPROX_BOUNDS_ROWS), op.getOrder());
-    const Buffers seeds = seedsFor(builder, grid, part, [&](Body &body) {
-      return equals(Options(builder, body)[APPROX_BOUNDS_ROWS], 0);
-    });
+    const Value loaded = kernel::LoadOp::create(builder, kernel::RowsType::get(mlir, grid, false),
+                                                "forms", "objective", op.getOrder());
+    const Buffers seeds = seedsFor(builder, grid, part,
+                                   [&](Body &body) { return equals(numberIn(body, "forms"), 0); });
     const auto both = [&] { return joined(builder, loaded, seeds.rows); };
     const Value last = prove(
         builder, *op.getBody(), op.getTuned(), context, both,
@@ -157,11 +152,11 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
         });
     // Slopes are true only beside the bound of their own pass, and tuning makes many passes.
     if (!op.getTuned())
-      storeSlopes(builder, op.getBody(), last, resultSize);
+      storeSlopes(builder, op.getBody(), last);
   };
-  kernel::repeat(builder, placeOf(builder, APPROX_BOUNDS_PARTS), boundPart, /*isShared=*/true);
-  output(builder, box, op.getOrder(), 0);
-  output(builder, best, unchangedOrder(mlir, objective.channels), 2 * grid.neurons());
+  kernel::repeat(builder, "parts", boundPart, /*isShared=*/true);
+  output(builder, box, "output", op.getOrder());
+  output(builder, best, "bounds", unchangedOrder(mlir, objective.channels));
   return box;
 }
 

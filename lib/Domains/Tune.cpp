@@ -28,7 +28,10 @@ public:
 
   void run(Value seeds, Value shape) {
     allocate(shape);
-    const Forms forms = runOwnSteps(builder, steps, seeds, context, tunings);
+    const Forms forms =
+        runOwnSteps(builder, steps, seeds, context, [&](abstract::SubstituteOp op, Value form) {
+          return substitute(builder, form, context.lowered.at(op.getLines()), tunings.at(op));
+        });
     for (Operation &step : llvm::reverse(steps)) {
       if (auto op = dyn_cast<abstract::ContinueOp>(step)) {
         points[op.getForm()] = throughShared(op, forms.at(op.getForm()));
@@ -101,14 +104,13 @@ private:
     return kernel::map(builder, {.grid = abstract::gridOf(op), .like = coefficients},
                        [&](Body &body) {
                          const Interval box = boundsIn(body, context.lowered.at(op.getOver()));
-                         const Options options(builder, body);
-                         const Expr ball = options.ball();
-                         const Expr isEuclidean = options.isEuclidean();
+                         const Expr ball = ballOf(body);
+                         const Expr isRound = isEuclidean(body);
                          body.scan({}, [&](Body::Row) {
                            const Expr a = body.peek(coefficients);
                            const Expr dual =
                                (sqrt(body.total(kSquares)) + body.total(kLargest)).to(a.type());
-                           const Expr moves = (dual > 0) & (isEuclidean | (abs(a) >= dual));
+                           const Expr moves = (dual > 0) & (isRound | (abs(a) >= dual));
                            return select(a > 0, box.upper, box.lower) +
                                   select(moves, ball / dual * a, 0);
                          });
@@ -117,18 +119,7 @@ private:
         .rows;
   }
 
-  Value throughLinear(Value form) {
-    kernel::ContractSpec spec{abstract::gridOf(form), {}, {}, {}, 0, shapes.at(form)};
-    SmallVector<Attribute> terms;
-    for (OpOperand &use : form.getUses()) {
-      auto op = cast<abstract::BacksubstituteOp>(use.getOwner());
-      terms.push_back(op.getTerms()[use.getOperandNumber()]);
-      spec.inputs.push_back({{}, points.at(op.getResult())});
-    }
-    spec.terms = builder.getArrayAttr(terms);
-    spec.depth = depthFor(kernel::Summing::ByEdge, spec.terms);
-    return kernel::contract(builder, spec, [](Body &, const Exprs &) { return Exprs(); }).rows;
-  }
+  Value throughLinear(Value form) { return replayLinear(builder, form, points, shapes.at(form)); }
 
   Value withBias(abstract::ConcretizeOp op) {
     // A routine's last kernel takes no epilogue, and peeking at its rows is cheaper than a copy.

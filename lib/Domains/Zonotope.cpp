@@ -46,7 +46,7 @@ Buffers symbols(Builder &builder, const Buffers &region) {
   return kernel::map(builder, {grid}, [&](Body &body) {
     const Centred x = Centred::of(boundsIn(body, region));
     const Expr radius = x.radius * rounding.covering(1);
-    const Expr ball = Options(builder, body).ball();
+    const Expr ball = ballOf(body);
     // An input whose box is only as wide as rounding made it is not worth a symbol.
     const Expr varies =
         equals(ball, 0) & (radius > (16 * rounding.unit) * abs(x.centre) + 16 * rounding.tiny);
@@ -98,9 +98,7 @@ Buffers hull(Builder &builder, Buffers &input) {
           largest = max(inBall, largest);
           return row.entry;
         });
-        const Options options(builder, body);
-        const Expr ofBall =
-            select((options.ball() > 0) & options.isEuclidean(), sqrt(squares), largest);
+        const Expr ofBall = select((ballOf(body) > 0) & isEuclidean(body), sqrt(squares), largest);
         return planesOf(Centred{x.centre, (sum + ofBall) * coveringSum(count)}.ends(rounding));
       });
   input.rows = box.rows;
@@ -122,7 +120,7 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
     const Expr gap = (offset.radius + carried) * rounding.covering(3) + rounding.tiny;
     const Expr hasGrown = carried > notableRadius(rounding) * (abs(band.slope) * x.magnitude);
     const Expr getsSymbol = ((isUnstable(activation, bounds) & (offset.radius > 0)) | hasGrown) &
-                            (Options(builder, body)[APPROX_BOUNDS_SYMBOLS] > 0);
+                            isSet(body, "symbols");
     const Expr scaled = band.slope * x.centre;
     const Expr centre = scaled + offset.centre;
     const Expr magnitude = scanSizes(body, abs(scaled) + abs(centre) + select(getsSymbol, gap, 0),

@@ -44,6 +44,13 @@ private:
   LLVMContext &context;
 };
 
+Constant *describe(const Globals &g, ArrayRef<kernel::Field> fields) {
+  return g.address(g.record(map_to_vector(fields, [&](const kernel::Field &field) {
+    return g.record({g.text(field.name), g.number(field.isInteger ? APPROX_INTEGER : APPROX_REAL),
+                     g.number(field.size), g.number(field.hasRows)});
+  })));
+}
+
 Constant *describe(const Globals &g, const cuda::Code &code) {
   SmallVector<Constant *> kernels;
   for (const auto &[name, source] : code.functions)
@@ -89,11 +96,12 @@ public:
     SmallVector<Constant *> records;
     for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : programs) {
       const auto [storedBytes, packings] = constants.reading(constantsRead);
-      records.push_back(
-          g.record({g.text(facts.name), g.number(facts.argumentSize), g.number(facts.resultSize),
-                    g.number(leastWorkspace), g.number(facts.work), g.number(facts.kernels),
-                    module.getFunction(entry), g.number(storedBytes), g.number(batch),
-                    g.bytes(ArrayRef(packings)), g.number(std::ssize(packings))}));
+      records.push_back(g.record({g.text(facts.name), describe(g, facts.arguments),
+                                  g.number(std::ssize(facts.arguments)), describe(g, facts.results),
+                                  g.number(std::ssize(facts.results)), g.number(leastWorkspace),
+                                  g.number(facts.work), g.number(facts.kernels),
+                                  module.getFunction(entry), g.number(storedBytes), g.number(batch),
+                                  g.bytes(ArrayRef(packings)), g.number(std::ssize(packings))}));
     }
     Type *byte = Type::getInt8Ty(module.getContext());
     auto *data = new GlobalVariable(module, byte, true, GlobalValue::ExternalLinkage, nullptr,

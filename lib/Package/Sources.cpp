@@ -76,6 +76,21 @@ void printKernelTable(raw_ostream &out, const cuda::Code &code, StringRef name) 
   out << "};\n";
 }
 
+/// Returns the two members of an `approx_signature` that name them.
+std::string printFields(raw_ostream &out, const Twine &name, ArrayRef<kernel::Field> fields) {
+  if (fields.empty())
+    return "nullptr, 0";
+  out << "const approx_field " << name << "[] = {\n";
+  for (const kernel::Field &field : fields) {
+    out << "    {\"";
+    out.write_escaped(field.name);
+    out << formatv("\", {0}, {1}, {2:d}},\n", field.isInteger ? "APPROX_INTEGER" : "APPROX_REAL",
+                   field.size, int{field.hasRows});
+  }
+  out << "};\n";
+  return formatv("{0}, {1}", name.str(), fields.size());
+}
+
 void printPrograms(raw_ostream &out, const cuda::Code &code, mlir::ModuleOp kernels) {
   for (auto [index, program] : enumerate(code.programs)) {
     out << "const approx_cuda_step kSteps" << index << "[] = {\n";
@@ -84,16 +99,19 @@ void printPrograms(raw_ostream &out, const cuda::Code &code, mlir::ModuleOp kern
                      step.threads, step.queries, step.shares, step.table, step.count, step.length);
     out << "};\n";
   }
-  out << "const Program kPrograms[] = {\n";
+  std::string table;
+  raw_string_ostream rows(table);
   for (auto [index, program, function] :
        enumerate(code.programs, kernels.getOps<mlir::func::FuncOp>())) {
     const ProgramFacts facts = ProgramFacts::of(function).value_or(ProgramFacts());
-    out << "    {\"";
-    out.write_escaped(program.name);
-    out << formatv("\", {0}, {1}, {{{2}, kSteps{3}, {4}}},\n", facts.argumentSize, facts.resultSize,
-                   program.leastWorkspace, index, program.steps.size());
+    const std::string arguments = printFields(out, "kArguments" + Twine(index), facts.arguments);
+    const std::string results = printFields(out, "kResults" + Twine(index), facts.results);
+    rows << "    {\"";
+    rows.write_escaped(program.name);
+    rows << formatv("\", {{{0}, {1}}, {{{2}, kSteps{3}, {4}}},\n", arguments, results,
+                    program.leastWorkspace, index, program.steps.size());
   }
-  out << "};\n";
+  out << "const Program kPrograms[] = {\n" << table << "};\n";
 }
 
 } // namespace

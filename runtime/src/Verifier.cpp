@@ -31,7 +31,9 @@ bool isWhole(const approx_module &module) {
   return module.instruction_set && module.input_size > 0 && module.output_size > 0 &&
          module.programs && module.program_count > 0 &&
          std::ranges::all_of(programsOf(module), [](const approx_program &program) {
-           return program.name && program.run && program.least_workspace >= 0;
+           return program.name && program.run && program.least_workspace >= 0 &&
+                  program.signature.argument_count <= APPROX_MOST_ARGUMENTS &&
+                  program.signature.result_count <= APPROX_MOST_RESULTS;
          });
 }
 
@@ -70,13 +72,9 @@ const approx_program *approx_verifier::find(std::string_view name) const {
   return found == programs.end() ? nullptr : &*found;
 }
 
-const approx_program &approx_verifier::program(std::string_view name, int64_t argumentSize,
-                                               int64_t resultSize) const {
-  if (const approx_program *found = find(name)) {
-    if (found->argument_size != argumentSize || found->result_size != resultSize)
-      throw brokenModule(concat("has records of the wrong size in \"", name, '"'));
+const approx_program &approx_verifier::program(std::string_view name) const {
+  if (const approx_program *found = find(name))
     return *found;
-  }
   throw badInput("this verifier was compiled without the analysis \"", analysis,
                  "\". Compile the model again with it among --analyses");
 }

@@ -22,9 +22,8 @@ struct approx_verifier {
   /// Null if it was not compiled.
   const approx_program *find(std::string_view name) const;
 
-  /// Throws if it was not compiled, or if its records are not of the sizes that the caller uses.
-  const approx_program &program(std::string_view name, int64_t argumentSize,
-                                int64_t resultSize) const;
+  /// Throws if it was not compiled.
+  const approx_program &program(std::string_view name) const;
 
   struct Kept {
     explicit Kept(const approx_module &module) : packed(module) {}

@@ -60,6 +60,10 @@ Relaxation linesAround(const Activation &f, Interval x);
 /// Whether tighter bounds could change the lines: false on one straight piece, true for a NaN.
 Expr isUnstable(const Activation &f, Interval x);
 
+/// Where to cut the interval in two, so that the lines of both parts gain most: at a kink, or in
+/// the middle. It is strictly inside, or a NaN if no cut can change the lines.
+Expr splitPoint(const Activation &f, Interval x);
+
 /// About f(x), to a few units in the last place. A NaN stays one.
 Expr evaluate(const Activation &f, Expr x);
 

@@ -20,8 +20,13 @@ Buffers pullBack(Builder &builder, const Activation &activation, const Buffers &
                  const Buffers &at);
 } // namespace point
 
-/// Writes each plane in turn to the query's results.
-void output(Builder &builder, const Buffers &value, mlir::ElementsAttr order, int64_t offset);
+/// The two fields of a box.
+inline std::string lowerOf(llvm::StringRef box) { return (box + "_lower").str(); }
+inline std::string upperOf(llvm::StringRef box) { return (box + "_upper").str(); }
+
+/// Writes a point or a box to the query's results.
+void output(Builder &builder, const Buffers &value, llvm::StringRef field, mlir::ElementsAttr order,
+            int64_t offset = 0);
 
 /// Four planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
 namespace chain {
@@ -62,7 +67,10 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
 Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input);
 Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input);
 Buffers jumps(Builder &builder, const Activation &activation, const Buffers &input);
-Buffers factors(Builder &builder, abstract::FactorsOp op);
+/// `within` is the op's operand, or none.
+Buffers given(Builder &builder, abstract::GivenOp op, llvm::ArrayRef<Buffers> within);
+/// A third plane holds each neuron's slot.
+Buffers split(Builder &builder, abstract::SplitOp op, const Buffers &input);
 Buffers meet(Builder &builder, const Buffers &first, const Buffers &second);
 Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second);
 } // namespace box
@@ -77,7 +85,8 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
                  const Buffers &within);
 } // namespace zonotope
 
-/// Back-substitution. A form is rows alone, and a row's constant is in its tallies.
+/// Back-substitution. A form is rows alone, and a row's constant is in its tallies. Where each
+/// query has one row, the form is a plane, and the tallies are the query's own.
 namespace backward {
 /// What the steps need from outside their region.
 struct Context {
@@ -98,6 +107,7 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, llvm::ArrayRef<Buffers> 
 Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,
                 const Context &context);
 Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context);
+void dual(Builder &builder, abstract::DualOp op, const Context &context);
 } // namespace backward
 
 } // namespace approx

@@ -58,7 +58,8 @@ LogicalResult verifyAffine(Op op) {
 
 LogicalResult verifySteps(Operation *op) {
   Block &steps = op->getRegion(0).front();
-  const Type form = FormType::get(op->getContext(), gridOf(op->getResult(0)));
+  const Value layer = isa<DualOp>(op) ? op->getOperand(0) : op->getResult(0);
+  const Type form = FormType::get(op->getContext(), gridOf(layer));
   if (!llvm::equal(steps.getArgumentTypes(), TypeRange(form)) || steps.getArgument(0).use_empty())
     return op->emitOpError() << "must have steps that use one " << form;
   if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, ConcretizeOp, ContinueOp>))
@@ -147,11 +148,7 @@ LogicalResult OffsetOp::verify() {
   return verifyAffine(*this);
 }
 
-LogicalResult RegionOp::verify() {
-  if (!(*this)->getParentOp()->getAttrOfType<IntegerAttr>(kOptions))
-    return emitOpError() << "must be in a function with " << kOptions;
-  return verifyOrderOf(*this, getOrder(), getResult());
-}
+LogicalResult RegionOp::verify() { return verifyOrderOf(*this, getOrder(), getResult()); }
 
 LogicalResult SlopesOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
@@ -161,11 +158,11 @@ LogicalResult JumpsOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
 }
 
-LogicalResult FactorsOp::verify() {
-  if (!getType().getGrid().element.isF64())
-    return emitOpError("must give f64, which holds the arguments exactly");
-  return success();
+LogicalResult GivenOp::verify() {
+  return failed(verifyOneGrid(*this)) ? failure() : verifyOrderOf(*this, getOrder(), getResult());
 }
+
+LogicalResult SplitOp::verify() { return verifyOneGrid(*this); }
 
 LogicalResult RelaxOp::verify() {
   if (!getFunction() && !getFactors())
@@ -179,6 +176,20 @@ LogicalResult TightenOp::verify() {
 
 LogicalResult BoundOp::verify() {
   return failed(verifySteps(*this)) ? failure() : verifyOrderOf(*this, getOrder(), getInput());
+}
+
+LogicalResult DualOp::verify() {
+  if (failed(verifySteps(*this)) || failed(verifyOrderOf(*this, getOrder(), getInput())))
+    return failure();
+  const auto fits = [](Operation &step) {
+    auto substitute = dyn_cast<SubstituteOp>(step);
+    auto lines = substitute ? step.getOperands().back().getDefiningOp<RelaxOp>() : nullptr;
+    return lines ? lines.getFunction() && lines.getOver().getDefiningOp<SplitOp>()
+                 : !isa<ContinueOp, SubstituteOp>(step);
+  };
+  if (!llvm::all_of(*getBody(), fits))
+    return emitOpError("needs steps of its own, with activations relaxed over an approx.split");
+  return success();
 }
 
 LogicalResult StepsOp::verify() { return verifySteps(*this); }

@@ -101,6 +101,8 @@ LogicalResult verifyUse(OpOperand &use, Value box) {
 
 /// `maker` gives the form, or takes it as an argument. Only a sum of parts has several uses.
 LogicalResult verifyOnLayer(Operation *maker, Value form, Value box) {
+  if (Operation *split = box.getDefiningOp<SplitOp>())
+    box = split->getOperand(0);
   if (form.use_empty() ||
       (!form.hasOneUse() && !llvm::all_of(form.getUsers(), llvm::IsaPred<BacksubstituteOp>)))
     return maker->emitOpError("has a form that must be used once, or a part of the bound is lost");
@@ -133,7 +135,7 @@ LogicalResult verifyBacksubstitution(Operation *op) {
     return offset ? verifyThroughLayer(steps.getArgument(0), offset)
                   : op->emitOpError("needs the approx.offset of its layer");
   }
-  return isa<BoundOp>(op) ? verifyOnLayer(op, steps.getArgument(0), op->getOperand(0)) : success();
+  return isa<StepsOp>(op) ? success() : verifyOnLayer(op, steps.getArgument(0), op->getOperand(0));
 }
 
 } // namespace approx::abstract

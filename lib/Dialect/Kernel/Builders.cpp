@@ -66,12 +66,27 @@ Expr Body::lookup(ElementsAttr table) const {
   return table ? Expr(builder, LookupOp::create(builder, element, table)) : constant(0);
 }
 
-Expr Body::read(int64_t offset, ElementsAttr order) const {
-  return {builder, ReadOp::create(builder, builder.getF64Type(), offset, order)};
+Expr Body::read(StringRef field, ElementsAttr order, int64_t offset) const {
+  return {builder, ReadOp::create(builder, builder.getF64Type(), field, Value(), offset, order)};
 }
 
-void Body::write(Expr value, int64_t offset, ElementsAttr order) const {
-  WriteOp::create(builder, value.to(builder.getF64Type()).value(), offset, order);
+Expr Body::readRow(StringRef field, Expr row) const {
+  return {builder, ReadOp::create(builder, builder.getF64Type(), field, row.value(), 0, nullptr)};
+}
+
+void Body::write(Expr value, StringRef field, ElementsAttr order, int64_t offset) const {
+  WriteOp::create(builder, value.to(builder.getF64Type()).value(), field, Value(), offset, order);
+}
+
+void Body::writeRow(Expr value, StringRef field, Expr row) const {
+  WriteOp::create(builder, value.to(builder.getF64Type()).value(), field, row.value(), 0, nullptr);
+}
+
+Exprs Body::where(Expr condition, ArrayRef<Expr> otherwise, function_ref<Exprs()> then) const {
+  const SmallVector<Value> others = toValues(otherwise);
+  auto op = WhereOp::create(builder, ValueRange(others).getTypes(), condition.value(), others);
+  fillRegion(builder, op.getThen(), {}, [&](const Exprs &) { return then(); });
+  return toExprs(builder, op.getResults());
 }
 
 Expr Body::emit(Expr condition, function_ref<Row()> row) const {
@@ -147,7 +162,7 @@ Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
   return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
 }
 
-void repeat(ImplicitLocOpBuilder &builder, int64_t count, function_ref<void(Value)> kernels,
+void repeat(ImplicitLocOpBuilder &builder, StringRef count, function_ref<void(Value)> kernels,
             bool isShared) {
   auto op = RepeatOp::create(builder, count, isShared);
   const OpBuilder::InsertionGuard guard(builder);

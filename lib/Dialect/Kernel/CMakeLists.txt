@@ -1,3 +1,3 @@
 approx_add_library(ApproxKernel
-  Builders.cpp Effects.cpp Fuse.cpp Kernel.cpp ListRows.cpp Verifiers.cpp
+  Builders.cpp Effects.cpp Fuse.cpp Kernel.cpp ListRows.cpp Signature.cpp Verifiers.cpp
   LINK ApproxNet)

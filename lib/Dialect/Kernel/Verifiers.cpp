@@ -34,27 +34,46 @@ LogicalResult verifyLoop(Loop loop, size_t sums, bool takesRows) {
       return op->emitOpError("must give results on its own grid");
   if ((takesRows || loop.emits()) && !loop.rows())
     return op->emitOpError("takes or emits rows, so it must give rows");
+  if (loop.rows() && isBatched(op))
+    return op->emitOpError("gives rows, which a batched program has none of");
   if (!takesRows && !loop.body().getOps<ScanOp>().empty())
     return op->emitOpError("scans, but takes no rows");
   return verifyBlock(op, SmallVector<Type>(sums, grid.element),
                      SmallVector<Type>(loop.planes().size(), grid.element));
 }
 
-/// Checks that `op` stays within the record that the function's attribute `size` measures.
-LogicalResult verifyAccess(Operation *op, StringRef size, int64_t offset, int64_t count) {
-  Operation *function = op->getParentWithTrait<OpTrait::IsIsolatedFromAbove>();
-  auto limit = function->getAttrOfType<IntegerAttr>(size);
-  if (!limit || offset < 0 || offset + count > limit.getInt())
-    return op->emitOpError() << "reaches past the function's " << size;
+InFlightDiagnostic needs(Operation *op, const Field &field) {
+  return op->emitOpError() << "needs the program's " << (field.isResult ? "result" : "argument")
+                           << " \"" << field.name << "\" to ";
+}
+
+LogicalResult verifyInteger(Operation *op, const Field &field) {
+  if (field.size != 1 || !field.isInteger || field.hasRows)
+    return needs(op, field) << "be one i64";
   return success();
 }
 
-LogicalResult verifyNeuronAccess(Operation *op, StringRef size, int64_t offset,
-                                 ElementsAttr order) {
+template <typename Op>
+LogicalResult verifyRowsAccess(Op op) {
+  const Field field = fieldOf(op);
+  const int64_t neurons = gridOf(op.getRows()).neurons();
+  if (field.size != neurons || field.isInteger || !field.hasRows)
+    return needs(op, field) << "be a tensor<?x" << neurons << "xf64>";
+  return net::verifyOrder(op, op.getOrder(), neurons);
+}
+
+template <typename Op>
+LogicalResult verifyNeuronAccess(Op op) {
   const Loop loop = enclosingLoop(op);
+  const ElementsAttr order = op.getOrderAttr();
   if (!loop || (order && failed(net::verifyOrder(op, order, loop.grid().neurons()))))
     return failure();
-  return verifyAccess(op, size, offset, order ? order.getNumElements() : 1);
+  const Field field = fieldOf(op);
+  const auto offset = static_cast<int64_t>(op.getOffset());
+  const int64_t end = offset + (order ? order.getNumElements() : 1);
+  if (offset < 0 || end > field.size)
+    return needs(op, field) << "have at least " << end << " numbers";
+  return op.getRow() && !field.hasRows ? needs(op, field) << "have rows" : success();
 }
 
 LogicalResult verifySameShape(Operation *op, Value buffer) {
@@ -156,15 +175,15 @@ LogicalResult RelistOp::verify() {
 }
 
 LogicalResult LoadOp::verify() {
-  return success(succeeded(net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons())) &&
-                 succeeded(verifyAccess(*this, kArguments, getCount(), 1)));
+  if (isBatched(*this))
+    return emitOpError("makes rows, which a batched program has none of");
+  return failed(verifyRowsAccess(*this)) ? failure() : verifyInteger(*this, countOf(*this));
 }
 
 LogicalResult StoreOp::verify() {
   if (!isOnlyListed(getRows()))
     return emitOpError("needs rows that are all listed");
-  return success(succeeded(net::verifyOrder(*this, getOrder(), gridOf(getRows()).neurons())) &&
-                 succeeded(verifyAccess(*this, kResults, getOffset(), 0)));
+  return verifyRowsAccess(*this);
 }
 
 LogicalResult RepeatOp::verifyRegions() {
@@ -174,7 +193,7 @@ LogicalResult RepeatOp::verifyRegions() {
     return emitOpError("is nested too deeply");
   if (getShared() && (repeatDepth(*this) > 0 || holds<WriteOp, ReportOp>(*this)))
     return emitOpError("can be shared only if it is in no other, and has no write or report");
-  return verifyAccess(*this, kArguments, getCount(), 1);
+  return verifyInteger(*this, countOf(*this));
 }
 
 LogicalResult RoutineOp::verifyRegions() {
@@ -228,7 +247,7 @@ LogicalResult PickOp::verify() {
   if (hasFresh(getInputs().back()))
     return emitOpError("cannot pick from fresh rows");
   return success(succeeded(net::verifyOrder(*this, getOrder(), grid.neurons())) &&
-                 succeeded(verifyAccess(*this, kArguments, getArgument(), 1)));
+                 succeeded(verifyInteger(*this, fieldOf(*this))));
 }
 
 LogicalResult ReportOp::verify() {
@@ -241,7 +260,14 @@ LogicalResult GetOp::verify() { return verifySameShape(*this, getPlane()); }
 LogicalResult SetOp::verify() { return verifySameShape(*this, getPlane()); }
 LogicalResult PeekOp::verify() { return verifySameShape(*this, getRows()); }
 LogicalResult RoundOp::verify() { return success(static_cast<bool>(enclosingLoop(*this))); }
-LogicalResult TallyOp::verify() { return verifyColumn(*this, getColumn()); }
+
+LogicalResult TallyOp::verify() {
+  if (isBatched(*this) && (getCondition() || getLargest()))
+    return emitOpError("must be a plain sum in a batched program");
+  if (!isBatched(*this) && !isa<ScanOp>((*this)->getParentOp()))
+    return emitOpError("must be in a scan, or in a batched program");
+  return verifyColumn(*this, getColumn());
+}
 
 LogicalResult PokeOp::verify() {
   return isSparse(getRows()) ? emitOpError("cannot change sparse rows")
@@ -249,7 +275,9 @@ LogicalResult PokeOp::verify() {
 }
 
 LogicalResult TotalOp::verify() {
-  if (!getIdentity() && !isa<ScanOp>((*this)->getParentOp()))
+  if (isBatched(*this) && (getIdentity() || getLargest()))
+    return emitOpError("must read the query's own sum in a batched program");
+  if (!isBatched(*this) && !getIdentity() && !isa<ScanOp>((*this)->getParentOp()))
     return emitOpError("needs an identity outside a scan");
   return verifyColumn(*this, getColumn());
 }
@@ -259,12 +287,15 @@ LogicalResult LookupOp::verify() {
   return loop ? net::verifyNeuronTable(*this, "the table", getTable(), loop.grid()) : failure();
 }
 
-LogicalResult ReadOp::verify() {
-  return verifyNeuronAccess(*this, kArguments, getOffset(), getOrderAttr());
-}
+LogicalResult ReadOp::verify() { return verifyNeuronAccess(*this); }
+LogicalResult WriteOp::verify() { return verifyNeuronAccess(*this); }
 
-LogicalResult WriteOp::verify() {
-  return verifyNeuronAccess(*this, kResults, getOffset(), getOrder());
+LogicalResult WhereOp::verifyRegions() {
+  if (!llvm::equal(getOtherwise().getTypes(), getResultTypes()))
+    return emitOpError("must give the types that it takes");
+  if (holds<TallyOp, TotalOp>(*this))
+    return emitOpError("may not touch tallies");
+  return verifyBlock(*this, {}, getResultTypes());
 }
 
 LogicalResult ScanOp::verifyRegions() {

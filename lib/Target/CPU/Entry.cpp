@@ -1,5 +1,6 @@
 // A program's entry point: it shares out the workspace and walks the steps for each query.
 #include "Steps.h"
+#include "Vectors.h"
 
 #include "approx/module.h"
 
@@ -28,6 +29,8 @@ public:
     const Expr queries = member(offsetof(approx_call, queries), i64);
     loop(index(0), queries, layout.batch, [&](Expr first) {
       beginBatch(first, min(queries - first, layout.batch));
+      if (kernel::isBatched(program))
+        (workspace + kFrameBytes).as(f64).store(zeros(*this, f64, ownTallyBytes(layout.batch) / 8));
       LLVM::CallOp::create(builder, walker.function(),
                            toValues({workspace.address(), table.address()}));
       loop(*field(Field::Queries), [&](Expr query) { writeOutcome(first + query); });
@@ -68,22 +71,15 @@ private:
         .store((table + (moreKeys + (leastKeys + KeyTable::kSpare)) * keyBytes).address());
     field(Field::ArenaSize)
         .store(min(spare - moreKeys * keyBytes + layout.leastArena, kLargestArena));
-    field(Field::ArgumentSize).store(index(facts.argumentSize));
-    field(Field::ArgumentStride)
-        .store(member(offsetof(approx_call, extra_arguments), i64) + facts.argumentSize);
-    field(Field::ResultStride)
-        .store(member(offsetof(approx_call, extra_results), i64) + facts.resultSize);
+    field(Field::Buffers).store((call + offsetof(approx_call, buffers)).address());
     field(Field::EventCapacity).store(member(offsetof(approx_call, event_capacity), i64));
   }
 
   void beginBatch(Expr first, Expr count) {
-    const auto point = [&](Field name, size_t offset, Field stride, int64_t bytes) {
-      field(name).store(
-          (Pointer(member(offset, ptr), i8) + first * *field(stride) * bytes).address());
-    };
-    point(Field::Arguments, offsetof(approx_call, arguments), Field::ArgumentStride, 8);
-    point(Field::Results, offsetof(approx_call, results), Field::ResultStride, 8);
-    point(Field::Events, offsetof(approx_call, events), Field::EventCapacity, sizeof(approx_event));
+    const Pointer events(member(offsetof(approx_call, events), ptr), i8);
+    field(Field::Events)
+        .store((events + first * *field(Field::EventCapacity) * sizeof(approx_event)).address());
+    field(Field::FirstQuery).store(first);
     field(Field::Queries).store(count);
     static_assert(APPROX_FINISHED == 0);
     for (const Field name :

@@ -84,6 +84,32 @@ Expr Kernel::real(FloatAttr value) {
   return *(numbersTable + (std::ssize(numbers) - 1)).as(value.getType());
 }
 
+FieldBuffer FieldBuffer::at(Pointer frame, Expr index, Type element) {
+  const Pointer buffers(*fieldOf(frame, Field::Buffers), frame.address().builder().getI8Type());
+  const auto member = [&](size_t offset, Type type) {
+    return *(buffers + index * sizeof(approx_buffer) + offset).as(type);
+  };
+  const Expr stride = member(offsetof(approx_buffer, stride), index.type());
+  const Pointer data(member(offsetof(approx_buffer, data), frame.address().type()), element);
+  return {data + *fieldOf(frame, Field::FirstQuery) * stride, stride,
+          member(offsetof(approx_buffer, rows), index.type())};
+}
+
+FieldBuffer Kernel::buffer(const kernel::Field &field) {
+  const int64_t place = field.index + (field.isResult ? APPROX_MOST_ARGUMENTS : 0);
+  if (!buffers.contains(place)) {
+    const Expr index = number(place);
+    const OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointAfterValue(index.value());
+    buffers[place] = FieldBuffer::at(frame, index, field.isInteger ? i64 : f64);
+  }
+  return buffers.at(place);
+}
+
+Expr Kernel::offsetOf(Operation *access) {
+  return bound({Binding::Kind::FieldOffset, signature.placeOfOffset(access)});
+}
+
 Pointer Kernel::constant(int64_t offset, Type element) {
   return {bound({Binding::Kind::Constant, offset}), element};
 }

@@ -19,8 +19,9 @@ struct Code {
 /// A number in the table that a kernel's function is called with.
 struct Binding {
   enum class Kind {
-    Constant, ///< `value` is an offset in the constants.
-    Table,    ///< `value` is the place of a table in the kernel's signature.
+    Constant,    ///< `value` is an offset in the constants.
+    Table,       ///< `value` is the place of a table in the kernel's signature.
+    FieldOffset, ///< `value` is the place of an offset there.
     // `value` is the place of a buffer in the kernel's signature.
     Offset,
     Slot,
@@ -32,6 +33,16 @@ struct Binding {
   mlir::Type element{}; ///< This and `stride` say in what form a table is read.
   int64_t stride = 0;
   bool operator==(const Binding &) const = default;
+};
+
+/// One field of the batch's queries.
+struct FieldBuffer {
+  /// `index` counts the call's arguments, and then its results.
+  static FieldBuffer at(Pointer frame, Expr index, mlir::Type element);
+
+  Pointer first; ///< Where the numbers of the batch's first query begin.
+  Expr stride;
+  Expr rows;
 };
 
 /// The function takes the frame, a table and the products that it calls. The table says where its
@@ -53,7 +64,8 @@ public:
   Pointer weights(mlir::ElementsAttr values, mlir::Type element, int64_t stride);
   Expr number(int64_t value);
   Expr queries() { return batch == 1 ? index(1) : *field(Field::Queries); }
-  Pointer arguments() const { return {*field(Field::Arguments), f64}; }
+  FieldBuffer buffer(const kernel::Field &field);
+  Expr offsetOf(mlir::Operation *access);
   Pointer sums(mlir::Type element) const { return (frame.as(i8) + kFrameBytes).as(element); }
   Pointer plane(mlir::Value buffer);
   Expr real(mlir::FloatAttr value);
@@ -98,6 +110,7 @@ private:
   Pointer table;
   Pointer numbersTable;
   Exprs boundValues;
+  llvm::SmallDenseMap<int64_t, FieldBuffer> buffers;
 };
 
 /// Reads the call's stop flag, which stays set once it is.
@@ -113,6 +126,7 @@ void forEachRow(Kernel &k, const Rows &rows, Expr site, llvm::function_ref<void(
 
 // One function for each skeleton.
 void emitLoop(Kernel &k, kernel::Loop loop);
+void emitBatchedLoop(Kernel &k, kernel::Loop loop);
 void emitMerge(Kernel &k, kernel::MergeOp op);
 void emitRelist(Kernel &k, kernel::RelistOp op);
 void emitLoad(Kernel &k, kernel::LoadOp op);

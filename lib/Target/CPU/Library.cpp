@@ -24,7 +24,9 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
         .Case([&](kernel::ClearOp) { emitClear(k); })
         .Case([&](kernel::ZeroTalliesOp) { emitZeroTallies(k, tallies); })
         .Case([&](kernel::ReportOp report) { emitReport(k, report); })
-        .Default([&](Operation *loop) { emitLoop(k, kernel::Loop(loop)); });
+        .Default([&](Operation *loop) {
+          (kernel::isBatched(loop) ? emitBatchedLoop : emitLoop)(k, kernel::Loop(loop));
+        });
   });
   std::vector<Operation *> functions{share(k.function())};
   llvm::append_range(functions, k.callees);

@@ -91,10 +91,9 @@ void emitRelist(Kernel &k, kernel::RelistOp op) {
 void emitLoad(Kernel &k, kernel::LoadOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const KeyTable keys = k.keys();
-  const Expr given = *k.field(Field::ArgumentSize);
-  const Expr most = ((*k.field(Field::ArgumentStride) - given) / grid.neurons()).to(k.f64);
-  const Expr count = inFirstRound(
-      k, op, clamp(k.arguments()[k.number(op.getCount())], most.like(0), most).to(k.i64));
+  const FieldBuffer given = k.buffer(kernel::fieldOf(op));
+  const Expr count =
+      inFirstRound(k, op, clamp(*k.buffer(kernel::countOf(op)).first, k.index(0), given.rows));
   const Pointer order =
       k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);
   const auto fill = [&] {
@@ -102,8 +101,8 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
     k.loop(k.number(grid.sites + 1), [&](Expr site) { (starts + site).store(site * count); });
     const Rows rows = k.rows(op.getRows());
     k.loop(count, [&](Expr row) {
-      (keys.key + row).store(most.like(0));
-      const Pointer numbers = k.arguments() + (given + row * grid.neurons());
+      (keys.key + row).store(Expr::constant(k.builder, k.f64, 0));
+      const Pointer numbers = given.first + row * grid.neurons();
       k.loop(grid.sites, [&](Expr site) {
         const Expr place = site * count + row;
         (rows.identities + place).store(row);
@@ -123,9 +122,9 @@ void emitLoad(Kernel &k, kernel::LoadOp op) {
 
 void emitStore(Kernel &k, kernel::StoreOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
-  const Expr offset = k.number(static_cast<int64_t>(op.getOffset()));
-  const Expr count = inFirstRound(k, op, (*k.field(Field::ResultStride) - offset) / grid.neurons());
-  const Pointer numbers = Pointer(*k.field(Field::Results), k.f64) + offset;
+  const FieldBuffer result = k.buffer(kernel::fieldOf(op));
+  const Expr count = inFirstRound(k, op, result.rows);
+  const Pointer numbers = result.first;
   const Pointer order =
       k.constant(k.code.constants.order(op.getOrder(), grid, grid.channels), k.i32);
   const Rows rows = k.rows(op.getRows());
@@ -143,11 +142,11 @@ void emitStore(Kernel &k, kernel::StoreOp op) {
 
 void emitPick(Kernel &k, kernel::PickOp op) {
   const Grid grid = kernel::gridOf(op.getInputs().back());
-  const Expr named = k.arguments()[static_cast<int64_t>(op.getArgument())];
+  const Expr named = *k.buffer(kernel::fieldOf(op)).first;
   const Expr exists = (named >= 0) & (named < grid.neurons());
   const Pointer neurons = k.constant(
       k.code.constants.order(inverseOrder(op.getOrder()), {grid.neurons(), 1}, 1), k.i32);
-  const Expr neuron = neurons[select(exists, named, 0).to(k.i64)];
+  const Expr neuron = neurons[select(exists, named, 0)];
   const Expr site = neuron / grid.channels;
   const Expr channel = neuron % grid.channels;
   for (auto [input, result] : llvm::zip(op.getInputs().drop_back(), op.getBuffers()))

@@ -84,9 +84,7 @@ private:
   Term describe(net::TermAttr attribute, size_t index) {
     const ValueRange planes = contract.planesOf(index);
     const Value source = contract.getRows().empty() ? Value() : contract.getRows()[index];
-    // Weights that are floats stay floats, which halves their traffic, and widen in registers.
-    const Type stored =
-        grid.element.isF32() ? grid.element : attribute.getMatrices().getElementType();
+    const Type stored = storedType(attribute, grid);
     return {
         attribute,
         {kernel::gridOf(source ? source : planes[0]), grid, attribute.isDiagonal(), stored, false},

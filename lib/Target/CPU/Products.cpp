@@ -216,10 +216,7 @@ private:
 /// The function whose name says all that it depends on, built if this is its first use.
 LLVM::LLVMFuncOp shared(Code &code, const Product &product, const Twine &variant,
                         function_ref<void(Schedule &)> build) {
-  const std::string name =
-      llvm::formatv("{0}_{1}to{2}_{3}by{4}{5}{6}", variant.str(), product.input.channels,
-                    product.output.channels, product.output.element, product.stored,
-                    product.isDiagonal ? "_diagonal" : "", product.skipsZeros ? "_skipping" : "");
+  const std::string name = nameOf(product, variant);
   if (auto known = code.functions.lookup<LLVM::LLVMFuncOp>(name))
     return known;
   Schedule schedule(code, product, name);
@@ -402,6 +399,21 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
 
 } // namespace
 
+Type storedType(net::TermAttr term, Grid output) {
+  return output.element.isF32() ? output.element : term.getMatrices().getElementType();
+}
+
+std::string nameOf(const Product &product, const Twine &variant) {
+  return llvm::formatv("{0}_{1}to{2}_{3}by{4}{5}{6}", variant.str(), product.input.channels,
+                       product.output.channels, product.output.element, product.stored,
+                       product.isDiagonal ? "_diagonal" : "",
+                       product.skipsZeros ? "_skipping" : "");
+}
+
+const char *nameOf(kernel::Summing order) {
+  return std::array{"", "_apart", "_blocks"}[static_cast<int>(order)];
+}
+
 bool hasLongRows(const Machine &machine, Grid grid) {
   constexpr int64_t kLongRowBytes = 512;
   return machine.stride(grid) * bytesOf(grid.element) >= kLongRowBytes;
@@ -425,7 +437,7 @@ LLVM::LLVMFuncOp planeProduct(Code &code, const Product &product, const PlaneSum
     variant += absolute ? 'a' : 's';
   if (sums.batch > 1)
     variant += llvm::formatv("_{0}of{1}", sums.batch, product.input.sites);
-  variant += std::array{"", "_apart", "_blocks"}[static_cast<int>(sums.order)];
+  variant += nameOf(sums.order);
   return shared(code, product,
                 variant + (sums.addsToEarlier ? "_adding" : "") +
                     (sums.streams ? "_streaming" : ""),

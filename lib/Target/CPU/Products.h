@@ -16,6 +16,13 @@ struct Product {
   bool skipsZeros;
 };
 
+/// Weights that are floats stay floats, which halves their traffic, and widen in registers.
+mlir::Type storedType(net::TermAttr term, Grid output);
+
+/// The name of a product's function, which says all that it depends on.
+std::string nameOf(const Product &product, const llvm::Twine &variant);
+const char *nameOf(kernel::Summing order);
+
 // The next three work on one output site. A row's place in `result` is `position[identity]`, and
 // `site` points at the site's entry in `edges`, or in the table of starts. Each takes the
 // stop flag first. With long rows, or a large matrix, a stop leaves its work unfinished.

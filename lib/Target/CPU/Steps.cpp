@@ -77,7 +77,7 @@ void StepWriter::addRepeat(kernel::RepeatOp op) {
     planes.append({layout.fixedStart + layout.plan.offset(plane),
                    grid.sites * library.code.machine.stride(grid) * bytesOf(grid.element)});
   }
-  addHolder({kRepeat, kernel::repeatDepth(op), static_cast<int64_t>(op.getCount()),
+  addHolder({kRepeat, kernel::repeatDepth(op), kernel::countOf(op).index,
              op.getShared() ? use(library.code.constants.numbers(planes)) : -1,
              static_cast<int64_t>(changed.size()), numberSize},
             *op.getBody());
@@ -101,6 +101,8 @@ int64_t StepWriter::resolve(Binding binding, const KernelSignature &signature) {
                                             binding.stride));
   case Binding::Kind::Constant:
     return use(binding.value);
+  case Binding::Kind::FieldOffset:
+    return signature.offsets[binding.value];
   case Binding::Kind::Offset:
     return layout.fixedStart + layout.plan.offset(buffers[binding.value]);
   case Binding::Kind::Slot:
@@ -159,11 +161,11 @@ void Walker::runControl(Pointer step) {
 }
 
 void Walker::repeat(Pointer step) {
-  const Expr count = Pointer(*field(Field::Arguments), f64)[step[kCount]];
+  const Expr count = *FieldBuffer::at(frame, step[kCount], i64).first;
   const Pointer counter = field(Field::Counters) + step[kDepth];
   const auto runInTurn = [&] {
     counter.store(index(0));
-    whileLoop([&] { return ((*counter).to(f64) < count) & equals(*field(Field::Progress), 0); },
+    whileLoop([&] { return (*counter < count) & equals(*field(Field::Progress), 0); },
               [&] {
                 walk(step);
                 counter.store(*counter + 1);
@@ -183,7 +185,7 @@ void Walker::offerRounds(Pointer step, Expr count) {
   set(offsetof(approx_rounds, steps), step.address());
   set(offsetof(approx_rounds, round), field(Field::Counters).address());
   set(offsetof(approx_rounds, progress), field(Field::Progress).address());
-  set(offsetof(approx_rounds, count), count.to(i64));
+  set(offsetof(approx_rounds, count), count);
   set(offsetof(approx_rounds, planes),
       (Pointer(*field(Field::Constants), i8) + step[kPlanes]).address());
   set(offsetof(approx_rounds, plane_count), step[kPlaneCount]);

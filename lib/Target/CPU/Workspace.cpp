@@ -10,9 +10,11 @@ constexpr int64_t kSmallestBatch = 6;
 /// The planes of a batch's widest layer should stay in the second-level cache.
 constexpr int64_t kBatchBytes = int64_t{256} * 1024;
 
-int64_t batchFor(func::FuncOp program) {
+int64_t batchFor(func::FuncOp program, const Machine &machine) {
   int64_t widest = 1;
   for (Operation &op : program.front().without_terminator()) {
+    if (kernel::isBatched(program) && kernel::Loop(&op))
+      return machine.lanes({{1, INT32_MAX}, kernel::Loop(&op).grid().element});
     if (!kernel::Loop(&op) || kernel::Loop(&op).rows())
       return 1;
     int64_t bytes = 0;
@@ -26,26 +28,40 @@ int64_t batchFor(func::FuncOp program) {
                     kLargestBatch);
 }
 
+int64_t scratchBytes(kernel::ContractOp contract, const Machine &machine, int64_t batch) {
+  const int64_t sums =
+      batch * std::ssize(contract.getAbsolute()) * machine.stride(contract.getGrid());
+  int64_t lists = 0;
+  for (const Value plane : kernel::isBatched(contract) ? contract.getPlanes() : ValueRange())
+    lists += kernel::gridOf(plane).neurons() + kernel::gridOf(plane).sites;
+  return 8 * sums + static_cast<int64_t>(llvm::alignTo(4 * lists, 64));
+}
+
 } // namespace
 
+bool listsLiveChannels(net::TermAttr term, Value plane) {
+  constexpr int64_t kLeastChannels = 16;
+  return kernel::isSparse(plane) && !term.isDiagonal() && term.inputChannels() >= kLeastChannels;
+}
+
 Layout::Layout(func::FuncOp program, const Machine &machine)
-    : batch(batchFor(program)), plan(program, [&](Value buffer) {
+    : batch(batchFor(program, machine)), plan(program, [&](Value buffer) {
         const Grid grid = kernel::gridOf(buffer);
+        const int64_t stride = kernel::isBatched(program) ? grid.channels : machine.stride(grid);
         return isa<kernel::PlaneType>(buffer.getType())
-                   ? batch * grid.sites * machine.stride(grid) * bytesOf(grid.element)
+                   ? batch * grid.sites * stride * bytesOf(grid.element)
                    : 2 * (grid.sites + 1) * 4;
       }) {
-  int64_t sums = 0;
+  int64_t scratch = 0;
   kernel::forEachKernel(program.front(), [&](Operation *op) {
     for (const Value result : op->getResults())
       if (isa<kernel::RowsType>(result.getType()))
         leastArena = std::max(leastArena, (plan.slotCount() + 1) *
                                               (2 * RowFormat(result, machine).entryBytes + 64));
     if (auto contract = dyn_cast<kernel::ContractOp>(op))
-      sums =
-          std::max(sums, std::ssize(contract.getAbsolute()) * machine.stride(contract.getGrid()));
+      scratch = std::max(scratch, scratchBytes(contract, machine, batch));
   });
-  slotsStart = kFrameBytes + batch * sums * 8;
+  slotsStart = kFrameBytes + (kernel::isBatched(program) ? ownTallyBytes(batch) : 0) + scratch;
   fixedStart = static_cast<int64_t>(llvm::alignTo(slotsStart + 16 * plan.slotCount(), 64));
   fixedEnd = fixedStart + plan.fixedSize();
 }
@@ -66,7 +82,7 @@ void keepNoRows(Emitter &emitter, Pointer frame) {
 
 Pointer fieldOf(Pointer frame, Field name) {
   const Pointer field = frame + static_cast<int64_t>(name);
-  return name < Field::ArgumentSize ? field.as(frame.address().type()) : field;
+  return name < Field::FirstQuery ? field.as(frame.address().type()) : field;
 }
 
 } // namespace approx::cpu

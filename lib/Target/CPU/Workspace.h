@@ -5,6 +5,10 @@
 // A plane is [query][site][stride] in the fixed area. Rows have two i32 tables there, each with
 // an entry for every site and one more: where the site's listed rows start, and the identity of
 // its first fresh row. Their range of the arena holds the identities, the entries, and the masks.
+//
+// In a batched program, a vector holds one neuron of all the batch's queries, and a plane is
+// [site][channel][query]. The queries' tallies come before the sums, and lists of live channels
+// after.
 #pragma once
 
 #include "approx/Target/CPU/CPU.h"
@@ -19,8 +23,7 @@ enum class Field {
   Constants,
   Packed,
   Stop,
-  Arguments,
-  Results,
+  Buffers, ///< The call's `approx_buffers`.
   Events,
   Slots, ///< For each, where its range of the arena begins and ends.
   KeyTable,
@@ -28,11 +31,9 @@ enum class Field {
   ShareContext,
   AttendContext,
   // Numbers.
-  ArgumentSize, ///< Without the extra arguments.
-  Share,        ///< A function, or 0.
-  Attend,       ///< Likewise.
-  ArgumentStride,
-  ResultStride,
+  FirstQuery, ///< Of the batch, among the call's.
+  Share,      ///< A function, or 0.
+  Attend,     ///< Likewise.
   EventCapacity,
   EventCount,
   Queries, ///< How many of the batch are real.
@@ -81,6 +82,12 @@ struct KeyTable {
   Pointer flags;    ///< i8 by rank, and zero between kernels
   Pointer tallies;  ///< f64
 };
+
+/// How many bytes the tallies of a batched program's queries take.
+constexpr int64_t ownTallyBytes(int64_t batch) { return kernel::kMostTallies * batch * 8; }
+
+/// Whether a batched product looks for the channels of this plane that are zero in every query.
+bool listsLiveChannels(net::TermAttr term, mlir::Value plane);
 
 /// What is fixed for a whole program.
 struct Layout {

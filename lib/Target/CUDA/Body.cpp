@@ -46,12 +46,9 @@ private:
         .Case([&](kernel::TallyOp tally) { printTally(tally); })
         .Case([&](kernel::TotalOp total) { define(total, tallyOf(total)); })
         .Case([&](kernel::LookupOp lookup) { define(lookup, entryOf(lookup)); })
-        .Case([&](kernel::ReadOp read) {
-          define(read, field("arguments", read.getOffset(), read.getOrderAttr()));
-        })
-        .Case([&](kernel::WriteOp write) {
-          assign(field("results", write.getOffset(), write.getOrder()), write.getValue());
-        })
+        .Case([&](kernel::ReadOp read) { printRead(read); })
+        .Case([&](kernel::WriteOp write) { printWrite(write); })
+        .Case([&](kernel::WhereOp where) { printWhere(where); })
         .Case([&](kernel::ScanOp scan) { printScan(scan); })
         .Case([&](kernel::EmitOp emit) { printEmit(emit); })
         .Default([&](Operation *scalar) { printScalar(scalar); });
@@ -86,27 +83,63 @@ private:
                 isShared ? 0 : stride);
   }
 
-  std::string field(StringRef record, uint64_t offset, ElementsAttr order) {
-    if (!order)
-      return text("query.{0}[{1}]", record, offset);
-    const int64_t stride = k.stride(grid);
-    return text("query.{0}[{1} + {2}[neuron.at({3})]]", record, offset,
-                k.order(order, grid, stride), stride);
+  template <typename Op>
+  std::string numberOf(Op op) {
+    const kernel::Field field = kernel::fieldOf(op);
+    std::string place = k.offsetOf(op);
+    if (op.getRow())
+      place += text(" + i64({0}) * {1}", names.lookup(op.getRow()), field.size);
+    if (const ElementsAttr order = op.getOrderAttr())
+      place += text(" + {0}[neuron.at({1})]", k.order(order, grid, k.stride(grid)), k.stride(grid));
+    return text("{0}[{1}]", Kernel::numbers(field), place);
+  }
+
+  /// Empty if the field has no rows.
+  template <typename Op>
+  std::string hasRow(Op op) const {
+    const kernel::Field field = kernel::fieldOf(op);
+    return field.hasRows ? text("{0}.hasRow({1})", Kernel::buffer(field),
+                                op.getRow() ? names.lookup(op.getRow()) : "0")
+                         : "";
+  }
+
+  void printRead(kernel::ReadOp op) {
+    const std::string exists = hasRow(op);
+    const std::string number = numberOf(op);
+    define(op, exists.empty() ? number : text("{0} ? {1} : bitcast(~u64(0))", exists, number));
+  }
+
+  void printWrite(kernel::WriteOp op) {
+    const std::string exists = hasRow(op);
+    assign((exists.empty() ? "" : "if (" + exists + ") ") + numberOf(op), op.getValue());
+  }
+
+  void printWhere(kernel::WhereOp op) {
+    for (auto [result, other] : llvm::zip(op.getResults(), namesOf(op.getOtherwise())))
+      define(result, other, "");
+    k.line("if ({0}) {{", names.lookup(op.getCondition()));
+    for (auto [result, value] : llvm::zip(namesOf(op.getResults()), print(op.getThen().front())))
+      k.line("{0} = {1};", result, value);
+    k.line("}");
+  }
+
+  static StringRef talliedRow(Operation *op) {
+    return kernel::isBatched(op) ? "0" : "scan.row.identity";
   }
 
   std::string tallyOf(kernel::TotalOp op) {
     return op.getIdentity()
                ? text("query.total({0}, {1})", op.getColumn(), names.lookup(op.getIdentity()))
-               : text("*query.tallyOf({0}, scan.row.identity)", op.getColumn());
+               : text("*query.tallyOf({0}, {1})", op.getColumn(), talliedRow(op));
   }
 
   // Peers vote on the condition, since they would hang if only some of them tallied.
   void printTally(kernel::TallyOp op) {
     const Value condition = op.getCondition();
-    k.line("{0}query.tally<{1}>(neuron, {2}, scan.row.identity, {3});",
+    k.line("{0}query.tally<{1}>(neuron, {2}, {4}, {3});",
            condition ? text("if (__any_sync(neuron.peerMask(), {0})) ", names.lookup(condition))
                      : "",
-           op.getLargest(), op.getColumn(), names.lookup(op.getValue()));
+           op.getLargest(), op.getColumn(), names.lookup(op.getValue()), talliedRow(op));
   }
 
   void printScan(kernel::ScanOp op) {

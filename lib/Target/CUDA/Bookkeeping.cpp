@@ -48,31 +48,31 @@ StringRef isFirstRound(Operation *op) {
 
 void print(Kernel &k, kernel::LoadOp op) {
   const Grid grid = kernel::gridOf(op);
-  const std::string given = k.bind(TableEntry::Kind::ArgumentSize);
+  const kernel::Field given = kernel::fieldOf(op);
   const std::string live = k.liveSlots(op);
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
   k.beginForQuery("reserve", kOneThread);
-  k.line("reserveLoaded(launch, query, {0}, {1}, {2} ? query.arguments[{3}] : 0, {4});", k.use(op),
-         live, isFirstRound(op), op.getCount(), given);
+  k.line("reserveLoaded(query, {0}, {1}, {2} ? lesser(*{3}, {4}.rows) : 0);", k.use(op), live,
+         isFirstRound(op), Kernel::numbers(kernel::countOf(op)), Kernel::buffer(given));
   k.beginForQuery("fill", eachSiteOf(op));
-  k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), given, order);
+  k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), Kernel::numbers(given), order);
 }
 
 void print(Kernel &k, kernel::StoreOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
   k.beginForQuery("", eachSiteOf(op.getRows()));
-  k.line("if ({0}) storeRows(launch, query, {1}, {2}, {3});", isFirstRound(op), k.use(op.getRows()),
-         op.getOffset(), order);
+  k.line("if ({0}) storeRows(query, {1}, {2}, {3});", isFirstRound(op), k.use(op.getRows()),
+         Kernel::buffer(kernel::fieldOf(op)), order);
 }
 
 void print(Kernel &k, kernel::PickOp op) {
   const Value source = op.getInputs().back();
   const Value result = op.getBuffers().back();
   const Grid grid = kernel::gridOf(source);
-  const std::string picked =
-      text("const Picked<{0}, {1}> picked(query.arguments[{2}], {3});", grid.sites, grid.channels,
-           op.getArgument(), k.order(inverseOrder(op.getOrder()), {grid.neurons(), 1}, 1));
+  const std::string picked = text("const Picked<{0}, {1}> picked(*{2}, {3});", grid.sites,
+                                  grid.channels, Kernel::numbers(kernel::fieldOf(op)),
+                                  k.order(inverseOrder(op.getOrder()), {grid.neurons(), 1}, 1));
   k.beginForQuery("", kOneThread);
   k.line("{0}", picked);
   for (auto [plane, one] : llvm::zip(op.getInputs().drop_back(), op.getBuffers())) {

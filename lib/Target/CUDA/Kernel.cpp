@@ -54,6 +54,18 @@ std::string Kernel::liveSlots(Value buffer) {
   return text("launch.constant<i64>({0})", bind(TableEntry::Kind::LiveSlots, buffer));
 }
 
+std::string Kernel::offsetOf(Operation *access) {
+  return bind(TableEntry::Kind::FieldOffset, signature.placeOfOffset(access));
+}
+
+std::string Kernel::buffer(const kernel::Field &field) {
+  return text("launch.{0}[{1}]", field.isResult ? "results" : "arguments", field.index);
+}
+
+std::string Kernel::numbers(const kernel::Field &field) {
+  return text("query.field<{0}>({1})", field.isInteger ? "i64" : "double", buffer(field));
+}
+
 std::string Kernel::use(Value buffer) {
   buffer = BufferPlan::ownerOf(buffer);
   auto [entry, isNew] = declared.try_emplace(buffer);

@@ -28,9 +28,9 @@ constexpr Blocks kOneBlock{.threads = kSoloThreads};
 /// A number in the table that a function is launched with.
 struct TableEntry {
   enum class Kind {
-    Number,       ///< `value` itself.
-    ArgumentSize, ///< The program's.
-    Table,        ///< `value` is the place of a table in the kernel's signature.
+    Number,      ///< `value` itself.
+    FieldOffset, ///< `value` is the place of an offset in the kernel's signature.
+    Table,       ///< `value` is the place of a table in the kernel's signature.
     // `value` is the place of a buffer in the kernel's signature.
     Offset,
     Slot,
@@ -83,6 +83,10 @@ public:
   std::string order(mlir::ElementsAttr order, Shape shape, int64_t padded);
   std::string edges(net::TermAttr term, int64_t sites);
   std::string liveSlots(mlir::Value buffer);
+  std::string offsetOf(mlir::Operation *access);
+  static std::string buffer(const kernel::Field &field);
+  /// Where the query's numbers in the field begin.
+  static std::string numbers(const kernel::Field &field);
 
   /// Names a plane or rows. The first call in a function declares it, so make that one early.
   std::string use(mlir::Value buffer);

@@ -30,6 +30,8 @@ std::string prelude() {
                              {"kKeptSlot", BufferPlan::kKept},
                              {"kKeyBytes", kKeyBytes},
                              {"kLaunchBytes", sizeof(approx_cuda_launch)},
+                             {"kMostArguments", APPROX_MOST_ARGUMENTS},
+                             {"kMostResults", APPROX_MOST_RESULTS},
                              {"kMostRows", kernel::kMostRows}})
     source += text("constexpr long long {0} = {1};\n", name, value);
   return source + kSkeletons.str();
@@ -116,7 +118,9 @@ public:
 
   FailureOr<Program> run() {
     const int64_t fixedEnd = fixedStart + plan.fixedSize();
-    const auto leastKeys = static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64));
+    // A batched query's own tallies are those of row 0.
+    const auto leastKeys =
+        static_cast<int64_t>(llvm::alignTo(facts.leastKeys + kernel::isBatched(function), 64));
     const std::array layout{fixedEnd, leastKeys, facts.tallies};
     addFraming("begin", layout);
     if (failed(addKernels(function.front())))
@@ -144,8 +148,7 @@ private:
       const LogicalResult added =
           TypeSwitch<Operation *, LogicalResult>(&op)
               .Case([&](kernel::RepeatOp repeat) {
-                return addHolder(repeat, APPROX_CUDA_REPEAT,
-                                 static_cast<int64_t>(repeat.getCount()));
+                return addHolder(repeat, APPROX_CUDA_REPEAT, kernel::countOf(repeat).index);
               })
               .Case([&](kernel::OnceOp once) {
                 return addHolder(once, APPROX_CUDA_ONCE, kernel::depthOfCounter(once.getCounter()));
@@ -203,8 +206,8 @@ private:
       return library.constants.table(signature.tables[entry.value], entry.element, entry.stride);
     case TableEntry::Kind::Number:
       return entry.value;
-    case TableEntry::Kind::ArgumentSize:
-      return facts.argumentSize;
+    case TableEntry::Kind::FieldOffset:
+      return signature.offsets[entry.value];
     case TableEntry::Kind::Offset:
       return fixedStart + plan.offset(buffers[entry.value]);
     case TableEntry::Kind::Slot:

@@ -2,7 +2,9 @@
 
 #include "approx/Dialect/Weights/Weights.h"
 #include "approx/Target/Common/BufferPlan.h"
+#include "approx/module.h"
 
+#include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Support/FormatVariadic.h>
 
 using namespace mlir;
@@ -25,11 +27,17 @@ bool isReadyForTargets(Operation &op) {
 } // namespace
 
 FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
-  auto arguments = program->getAttrOfType<IntegerAttr>(kernel::kArguments);
-  auto results = program->getAttrOfType<IntegerAttr>(kernel::kResults);
-  if (!arguments || !results || program.isExternal() || program.getNumArguments() > 0)
+  if (!program->hasAttrOfType<DictionaryAttr>(kernel::kArguments) || program.isExternal() ||
+      program.getNumArguments() > 0)
     return program.emitError("is not a program of kernels");
-  ProgramFacts facts{program.getName().str(), arguments.getInt(), results.getInt()};
+  ProgramFacts facts{program.getName().str(), kernel::fieldsOf(program, kernel::kArguments),
+                     kernel::fieldsOf(program, kernel::kResults)};
+  if (facts.arguments.size() > APPROX_MOST_ARGUMENTS || facts.results.size() > APPROX_MOST_RESULTS)
+    return program.emitError("has more fields than a call can pass");
+  for (const kernel::Field &field : llvm::concat<kernel::Field>(facts.arguments, facts.results))
+    if (field.size == 0)
+      return program.emitError() << "has a field \"" << field.name
+                                 << "\" of a type that no call has";
   Operation *unready = nullptr;
   kernel::forEachKernel(program.front(), [&](Operation *op) {
     if (!unready && !isReadyForTargets(*op))
@@ -52,10 +60,12 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
 
 KernelSignature::KernelSignature(Operation *kernel) {
   DenseMap<Value, uintptr_t> locals;
+  words.push_back(kernel::isBatched(kernel));
   if (isa<kernel::LoadOp, kernel::StoreOp>(kernel))
     words.push_back(kernel::repeatDepth(kernel) > 0);
   kernel->walk<WalkOrder::PreOrder>([&](Operation *op) {
     add(op->getName().getAsOpaquePointer());
+    words.push_back(op->getNumRegions() > 0 ? op->getNumResults() : 0);
     addAttributes(op);
     for (Value value : llvm::concat<Value>(op->getOperands(), op->getResults())) {
       if (isa<kernel::CounterType>(value.getType())) {
@@ -100,12 +110,27 @@ void KernelSignature::addTable(ElementsAttr table) {
   add(weights::isKnown(table) ? table.getAsOpaquePointer() : table.getType().getAsOpaquePointer());
 }
 
+void KernelSignature::addField(const kernel::Field &field) {
+  for (const int64_t word : {field.index, field.size, 2 * int64_t{field.isInteger} + field.hasRows})
+    words.push_back(word);
+}
+
 void KernelSignature::addAttributes(Operation *op) {
-  if (!isa<kernel::ContractOp, kernel::MergeOp, kernel::LookupOp>(op))
+  if (!isa<kernel::KernelDialect>(op->getDialect()))
     return add(op->getAttrDictionary().getAsOpaquePointer());
+  TypeSwitch<Operation *>(op).Case<kernel::ReadOp, kernel::WriteOp>([&](auto access) {
+    accesses[op] = std::ssize(offsets);
+    offsets.push_back(static_cast<int64_t>(access.getOffset()));
+  });
   for (const NamedAttribute named : op->getAttrDictionary()) {
+    if (named.getName() == "offset")
+      continue;
     add(named.getName().getAsOpaquePointer());
-    if (named.getName() == "table") {
+    if (named.getName() == "field") {
+      addField(kernel::fieldOf(op));
+    } else if (named.getName() == "count") {
+      addField(kernel::countOf(op));
+    } else if (named.getName() == "table") {
       addTable(cast<ElementsAttr>(named.getValue()));
     } else if (named.getName() == "terms") {
       for (const auto term : cast<ArrayAttr>(named.getValue()).getAsRange<net::TermAttr>()) {

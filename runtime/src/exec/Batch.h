@@ -1,21 +1,44 @@
-// The records of some queries to one program, in host memory.
+// Some queries to one program: binds memory to each field of its signature.
 #pragma once
 
-#include "approx/module.h"
-#include "support/Error.h"
+#include "exec/Fields.h"
 
 #include <algorithm>
+#include <functional>
 #include <memory>
-#include <span>
 #include <vector>
 
 namespace approx::runtime {
 
+/// Numbers that stay on a device, so that one program's result can be another's argument. All of a
+/// batch's queries share them. They serve one call of the C API.
+struct Buffer {
+  std::vector<double> numbers; ///< What it holds at first. A CPU works on these themselves.
+  std::shared_ptr<void> onCard{};
+};
+
 class Batch {
 public:
-  explicit Batch(const approx_program &program) : program(program) {}
+  /// Throws if the program has a field that the runtime does not know.
+  explicit Batch(const approx_program &program);
 
   int64_t size() const { return std::ssize(outcomes); }
+
+  // These two take effect at the next `reset`, and do nothing if the program lacks the field.
+  /// A field with rows has none at first.
+  void setRows(Field field, int64_t rows) { placeOf(field).rows = rows; }
+  /// Gives the field this buffer, as its one row. Null undoes that.
+  void bind(Field field, Buffer *buffer) { placeOf(field).bound = buffer; }
+
+  /// Starts a new batch, whose queries all count as stopped until a device has run them.
+  void reset(int64_t queries, int64_t eventsPerQuery = 0);
+
+  /// It is empty if the program lacks the field, or if that is bound.
+  std::span<double> numbers(int64_t query, Field field) {
+    const Place &place = places[static_cast<size_t>(field)];
+    Records &records = isResult(field) ? results : arguments;
+    return {records.numbers.data() + query * records.size + place.offset, place.count};
+  }
 
   std::span<approx_event> events(int64_t query) {
     const size_t count = std::clamp<int64_t>(outcomes[query].events, 0, eventCapacity);
@@ -26,77 +49,43 @@ public:
 
   /// For a program that makes no rows, and so can only finish or be stopped: how many of the first
   /// queries have finished.
-  int64_t finished() const {
-    const auto other = std::ranges::find_if(outcomes, [](const approx_outcome &outcome) {
-      return outcome.progress != APPROX_FINISHED;
-    });
-    if (other != outcomes.end() && other->progress != APPROX_STOPPED)
-      throw brokenModule("needs more room for a point than it declares");
-    return other - outcomes.begin();
-  }
+  int64_t finished() const;
 
-  /// The device fills in the constants, the workspace and the stop flag.
-  approx_call call() {
-    approx_call call{};
-    call.queries = size();
-    call.arguments = allArguments.data();
-    call.results = allResults.data();
-    call.events = allEvents.get();
-    call.event_capacity = eventCapacity;
-    call.outcomes = outcomes.data();
-    call.extra_arguments = recordSize - program.argument_size;
-    call.extra_results = resultSize - program.result_size;
-    call.attend = attend;
-    call.attend_context = attendContext;
-    return call;
-  }
+  /// The call for the queries from `first` on, in host memory. The device fills in the constants,
+  /// the workspace and the stop flag.
+  approx_call call(int64_t first = 0);
 
-  /// The same call, for only this query.
-  approx_call narrowed(approx_call call, int64_t query) const {
-    call.queries = 1;
-    call.arguments += query * recordSize;
-    call.results += query * resultSize;
-    call.events += query * eventCapacity;
-    call.outcomes += query;
-    return call;
-  }
+  /// For records that begin at these addresses, and buffers that are where `locate` says.
+  approx_buffers buffersAt(double *firstArguments, double *firstResults,
+                           const std::function<void *(Buffer &)> &locate) const;
+
+  /// The fields that are not bound, one query after another.
+  struct Records {
+    std::vector<Field> fields; ///< In the signature's order.
+    std::vector<double> numbers;
+    int64_t size = 0; ///< Of one query's.
+  };
 
   const approx_program &program;
+  Records arguments;
+  Records results;
   void (*attend)(void *context) = nullptr; ///< As in approx_call.
   void *attendContext = nullptr;
 
-protected: // Programs.h has the views that read and write records.
-  /// Starts a new batch, whose queries all count as stopped until a device has run them.
-  void reset(int64_t queries, int64_t eventsPerQuery, int64_t extraArguments,
-             int64_t extraResults) {
-    recordSize = program.argument_size + extraArguments;
-    allArguments.resize(queries * recordSize);
-    resultSize = program.result_size + extraResults;
-    allResults.resize(queries * resultSize);
-    outcomes.assign(queries, {APPROX_STOPPED, 0, 0, 0});
-    eventCapacity = eventsPerQuery;
-    if (queries * eventCapacity > eventRoom) {
-      eventRoom = queries * eventCapacity;
-      // Not cleared, so room that is never used takes no memory.
-      allEvents = std::make_unique_for_overwrite<approx_event[]>(eventRoom);
-    }
-  }
-
-  std::span<double> arguments(int64_t query) {
-    return std::span(allArguments).subspan(query * recordSize, recordSize);
-  }
-
-  std::span<const double> results(int64_t query) const {
-    return std::span(allResults).subspan(query * resultSize, resultSize);
-  }
-
 private:
-  std::vector<double> allArguments;
-  std::vector<double> allResults;
+  struct Place {
+    int64_t offset = 0; ///< In a record.
+    size_t count = 0;
+    int64_t rows = 0;
+    Buffer *bound = nullptr;
+  };
+
+  Place &placeOf(Field field) { return places[static_cast<size_t>(field)]; }
+  void layOut(Records &records, std::span<const approx_field> declared, int64_t queries);
+
+  std::array<Place, kFieldNames.size()> places;
   std::vector<approx_outcome> outcomes;
   std::unique_ptr<approx_event[]> allEvents;
-  int64_t recordSize = 0;
-  int64_t resultSize = 0;
   int64_t eventCapacity = 0;
   int64_t eventRoom = 0;
 };

@@ -39,8 +39,9 @@ int64_t defaultLimit(int64_t needed, int64_t workspaces) {
 int64_t recordBytes(const Needs &needs) {
   int64_t bytes = kBacklogBatches * needs.bytesPerQuery;
   for (const approx_program *program : needs.programs)
-    bytes += (program->argument_size + needs.extraArguments + program->result_size) *
-             int64_t{sizeof(double)};
+    bytes +=
+        (numbersIn(argumentsOf(*program)) + needs.extraArguments + numbersIn(resultsOf(*program))) *
+        int64_t{sizeof(double)};
   return bytes;
 }
 

@@ -24,7 +24,7 @@ int usableProcessors() {
 int64_t batchSizeFor(const Needs &needs) {
   constexpr int64_t kWorkPerBatch = 1 << 17;
   const approx_program &program = *needs.programs.front();
-  const int64_t work = program.work + program.argument_size + needs.extraArguments;
+  const int64_t work = program.work + numbersIn(argumentsOf(program)) + needs.extraArguments;
   const int64_t most = needs.makesRows ? 32 : 240; // `work` leaves out the rows.
   const int64_t size = std::clamp<int64_t>(kWorkPerBatch / std::max<int64_t>(1, work), 1, most);
   const int64_t multiple = std::max<int64_t>(1, program.batch);
@@ -69,17 +69,25 @@ public:
   int64_t workspaceSize(int worker) const override { return sizeOf(workspaces[worker * team]); }
 
   void run(int worker, Batch &queries, const int32_t *stop) override {
-    approx_call call = queries.call();
-    call.constants = verifier.module.constants;
-    call.packed = verifier.kept->packed.readyFor(queries.program);
-    call.workspace = workspaces[worker * team].get();
-    call.workspace_size = workspaceSize(worker);
-    call.stop = stop;
-    const std::span<Pages> members = workspacesOf(worker, call.workspace_size);
-    if (members.size() == 1 || queries.program.batch > 1) // Such a program has no rows to share.
+    const auto callFrom = [&](int64_t first) {
+      approx_call call = queries.call(first);
+      call.constants = verifier.module.constants;
+      call.packed = verifier.kept->packed.readyFor(queries.program);
+      call.workspace = workspaces[worker * team].get();
+      call.workspace_size = workspaceSize(worker);
+      call.stop = stop;
+      return call;
+    };
+    const std::span<Pages> members = workspacesOf(worker, workspaceSize(worker));
+    if (members.size() == 1 || queries.program.batch > 1) { // Such a program has no rows to share.
+      const approx_call call = callFrom(0);
       return queries.program.run(&call);
-    for (int64_t query = 0; query < queries.size(); ++query)
-      runAsTeam(queries.program, queries.narrowed(call, query), members.subspan(1));
+    }
+    for (int64_t query = 0; query < queries.size(); ++query) {
+      approx_call call = callFrom(query);
+      call.queries = 1;
+      runAsTeam(queries.program, call, members.subspan(1));
+    }
   }
 
   bool growWorkspace(int worker) override {

@@ -1,10 +1,11 @@
-// The module's programs, and a view of each one's record with named fields. Only this file and
-// Programs.cpp know a program's name, or where module.h puts its arguments and results.
+// The module's programs, and for each a view of one query's fields.
 #pragma once
 
 #include "Verifier.h"
 #include "exec/Batch.h"
+#include "support/Error.h"
 
+#include <bit>
 #include <cmath>
 #include <optional>
 
@@ -27,6 +28,8 @@ enum class ProgramId : uint8_t {
   Zonotope,
   Crown,
   AlphaCrown,
+  // Record, in either precision
+  BetaCrown,
   // BoundsRecord, for all of a label's margins
   MarginsIbp,
   MarginsZonotope,
@@ -42,14 +45,13 @@ enum class ProgramId : uint8_t {
   CotangentHead
 };
 
-/// A compiled program whose record has been checked, or none.
+/// A compiled program whose signature has been checked, or none.
 struct Program {
   const approx_program *code = nullptr;
   ProgramId id{};
   int64_t inputs = 0; ///< Of the function that it analyses.
   int64_t outputs = 0;
   int64_t derivatives = 0; ///< How many numbers bound the activations' derivatives.
-  int64_t levels = 0;      ///< How many values a segment compares with a low and a high level.
 
   explicit operator bool() const { return code != nullptr; }
   int64_t work() const { return code->work; }
@@ -75,103 +77,71 @@ using Returned = std::span<const double>;
 /// One query's part of a batch. Its results mean nothing until it has finished.
 class Record {
 public:
-  Record(const Program &program, Argument arguments, Returned results)
-      : program(program), arguments(arguments), results(results) {}
+  Record(Batch &batch, int64_t query) : batch(batch), query(query) {}
+
+  Argument operator[](Field field) const { return batch.numbers(query, field); }
+
+  // These do nothing if the program lacks the field.
+  void setReal(Field field, double value) const {
+    if (const Argument place = (*this)[field]; !place.empty())
+      place[0] = value;
+  }
+  void setInteger(Field field, int64_t value) const {
+    setReal(field, std::bit_cast<double>(value));
+  }
 
 protected:
-  const Program &program;
-  Argument arguments;
-  Returned results;
+  Argument row(Field field, int64_t index, size_t size) const {
+    return (*this)[field].subspan(index * size, size);
+  }
+
+private:
+  Batch &batch;
+  int64_t query;
 };
 
 struct PointRecord : Record {
   using Record::Record;
-  Argument input() const { return arguments; }
-  Returned output() const { return results; }
+  Argument input() const { return (*this)[Field::Input]; }
+  Returned output() const { return (*this)[Field::Output]; }
 };
 
-struct GradientRecord : Record {
-  using Record::Record;
-  Argument input() const { return arguments.first(program.inputs); }
-  Argument form() const { return arguments.last(program.outputs); }
-  Returned output() const { return results.first(program.outputs); }
+struct GradientRecord : PointRecord {
+  using PointRecord::PointRecord;
+  Argument form() const { return (*this)[Field::Form]; }
   /// Of the form times the outputs.
-  Returned gradient() const { return results.last(program.inputs); }
+  Returned gradient() const { return (*this)[Field::Gradient]; }
+};
+
+struct FinalActivationRecord : Record {
+  using Record::Record;
+  double &input() const { return (*this)[Field::Input][0]; }
+  double lower() const { return (*this)[Field::OutputLower][0]; }
+  double upper() const { return (*this)[Field::OutputUpper][0]; }
 };
 
 struct GainRecord : Record {
   using Record::Record;
   void setAllInputs() const {
-    std::ranges::copy(std::initializer_list<double>{-HUGE_VAL, HUGE_VAL, -1, 1}, arguments.begin());
+    setReal(Field::InputLower, -HUGE_VAL);
+    setReal(Field::InputUpper, HUGE_VAL);
+    setReal(Field::ChangeLower, -1);
+    setReal(Field::ChangeUpper, 1);
   }
   /// At least the l2 Lipschitz constant.
   double gain() const {
-    return std::isfinite(results[0]) && std::isfinite(results[1]) ? results[1] : HUGE_VAL;
+    const double upper = (*this)[Field::OutputUpper][0];
+    return std::isfinite((*this)[Field::OutputLower][0]) && std::isfinite(upper) ? upper : HUGE_VAL;
   }
-};
-
-struct FinalActivationRecord : Record {
-  using Record::Record;
-  double &input() const { return arguments[0]; }
-  double lower() const { return results[0]; }
-  double upper() const { return results[1]; }
-};
-
-struct BoundsOptions {
-  double clipLow;
-  double clipHigh;
-  double ball;     ///< The radius of an l1 or l2 ball that is added to the box.
-  int32_t norm;    ///< The ball's approx_norm.
-  int64_t forms;   ///< How many are written.
-  bool isParallel; ///< Whether an activation's two lines are.
-  bool hasSymbols; ///< Whether a zonotope gives each relaxed neuron one.
-  int64_t parts;   ///< 0 skips back-substitution. It and `steps` are the same for a whole batch.
-  int steps;
 };
 
 struct BoundsRecord : Record {
   using Record::Record;
-  Argument center() const { return arguments.first(program.inputs); }
-  Argument radius() const { return arguments.subspan(program.inputs, program.inputs); }
-  Argument derivatives() const { return rest().first(program.derivatives); }
-  Argument form(int64_t index) const {
-    return rest().subspan(program.derivatives + index * program.outputs, program.outputs);
-  }
-
-  /// Only for a program that bounds margins.
-  void setLabel(int64_t label) const {
-    std::ranges::fill(rest(), 0);
-    rest()[label] = 1;
-  }
-
-  void set(const BoundsOptions &options) const {
-    double *slots = &arguments[2 * program.inputs];
-    slots[APPROX_BOUNDS_LOW] = options.clipLow;
-    slots[APPROX_BOUNDS_HIGH] = options.clipHigh;
-    slots[APPROX_BOUNDS_BALL] = options.ball;
-    slots[APPROX_BOUNDS_NORM] = options.norm == APPROX_NORM_1 ? 1 : 2;
-    slots[APPROX_BOUNDS_ROWS] = static_cast<double>(options.forms);
-    slots[APPROX_BOUNDS_PARALLEL] = options.isParallel;
-    slots[APPROX_BOUNDS_SYMBOLS] = options.hasSymbols;
-    slots[APPROX_BOUNDS_PARTS] = static_cast<double>(options.parts);
-    slots[APPROX_BOUNDS_STEPS] = options.steps;
-  }
-
-  Returned lower() const { return results.first(program.outputs); }
-  Returned upper() const { return results.subspan(program.outputs, program.outputs); }
-  Returned formsUpper(int64_t forms) const { return results.subspan(2 * program.outputs, forms); }
-  /// Of each output less the label's.
-  Returned rivalsLower() const { return results.subspan(2 * program.outputs, program.outputs); }
-  Returned rivalsUpper() const { return results.subspan(3 * program.outputs, program.outputs); }
-  /// [forms][inputs], if the batch has room for slopes.
-  Returned slopes(int64_t forms) const {
-    return results.subspan(program.code->result_size, forms * program.inputs);
-  }
-  /// Of ProgramId::Slopes, for the `derivatives` of later programs.
-  Returned derivativesFound() const { return results; }
-
-private:
-  Argument rest() const { return arguments.subspan(2 * program.inputs + APPROX_BOUNDS_OPTIONS); }
+  Argument center() const { return (*this)[Field::Center]; }
+  Argument radius() const { return (*this)[Field::Radius]; }
+  Returned lower() const { return (*this)[Field::OutputLower]; }
+  Returned upper() const { return (*this)[Field::OutputUpper]; }
+  Argument form(int64_t index) const { return row(Field::Objective, index, lower().size()); }
 };
 
 /// How ProgramId::SegmentGeneral analyses one stretch.
@@ -189,37 +159,33 @@ struct Grain {
 
 struct SegmentRecord : Record {
   using Record::Record;
-  Argument from() const { return arguments.first(program.inputs); }
-  Argument to() const { return arguments.subspan(program.inputs, program.inputs); }
-  Argument threshold() const { return arguments.subspan(2 * program.inputs, program.outputs); }
+  Argument from() const { return (*this)[Field::From]; }
+  Argument to() const { return (*this)[Field::To]; }
+  Argument threshold() const { return (*this)[Field::Threshold]; }
 
-  /// Sets all that follows `to` to zero, but for the stretch. `pivot` is an output, or -1.
+  /// Sets the stretch, and clears all that is compared. `pivot` is an output, or -1.
   void reset(double begin, double end, int64_t pivot) const {
-    std::ranges::fill(arguments.subspan(2 * program.inputs), 0);
-    stretch()[0] = begin;
-    stretch()[1] = end;
-    stretch()[2] = static_cast<double>(pivot);
+    for (const Field field :
+         {Field::Threshold, Field::Low, Field::High, Field::Weights, Field::WeightErrors})
+      std::ranges::fill((*this)[field], 0);
+    setReal(Field::Begin, begin);
+    setReal(Field::End, end);
+    setInteger(Field::Pivot, pivot);
   }
 
-  Argument low() const { return rest().first(program.levels); }
-  Argument high() const { return rest().subspan(program.levels, program.levels); }
+  Argument low() const { return (*this)[Field::Low]; }
+  Argument high() const { return (*this)[Field::High]; }
 
   // The next three are only for ProgramId::SegmentGeneral.
   void set(const Grain &grain) const {
-    const Argument slots = stretch().subspan(3);
-    slots[APPROX_SEGMENT_BOX_FROM] = grain.boxFrom;
-    slots[APPROX_SEGMENT_BANDS] = grain.hasBands ? 1 : -grain.notable;
-    slots[APPROX_SEGMENT_MEASURE_FROM] = grain.measureFrom;
+    setInteger(Field::BoxFrom, grain.boxFrom);
+    setInteger(Field::MeasureFrom, grain.measureFrom);
+    setInteger(Field::Bands, grain.hasBands);
+    setReal(Field::Notable, grain.hasBands ? 0 : grain.notable);
   }
-  Argument weights(int64_t sum) const {
-    return rest().subspan(2 * program.levels + sum * program.outputs, program.outputs);
-  }
-  Argument weightErrors(int64_t sum) const { return weights(program.levels + sum); }
-
-private:
-  Argument stretch() const { return arguments.subspan(2 * program.inputs + program.outputs); }
-  Argument rest() const {
-    return stretch().subspan(program.id == ProgramId::Segment ? 3 : 3 + APPROX_SEGMENT_OPTIONS);
+  Argument weights(int64_t sum) const { return row(Field::Weights, sum, threshold().size()); }
+  Argument weightErrors(int64_t sum) const {
+    return row(Field::WeightErrors, sum, threshold().size());
   }
 };
 
@@ -237,25 +203,13 @@ inline std::optional<ChainNode> nodeOf(const approx_event &event) {
   return ChainNode{event.track / APPROX_NODE_TRACKS, share / (1 - share)};
 }
 
-/// What each record of a batch has room for, beyond its fixed fields.
-struct Room {
-  int64_t forms = 0;
-  bool slopes = false;
-  int64_t events = 0;
-};
-
 /// A batch whose records are read and written through a view.
 template <typename View>
 class BatchOf : public Batch {
 public:
   explicit BatchOf(const Program &program) : Batch(*program.code), signature(program) {}
 
-  void reset(int64_t queries, Room room = {}) {
-    Batch::reset(queries, room.events, signature.argumentsFor(room.forms),
-                 room.slopes ? room.forms * signature.inputs : 0);
-  }
-
-  View operator[](int64_t query) { return {signature, arguments(query), results(query)}; }
+  View operator[](int64_t query) { return {*this, query}; }
 
   const Program signature;
 };
@@ -264,18 +218,16 @@ struct Points : BatchOf<PointRecord> {
   using BatchOf::BatchOf;
 
   /// [queries][inputs]
-  Argument inputs() {
-    return {arguments(0).data(), static_cast<size_t>(size() * signature.inputs)};
-  }
+  Argument inputs() { return arguments.numbers; }
 
   /// [count][outputs], of the first queries.
   Returned outputs(int64_t count) const {
-    return {results(0).data(), static_cast<size_t>(count * signature.outputs)};
+    return Returned(results.numbers).first(count * results.size);
   }
 
   /// The largest output. It is -1 if the call was stopped first, and then no label is needed.
   int64_t predictedLabel(int64_t query) const {
-    const Returned output = results(query);
+    const Returned output = outputs(query + 1).last(results.size);
     return outcome(query).progress == APPROX_FINISHED
                ? std::ranges::max_element(output) - output.begin()
                : -1;

@@ -1,5 +1,7 @@
 #include "exec/Team.h"
 
+#include "exec/Fields.h"
+
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -134,17 +136,17 @@ private:
   void startHelpers() {
     try {
       for (Pages &workspace : workspaces)
-        helpers.emplace_back(
-            [this, &workspace, own = call,
-             results = std::vector<double>(program.result_size + call.extra_results),
-             outcome = approx_outcome{}]() mutable {
-              own.workspace = workspace.get();
-              own.results = results.data();
-              own.outcomes = &outcome;
-              own.event_capacity = 0;
-              own.attend = nullptr;
-              run(own, false);
-            });
+        helpers.emplace_back([this, &workspace, own = call,
+                              results = std::vector<double>(numbersIn(resultsOf(program))),
+                              outcome = approx_outcome{}]() mutable {
+          own.workspace = workspace.get();
+          // Its results are not read, so they may overlap.
+          std::ranges::fill(own.buffers.results, approx_buffer{results.data(), 0, 0});
+          own.outcomes = &outcome;
+          own.event_capacity = 0;
+          own.attend = nullptr;
+          run(own, false);
+        });
     } catch (const std::exception &) {
       return; // Those that have started do the work.
     }

@@ -6,24 +6,45 @@
 namespace approx::runtime {
 namespace {
 
-void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, bool takesLabel,
-           const BoundsRecord &record) {
-  const Method &method = kMethods[pass.effort.method];
+void writeRegionOf(const Query &query, const BoundsRecord &record) {
   const Outline outline = writeRegion(*query.region, query.index, record.center(), record.radius());
+  record.setReal(Field::ClipLow, outline.clip.low);
+  record.setReal(Field::ClipHigh, outline.clip.high);
+  record.setReal(Field::Ball, outline.ball);
+  record.setInteger(Field::Norm, query.region->norm == APPROX_NORM_1 ? 1 : 2);
+}
+
+void writeOptions(const Pass &pass, int64_t forms, const BoundsRecord &record) {
+  const Method &method = kMethods[pass.effort.method];
   const bool substitutes = forms > 0 || method.propagation >= Propagation::Forward;
   const bool hasSymbols = method.propagation == Propagation::Backward
                               ? pass.parts.firstZonotopeHasSymbols
                               : method.propagation != Propagation::Intervals && pass.hasSymbols;
-  record.set({outline.clip.low, outline.clip.high, outline.ball, query.region->norm, forms,
-              method.isParallel, hasSymbols, substitutes ? pass.parts.count() : 0,
-              pass.effort.steps});
-  if (takesLabel)
-    return record.setLabel(query.label);
+  record.setInteger(Field::Forms, forms);
+  record.setInteger(Field::Parallel, method.isParallel);
+  record.setInteger(Field::Symbols, hasSymbols);
+  record.setInteger(Field::Parts, substitutes ? pass.parts.count() : 0);
+  record.setInteger(Field::Steps, pass.effort.steps);
+}
+
+void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, bool takesLabel,
+           const BoundsRecord &record) {
+  if (pass.program != ProgramId::Allowance)
+    writeRegionOf(query, record);
+  if (pass.program != ProgramId::Ibp)
+    writeOptions(pass, forms, record);
+  if (takesLabel) {
+    std::ranges::fill(record[Field::Label], 0);
+    record[Field::Label][query.label] = 1;
+    return;
+  }
   for (int64_t form = 0; form < forms; ++form)
     query.writeForm(first + form, record.form(form));
   if (!boundsDerivatives(pass.effort.method))
     return;
-  std::ranges::copy(query.derivatives, record.derivatives().begin());
+  const size_t half = record[Field::DerivativesLower].size();
+  std::ranges::copy(query.derivatives.first(half), record[Field::DerivativesLower].begin());
+  std::ranges::copy(query.derivatives.last(half), record[Field::DerivativesUpper].begin());
   // An earlier program's image may have no bound, and then this one's has none.
   for (size_t i = 0; i < record.center().size(); ++i)
     if (!std::isfinite(record.center()[i]) || !std::isfinite(record.radius()[i])) {
@@ -36,13 +57,22 @@ void read(const Pass &pass, Query &query, int64_t first, int64_t forms, bool tak
           const BoundsRecord &record) {
   query.absorbOutputs(record.lower(), record.upper());
   if (takesLabel)
-    query.absorbRivals(record.rivalsLower(), record.rivalsUpper());
+    query.absorbRivals(record[Field::RivalsLower], record[Field::RivalsUpper]);
   else if (forms > 0)
-    query.absorbForms(first, record.formsUpper(forms));
-  if (pass.keepsSlopes)
-    query.keepSlopes(first, std::ssize(record.center()), record.slopes(forms));
-  if (pass.program == ProgramId::Slopes)
-    query.slopes.assign(record.derivativesFound().begin(), record.derivativesFound().end());
+    query.absorbForms(first, record[Field::Bounds].first(forms));
+  if (const size_t inputs = record.center().size(); pass.keepsSlopes)
+    query.keepSlopes(first, static_cast<int64_t>(inputs),
+                     record[Field::Slopes].first(forms * inputs));
+  if (pass.program != ProgramId::Slopes)
+    return;
+  query.slopes.clear();
+  for (const Field field : {Field::FoundLower, Field::FoundUpper})
+    query.slopes.insert(query.slopes.end(), record[field].begin(), record[field].end());
+}
+
+void bind(Batch &batch, Field lower, Field upper, HiddenBounds *bounds) {
+  batch.bind(lower, bounds ? &bounds->lower : nullptr);
+  batch.bind(upper, bounds ? &bounds->upper : nullptr);
 }
 
 /// Call it with the bytes of rows that a finished query needed. A CPU is faster on a few megabytes
@@ -78,7 +108,11 @@ Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
   const auto formsOf = [&](const Query &query) {
     return takesLabel ? query.forms() : std::min(pass.formsPerRun, query.forms() - first);
   };
-  batch.reset(std::ssize(queries), {.forms = pass.formsPerRun, .slopes = pass.keepsSlopes});
+  batch.setRows(Field::Objective, pass.formsPerRun);
+  batch.setRows(Field::Slopes, pass.keepsSlopes ? pass.formsPerRun : 0);
+  bind(batch, Field::KnownLower, Field::KnownUpper, queries.front()->known);
+  bind(batch, Field::HiddenLower, Field::HiddenUpper, queries.front()->hidden);
+  batch.reset(std::ssize(queries));
   for (int64_t i = 0; i < batch.size(); ++i)
     write(pass, *queries[i], first, formsOf(*queries[i]), takesLabel, batch[i]);
   executor.run(index, batch, pass.hasGrace);

@@ -23,6 +23,15 @@ struct Parts {
   bool firstZonotopeHasSymbols = true;
 };
 
+/// On the neurons of every linear layer, as CROWN's programs give and take them.
+struct HiddenBounds {
+  explicit HiddenBounds(int64_t neurons)
+      : lower{std::vector<double>(neurons, NAN)}, upper{lower.numbers} {}
+
+  Buffer lower;
+  Buffer upper;
+};
+
 /// One run of a method, with a program that takes a BoundsRecord.
 struct Pass {
   approx_effort effort; ///< Its method and precision are not "auto".

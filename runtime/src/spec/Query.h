@@ -9,6 +9,8 @@
 
 namespace approx::runtime {
 
+struct HiddenBounds;
+
 /// Programs bound linear forms of the outputs from above. So a row c is the form -c for its lower
 /// bound, and c for its upper one. The forms of all lower bounds come first.
 struct Query {
@@ -22,16 +24,21 @@ struct Query {
   int64_t label = -1;
   bool onlyLower = false; ///< Such a query must name its precision.
   approx_precision precision = APPROX_PRECISION_AUTO;
-  /// For a program that multiplies by a Jacobian: the bounds on the activations' derivatives.
+  /// For a program that multiplies by a Jacobian: the bounds on the activations' derivatives,
+  /// the lower ones first.
   std::span<const double> derivatives;
+  /// For a query that runs alone, by CROWN or alpha-CROWN: hidden bounds that hold over its region,
+  /// and other ones that take those that it finds. Either may be null.
+  HiddenBounds *known = nullptr;
+  HiddenBounds *hidden = nullptr;
 
   std::vector<double> lower;
   std::vector<double> upper;
   /// With rows, the outputs' own bounds, which are loose.
   std::vector<double> outputLower;
   std::vector<double> outputUpper;
-  /// [forms][inputs] as in module.h, or none. They hold only if one run made all the bounds.
-  /// ProgramId::Slopes leaves the activations' slopes here instead.
+  /// [forms][inputs] as the result `slopes` has them, or none. They hold only if one run made all
+  /// the bounds. ProgramId::Slopes leaves the activations' slopes here instead.
   std::vector<double> slopes;
   approx_ending status = APPROX_ENDING_DONE;
   approx_effort ran{}; ///< The last run that finished. All zero before that.

@@ -16,9 +16,6 @@ constexpr llvm::StringLiteral kDescription = "approx.description";
 constexpr llvm::StringLiteral kInputSize = "approx.input_size";
 constexpr llvm::StringLiteral kOutputSize = "approx.output_size";
 
-/// An attribute of a function that bounds: where its options are among the arguments.
-constexpr llvm::StringLiteral kOptions = "approx.options";
-
 /// The grid of a value of any domain.
 Grid gridOf(mlir::Value value);
 

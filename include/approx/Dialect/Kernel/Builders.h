@@ -35,8 +35,13 @@ public:
   Exprs get(llvm::ArrayRef<mlir::Value> planes) const;
   /// A null table is all zeros.
   Expr lookup(mlir::ElementsAttr table) const;
-  Expr read(int64_t offset, mlir::ElementsAttr order = {}) const;
-  void write(Expr value, int64_t offset, mlir::ElementsAttr order) const;
+  Expr read(llvm::StringRef field, mlir::ElementsAttr order = {}, int64_t offset = 0) const;
+  Expr readRow(llvm::StringRef field, Expr row) const;
+  void write(Expr value, llvm::StringRef field, mlir::ElementsAttr order = {},
+             int64_t offset = 0) const;
+  void writeRow(Expr value, llvm::StringRef field, Expr row) const;
+  Exprs where(Expr condition, llvm::ArrayRef<Expr> otherwise,
+              llvm::function_ref<Exprs()> then) const;
   Expr emit(Expr condition, llvm::function_ref<Row()> row) const;
   void set(mlir::Value plane, Expr value) const;
   Expr round(mlir::Value counter) const;
@@ -87,7 +92,7 @@ Buffers contract(mlir::ImplicitLocOpBuilder &builder, const ContractSpec &spec,
                  llvm::function_ref<Exprs(Body &, Exprs)> body);
 
 /// `kernels` builds what is repeated, given the counter.
-void repeat(mlir::ImplicitLocOpBuilder &builder, int64_t count,
+void repeat(mlir::ImplicitLocOpBuilder &builder, llvm::StringRef count,
             llvm::function_ref<void(mlir::Value)> kernels, bool isShared = false);
 
 using RowsList = llvm::SmallVector<mlir::Value>;

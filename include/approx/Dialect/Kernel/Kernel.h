@@ -14,9 +14,33 @@
 
 namespace approx::kernel {
 
-/// Attributes of a program's function: how many doubles a query passes and gets back.
+/// Attributes of a program's function. The dialect's description has an example.
 constexpr llvm::StringLiteral kArguments = "kernel.arguments";
 constexpr llvm::StringLiteral kResults = "kernel.results";
+constexpr llvm::StringLiteral kBatched = "kernel.batched";
+
+/// An argument or a result of a program, as `approx_field` describes it.
+struct Field {
+  llvm::StringRef name;
+  bool isResult = false;
+  int64_t index = 0; ///< Among the arguments, or among the results.
+  bool isInteger = false;
+  int64_t size = 0; ///< 0 if the type is not one that a field may have.
+  bool hasRows = false;
+};
+
+/// The program that `op` is, or is in.
+mlir::Operation *programOf(mlir::Operation *op);
+bool isBatched(mlir::Operation *op);
+
+/// `kind` is kArguments or kResults.
+llvm::SmallVector<Field> fieldsOf(mlir::Operation *op, llvm::StringRef kind);
+/// Its size is 0 if the program has none of that name.
+Field findField(mlir::Operation *op, llvm::StringRef kind, llvm::StringRef name);
+/// What the attribute `field` of `op` names.
+Field fieldOf(mlir::Operation *op);
+/// What the attribute `count` of a load or a repeat names.
+Field countOf(mlir::Operation *op);
 
 /// A query fails as if out of memory before it has more rows. Up to here, f32 holds an identity.
 constexpr int64_t kMostRows = int64_t{1} << 24;

@@ -10,8 +10,8 @@ namespace approx {
 /// The fields of `approx_program` with the same names, and two more.
 struct ProgramFacts {
   std::string name;
-  int64_t argumentSize = 0;
-  int64_t resultSize = 0;
+  llvm::SmallVector<kernel::Field, 0> arguments;
+  llvm::SmallVector<kernel::Field, 0> results;
   int64_t work = 0;
   int64_t kernels = 0;
   /// Rows to allow for in the smallest workspace: the events that say how outputs begin.
@@ -33,7 +33,10 @@ struct KernelSignature {
   llvm::SmallVector<uintptr_t, 0> words;
   llvm::SmallVector<mlir::Value> buffers;
   llvm::SmallVector<mlir::ElementsAttr> tables; ///< Terms' matrices, and what bodies look up.
+  llvm::SmallVector<int64_t>
+      offsets; ///< Of its reads and writes, which differ from layer to layer.
 
+  int64_t placeOfOffset(mlir::Operation *access) const { return accesses.at(access); }
   int64_t placeOf(mlir::Value buffer) const;
   int64_t placeOf(mlir::ElementsAttr table) const;
 
@@ -41,7 +44,10 @@ private:
   void add(const void *identity) { words.push_back(reinterpret_cast<uintptr_t>(identity)); }
   void addBuffer(mlir::Value value);
   void addTable(mlir::ElementsAttr table);
+  void addField(const kernel::Field &field);
   void addAttributes(mlir::Operation *op);
+
+  llvm::DenseMap<mlir::Operation *, int64_t> accesses;
 };
 
 /// A name for a kernel's function that says what it does, such as `contract_256x32`.

@@ -91,13 +91,10 @@ DEVICE void copyLists(const Source &source, const R &result) {
     result.identities[at] = source.identities[at];
 }
 
-/// `wanted` rows, or as many as there are in the arguments from `given` on.
 template <class R>
-DEVICE void reserveLoaded(const Launch &launch, const Query &query, const R &result,
-                          const i64 *live, double wanted, i64 given) {
+DEVICE void reserveLoaded(const Query &query, const R &result, const i64 *live, i64 wanted) {
   Frame &frame = *query.frame;
-  const i64 most = (launch.argumentStride - given) / (R::kSites * R::kChannels);
-  const i64 count = i64(lesser(double(most), greater(0.0, wanted)));
+  const i64 count = greater(i64(0), wanted);
   frame.keyCount = count;
   frame.grouped = int(count);
   frame.ranked = 0;
@@ -108,7 +105,7 @@ DEVICE void reserveLoaded(const Launch &launch, const Query &query, const R &res
 }
 
 template <class R>
-DEVICE void fillLoaded(const Query &query, const R &result, i64 given, const int *order) {
+DEVICE void fillLoaded(const Query &query, const R &result, const double *given, const int *order) {
   const int count = int(query.frame->keyCount), site = blockIdx.x;
   setList(result, {site * count, (site + 1) * count});
   for (int row = threadIdx.x; row < count; row += kThreads) {
@@ -117,20 +114,19 @@ DEVICE void fillLoaded(const Query &query, const R &result, i64 given, const int
       query.frame->key[row] = 0;
   }
   for (i64 at = threadIdx.x; at < i64(count) * R::kChannels; at += kThreads) {
-    const double *row = query.arguments + given + at / R::kChannels * R::kSites * R::kChannels;
+    const double *row = given + at / R::kChannels * R::kSites * R::kChannels;
     result.entriesAt(site * count)[at] = row[order[site * R::kChannels + at % R::kChannels]];
   }
 }
 
-/// Writes this site's part of as many rows as the results have room for from `offset` on.
+/// Writes this site's part of as many rows as the result has room for.
 template <class R>
-DEVICE void storeRows(const Launch &launch, const Query &query, const R &rows, i64 offset,
-                      const int *order) {
+DEVICE void storeRows(const Query &query, const R &rows, Buffer result, const int *order) {
   constexpr i64 kNeurons = i64(R::kSites) * R::kChannels;
-  const i64 count = (launch.resultStride - offset) / kNeurons;
+  const i64 count = result.rows;
   const Span span = rows.listedAt(blockIdx.x);
   for (int channel = threadIdx.x; channel < R::kChannels; channel += kThreads) {
-    double *numbers = query.results + offset + order[blockIdx.x * R::kChannels + channel];
+    double *numbers = query.field<double>(result) + order[blockIdx.x * R::kChannels + channel];
     for (i64 row = 0; row < count; ++row)
       numbers[row * kNeurons] = 0;
     for (int at = span.begin; at < span.end; ++at)
@@ -144,7 +140,7 @@ template <int Sites, int Channels>
 struct Picked {
   int neuron;
 
-  DEVICE Picked(double named, const int *neurons)
+  DEVICE Picked(i64 named, const int *neurons)
       : neuron(named >= 0 && named < Sites * Channels ? neurons[int(named)] : -1) {}
 
   template <class T>

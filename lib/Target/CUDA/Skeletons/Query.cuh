@@ -4,7 +4,7 @@ constexpr int kThreads = 128;     // In a block that is one of many.
 constexpr int kSoloThreads = 512; // In a block that has a query to itself.
 constexpr int kWarp = 32;
 
-// These four mirror the runtime's approx_progress, approx_event, approx_outcome and
+// These five mirror the runtime's approx_progress, approx_event, approx_outcome, approx_buffer and
 // approx_cuda_launch.
 enum Progress { kFinished, kWorkspaceFull, kEventsFull };
 
@@ -17,15 +17,21 @@ struct Outcome {
   i64 progress, events, keys, workspace;
 };
 
+struct Buffer {
+  void *data;
+  i64 stride, rows;
+
+  DEVICE bool hasRow(double row) const { return row >= 0 && row < double(rows); }
+};
+
 struct Launch {
   const char *constants;
   const i64 *table;
-  const double *arguments;
-  double *results;
+  Buffer arguments[kMostArguments], results[kMostResults];
   Event *events;
   Outcome *outcomes;
   char *workspace;
-  i64 queries, argumentStride, resultStride, eventCapacity, workspaceSize;
+  i64 queries, eventCapacity, workspaceSize;
   i64 rounds[4];
 
   template <class T>
@@ -74,13 +80,16 @@ struct Query {
   bool exists;
   char *memory;
   Frame *frame;
-  const double *arguments;
-  double *results;
+  i64 index;
 
   DEVICE Query(const Launch &launch, i64 index)
       : exists(index < launch.queries), memory(launch.workspace + index * launch.workspaceSize),
-        frame(fixed<Frame>(0)), arguments(launch.arguments + index * launch.argumentStride),
-        results(launch.results + index * launch.resultStride) {}
+        frame(fixed<Frame>(0)), index(index) {}
+
+  template <class T>
+  DEVICE T *field(Buffer buffer) const {
+    return static_cast<T *>(buffer.data) + index * buffer.stride;
+  }
 
   DEVICE bool runs() const { return exists && frame->progress == kFinished; }
   DEVICE Slot &slot(i64 number) const { return fixed<Slot>(kFrameBytes)[number]; }
@@ -168,6 +177,8 @@ DEVICE void beginQuery(const Launch &launch, const Query &query, Layout layout) 
   frame.arenaSize = lesser(launch.workspaceSize - (frame.arena - query.memory), kLargestArena);
   *query.frame = frame;
   query.keepNoRows();
+  for (int column = 0; keys > 0 && column < layout.tallyColumns; ++column)
+    *query.tallyOf(column, 0) = 0;
 }
 
 DEVICE void endQuery(const Launch &launch, const Query &query, Layout layout) {

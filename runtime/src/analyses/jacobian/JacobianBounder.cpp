@@ -157,11 +157,8 @@ void JacobianBounder::runPass(const Program &program, approx_method method, cons
 }
 
 void JacobianBounder::allowForJumps(const JacobianQueries &queries) {
-
   const auto one = [](const JacobianQuery &) { return 1; };
   inBatches(APPROX_METHOD_FAST_LIP, queries, one, [&](Products products) {
-    for (Product &product : products)
-      product.box = exactly(std::vector<double>(plan.allowance.inputs));
     multiply(plan.allowance, APPROX_METHOD_FAST_LIP, products);
     for (const Product &product : products) {
       JacobianQuery &query = *product.of;

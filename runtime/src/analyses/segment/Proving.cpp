@@ -135,7 +135,7 @@ private:
       return;
     if (!batch || batch->signature.id != writer.program.id)
       batch = std::make_unique<BatchOf<SegmentRecord>>(writer.program);
-    batch->reset(std::ssize(stretches) * passes, {.events = eventCapacity});
+    batch->reset(std::ssize(stretches) * passes, eventCapacity);
     double covered = 0;
     int64_t slot = 0;
     for (const Stretch &stretch : stretches) {
@@ -314,7 +314,7 @@ void prove(approx_verifier &verifier, const SegmentProblem &problem, const appro
                            ? programOf(verifier, ProgramId::Eval)
                            : Program{};
   const Shard shard = shardOf(options, problem.route.queries());
-  const int64_t furtherArguments = (writer.passes() - 1) * program.argument_size;
+  const int64_t furtherArguments = (writer.passes() - 1) * numbersIn(argumentsOf(program));
   Needs needs{.makesRows = true,
               .bytesPerQuery = 1024 + 512 * problem.module.output_size + 2 * furtherArguments,
               .mostWorkers = INT32_MAX,

@@ -28,22 +28,38 @@ int64_t aligned(int64_t bytes) { return divideUp(bytes, 64) * 64; }
 struct Footprint {
   int64_t workspace, arguments, results, events, outcome;
 
-  Footprint(const approx_program &program, const approx_call &call, int64_t workspace)
-      : workspace(aligned(workspace)),
-        arguments((program.argument_size + call.extra_arguments) * int64_t{sizeof(double)}),
-        results((program.result_size + call.extra_results) * int64_t{sizeof(double)}),
+  Footprint(const Batch &batch, const approx_call &call, int64_t workspace)
+      : workspace(aligned(workspace)), arguments(batch.arguments.size * int64_t{sizeof(double)}),
+        results(batch.results.size * int64_t{sizeof(double)}),
         events(call.event_capacity * int64_t{sizeof(approx_event)}),
         outcome(sizeof(approx_outcome)) {}
 
   int64_t total() const { return workspace + arguments + results + events + outcome; }
 };
 
+/// An address of the card as a call passes it. The host never follows it.
+double *asPointer(Address address) { return std::bit_cast<double *>(address); }
+
+/// Puts the buffer on the card, where it then stays.
+void *locate(const Card &card, Buffer &buffer) {
+  if (!buffer.onCard) {
+    const int64_t bytes = std::ssize(buffer.numbers) * int64_t{sizeof(double)};
+    const auto memory = std::make_shared<Memory>(card.allocate(bytes));
+    if (memory->size == 0)
+      throw machineFailure(
+          "the GPU has too little free memory. Free some, or use the device \"cpu\"");
+    card.driver.upload(memory->address, buffer.numbers.data(), bytes);
+    buffer.onCard = {memory, asPointer(memory->address)};
+  }
+  return buffer.onCard.get();
+}
+
 /// Some of a call's queries, which are on the device together.
 class Flight {
 public:
-  Flight(const Card &card, const LoadedProgram &program, const approx_call &call,
+  Flight(const Card &card, const LoadedProgram &program, Batch &batch, const approx_call &call,
          const Footprint &each, int64_t first, int64_t queries, Address memory)
-      : driver(card.driver), program(program), call(call), each(each), first(first),
+      : driver(card.driver), program(program), batch(batch), call(call), each(each), first(first),
         blocksWanted(kBlocksWanted * card.attribute(kMultiprocessors)) {
     const auto take = [&](int64_t bytes) {
       return std::exchange(memory, memory + queries * bytes);
@@ -52,18 +68,18 @@ public:
     launch.workspace = take(each.workspace);
     launch.events = take(each.events);
     launch.outcomes = take(each.outcome);
-    launch.arguments = take(each.arguments);
-    launch.results = take(each.results);
+    arguments = take(each.arguments);
+    results = take(each.results);
+    launch.buffers = batch.buffersAt(asPointer(arguments), asPointer(results),
+                                     [&](Buffer &buffer) { return locate(card, buffer); });
     launch.queries = queries;
-    launch.argument_stride = each.arguments / int64_t{sizeof(double)};
-    launch.result_stride = each.results / int64_t{sizeof(double)};
     launch.event_capacity = call.event_capacity;
     launch.workspace_size = each.workspace;
   }
 
   /// False if it was stopped, and then the queries' outcomes are left as they were.
   bool run() {
-    driver.upload(launch.arguments, call.arguments + first * launch.argument_stride,
+    driver.upload(arguments, &batch.arguments.numbers[first * batch.arguments.size],
                   launch.queries * each.arguments);
     const bool isWhole = runSteps(program.steps, 0);
     driver.synchronize(nullptr);
@@ -86,8 +102,7 @@ private:
     };
     switch (step->kernel) {
     case APPROX_CUDA_REPEAT:
-      for (int64_t &round = launch.rounds[depth] = 0;
-           static_cast<double>(round) < call.arguments[step->count]; ++round)
+      for (int64_t &round = launch.rounds[depth] = 0; round < countAt(step->count); ++round)
         if (!runHeld(step, depth + 1))
           return false;
       return true;
@@ -103,6 +118,10 @@ private:
     }
   }
 
+  int64_t countAt(int64_t argument) const {
+    return std::bit_cast<int64_t>(*static_cast<double *>(call.buffers.arguments[argument].data));
+  }
+
   void start(const approx_cuda_step &step) {
     const int64_t z = divideUp(launch.queries, step.queries);
     const int64_t y = step.shares != 0 ? divideUp(blocksWanted, step.blocks * z) : 1;
@@ -115,7 +134,7 @@ private:
   void collect() const {
     driver.download(call.outcomes + first, launch.outcomes, launch.queries * each.outcome);
     if (each.results > 0)
-      driver.download(call.results + first * launch.result_stride, launch.results,
+      driver.download(&batch.results.numbers[first * batch.results.size], results,
                       launch.queries * each.results);
     for (int64_t query = 0; query < launch.queries; ++query) {
       const approx_outcome &outcome = call.outcomes[first + query];
@@ -128,10 +147,13 @@ private:
 
   const Driver &driver;
   const LoadedProgram &program;
+  Batch &batch;
   const approx_call &call;
   const Footprint &each;
   const int64_t first;
   const int64_t blocksWanted;
+  Address arguments = 0;
+  Address results = 0;
   approx_cuda_launch launch{};
 };
 
@@ -183,11 +205,11 @@ public:
     const LoadedProgram &program = card.program(queries.program);
     approx_call call = queries.call();
     call.stop = stop;
-    const int64_t together = makeRoom(queries.program, call);
-    const Footprint each(queries.program, call, least + room);
+    const int64_t together = makeRoom(queries, call);
+    const Footprint each(queries, call, least + room);
     for (int64_t first = 0; first < call.queries; first += together) {
       const int64_t count = std::min(together, call.queries - first);
-      if (!Flight(card, program, call, each, first, count, memory.address).run())
+      if (!Flight(card, program, queries, call, each, first, count, memory.address).run())
         return;
       for (approx_outcome &outcome : std::span(call.outcomes + first, count))
         outcome.workspace +=
@@ -200,15 +222,15 @@ private:
   int64_t mostRoom() const { return budget / 8 * 7 - least; }
 
   /// Returns how many queries fit in `memory`. Whenever the card refuses, it asks for half as much.
-  int64_t makeRoom(const approx_program &program, const approx_call &call) {
+  int64_t makeRoom(const Batch &queries, const approx_call &call) {
     for (;;) {
-      const int64_t records = Footprint(program, call, least).total();
+      const int64_t records = Footprint(queries, call, least).total();
       if (budget < records)
         throw machineFailure("the GPU has too little free memory, or the memory limit is too "
                              "small: one query needs ",
                              spellBytes(records), ". Free some, or use the device \"cpu\"");
       room = std::min(room, (budget - records) / 64 * 64);
-      const int64_t each = Footprint(program, call, least + room).total();
+      const int64_t each = Footprint(queries, call, least + room).total();
       const int64_t together = std::min({budget / each, call.queries, kLongestAxis});
       if (memory.size < together * each) {
         memory = {};

@@ -1,0 +1,271 @@
+// beta-CROWN: the Lagrangian dual of one subproblem. Each unstable neuron has a slope, alpha, and a
+// multiplier on its range, beta. Any values give a true bound, so the search for good ones has no
+// error terms. Both add to the row's coefficient on the neuron, and the bound's derivative in that
+// is the neuron's value in the relaxed network, at the corner where the bound is attained.
+#include "Steps.h"
+
+#include <llvm/ADT/TypeSwitch.h>
+
+using namespace mlir;
+
+namespace approx::backward {
+namespace {
+
+/// One activation.
+struct Layer {
+  std::unique_ptr<Activation> function;
+  Buffers lines;
+  Buffers whole; ///< Its box before any split.
+  Buffers part;  ///< And after them, with the slots.
+
+  // Planes that the rounds change.
+  Value alpha{}, beta{};
+  Value rate{};     ///< Grows while the gradient keeps its sign.
+  Value gradient{}; ///< The last.
+  Value velocity{};
+  Value coefficient{}; ///< On the activation's result.
+  Value mean{};        ///< Of the neuron's values so far.
+
+  Expr slotIn(const Body &body) const { return body.get(part.planes[2]); }
+};
+
+/// A multiplier adds beta * (x - end), for the end of the range that makes that not negative.
+Expr endFor(Expr beta, Interval range) { return select(beta > 0, range.lower, range.upper); }
+
+class Dual {
+public:
+  Dual(Builder &builder, abstract::DualOp op, const Context &context)
+      : builder(builder), op(op), steps(*op.getBody()), context(context),
+        rounding(abstract::gridOf(op.getInput()).element) {}
+
+  void run() {
+    const Grid outputs = abstract::gridOf(op.getInput());
+    const Value seed = plane({outputs}, [&](Body &body) {
+      return body.read("form", op.getOrder()).to(outputs.element);
+    });
+    for (auto step : steps.getOps<abstract::SubstituteOp>())
+      layers.try_emplace(step, load(step.getLines().getDefiningOp<abstract::RelaxOp>()));
+    if (!layers.empty())
+      kernel::repeat(builder, "steps", [&](Value round) { replay(estimate(seed), round); });
+    prove(seed);
+  }
+
+private:
+  Value plane(const kernel::MapSpec &spec, function_ref<Expr(Body &)> number) {
+    return kernel::map(builder, spec, [&](Body &body) { return Exprs{number(body)}; }).planes[0];
+  }
+
+  Expr knob(const Body &body, int64_t index) const {
+    return body.read("knobs", {}, index).to(body.constant(0).type());
+  }
+
+  Layer load(abstract::RelaxOp relax) {
+    auto split = relax.getOver().getDefiningOp<abstract::SplitOp>();
+    Layer layer{activations().find(relax.getFunctionAttr()), context.lowered.at(relax),
+                context.lowered.at(split.getInput()), context.lowered.at(split)};
+    const Buffers state = kernel::map(builder, {abstract::gridOf(relax)}, [&](Body &body) {
+      const Expr zero = body.constant(0);
+      const Expr slot = layer.slotIn(body);
+      const auto read = [&](StringRef field) { return body.readRow(field, slot).to(zero.type()); };
+      Exprs planes = body.where(slot >= 0, Exprs(3, zero), [&] {
+        const Expr beta = read("beta");
+        return Exprs{clamp(read("alpha"), zero, zero.like(1)), select(isFinite(beta), beta, 0),
+                     max(read("rate"), 0)};
+      });
+      planes.append(4, zero);
+      return planes;
+    });
+    const std::array places{&layer.alpha,    &layer.beta,        &layer.rate, &layer.gradient,
+                            &layer.velocity, &layer.coefficient, &layer.mean};
+    for (auto [place, made] : llvm::zip_equal(places, state.planes))
+      *place = made;
+    return layer;
+  }
+
+  /// Goes back for the coefficients alone.
+  Forms estimate(Value seed) {
+    Forms forms{{steps.getArgument(0), seed}};
+    for (Operation &step : steps) {
+      Value form = forms.at(step.getOperand(0));
+      if (auto linear = dyn_cast<abstract::BacksubstituteOp>(step)) {
+        kernel::ContractSpec spec = productOf(linear, forms);
+        spec.depth = depthFor(kernel::Summing::Running, spec.terms);
+        form = kernel::contract(builder, spec, [](Body &, Exprs sums) { return sums; }).planes[0];
+      } else if (isa<abstract::SubstituteOp>(step)) {
+        form = estimateThrough(layers.at(&step), form);
+      }
+      forms[step.getResult(0)] = form;
+    }
+    return forms;
+  }
+
+  // Lines are read anew in a `where`, so that a stable neuron loads only the planes that it needs.
+  Value estimateThrough(const Layer &layer, Value form) {
+    return plane(kernel::MapSpec::as(layer.lines.planes[0]), [&](Body &body) {
+      const Expr a = body.get(form);
+      const Expr usual = a * Lines::of(body, layer.lines).above.slope;
+      return body.where(layer.slotIn(body) >= 0, usual, [&] {
+        body.set(layer.coefficient, a);
+        const Line line = Lines::of(body, layer.lines).tuned(a, body.get(layer.alpha));
+        return Exprs{a * line.slope + body.get(layer.beta)};
+      })[0];
+    });
+  }
+
+  /// Runs the relaxed network from the corner, up to its last activation, and takes a step.
+  void replay(const Forms &forms, Value round) {
+    Forms points;
+    size_t left = layers.size();
+    for (Operation &step : llvm::reverse(steps)) {
+      if (left == 0)
+        return;
+      const Value result = step.getResult(0);
+      if (!result.use_empty() && !points.contains(result))
+        points[result] = replayLinear(builder, result, points, nullptr);
+      if (auto end = dyn_cast<abstract::ConcretizeOp>(step)) {
+        points[end.getForm()] =
+            result.use_empty() ? corner(end, forms.at(result)) : withBias(end, points.at(result));
+      } else if (auto activation = dyn_cast<abstract::SubstituteOp>(step)) {
+        points[activation.getForm()] = replayThrough(layers.at(&step), points.at(result), round);
+        --left;
+      }
+    }
+  }
+
+  Value corner(abstract::ConcretizeOp end, Value form) {
+    return plane({abstract::gridOf(end)}, [&](Body &body) {
+      const Interval box = boundsIn(body, context.lowered.at(end.getOver()));
+      return select(body.get(form) > 0, box.upper, box.lower);
+    });
+  }
+
+  Value withBias(abstract::ConcretizeOp end, Value point) {
+    const ElementsAttr bias = end.getOver().getDefiningOp<abstract::OffsetOp>().getBiasAttr();
+    return plane({abstract::gridOf(end)},
+                 [&](Body &body) { return body.get(point) + body.lookup(bias); });
+  }
+
+  Value replayThrough(const Layer &layer, Value point, Value round) {
+    return plane(kernel::MapSpec::as(layer.lines.planes[0]), [&](Body &body) {
+      const Expr x = body.get(point);
+      const Line usual = Lines::of(body, layer.lines).above;
+      return body.where(layer.slotIn(body) >= 0, usual.slope * x + usual.intercept, [&] {
+        const Lines lines = Lines::of(body, layer.lines);
+        const Expr a = body.get(layer.coefficient);
+        const Line line = lines.tuned(a, body.get(layer.alpha));
+        descend(body, layer, x, a, lines.shift(a), body.round(round));
+        return Exprs{line.slope * x + line.intercept};
+      })[0];
+    });
+  }
+
+  /// Changes the coefficient on the neuron against its gradient: by alpha while that has room, and
+  /// otherwise by beta.
+  void descend(const Body &body, const Layer &layer, Expr x, Expr a, Line shift, Expr round) const {
+    const Interval range = boundsIn(body, layer.part);
+    const Interval whole = boundsIn(body, layer.whole);
+    const Expr alpha = body.get(layer.alpha);
+    const Expr beta = body.get(layer.beta);
+    const Expr lever = a * shift.slope;
+    const Expr ofAlpha = x + shift.intercept / shift.slope;
+    const Expr hasRoom = select(ofAlpha * lever > 0, alpha > 0, alpha < 1) & differs(lever, 0);
+    const Expr ofBeta =
+        x - select(differs(beta, 0), endFor(beta, range), clamp(x, range.lower, range.upper));
+    const Expr takesAlpha = hasRoom & equals(beta, 0);
+    const Expr gradient = select(takesAlpha, ofAlpha, ofBeta);
+
+    const Expr agreement = gradient * body.get(layer.gradient);
+    const Expr change =
+        select(agreement > 0, knob(body, 0), select(agreement < 0, knob(body, 1), 1));
+    const Expr rate = clamp(body.get(layer.rate) * change, knob(body, 2), knob(body, 3));
+    const Expr share =
+        gradient / (abs(gradient) + knob(body, 4) * (whole.upper - whole.lower) + rounding.tiny);
+    const Expr kept = select(differs(gradient, 0), knob(body, 5) * body.get(layer.velocity), 0);
+    const Expr velocity = kept - rate * share * (abs(a) + abs(beta));
+    const Expr move = velocity / (1 + knob(body, 6) * round);
+    const Expr moved = beta + move;
+    body.set(layer.alpha,
+             select(takesAlpha, clamp(alpha + move / lever, a.like(0), a.like(1)), alpha));
+    body.set(layer.beta, select(takesAlpha | !(moved * beta >= 0), 0, moved));
+    body.set(layer.rate, rate);
+    body.set(layer.gradient, gradient);
+    body.set(layer.velocity, velocity);
+    const Expr weight = max(1 / (round + 1), knob(body, 7));
+    body.set(layer.mean, body.get(layer.mean) + weight * (x - body.get(layer.mean)));
+  }
+
+  void prove(Value seed) {
+    chargeForLoading(builder, seed, context.lowered.at(op.getInput()));
+    const Forms forms =
+        runOwnSteps(builder, steps, seed, context, [&](abstract::SubstituteOp step, Value form) {
+          const auto depth = step.getLines().getDefiningOp<abstract::RelaxOp>().getDepth();
+          return proveThrough(layers.at(step), form, static_cast<int64_t>(depth));
+        });
+    Operation &last = steps.back();
+    if (auto inputs = last.getOperands().back().getDefiningOp<abstract::GivenOp>())
+      output(builder, {{forms.at(last.getResult(0))}, {}}, "slopes", inputs.getOrder());
+    const Grid single{{1, 1}, abstract::gridOf(op.getInput()).element};
+    kernel::map(builder, {single}, [&](Body &body) {
+      body.write(roundedUp(body.total(kConstant) + rounding.tiny), "bound");
+      return Exprs();
+    });
+  }
+
+  Value proveThrough(const Layer &layer, Value form, int64_t depth) {
+    return plane(kernel::MapSpec::as(layer.lines.planes[0]), [&](Body &body) {
+      const Expr a = body.get(form);
+      const Lines plain = Lines::of(body, layer.lines);
+      const Line usual = plain.usual(a);
+      const Exprs stable{a * usual.slope, plain.costOf(a, usual), a.like(0)};
+      const Exprs through = body.where(layer.slotIn(body) >= 0, stable, [&] {
+        const Lines lines = Lines::of(body, layer.lines);
+        const Line line = lines.tuned(a, body.get(layer.alpha));
+        const Interval range = boundsIn(body, layer.part);
+        const Expr beta = body.get(layer.beta);
+        // Adding beta rounds once, the sum that follows `depth` times, and tallying the rest.
+        const Expr error = (rounding.ofSum(depth + 6) + 2 * tallyError(rounding, context)) *
+                           (abs(a * line.slope) + abs(beta)) * magnitudeOf(range) *
+                           rounding.covering(4);
+        report(body, layer, a, line);
+        return Exprs{
+            a * line.slope + beta, lines.costOf(a, line),
+            select(differs(beta, 0), (error + lines.floor) - beta * endFor(beta, range), 0)};
+      });
+      body.tally(kConstant, through[1]);
+      body.tally(kConstant, through[2]);
+      return through[0];
+    });
+  }
+
+  /// Writes the tuned values, and what the search needs to choose a split.
+  static void report(const Body &body, const Layer &layer, Expr a, Line line) {
+    const Expr slot = layer.slotIn(body);
+    const Interval range = boundsIn(body, layer.part);
+    const auto gapAt = [&](Expr x) {
+      return a * (line.slope * x + line.intercept - evaluate(*layer.function, x));
+    };
+    const Expr point = splitPoint(*layer.function, range);
+    body.writeRow(body.get(layer.alpha), "tuned_alpha", slot);
+    body.writeRow(body.get(layer.beta), "tuned_beta", slot);
+    body.writeRow(body.get(layer.rate), "tuned_rate", slot);
+    body.writeRow(point, "point", slot);
+    body.writeRow(gapAt(point), "cost", slot);
+    body.writeRow(gapAt(clamp(body.get(layer.mean), range.lower, range.upper)), "gap", slot);
+    body.writeRow(a * (range.upper - range.lower), "reach", slot);
+  }
+
+  Builder &builder;
+  abstract::DualOp op;
+  Block &steps;
+  const Context &context;
+  const Rounding rounding;
+  DenseMap<Operation *, Layer> layers;
+};
+
+} // namespace
+
+void dual(Builder &builder, abstract::DualOp op, const Context &context) {
+  Dual(builder, op, context).run();
+}
+
+} // namespace approx::backward
