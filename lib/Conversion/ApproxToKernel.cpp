@@ -1,6 +1,6 @@
 // Hands each `approx` op to the domain that its type names.
 #include "approx/Conversion/Passes.h"
-#include "approx/Domains/Domains.h"
+#include "approx/Domains/Forward.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
@@ -36,8 +36,10 @@ private:
   static bool isTotal(func::FuncOp program) {
     const auto check = [](Operation *op) {
       const auto function = op->getAttrOfType<net::ActivationAttr>("function");
+      auto given = dyn_cast<abstract::GivenOp>(op);
       const bool isPartial =
-          isa<abstract::SlopesOp, abstract::FactorsOp, abstract::JumpsOp>(op) ||
+          isa<abstract::SlopesOp, abstract::JumpsOp>(op) ||
+          (given && given.getField() == "derivatives") ||
           (function && hasPiece(activations().find(function)->pieces(), Bend::Undefined));
       return isPartial ? WalkResult::interrupt() : WalkResult::advance();
     };
@@ -64,30 +66,6 @@ private:
     return most ? int64_t{1} << llvm::alignTo(llvm::Log2_64_Ceil(most), 4) : 0;
   }
 
-  Buffers linear(abstract::LinearOp op) {
-    using Rule = decltype(&point::linear);
-    const Rule rule = TypeSwitch<Type, Rule>(op.getType())
-                          .Case([](abstract::PointType) { return point::linear; })
-                          .Case([](abstract::ChainType) { return chain::linear; })
-                          .Case([](abstract::BoxType) { return box::linear; })
-                          .Case([](abstract::ZonotopeType) { return zonotope::linear; });
-    return rule(builder, op, inputs);
-  }
-
-  Buffers activate(abstract::ActivateOp op) {
-    const std::unique_ptr<Activation> function = activations().find(op.getFunction());
-    return TypeSwitch<Type, Buffers>(op.getType())
-        .Case([&](abstract::PointType) { return point::activate(builder, *function, inputs[0]); })
-        .Case([&](abstract::ChainType) { return chain::activate(builder, *function, inputs[0]); })
-        .Case([&](abstract::BoxType) {
-          return box::apply(builder, *Neuronwise::activation(op.getFunction(), isAlwaysDefined),
-                            inputs[0]);
-        })
-        .Case([&](abstract::ZonotopeType) {
-          return zonotope::activate(builder, *function, inputs[0], inputs[1]);
-        });
-  }
-
   template <typename Op>
   std::unique_ptr<Neuronwise> layerOf(Op op) const {
     if (op.getFactors())
@@ -101,8 +79,13 @@ private:
         .Case([&](abstract::SegmentOp op) { return chain::seed(builder, op); })
         .Case([&](abstract::RegionOp op) { return box::region(builder, op); })
         .Case([&](abstract::SymbolsOp) { return zonotope::symbols(builder, inputs[0]); })
-        .Case([&](abstract::LinearOp op) { return linear(op); })
-        .Case([&](abstract::ActivateOp op) { return activate(op); })
+        .Case([&](abstract::LinearOp op) {
+          return ForwardDomain::of(op.getType()).linear(builder, op, inputs);
+        })
+        .Case([&](abstract::ActivateOp op) {
+          return ForwardDomain::of(op.getType())
+              .activate(builder, {op.getFunction(), isAlwaysDefined}, inputs);
+        })
         .Case([&](abstract::PullBackOp op) {
           return point::pullBack(builder, *activations().find(op.getFunction()), inputs[0],
                                  inputs[1]);
