@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <span>
 
 using approx::test::SimulatedCard;
@@ -22,6 +23,12 @@ std::span<Item> onDevice(const std::vector<Item> &items) {
   auto *memory = static_cast<Item *>(SimulatedCard::allocate(items.size() * sizeof(Item)));
   std::ranges::copy(items, memory);
   return {memory, items.size()};
+}
+
+/// An argument that all queries share.
+template <typename Item>
+approx_buffer shared(Item item) {
+  return {onDevice<Item>({item}).data(), 0, 0};
 }
 
 class CudaEntries : public testing::Test {
@@ -57,6 +64,17 @@ protected:
       expectNear(lower, result.lower);
       expectNear(upper, result.upper);
     });
+  }
+
+  /// Binds the fields that are named, and leaves the others null.
+  approx_buffers buffersFor(const char *program, std::map<std::string, approx_buffer> named) const {
+    const approx_signature &signature = *model.signature(program);
+    approx_buffers buffers{};
+    for (int64_t i = 0; i < signature.argument_count; ++i)
+      buffers.arguments[i] = named[signature.arguments[i].name];
+    for (int64_t i = 0; i < signature.result_count; ++i)
+      buffers.results[i] = named[signature.results[i].name];
+    return buffers;
   }
 
   const approx_cuda_model &model = controller_cuda;
@@ -130,7 +148,9 @@ TEST_F(CudaEntries, FlushingSubnormalsGivesNoBounds) {
   queue.launch = [](void *card, const char *kernel, const uint32_t *grid, uint32_t threads,
                     void **parameters, void *stream) {
     if (std::string_view(kernel).ends_with("read_records"))
-      static_cast<float *>(parameters[0])[31] = 0;
+      *std::ranges::find(
+          std::span(static_cast<float *>(parameters[0]), sizeof(approx_cuda_launch) / 4), 1e-40f) =
+          0;
     return SimulatedCard::launch(card, kernel, grid, threads, parameters, stream);
   };
   bound();
@@ -139,16 +159,21 @@ TEST_F(CudaEntries, FlushingSubnormalsGivesNoBounds) {
 
 TEST_F(CudaEntries, RunTakesAnyProgram) {
   // Output 0 is above 0 at one end of this segment only.
-  const std::span record = onDevice<double>({0.1, 0.5, 0, 0.9, 0.5, 0, 0, 0, 0, 0, 1, -1});
+  const std::span record = onDevice<double>({0.1, 0.5, 0, 0.9, 0.5, 0, 0, 0, 0});
   const std::span events = onDevice(std::vector<approx_event>(64));
   const std::span outcome = onDevice(std::vector<approx_outcome>(1));
   approx_call call{};
   call.queries = 1;
-  call.arguments = record.data();
+  call.buffers = buffersFor("segment", {{"from", {&record[0], 0, 0}},
+                                        {"to", {&record[3], 0, 0}},
+                                        {"threshold", {&record[6], 0, 0}},
+                                        {"begin", shared(0.0)},
+                                        {"end", shared(1.0)},
+                                        {"pivot", shared<int64_t>(-1)}});
   call.events = events.data();
   call.event_capacity = 64;
   call.outcomes = outcome.data();
-  ASSERT_EQ(model.run(&queue, "segment", &call, nullptr, &error), APPROX_OK) << error.message;
+  ASSERT_EQ(model.run(&queue, "segment", &call, 0, 0, &error), APPROX_OK) << error.message;
   ASSERT_EQ(outcome[0].progress, APPROX_FINISHED);
   double crossing = 0;
   for (const approx_event &event : events.first(outcome[0].events))
@@ -164,7 +189,43 @@ TEST_F(CudaEntries, RunTakesAnyProgram) {
   EXPECT_GT(crossing, 0.1);
 }
 
+TEST_F(CudaEntries, RunTakesItsCountsFromTheHost) {
+  const std::span found = onDevice(std::vector<double>(6));
+  const std::span unread = onDevice(std::vector<double>(2 * approx_bounds_rows(3)));
+  approx_call call{};
+  call.queries = 2;
+  call.outcomes = onDevice(std::vector<approx_outcome>(2)).data();
+  call.buffers =
+      buffersFor("alpha-crown.f64", {{"center", {centers.data(), 3, 0}},
+                                     {"radius", {onDevice<double>({0.2, 0.2, 0.2}).data(), 0, 0}},
+                                     {"clip_low", shared(-HUGE_VAL)},
+                                     {"clip_high", shared(HUGE_VAL)},
+                                     {"ball", shared(0.0)},
+                                     {"norm", shared<int64_t>(2)},
+                                     {"forms", shared<int64_t>(0)},
+                                     {"parallel", shared<int64_t>(0)},
+                                     {"symbols", shared<int64_t>(1)},
+                                     {"output_lower", {found.data(), 3, 0}},
+                                     {"output_upper", {upper.data(), 3, 0}},
+                                     {"bounds", {unread.data(), approx_bounds_rows(3), 0}}});
+  request.eps = 0.2;
+  request.effort = {APPROX_METHOD_ALPHA_CROWN, APPROX_PRECISION_F64, 3};
+  bound();
+  const std::vector wanted(lower.begin(), lower.end());
+  ASSERT_EQ(model.run(&queue, "alpha-crown.f64", &call, 1, 3, &error), APPROX_OK) << error.message;
+  EXPECT_THAT(found, Pointwise(DoubleNear(1e-9), wanted));
+  ASSERT_EQ(model.run(&queue, "alpha-crown.f64", &call, 1, 1, &error), APPROX_OK) << error.message;
+  EXPECT_THAT(found, testing::Not(Pointwise(DoubleNear(1e-9), wanted)));
+
+  EXPECT_EQ(model.run(&queue, "alpha-crown.f64", &call, -1, 3, &error), APPROX_BAD_INPUT);
+  call.buffers.results[0] = call.buffers.arguments[0] = {};
+  EXPECT_EQ(model.run(&queue, "alpha-crown.f64", &call, 1, 3, &error), APPROX_BAD_INPUT);
+  EXPECT_THAT(error.message, HasSubstr("a buffer is null"));
+}
+
 TEST_F(CudaEntries, BadCallsAreErrors) {
+  EXPECT_EQ(model.signature("cotangent"), nullptr);
+  EXPECT_EQ(model.signature(nullptr), nullptr);
   EXPECT_EQ(model.bounds(nullptr, &request, &error), APPROX_BAD_INPUT);
   EXPECT_EQ(model.bounds(&queue, nullptr, nullptr), APPROX_BAD_INPUT);
   EXPECT_EQ(model.eval(&queue, 1, APPROX_FLOAT64, nullptr, lower.data(), &error), APPROX_BAD_INPUT);

@@ -15,24 +15,31 @@ struct Kernel {
 
 struct Program {
   const char *name;
-  int64_t argumentSize, resultSize;
+  approx_signature signature;
   approx_cuda_program plan;
 };
 
 // TABLES
 
-static_assert(kOptions == APPROX_BOUNDS_OPTIONS && APPROX_BOUNDS_ROWS == 4 &&
-                  APPROX_BOUNDS_STEPS == 8,
-              "argumentAt follows approx_bounds_option");
+static_assert(sizeof(Transfer) == sizeof(approx_cuda_launch), "all kernels take as many bytes");
 
 constexpr int64_t kLongestAxis = 65535; // CUDA's limit on a grid's y and z.
 constexpr int64_t kBlocksWanted = 2048; // For a kernel that can share its work out.
 constexpr int64_t kMostRows = kOutputs > 16 ? kOutputs : 16;
+constexpr double kInfinity = __builtin_huge_val();
 
 int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 int64_t aligned(int64_t bytes) { return divideUp(bytes, 64) * 64; }
 uint64_t addressOf(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
+bool isNamed(const char *name, const char *wanted) { return __builtin_strcmp(name, wanted) == 0; }
+
+const Program *findProgram(const char *name) {
+  for (const Program &program : kPrograms)
+    if (name && isNamed(program.name, name))
+      return &program;
+  return nullptr;
+}
 
 /// One call of an entry point. After its first failure it does nothing more.
 class Call {
@@ -55,93 +62,94 @@ public:
     return status == APPROX_OK;
   }
 
-  /// Chooses the program whose name is these two joined.
-  bool choose(const char *stem, const char *suffix) {
-    const auto length = __builtin_strlen(stem);
-    for (const Program &candidate : kPrograms)
-      if (__builtin_strncmp(candidate.name, stem, length) == 0 &&
-          __builtin_strcmp(candidate.name + length, suffix) == 0)
-        program = &candidate;
-    return require(program, "the source has no such program. Check approx-opt's --analyses, or "
-                            "ask for float64 if a weight is beyond float32's range");
-  }
-
-  /// Runs all queries, as many at a time as fit. With `transfer`, records are in the workspace.
-  void run(const approx_call &call, const double *repeats, Transfer *transfer) {
-    approx_cuda_launch launch{};
+  /// Runs all queries, as many at a time as fit. Fields that `t` does not name are the call's
+  /// buffers. But if it has a sink, results and outcomes stay in the workspace.
+  approx_status run(const char *name, const approx_call &call, Transfer t) {
+    const Program *program = findProgram(name);
+    if (!require(program, "the source has no such program. Check approx-opt's --analyses, or "
+                          "ask for float64 if a weight is beyond float32's range"))
+      return status;
     launch.constants = addressOf(queue->constants);
-    launch.workspace = addressOf(queue->workspace);
-    launch.argument_stride = program->argumentSize + call.extra_arguments;
-    launch.result_stride = program->resultSize;
     launch.event_capacity = call.event_capacity;
-    const int64_t records =
-        transfer ? aligned(8 * (launch.argument_stride + launch.result_stride) + 32) : 0;
+    launch.queries = 1;
+    const int64_t records = aligned(bind(program->signature, call, t));
     const int64_t fitting =
         queue->workspace_size / (records + aligned(program->plan.least_workspace));
-    if (!require(fitting > 0, "the workspace is too small for one query. See workspace_size"))
-      return;
+    require(fitting > 0, "the workspace is too small for one query. See workspace_size");
     const int64_t together = least(least(fitting, call.queries), kLongestAxis);
-    for (int64_t first = 0; first < call.queries && status == APPROX_OK; first += together) {
-      launch.queries = least(together, call.queries - first);
+    for (; t.first < call.queries && status == APPROX_OK; t.first += together) {
+      launch.queries = least(together, call.queries - t.first);
+      launch.workspace = addressOf(queue->workspace) + together * records;
       launch.workspace_size = (queue->workspace_size / together - records) / 64 * 64;
-      if (transfer)
-        runWithRecords(launch, first, repeats, *transfer);
-      else
-        runInPlace(launch, first, repeats, call);
+      bind(program->signature, call, t);
+      start(APPROX_KERNEL(MODEL_write_records), launch.queries, 1, 1, kTransferThreads, &t);
+      walk(program->plan.steps, program->plan.step_count, 0);
+      if (t.sinks[0].array)
+        start(APPROX_KERNEL(MODEL_read_records), launch.queries, 1, 1, kTransferThreads, &t);
     }
+    return status;
   }
 
   approx_status status = APPROX_OK;
 
 private:
-  void runInPlace(approx_cuda_launch launch, int64_t first, const double *repeats,
-                  const approx_call &call) {
-    launch.arguments = addressOf(call.arguments) + 8 * first * launch.argument_stride;
-    launch.results = addressOf(call.results) + 8 * first * launch.result_stride;
-    launch.events = addressOf(call.events) + sizeof(approx_event) * first * call.event_capacity;
-    launch.outcomes = addressOf(call.outcomes + first);
-    walk(launch, program->plan.steps, program->plan.step_count, repeats, nullptr, 0);
+  /// Gives each field a buffer for the launch's queries. Returns the bytes of workspace that takes.
+  int64_t bind(const approx_signature &signature, const approx_call &call, Transfer &t) {
+    double *room = static_cast<double *>(queue->workspace);
+    const auto take = [&](approx_buffer &buffer, int64_t size, int64_t rows) {
+      buffer = {room, size, rows};
+      room += size * launch.queries;
+      return Place{static_cast<double *>(buffer.data), size};
+    };
+    const auto check = [&](const approx_field &field, approx_buffer &buffer) {
+      require(field.has_rows && buffer.rows <= 0 ? buffer.rows == 0 : buffer.data != nullptr,
+              "a buffer is null, or its number of rows is negative");
+    };
+    launch.buffers = call.buffers;
+    for (int64_t i = 0; i < signature.argument_count; ++i) {
+      const approx_field &field = signature.arguments[i];
+      approx_buffer &buffer = advance(launch.buffers.arguments[i], t.first);
+      for (Source &source : t.sources)
+        if (isNamed(field.name, source.field)) {
+          const int64_t rows = field.has_rows ? 2 * int64_t{source.rows} : 1;
+          source.to = take(buffer, rows * field.size, rows);
+          source.isInteger = field.element == APPROX_INTEGER;
+          counts[i] = source.constant;
+        }
+      check(field, buffer);
+    }
+    for (int64_t i = 0; i < signature.result_count; ++i) {
+      const approx_field &field = signature.results[i];
+      approx_buffer &buffer = advance(launch.buffers.results[i], t.first);
+      const Place place =
+          t.sinks[0].array && !field.has_rows ? take(buffer, field.size, 1) : Place{};
+      for (Sink &sink : t.sinks)
+        sink.from = isNamed(field.name, sink.field) ? place : sink.from;
+      check(field, buffer);
+    }
+    t.outcomes = reinterpret_cast<long long *>(room);
+    launch.outcomes =
+        addressOf(t.sinks[0].array ? static_cast<void *>(room) : call.outcomes + t.first);
+    launch.events = addressOf(call.events + t.first * call.event_capacity);
+    return addressOf(room) - addressOf(queue->workspace) + launch.queries * sizeof(approx_outcome);
   }
 
-  void runWithRecords(approx_cuda_launch launch, int64_t first, const double *repeats, Transfer t) {
-    char *const spare =
-        static_cast<char *>(queue->workspace) + launch.queries * launch.workspace_size;
-    t.outcomes = reinterpret_cast<long long *>(spare);
-    t.arguments = reinterpret_cast<double *>(spare + sizeof(approx_outcome) * launch.queries);
-    t.results = t.arguments + launch.queries * launch.argument_stride;
-    t.first = first;
-    t.argumentStride = launch.argument_stride;
-    t.resultStride = launch.result_stride;
-    t.subnormal = 1e-40f;
-    launch.outcomes = addressOf(t.outcomes);
-    launch.arguments = addressOf(t.arguments);
-    launch.results = addressOf(t.results);
-    start(APPROX_KERNEL(MODEL_write_records), launch.queries, 1, 1, kTransferThreads, &t);
-    walk(launch, program->plan.steps, program->plan.step_count, repeats, &t, 0);
-    start(APPROX_KERNEL(MODEL_read_records), launch.queries, 1, 1, kTransferThreads, &t);
+  static approx_buffer &advance(approx_buffer &buffer, int64_t queries) {
+    buffer.data = static_cast<double *>(buffer.data) + (buffer.data ? queries * buffer.stride : 0);
+    return buffer;
   }
 
-  /// The first query's argument at `place`, which says how often to repeat.
-  double countAt(int64_t place, const double *firstRecord, const Transfer *t) {
-    if (t)
-      return place == 2 * kInputs + APPROX_BOUNDS_STEPS ? t->steps : t->parts;
-    return require(firstRecord, "this program repeats steps, so it needs first_record")
-               ? firstRecord[place]
-               : 0;
-  }
-
-  void walk(approx_cuda_launch &launch, const approx_cuda_step *steps, int64_t count,
-            const double *firstRecord, const Transfer *t, int depth) {
+  void walk(const approx_cuda_step *steps, int64_t count, int depth) {
     for (const approx_cuda_step *step = steps; step < steps + count; step += 1 + step->length) {
       if (step->kernel == APPROX_CUDA_REPEAT) {
-        const double rounds = countAt(step->count, firstRecord, t);
         int64_t &round = launch.rounds[depth];
-        for (round = 0; double(round) < rounds && status == APPROX_OK; ++round)
-          walk(launch, step + 1, step->length, firstRecord, t, depth + 1);
+        for (round = 0; double(round) < counts[step->count] && status == APPROX_OK; ++round)
+          walk(step + 1, step->length, depth + 1);
       } else if (step->kernel == APPROX_CUDA_CALL ||
                  (step->kernel == APPROX_CUDA_ONCE && launch.rounds[step->count] == 0)) {
-        const approx_cuda_step *holder = step->kernel == APPROX_CUDA_CALL ? step - step->count : step;
-        walk(launch, holder + 1, holder->length, firstRecord, t, depth);
+        const approx_cuda_step *holder =
+            step->kernel == APPROX_CUDA_CALL ? step - step->count : step;
+        walk(holder + 1, holder->length, depth);
       }
       if (step->kernel < 0)
         continue;
@@ -175,7 +183,8 @@ private:
 
   const approx_cuda_queue *queue;
   approx_error *error;
-  const Program *program = nullptr;
+  approx_cuda_launch launch{};
+  double counts[APPROX_MOST_ARGUMENTS]{}; ///< The arguments that are constants.
 };
 
 int64_t workspaceSize(int64_t queries) {
@@ -184,27 +193,28 @@ int64_t workspaceSize(int64_t queries) {
     each = each > program.plan.least_workspace ? each : program.plan.least_workspace;
   // A row can take as much again as a query that makes none.
   const int64_t forRows = least(256 * each, int64_t(64) << 20) + 8 * each + (1 << 18);
-  const int64_t records = 8 * (2 * kInputs + kOptions + (2 + 2 * least(kMostRows, 64)) * kOutputs);
-  return least(queries > 1 ? queries : 1, kLongestAxis) * aligned(each + forRows + records);
+  const int64_t copies = 16 * (kInputs + least(kMostRows, 64) * kOutputs);
+  return least(queries > 1 ? queries : 1, kLongestAxis) * aligned(each + forRows + copies);
 }
 
 bool isType(int32_t type) { return type == APPROX_FLOAT32 || type == APPROX_FLOAT64; }
 
+approx_call callOf(int64_t queries) {
+  approx_call call{};
+  call.queries = queries;
+  return call;
+}
+
 approx_status eval(const approx_cuda_queue *queue, int64_t queries, int32_t type,
                    const void *inputs, double *outputs, approx_error *error) {
   Call call(queue, error);
-  if (call.require(inputs && outputs && queries >= 0 && isType(type),
-                   "an array is null, or the count or the type is wrong") &&
-      call.choose("eval", "")) {
-    Transfer t{};
-    t.center = inputs;
-    t.lower = outputs;
-    t.isFloat32 = type == APPROX_FLOAT32;
-    approx_call records{};
-    records.queries = queries;
-    call.run(records, nullptr, &t);
-  }
-  return call.status;
+  call.require(inputs && outputs && queries >= 0 && isType(type),
+               "an array is null, or the count or the type is wrong");
+  return call.run("eval", callOf(queries),
+                  {{{"input", 0, inputs}},
+                   {{"output", outputs, __builtin_nan("")}},
+                   kOutputs,
+                   type == APPROX_FLOAT32});
 }
 
 bool isValid(Call &call, const approx_cuda_bounds_request &request) {
@@ -229,45 +239,48 @@ approx_status bounds(const approx_cuda_queue *queue, const approx_cuda_bounds_re
   if (!call.require(request, "the request is null") || !isValid(call, *request))
     return call.status;
   const approx_effort &effort = request->effort;
-  const char *const stems[] = {"crown",      request->rows > 0 ? "ibp-objective" : "ibp",
-                               "zonotope",   "zonotope",
-                               "crown",      "crown",
-                               "alpha-crown"};
-  if (!call.choose(stems[effort.method],
-                   effort.precision == APPROX_PRECISION_F64 ? ".f64" : ".f32"))
-    return call.status;
+  const int64_t rows = request->rows;
+  const char *const methods[] = {
+      "crown",      rows > 0 ? "ibp-objective" : "ibp", "zonotope", "zonotope", "crown", "crown",
+      "alpha-crown"};
+  char program[32];
+  __builtin_snprintf(program, sizeof program, "%s.f%d", methods[effort.method],
+                     effort.precision == APPROX_PRECISION_F64 ? 64 : 32);
   const bool isZonotope = effort.method == APPROX_METHOD_ZONOTOPE;
-  Transfer t{};
-  t.center = request->center;
-  t.radius = request->radius;
-  t.objective = request->objective;
-  t.lower = request->lower;
-  t.upper = request->upper;
-  t.eps = request->eps;
-  t.rows = request->rows;
-  t.isFloat32 = request->type == APPROX_FLOAT32;
-  t.parallel = isZonotope || effort.method == APPROX_METHOD_FAST_LIN;
-  t.parts = isZonotope && request->rows == 0 ? 0 : 1;
-  t.steps = effort.method != APPROX_METHOD_ALPHA_CROWN ? 0 : effort.steps > 0 ? effort.steps : 20;
-  t.symbols = 1;
-  approx_call records{};
-  records.queries = request->queries;
-  records.extra_arguments = 2 * request->rows * kOutputs;
-  call.run(records, nullptr, &t);
-  return call.status;
+  const Transfer transfer{
+      {{"center", 0, request->center},
+       {"radius", request->eps, request->radius, 0, true},
+       {"clip_low", -kInfinity},
+       {"clip_high", kInfinity},
+       {"ball", 0},
+       {"norm", 2},
+       {"objective", 0, request->objective, int(rows)},
+       {"forms", double(2 * rows)},
+       {"parallel", double(isZonotope || effort.method == APPROX_METHOD_FAST_LIN)},
+       {"symbols", 1},
+       {"parts", double(!isZonotope || rows > 0)},
+       {"steps", double(effort.steps > 0 ? effort.steps : 20)}},
+      {{rows > 0 ? "bounds" : "output_lower", request->lower, -kInfinity, rows > 0 ? -1.0 : 1.0},
+       {rows > 0 ? "bounds" : "output_upper", request->upper, kInfinity, 1, rows}},
+      rows > 0 ? rows : kOutputs,
+      request->type == APPROX_FLOAT32};
+  return call.run(program, callOf(request->queries), transfer);
 }
 
-approx_status run(const approx_cuda_queue *queue, const char *program, const approx_call *records,
-                  const double *firstRecord, approx_error *error) {
+const approx_signature *signature(const char *name) {
+  const Program *program = findProgram(name);
+  return program ? &program->signature : nullptr;
+}
+
+approx_status run(const approx_cuda_queue *queue, const char *program, const approx_call *given,
+                  int64_t parts, int64_t steps, approx_error *error) {
   Call call(queue, error);
-  if (call.require(program && records && records->arguments && records->outcomes &&
-                       (records->results || records->events),
-                   "the program, the call or one of its arrays is null") &&
-      call.require(records->queries >= 0 && records->extra_arguments >= 0 &&
-                       records->event_capacity >= 0,
-                   "a count is negative") &&
-      call.choose(program, ""))
-    call.run(*records, firstRecord, nullptr);
+  if (call.require(given && given->outcomes && (given->events || given->event_capacity == 0),
+                   "the call, its outcomes or its events are null") &&
+      call.require((given->queries | given->event_capacity | parts | steps) >= 0 &&
+                       (parts | steps) <= INT32_MAX,
+                   "a count is negative or too large"))
+    call.run(program, *given, {{{"parts", double(parts)}, {"steps", double(steps)}}, {}});
   return call.status;
 }
 
@@ -275,4 +288,4 @@ approx_status run(const approx_cuda_queue *queue, const char *program, const app
 
 extern "C" const approx_cuda_model MODEL_cuda = {
     APPROX_ABI_VERSION, kInputs, kOutputs, kConstants, sizeof kConstants - 1,
-    workspaceSize,      eval,    bounds,   run};
+    workspaceSize,      eval,    bounds,   signature,  run};

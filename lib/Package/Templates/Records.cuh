@@ -1,104 +1,84 @@
-// Two kernels that move a caller's arrays into the records of module.h, and results out of them.
+// Two kernels that copy a caller's arrays to a program's arguments, and its results back.
 
-constexpr int kOptions = 9; // APPROX_BOUNDS_OPTIONS
 constexpr int kTransferThreads = 128;
 
-/// Their parameter. A block serves each query.
-struct Transfer {
-  const void *center, *radius, *objective;
-  double *arguments;
-  const double *results;
-  const long long *outcomes;
-  double *lower, *upper; ///< With no `upper`, the records are those of "eval".
-  double eps;
-  long long first; ///< The index of block 0's query in the caller's arrays.
-  long long rows, argumentStride, resultStride;
-  int isFloat32, parallel, parts, steps;
-  int symbols;
-  float subnormal; ///< The compiler cannot know it, so the device has to multiply it.
+/// A field of all queries, in the workspace.
+struct Place {
+  double *numbers;
+  long long size;
 };
-static_assert(sizeof(Transfer) == 128, "as large as every other kernel's parameter");
+
+/// Where an argument's numbers come from: the caller's array, or else a constant.
+struct Source {
+  const char *field = "";
+  double constant = 0;
+  const void *array = nullptr;
+  int rows = 0; ///< Of the array. The field gets them all negated, and then all as they are.
+  bool isLength = false, isInteger = false;
+  Place to{};
+};
+
+/// A result that goes to the caller's `array`, less the first numbers.
+struct Sink {
+  const char *field = "";
+  double *array = nullptr;
+  double unknown = 0; ///< Stands for the numbers of a query that fails.
+  double sign = 1;
+  long long skipped = 0;
+  Place from{};
+};
+
+/// The kernels' parameter. A block serves each query.
+struct Transfer {
+  Source sources[13];
+  Sink sinks[2];       ///< Values, or lower and upper bounds.
+  long long count = 0; ///< Of one query's numbers in each sink.
+  int isFloat32 = 0;
+  float subnormal = 1e-40f; ///< The compiler cannot know it, so the device has to multiply it.
+  long long first = 0;      ///< The index of block 0's query in the caller's arrays.
+  const long long *outcomes = nullptr;
+};
 
 #ifdef __CUDACC__
-DEVICE double valueAt(const Transfer &t, const void *array, i64 index) {
-  return t.isFloat32 ? static_cast<const float *>(array)[index]
-                     : static_cast<const double *>(array)[index];
-}
+DEVICE bool isFinite(double number) { return ieee::abs(number) < bitcast(u64(0x7ff) << 52); }
 
-DEVICE double infinity() { return bitcast(u64(0x7ff) << 52); }
-DEVICE bool isFinite(double number) { return ieee::abs(number) < infinity(); }
-
-/// What the caller gave for one place in a record: centre | radius | options | -rows | rows
-DEVICE double argumentAt(const Transfer &t, i64 query, i64 place) {
-  if (place < kInputs)
-    return valueAt(t, t.center, query * kInputs + place);
-  if (place < 2 * kInputs)
-    return t.radius ? valueAt(t, t.radius, (query - 1) * kInputs + place) : t.eps;
-  const i64 option = place - 2 * kInputs;
-  const i64 coefficients = t.rows * kOutputs;
-  if (option >= kOptions) {
-    const i64 index = option - kOptions;
-    const double value = valueAt(t, t.objective, query * coefficients + index % coefficients);
-    return index < coefficients ? -value : value;
-  }
-  switch (option) { // An approx_bounds_option.
-  case 0:
-    return -infinity();
-  case 1:
-    return infinity();
-  case 3:
-    return 2;
-  case 4:
-    return double(2 * t.rows);
-  case 5:
-    return t.parallel;
-  case 6:
-    return t.symbols;
-  case 7:
-    return t.parts;
-  case 8:
-    return t.steps;
-  default:
-    return 0;
-  }
-}
-
-DEVICE bool isAllowed(i64 place, double value) {
-  const i64 option = place - 2 * kInputs;
-  const bool isRadius = place >= kInputs && option < 0;
-  return (option >= 0 && option < kOptions) || (isFinite(value) && (!isRadius || value >= 0));
+/// Returns false, and gives 0, if the caller's number is not allowed.
+DEVICE bool fetch(const Transfer &t, const Source &source, i64 at, double &number) {
+  number = source.isInteger ? bitcast(u64(source.constant)) : source.constant;
+  if (!source.array)
+    return true;
+  const i64 negated = source.rows > 0 ? source.to.size / 2 : 0, given = source.to.size - negated;
+  const i64 index = (t.first + blockIdx.x) * given + at % given;
+  const double value = t.isFloat32 ? static_cast<const float *>(source.array)[index]
+                                   : static_cast<const double *>(source.array)[index];
+  const bool isAllowed = isFinite(value) && (!source.isLength || value >= 0);
+  number = !isAllowed ? 0 : at < negated ? -value : value;
+  return isAllowed;
 }
 
 extern "C" __global__ void __launch_bounds__(kTransferThreads, 1)
     MODEL_write_records(const Transfer t) {
-  const i64 block = blockIdx.x;
-  for (i64 place = threadIdx.x; place < t.argumentStride; place += kTransferThreads) {
-    const double value = argumentAt(t, t.first + block, place);
-    t.arguments[block * t.argumentStride + place] = isAllowed(place, value) ? value : 0;
-  }
+  for (const Source &source : t.sources)
+    for (i64 at = threadIdx.x; at < source.to.size; at += kTransferThreads)
+      fetch(t, source, at, source.to.numbers[blockIdx.x * source.to.size + at]);
 }
 
 extern "C" __global__ void __launch_bounds__(kTransferThreads, 1)
     MODEL_read_records(const Transfer t) {
-  const i64 block = blockIdx.x;
-  const i64 query = t.first + block;
+  const bool areBounds = t.sinks[1].array != nullptr;
   const bool flushes = bitcast(ieee::mul(t.subnormal, t.subnormal + 0.5f)) == 0;
-  bool fails = t.outcomes[4 * block] != kFinished || (t.upper && flushes);
-  for (i64 place = threadIdx.x; place < t.argumentStride; place += kTransferThreads)
-    fails |= !isAllowed(place, argumentAt(t, query, place));
+  bool fails = t.outcomes[4 * blockIdx.x] != kFinished || (areBounds && flushes);
+  double number;
+  for (const Source &source : t.sources)
+    for (i64 at = threadIdx.x; at < source.to.size; at += kTransferThreads)
+      fails |= !fetch(t, source, at, number);
   fails = __syncthreads_or(fails);
 
-  const double *results = t.results + block * t.resultStride;
-  const i64 count = t.rows > 0 ? t.rows : kOutputs;
-  for (i64 at = threadIdx.x; at < count; at += kTransferThreads) {
-    if (!t.upper) {
-      t.lower[query * count + at] = fails ? bitcast(~u64(0)) : results[at];
-      continue;
+  for (const Sink &sink : t.sinks)
+    for (i64 at = threadIdx.x; sink.array && at < t.count; at += kTransferThreads) {
+      number = sink.sign * sink.from.numbers[blockIdx.x * sink.from.size + sink.skipped + at];
+      sink.array[(t.first + blockIdx.x) * t.count + at] =
+          fails || (areBounds && !isFinite(number)) ? sink.unknown : number;
     }
-    const double lower = t.rows > 0 ? -results[2 * kOutputs + at] : results[at];
-    const double upper = results[t.rows > 0 ? 2 * kOutputs + t.rows + at : kOutputs + at];
-    t.lower[query * count + at] = !fails && isFinite(lower) ? lower : -infinity();
-    t.upper[query * count + at] = !fails && isFinite(upper) ? upper : infinity();
-  }
 }
 #endif

@@ -58,11 +58,15 @@ typedef struct approx_cuda_model {
   approx_status (*bounds)(const approx_cuda_queue *queue, const approx_cuda_bounds_request *request,
                           approx_error *error);
 
-  /* Any program of module.h, on records in the device's memory. The call's constants, workspace and
-   * stop flag are not read. `first_record` is a copy of the first query's arguments on the host,
-   * which only programs that repeat steps need. */
+  /* The arguments and results of a program, or null if the source lacks it. docs/programs.md says
+   * what they mean. */
+  const approx_signature *(*signature)(const char *program);
+
+  /* Any program, on buffers, events and outcomes in the device's memory. The call's constants,
+   * workspace and stop flag are not read. The arguments "parts" and "steps" say how many kernels
+   * the host must queue, so they are given here, and their buffers are not read. */
   approx_status (*run)(const approx_cuda_queue *queue, const char *program, const approx_call *call,
-                       const double *first_record, approx_error *error);
+                       int64_t parts, int64_t steps, approx_error *error);
 } approx_cuda_model;
 
 #ifdef __cplusplus
