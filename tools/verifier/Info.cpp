@@ -18,6 +18,11 @@ void printInfoJson(const Session &session) {
   const auto writeTensor = [&](const Tensor &tensor) {
     out.write("{\"name\":", quoteJson(tensor.name), ",\"shape\":", spell(tensor.shape), '}');
   };
+  const auto writeField = [&](const approx_field &field) {
+    out.write("{\"name\":", quoteJson(field.name),
+              ",\"type\":", field.element == APPROX_INTEGER ? "\"i64\"" : "\"f64\"",
+              ",\"size\":", field.size, ",\"has_rows\":", field.has_rows ? "true" : "false", '}');
+  };
   out.write("{\"inputs\":");
   writeJsonList(out, model.inputs, writeTensor);
   out.write(",\"outputs\":");
@@ -30,7 +35,13 @@ void printInfoJson(const Session &session) {
   out.write(",\"programs\":");
   writeJsonList(out, std::span(module.programs, module.program_count), [&](const auto &program) {
     out.write("{\"name\":", quoteJson(program.name), ",\"kernels\":", program.kernels,
-              ",\"work\":", program.work, ",\"least_workspace\":", program.least_workspace, '}');
+              ",\"work\":", program.work, ",\"least_workspace\":", program.least_workspace,
+              ",\"arguments\":");
+    const approx_signature &signature = program.signature;
+    writeJsonList(out, std::span(signature.arguments, signature.argument_count), writeField);
+    out.write(",\"results\":");
+    writeJsonList(out, std::span(signature.results, signature.result_count), writeField);
+    out.write('}');
   });
   writeProvenance(session);
   out.write("}\n");
