@@ -2,8 +2,6 @@
 
 import itertools
 
-from network import table
-
 #: A verifier takes only finite inputs, so the program divides each by a second one.
 FRACTIONS = [
     *[(number, 1.0) for number in (0.0, -0.0, 1.0, -2.5, 0.1, 3.0, 1e-40, 5e-324, 3e38, 1e308)],
@@ -45,9 +43,7 @@ class Body:
                 self.show(self.let(f"arith.trunci {half} : i64 to i32"), "i32")
             return
         number = self.let(f"arith.uitofp {value} : {kind} to f64")
-        self.lines.append(
-            f"kernel.write {number} at {self.outputs} {{order = {table([0], 'i32')}}}"
-        )
+        self.lines.append(f'kernel.write {number} to "output" {{offset = {self.outputs}}}')
         self.outputs += 1
 
     def apply(self, op, kind, *operands, result=None):
@@ -95,7 +91,7 @@ def add_integers(body, i, j, kind):
 
 def program():
     body = Body()
-    a, by_a, b, by_b = (body.let(f"kernel.read {at}") for at in range(4))
+    a, by_a, b, by_b = (body.let(f'kernel.read "input" {{offset = {at}}}') for at in range(4))
     wide = [body.let(f"arith.divf {top}, {bottom} : f64") for top, bottom in ((a, by_a), (b, by_b))]
     narrow = [body.let(f"arith.truncf {value} : f64 to f32") for value in wide]
     body.convert("extf", narrow[0], "f32", "f64")
@@ -112,7 +108,8 @@ def program():
             f'module attributes {{approx.description = "{description}", '
             f"approx.input_size = 4, approx.output_size = {body.outputs}}} {{",
             "func.func @eval() attributes",
-            f"{{kernel.arguments = 4, kernel.results = {body.outputs}}} {{",
+            "{kernel.arguments = {input = tensor<4xf64>},",
+            f"kernel.results = {{output = tensor<{body.outputs}xf64>}}}} {{",
             "kernel.map <1x1xf64> : () -> () {",
             *body.lines,
             "kernel.yield\n}\nreturn\n}\n}\n",

@@ -3,6 +3,8 @@
 !chain = !approx.chain<1x2xf64>
 #dense = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
 #order = dense<[0, 1]> : tensor<2xi32>
+#segment = {from = tensor<2xf64>, to = tensor<2xf64>, begin = f64, end = f64,
+            threshold = tensor<2xf64>, pivot = i64}
 
 // The value and the slope take the weights, and the radius their absolute values.
 // CHECK-LABEL: @straight_chain_has_no_rows
@@ -10,8 +12,8 @@
 // CHECK:         kernel.contract {{.*}}absolute = array<i1: false, false, true>
 // CHECK-NOT:     kernel.rows
 // CHECK:         return
-func.func @straight_chain_has_no_rows() attributes {kernel.arguments = 9, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
+func.func @straight_chain_has_no_rows() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
   %y = approx.linear %x [#dense] : (!chain) -> !chain
   return
 }
@@ -20,24 +22,24 @@ func.func @straight_chain_has_no_rows() attributes {kernel.arguments = 9, kernel
 // CHECK-COUNT-2: kernel.emit
 // CHECK-NOT:     kernel.emit
 // CHECK:         kernel.contract {{.*}} rows(%{{.+}})
-func.func @each_kink_emits_a_row() attributes {kernel.arguments = 9, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
+func.func @each_kink_emits_a_row() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
   %a = approx.activate <"clip", [0.0, 6.0]> %x : !chain
   %y = approx.linear %a [#dense] : (!chain) -> !chain
   return
 }
 
 // CHECK-LABEL: @margins_are_decided_and_reported
-// CHECK:         kernel.pick {{.*}}argument = 8
+// CHECK:         kernel.pick "pivot"
 // CHECK:         kernel.contract
-// CHECK:           kernel.read 4 {order
+// CHECK:           kernel.read "threshold" {order
 // CHECK:         %[[TOGGLES:.+]] = kernel.map <1x2xf64> over
 // CHECK:           kernel.scan
 // CHECK:             kernel.emit
 // CHECK:         kernel.report %[[TOGGLES]]
-func.func @margins_are_decided_and_reported() attributes {kernel.arguments = 9, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
-  %m = approx.margins %x {order = #order, thresholds = 4, pivot = 8} : !chain
+func.func @margins_are_decided_and_reported() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
+  %m = approx.margins %x {order = #order} : !chain
   approx.decide %m {order = #order} : !chain
   return
 }

@@ -11,12 +11,12 @@
 // CHECK-NEXT:    net.linear {{.*}}[1.000000e+00, 3.000000e+00], [2.000000e+00, -4.000000e+00]
 // CHECK-LABEL: @network.tangent(
 // CHECK:         net.linear {{.*}}[1.000000e+00, 2.000000e+00], [3.000000e+00, -4.000000e+00]
-// CHECK-NEXT:    net.scale %{{.+}} {place = 4 : i64}
+// CHECK-NEXT:    net.scale %{{.+}} {place = 2 : i64}
 // CHECK-NEXT:    net.reorder
 
 // Backwards the layers come in reverse, and then the sum of the gradient's sizes.
 // CHECK-LABEL: @network.cotangent(
-// CHECK:         net.scale %{{.+}} {place = 4 : i64}
+// CHECK:         net.scale %{{.+}} {place = 2 : i64}
 // CHECK-NEXT:    net.linear
 // CHECK-NEXT:    net.scale %{{.+}} {place = 0 : i64, sparse}
 // CHECK-NEXT:    %[[GRADIENT:.+]] = net.linear
@@ -41,7 +41,7 @@ func.func @network(%x: !pair) -> !pair {
 // CHECK-LABEL: @network.tangent(
 // CHECK-NOT:   head
 // CHECK-LABEL: @network.cotangent(
-// CHECK:         %[[OUTER:.+]] = net.scale %{{.+}} {place = 4 : i64}
+// CHECK:         %[[OUTER:.+]] = net.scale %{{.+}} {place = 2 : i64}
 // CHECK:         %[[INNER:.+]] = net.scale %{{.+}} {place = 0 : i64, sparse}
 // CHECK-NEXT:    net.linear %[[OUTER]], %[[INNER]]
 !pair = tensor<1x2xf64>

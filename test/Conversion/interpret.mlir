@@ -3,18 +3,19 @@
 
 // CHECK:       module attributes {{.*}}approx.input_size = 4 : i64, approx.output_size = 4 : i64
 
-// The reorders become the orders of the records, and the output's is inverted.
-// CHECK-LABEL: @eval() attributes {kernel.arguments = 4 : i64, kernel.results = 4 : i64}
-// CHECK-NEXT:    %[[X:.+]] = approx.point {order = dense<[0, 2, 1, 3]> : tensor<4xi32>} : !approx.point<2x2xf64>
+// The reorders become the orders of the fields, and the output's is inverted.
+// CHECK-LABEL: @eval() attributes {kernel.arguments = {input = tensor<4xf64>}, kernel.results = {output = tensor<4xf64>}}
+// CHECK-NEXT:    %[[X:.+]] = approx.point "input" {order = dense<[0, 2, 1, 3]> : tensor<4xi32>} : !approx.point<2x2xf64>
 // CHECK-NEXT:    %[[A:.+]] = approx.activate <"relu"> %[[X]]
 // CHECK-NEXT:    %[[Y:.+]] = approx.linear %[[A]], %[[X]] {{.*}}bias = {{.*}}bias_radius =
-// CHECK-NEXT:    approx.output %[[Y]] {order = dense<[3, 0, 1, 2]> : tensor<4xi32>}
+// CHECK-NEXT:    approx.output %[[Y]] to "output" {order = dense<[3, 0, 1, 2]> : tensor<4xi32>}
 
-// CHECK-LABEL: @segment() attributes {kernel.arguments = 15 : i64, kernel.results = 0 : i64}
-// CHECK-NEXT:    %[[X:.+]] = approx.segment {{.*}}stretch = 12 : i64} : !approx.chain<2x2xf64>
+// CHECK-LABEL: @segment()
+// CHECK-SAME:    {begin = f64, end = f64, from = tensor<4xf64>, pivot = i64, threshold = tensor<4xf64>, to = tensor<4xf64>}
+// CHECK-NEXT:    %[[X:.+]] = approx.segment {{.*}} : !approx.chain<2x2xf64>
 // CHECK-NEXT:    %[[A:.+]] = approx.activate <"relu"> %[[X]]
 // CHECK-NEXT:    %[[Y:.+]] = approx.linear %[[A]], %[[X]] {{.*}}bias = {{.*}}bias_radius =
-// CHECK-NEXT:    %[[M:.+]] = approx.margins %[[Y]] {{.*}}pivot = 14 : i64, thresholds = 8 : i64
+// CHECK-NEXT:    %[[M:.+]] = approx.margins %[[Y]]
 // CHECK-NEXT:    approx.decide %[[M]] {order = dense<[3, 0, 1, 2]> : tensor<4xi32>}
 
 // EVAL:     func.func @eval

@@ -8,9 +8,9 @@
 
 // Fast-Lip is the boxes alone, and RecurJac tightens them before each product.
 // CHECK-LABEL: @cotangent()
-// CHECK:         %[[LAST:.+]] = approx.factors
+// CHECK:         %[[LAST:.+]] = approx.given "derivatives"
 // CHECK:         approx.scale %{{.+}} by %[[LAST]]
-// CHECK:         %[[FIRST:.+]] = approx.factors {{.*}}sparse
+// CHECK:         %[[FIRST:.+]] = approx.given "derivatives" {{.*}}sparse
 // CHECK-NEXT:    %[[TIGHT:.+]] = approx.tighten %{{.+}}, %{{.+}} by %[[FIRST]]
 // CHECK:         approx.relax %[[TIGHT]] by %[[FIRST]]
 // CHECK:         approx.bound
@@ -22,10 +22,10 @@
 // CHECK:         approx.relax for <"abs"> %[[GRADIENT]]
 
 // CHECK-LABEL: @slopes()
-// CHECK-SAME:    kernel.results = 8
+// CHECK-SAME:    kernel.results = {found_lower = tensor<4xf64>, found_upper = tensor<4xf64>}
 // CHECK:         %[[TIGHT:.+]] = approx.tighten for <"tanh">
 // CHECK:         %[[SLOPES:.+]] = approx.slopes <"tanh"> %[[TIGHT]]
-// CHECK-NEXT:    approx.output %[[SLOPES]] {offset = 4
+// CHECK-NEXT:    approx.output %[[SLOPES]] to "found" {offset = 2
 
 // The matrix's spectral norm is 5.11667.
 // CHECK-LABEL: @gain()

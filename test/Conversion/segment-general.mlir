@@ -4,34 +4,39 @@
 !chain = !approx.chain<1x2xf64>
 !sums = !approx.chain<2x1xf64>
 #order = dense<[0, 1]> : tensor<2xi32>
+#segment = {from = tensor<2xf64>, to = tensor<2xf64>, begin = f64, end = f64,
+            threshold = tensor<2xf64>, pivot = i64,
+            box_from = i64, measure_from = i64, bands = i64, notable = f64,
+            low = tensor<2xf64>, high = tensor<2xf64>,
+            weights = tensor<2x2xf64>, weight_errors = tensor<2x2xf64>}
 
 // CHECK-LABEL: @coarsen_reads_its_options
-// CHECK:         kernel.read 9
+// CHECK:         kernel.read "box_from"
 // CHECK:         kernel.emit
-func.func @coarsen_reads_its_options() attributes {kernel.arguments = 32, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
-  %y = approx.coarsen %x {function = #net.function<"relu">, options = 9, stage = 0} : !chain
+func.func @coarsen_reads_its_options() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
+  %y = approx.coarsen %x {function = #net.function<"relu">, stage = 0} : !chain
   return
 }
 
 // CHECK-LABEL: @measure_reports
 // CHECK:         kernel.report
-func.func @measure_reports() attributes {kernel.arguments = 32, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
+func.func @measure_reports() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
   %y = approx.activate <"relu"> %x : !chain
-  approx.measure %y {options = 9, stage = 1} : !chain
+  approx.measure %y {stage = 1} : !chain
   return
 }
 
 // CHECK-LABEL: @sums_are_compared_with_levels
-// CHECK:         kernel.read 20
-// CHECK:         kernel.read 12
+// CHECK:         kernel.read "weights"
+// CHECK:         kernel.read "low"
 // CHECK:         kernel.report {{.*}} : <2x1xf64>
-func.func @sums_are_compared_with_levels() attributes {kernel.arguments = 32, kernel.results = 0} {
-  %x = approx.segment {order = #order, stretch = 6} : !chain
-  %y = approx.coarsen %x {function = #net.function<"relu">, options = 9, stage = 0} : !chain
-  %sums = approx.combine %y {order = #order, weights = 20} : (!chain) -> !sums
+func.func @sums_are_compared_with_levels() attributes {kernel.arguments = #segment} {
+  %x = approx.segment {order = #order} : !chain
+  %y = approx.coarsen %x {function = #net.function<"relu">, stage = 0} : !chain
+  %sums = approx.combine %y {order = #order} : (!chain) -> !sums
   %plain = approx.settle %sums : !sums
-  approx.compare %plain {order = #order, levels = 12, track = 2} : !sums
+  approx.compare %plain {order = #order, track = 2} : !sums
   return
 }

@@ -132,7 +132,7 @@ TEST_F(Bounds, ABatchHoldsTheQueriesThatEndedAlike) {
   request.target = APPROX_TARGET_PREDICTED;
   request.effort.method = APPROX_METHOD_CROWN;
   mock.hook = [](mock::Run &run) {
-    if (run.program == "crown.f64" && run.record[0] == 5)
+    if (run.program == "crown.f64" && run.center[0] == 5)
       run.progress = APPROX_WORKSPACE_FULL;
   };
   std::vector<Kept> batches;
@@ -164,8 +164,8 @@ TEST_F(Bounds, EachMethodRunsItsProgramWithItsOptions) {
     EXPECT_THAT(results[0].lowers, ElementsAre(2.5, 0.5, -3.5));
     EXPECT_THAT(results[0].uppers, ElementsAre(3.5, 1.5, -2.5));
     EXPECT_EQ(mock.runs.back().program, program);
-    EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARALLEL), parallel) << name;
-    EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARTS), parts) << name;
+    EXPECT_EQ(mock.runs.back().option("parallel"), parallel) << name;
+    EXPECT_EQ(mock.runs.back().option("parts"), parts) << name;
   };
   check(APPROX_METHOD_AUTO, "crown", "crown.f64", 0, 1);
   check(APPROX_METHOD_IBP, "ibp", "ibp.f64", 0, 0);
@@ -173,7 +173,7 @@ TEST_F(Bounds, EachMethodRunsItsProgramWithItsOptions) {
   check(APPROX_METHOD_FORWARD, "forward", "zonotope.f64", 0, 1);
   check(APPROX_METHOD_FAST_LIN, "fast-lin", "crown.f64", 1, 1);
   check(APPROX_METHOD_ALPHA_CROWN, "alpha-crown", "alpha-crown.f64", 0, 1);
-  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_STEPS), 20);
+  EXPECT_EQ(mock.runs.back().option("steps"), 20);
 }
 
 TEST_F(Bounds, AutoGoesForwardThroughManyNeurons) {
@@ -230,12 +230,12 @@ TEST_F(Bounds, ABoxHoldsEveryDecimalThatRoundsToItsEnds) {
       request.region.lower = rows({lower, 0.1}, 2);
       request.region.upper = rows({upper, 0.1}, 2);
       run();
-      const Numbers &record = mock.runs.at(0).record;
-      EXPECT_LE(2 * (mpq_class(record[0]) - record[2]),
+      const auto &first = mock.runs.at(0);
+      EXPECT_LE(2 * (mpq_class(first.center[0]) - first.radii[0]),
                 mpq_class(lower) + std::nextafter(lower, -HUGE_VAL));
-      EXPECT_GE(2 * (mpq_class(record[0]) + record[2]),
+      EXPECT_GE(2 * (mpq_class(first.center[0]) + first.radii[0]),
                 mpq_class(upper) + std::nextafter(upper, HUGE_VAL));
-      EXPECT_EQ(std::pair(record[1], record[3]), std::pair(0.1, 0.0));
+      EXPECT_EQ(std::pair(first.center[1], first.radii[1]), std::pair(0.1, 0.0));
     }
 }
 
@@ -279,21 +279,21 @@ TEST_F(Bounds, WithoutFloat32ProgramsAutoUsesFloat64) {
 TEST_F(Bounds, AFullWorkspaceDoublesThePartsForGood) {
   request.region.eps = rows({1, 1}, 1);
   mock.hook = [](mock::Run &run) {
-    run.progress = run.option(APPROX_BOUNDS_PARTS) < 4 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
+    run.progress = run.option("parts") < 4 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
   EXPECT_EQ(mock.runs.size(), 4) << "1 part, 2 and 4, then 4 at once";
-  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_SYMBOLS), 1);
+  EXPECT_EQ(mock.runs.back().option("symbols"), 1);
 }
 
 TEST_F(Bounds, CrownDropsItsSymbolsOnlyIfPartsDoNotHelp) {
   options.memory = 64 << 20;
   mock.hook = [](mock::Run &run) {
-    run.progress = run.option(APPROX_BOUNDS_SYMBOLS) == 1 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
+    run.progress = run.option("symbols") == 1 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
   EXPECT_EQ(mock.runs.size(), 8) << "1 to 64 parts, then without symbols";
-  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_PARTS), 1);
+  EXPECT_EQ(mock.runs.back().option("parts"), 1);
 }
 
 TEST_F(Bounds, CrownGrowsItsWorkspaceToKeepItsSymbols) {
@@ -302,13 +302,13 @@ TEST_F(Bounds, CrownGrowsItsWorkspaceToKeepItsSymbols) {
     run.progress = run.call->workspace_size < 200 << 20 ? APPROX_WORKSPACE_FULL : APPROX_FINISHED;
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_DONE);
-  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_SYMBOLS), 1);
+  EXPECT_EQ(mock.runs.back().option("symbols"), 1);
 }
 
 TEST_F(Bounds, WhatDoesNotFitGivesWayToWhatDoes) {
   options.memory = 64 << 20;
   mock.hook = [](mock::Run &run) {
-    if (run.program == "zonotope.f64" && run.option(APPROX_BOUNDS_SYMBOLS) == 1)
+    if (run.program == "zonotope.f64" && run.option("symbols") == 1)
       run.progress = APPROX_WORKSPACE_FULL;
   };
   request.effort.method = APPROX_METHOD_ZONOTOPE;
@@ -383,7 +383,7 @@ TEST_F(Bounds, InterruptedAlphaCrownKeepsItsBestSoFar) {
   options.timeout = 1000;
   mock.hook = [&](mock::Run &run) {
     run.looseness = run.program == "crown.f64" ? 4 : 2;
-    if (run.option(APPROX_BOUNDS_STEPS) == 20)
+    if (run.option("steps") == 20)
       interrupt(run);
   };
   EXPECT_EQ(run().lowers[0], 2);
@@ -549,7 +549,7 @@ TEST_F(Radius, InterpolationBeatsBisectionAndDropsProvedRivals) {
   mock.hook = [](mock::Run &run) { run.looseness = 1 + 400 * run.radius() * run.radius(); };
   EXPECT_THAT(run().lower, DoubleNear(0.12951, 0.00008));
   EXPECT_LE(results[0].runs, 7);
-  EXPECT_EQ(mock.runs.back().option(APPROX_BOUNDS_ROWS), 1);
+  EXPECT_EQ(mock.runs.back().option("forms"), 1);
 }
 
 TEST_F(Radius, AJumpInTheBoundIsStillFound) {

@@ -62,8 +62,8 @@ protected:
   void stallLargeInputs() {
     mock.hook = [](mock::Run &run) {
       loosen(run);
-      const bool isSplit = run.radius() > 0 && std::min(run.radius(), run.record[3]) < 0.9;
-      if (run.record[0] < 5 || !isSplit)
+      const bool isSplit = run.radius() > 0 && std::min(run.radius(), run.radii[1]) < 0.9;
+      if (run.center[0] < 5 || !isSplit)
         return;
       while (__atomic_load_n(run.call->stop, __ATOMIC_RELAXED) == 0)
         std::this_thread::yield();

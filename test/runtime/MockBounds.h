@@ -5,6 +5,8 @@
 
 #include "MockModule.h"
 
+#include <array>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -14,15 +16,20 @@ namespace approx::mock {
 /// One query to a bounds program. A test's hook may change the last four fields.
 struct Run {
   std::string program;
-  std::vector<double> record;
+  std::array<double, 2> center;
+  std::array<double, 2> radii;
+  std::map<std::string, int64_t> integers; ///< Those of the program's arguments.
   const approx_call *call;
   double looseness = 1; ///< Multiplies the radius.
   double rounding = 0;  ///< Is added to it. It may be NaN.
   double steepness = 1; ///< Multiplies the slopes.
   int64_t progress = APPROX_FINISHED;
 
-  double option(approx_bounds_option which) const { return record[4 + which]; }
-  double radius() const { return record[2]; }
+  /// It is 0 if the program lacks it.
+  int64_t option(const std::string &name) const {
+    return integers.contains(name) ? integers.at(name) : 0;
+  }
+  double radius() const { return radii[0]; }
 };
 
 struct BoundsModule {

@@ -1,6 +1,8 @@
 #include "MockModule.h"
 
+#include <algorithm>
 #include <array>
+#include <bit>
 #include <chrono>
 #include <cstring>
 #include <thread>
@@ -11,28 +13,39 @@ namespace {
 
 constexpr int64_t kLeastWorkspace = 4096;
 
+constexpr approx_field kInput[] = {reals("input", 2)};
+constexpr approx_field kOutput[] = {reals("output", 3)};
+constexpr approx_field kStretch[] = {reals("from", 2), reals("to", 2), reals("threshold", 3),
+                                     reals("begin"),   reals("end"),   integer("pivot")};
+constexpr approx_signature kEval = signatureOf(kInput, kOutput);
+constexpr approx_signature kSegment = signatureOf(kStretch);
+
 std::array<double, 3> outputsAt(double a, double b) { return {a, b, -a}; }
 
 void eval(const approx_call *call) {
   for (int64_t query = 0; query < call->queries; ++query) {
-    const auto y = outputsAt(call->arguments[2 * query], call->arguments[2 * query + 1]);
-    std::memcpy(call->results + 3 * query, y.data(), sizeof y);
+    const Fields fields{kEval, *call, query};
+    std::ranges::copy(outputsAt(fields["input"][0], fields["input"][1]), fields["output"].begin());
     call->outcomes[query] = {APPROX_FINISHED, 0, 0, kLeastWorkspace};
   }
 }
 
-std::array<double, 3> marginsAt(const double *record, double t) {
-  const auto y =
-      outputsAt(record[0] + t * (record[2] - record[0]), record[1] + t * (record[3] - record[1]));
-  const double pivot = record[9] < 0 ? 0 : y.at(static_cast<size_t>(record[9]));
-  return {y[0] - record[4] - pivot, y[1] - record[5] - pivot, y[2] - record[6] - pivot};
+std::array<double, 3> marginsAt(const Fields &fields, double t) {
+  const std::span from = fields["from"];
+  const std::span to = fields["to"];
+  const std::span threshold = fields["threshold"];
+  const auto y = outputsAt(from[0] + t * (to[0] - from[0]), from[1] + t * (to[1] - from[1]));
+  const double pivot = fields.integer("pivot") < 0 ? 0 : y.at(fields.integer("pivot"));
+  return {y[0] - threshold[0] - pivot, y[1] - threshold[1] - pivot, y[2] - threshold[2] - pivot};
 }
 
+double lengthOf(const Fields &fields) { return fields["end"][0] - fields["begin"][0]; }
+
 /// Newest first, since the runtime may assume no order.
-std::vector<approx_event> togglesOf(const double *record, const Behaviour &behaviour) {
-  const double radius = behaviour.fixedRadius + behaviour.radiusPerLength * (record[8] - record[7]);
-  const auto first = marginsAt(record, record[7]);
-  const auto last = marginsAt(record, record[8]);
+std::vector<approx_event> togglesOf(const Fields &fields, const Behaviour &behaviour) {
+  const double radius = behaviour.fixedRadius + behaviour.radiusPerLength * lengthOf(fields);
+  const auto first = marginsAt(fields, fields["begin"][0]);
+  const auto last = marginsAt(fields, fields["end"][0]);
   std::vector<approx_event> toggles(2 * behaviour.idleToggles, {0.5, 0, APPROX_MARGIN_POSITIVE});
   for (int32_t output = 0; output < 3; ++output)
     for (const int32_t track : {APPROX_MARGIN_POSITIVE, APPROX_MARGIN_NOT_POSITIVE}) {
@@ -46,17 +59,17 @@ std::vector<approx_event> togglesOf(const double *record, const Behaviour &behav
   return toggles;
 }
 
-approx_outcome runStretch(const approx_call &call, const double *record, approx_event *events) {
+approx_outcome runStretch(const approx_call &call, const Fields &fields, approx_event *events) {
   const auto &behaviour = *static_cast<const Behaviour *>(call.constants);
-  if (behaviour.beforeRun && !behaviour.beforeRun(call, record[7], record[8]))
+  if (behaviour.beforeRun && !behaviour.beforeRun(call, fields["begin"][0], fields["end"][0]))
     return {APPROX_STOPPED, 0, 0, 0};
   const int64_t needed = kLeastWorkspace + behaviour.fixedBytes +
-                         static_cast<int64_t>(behaviour.bytesPerLength * (record[8] - record[7]));
+                         static_cast<int64_t>(behaviour.bytesPerLength * lengthOf(fields));
   if (needed > call.workspace_size)
     return {APPROX_WORKSPACE_FULL, 0, 0, needed};
   std::memset(call.workspace, 1, needed);
 
-  const std::vector<approx_event> toggles = togglesOf(record, behaviour);
+  const std::vector<approx_event> toggles = togglesOf(fields, behaviour);
   if (std::ssize(toggles) > call.event_capacity)
     return {APPROX_EVENTS_FULL, std::ssize(toggles), 0, needed};
   std::copy(toggles.begin(), toggles.end(), events);
@@ -68,16 +81,33 @@ approx_outcome runStretch(const approx_call &call, const double *record, approx_
 
 void segment(const approx_call *call) {
   for (int64_t query = 0; query < call->queries; ++query)
-    call->outcomes[query] = runStretch(*call, call->arguments + 10 * query,
-                                       call->events + query * call->event_capacity);
+    call->outcomes[query] =
+        runStretch(*call, {kSegment, *call, query}, call->events + query * call->event_capacity);
 }
 
 } // namespace
 
+std::span<double> Fields::operator[](std::string_view name) const {
+  const auto find = [&](const approx_field *fields, int64_t count, const approx_buffer *buffers) {
+    for (int64_t i = 0; i < count; ++i)
+      if (fields[i].name == name)
+        return std::span(static_cast<double *>(buffers[i].data) + query * buffers[i].stride,
+                         fields[i].size * (fields[i].has_rows ? buffers[i].rows : 1));
+    return std::span<double>();
+  };
+  const auto argument = find(signature.arguments, signature.argument_count, call.buffers.arguments);
+  return argument.empty() ? find(signature.results, signature.result_count, call.buffers.results)
+                          : argument;
+}
+
+int64_t Fields::integer(std::string_view name) const {
+  return std::bit_cast<int64_t>((*this)[name].front());
+}
+
 Module::Module()
     : programs{
-          {"eval", 2, 3, kLeastWorkspace, 6, 1, eval, sizeof behaviour, 1, nullptr, 0},
-          {"segment", 10, 0, kLeastWorkspace, 12, 2, segment, sizeof behaviour, 1, nullptr, 0}},
+          {"eval", kEval, kLeastWorkspace, 6, 1, eval, sizeof behaviour, 1, nullptr, 0},
+          {"segment", kSegment, kLeastWorkspace, 12, 2, segment, sizeof behaviour, 1, nullptr, 0}},
       module{APPROX_MODULE_VERSION,
              R"({"models": ["mock.onnx"], "inputs": [{"name": "x", "shape": [1, 2]}],
                  "outputs": [{"name": "y", "shape": [1, 3]}],

@@ -7,8 +7,34 @@
 #include "approx/module.h"
 
 #include <functional>
+#include <span>
+#include <string_view>
 
 namespace approx::mock {
+
+constexpr approx_field reals(const char *name, int64_t size = 1) {
+  return {name, APPROX_REAL, size, 0};
+}
+constexpr approx_field rowsOf(const char *name, int64_t size) {
+  return {name, APPROX_REAL, size, 1};
+}
+constexpr approx_field integer(const char *name) { return {name, APPROX_INTEGER, 1, 0}; }
+
+constexpr approx_signature signatureOf(std::span<const approx_field> arguments,
+                                       std::span<const approx_field> results = {}) {
+  return {arguments.data(), std::ssize(arguments), results.data(), std::ssize(results)};
+}
+
+/// One query's arguments and results, by name.
+struct Fields {
+  /// With all its rows. It is empty if the program lacks the field.
+  std::span<double> operator[](std::string_view name) const;
+  int64_t integer(std::string_view name) const;
+
+  const approx_signature &signature;
+  const approx_call &call;
+  int64_t query;
+};
 
 struct Behaviour {
   double fixedRadius = 1e-12;

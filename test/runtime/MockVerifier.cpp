@@ -23,7 +23,8 @@ approx_module chooseModule() noexcept {
     mock.module.instruction_set = "vax";
   if (choice == "endless") // For a segment whose first input starts at 7.
     mock.behaviour.beforeRun = [](const approx_call &call, double, double) {
-      return call.arguments[0] != 7 || approx::mock::waitForStop(call);
+      const approx::mock::Fields fields{mock.programs[1].signature, call, 0};
+      return fields["from"][0] != 7 || approx::mock::waitForStop(call);
     };
   mock.programs[1].work = choice == "endless" ? 1 << 20 : mock.programs[1].work;
   return mock.module;

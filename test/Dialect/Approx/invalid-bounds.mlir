@@ -1,8 +1,25 @@
 // RUN: approx-opt %s --split-input-file --verify-diagnostics
 
-func.func @region_without_options() {
-  // expected-error @below {{must be in a function with approx.options}}
-  %x = approx.region {order = dense<0> : tensor<1xi32>} : () -> !approx.region<1x1xf32>
+func.func @given_within_another_layer(%b: !approx.box<1x2xf32>) {
+  // expected-error @below {{must have all its values on one grid}}
+  %x = approx.given "known" within %b {order = dense<0> : tensor<1xi32>}
+      : (!approx.box<1x2xf32>) -> !approx.box<1x1xf32>
+  return
+}
+
+// -----
+
+func.func @given_twice() {
+  // expected-error @below {{order is not a permutation}}
+  %x = approx.given "known" {order = dense<0> : tensor<2xi32>} : () -> !approx.box<1x2xf32>
+  return
+}
+
+// -----
+
+func.func @split_changes_the_precision(%b: !approx.box<1x2xf64>) {
+  // expected-error @below {{must have all its values on one grid}}
+  %part = approx.split %b {offset = 0} : (!approx.box<1x2xf64>) -> !approx.box<1x2xf32>
   return
 }
 

@@ -3,7 +3,7 @@
 func.func @half_precision() {
   // expected-error @+2 {{expected sites x channels x f32 or f64}}
   // expected-error @below {{failed to parse}}
-  %x = approx.point {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf16>
+  %x = approx.point "x" {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf16>
   return
 }
 
@@ -11,7 +11,7 @@ func.func @half_precision() {
 
 func.func @order_of_the_wrong_length() {
   // expected-error @below {{order must hold 3 i32 indices}}
-  %x = approx.point {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x3xf64>
+  %x = approx.point "x" {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x3xf64>
   return
 }
 
@@ -19,7 +19,7 @@ func.func @order_of_the_wrong_length() {
 
 func.func @chain_in_f32() {
   // expected-error @below {{must give f64}}
-  %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>, stretch = 6} : !approx.chain<1x2xf32>
+  %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf32>
   return
 }
 

@@ -6,26 +6,26 @@
 #three = dense<[2, 0, 1]> : tensor<3xi32>
 
 // CHECK-LABEL: @point
-// CHECK-NEXT:    %[[X:.+]] = approx.point {order = dense<[1, 0]> : tensor<2xi32>} : !approx.point<1x2xf32>
+// CHECK-NEXT:    %[[X:.+]] = approx.point "x" {order = dense<[1, 0]> : tensor<2xi32>} : !approx.point<1x2xf32>
 // CHECK-NEXT:    %[[Y:.+]] = approx.linear %[[X]] [#net.term<{{.+}}>] {bias = {{.+}}} : (!approx.point<1x2xf32>) -> !approx.point<1x3xf32>
 // CHECK-NEXT:    %[[Z:.+]] = approx.activate <"leaky_relu", [1.250000e-01]> %[[Y]] : !approx.point<1x3xf32>
-// CHECK-NEXT:    approx.output %[[Z]] {order = dense<[2, 0, 1]> : tensor<3xi32>} : !approx.point<1x3xf32>
+// CHECK-NEXT:    approx.output %[[Z]] to "y" {order = dense<[2, 0, 1]> : tensor<3xi32>} : !approx.point<1x3xf32>
 func.func @point() {
-  %x = approx.point {order = #two} : !approx.point<1x2xf32>
+  %x = approx.point "x" {order = #two} : !approx.point<1x2xf32>
   %y = approx.linear %x [#dense] {bias = dense<1.0> : tensor<1x3xf64>}
       : (!approx.point<1x2xf32>) -> !approx.point<1x3xf32>
   %z = approx.activate <"leaky_relu", [0.125]> %y : !approx.point<1x3xf32>
-  approx.output %z {order = #three} : !approx.point<1x3xf32>
+  approx.output %z to "y" {order = #three} : !approx.point<1x3xf32>
   return
 }
 
 // CHECK-LABEL: @chain
-// CHECK-NEXT:    %[[X:.+]] = approx.segment {order = {{.+}}, stretch = 6 : i64} : !approx.chain<2x1xf64>
-// CHECK-NEXT:    %[[M:.+]] = approx.margins %[[X]] {order = {{.+}}, pivot = 8 : i64, thresholds = 4 : i64} : !approx.chain<2x1xf64>
+// CHECK-NEXT:    %[[X:.+]] = approx.segment {order = {{.+}}} : !approx.chain<2x1xf64>
+// CHECK-NEXT:    %[[M:.+]] = approx.margins %[[X]] {order = {{.+}}} : !approx.chain<2x1xf64>
 // CHECK-NEXT:    approx.decide %[[M]] {order = {{.+}}} : !approx.chain<2x1xf64>
 func.func @chain() {
-  %x = approx.segment {order = #two, stretch = 6} : !approx.chain<2x1xf64>
-  %m = approx.margins %x {order = #two, thresholds = 4, pivot = 8} : !approx.chain<2x1xf64>
+  %x = approx.segment {order = #two} : !approx.chain<2x1xf64>
+  %m = approx.margins %x {order = #two} : !approx.chain<2x1xf64>
   approx.decide %m {order = #two} : !approx.chain<2x1xf64>
   return
 }

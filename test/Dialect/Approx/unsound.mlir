@@ -32,7 +32,7 @@
 #first = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x2x2xf32>>
 #second = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<3.0> : tensor<1x2x2xf32>>
 
-func.func @crown() attributes {approx.options = 4} {
+func.func @crown() {
   %region = approx.region {order = #order} : () -> !region
   %hull = approx.hull %region : (!region) -> !box
   %first_offset = approx.offset %region [#first] {depth = 3} : (!region) -> !box

@@ -5,9 +5,9 @@
 
 // CHECK-LABEL: @unused_kernel_is_dropped
 // CHECK-NEXT:    return
-func.func @unused_kernel_is_dropped() attributes {kernel.arguments = 1, kernel.results = 0} {
+func.func @unused_kernel_is_dropped() attributes {kernel.arguments = {x = f64}} {
   %unused = kernel.map <1x1xf64> : () -> !plane {
-    %x = kernel.read 0
+    %x = kernel.read "x"
     kernel.yield %x : f64
   }
   return
@@ -20,20 +20,21 @@ func.func @unused_kernel_is_dropped() attributes {kernel.arguments = 1, kernel.r
 // CHECK:         kernel.set %[[A]]
 // CHECK:         kernel.get %[[B]]
 // CHECK:         kernel.write
-func.func @equal_kernels_keep_their_own_planes() attributes {kernel.arguments = 1, kernel.results = 1} {
+func.func @equal_kernels_keep_their_own_planes()
+    attributes {kernel.arguments = {x = f64}, kernel.results = {y = tensor<1xf64>}} {
   %a = kernel.map <1x1xf64> : () -> !plane {
-    %x = kernel.read 0
+    %x = kernel.read "x"
     kernel.yield %x : f64
   }
   %b = kernel.map <1x1xf64> : () -> !plane {
-    %x = kernel.read 0
+    %x = kernel.read "x"
     kernel.yield %x : f64
   }
   kernel.map <1x1xf64> : () -> () {
     %zero = arith.constant 0.0 : f64
     kernel.set %a, %zero : <1x1xf64>
     %y = kernel.get %b : <1x1xf64>
-    kernel.write %y at 0 {order = #order}
+    kernel.write %y to "y" {order = #order}
     kernel.yield
   }
   return

@@ -11,7 +11,8 @@
 // CHECK-NEXT:      %[[SIZE:.+]] = math.absf %[[SUM]]
 // CHECK-NEXT:      kernel.write %[[SIZE]]
 // CHECK-NOT:     kernel.map
-func.func @map_becomes_an_epilogue(%x: !plane) attributes {kernel.arguments = 0, kernel.results = 2} {
+func.func @map_becomes_an_epilogue(%x: !plane)
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   %y = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> !plane {
   ^bb0(%sum: f64):
@@ -20,7 +21,7 @@ func.func @map_becomes_an_epilogue(%x: !plane) attributes {kernel.arguments = 0,
   kernel.map <1x2xf64> : () -> () {
     %value = kernel.get %y : <1x2xf64>
     %size = math.absf %value : f64
-    kernel.write %size at 0 {order = #order}
+    kernel.write %size to "y" {order = #order}
     kernel.yield
   }
   return
@@ -30,15 +31,16 @@ func.func @map_becomes_an_epilogue(%x: !plane) attributes {kernel.arguments = 0,
 // CHECK-LABEL: @map_stays_before_a_contraction
 // CHECK-NEXT:    %[[X:.+]] = kernel.map
 // CHECK:         kernel.contract {{.*}} planes(%[[X]])
-func.func @map_stays_before_a_contraction() attributes {kernel.arguments = 2, kernel.results = 2} {
+func.func @map_stays_before_a_contraction()
+    attributes {kernel.arguments = {x = tensor<2xf64>}, kernel.results = {y = tensor<2xf64>}} {
   %x = kernel.map <1x2xf64> : () -> !plane {
-    %argument = kernel.read 0 {order = #order}
+    %argument = kernel.read "x" {order = #order}
     kernel.yield %argument : f64
   }
   kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> () {
   ^bb0(%sum: f64):
-    kernel.write %sum at 0 {order = #order}
+    kernel.write %sum to "y" {order = #order}
     kernel.yield
   }
   return
@@ -46,9 +48,9 @@ func.func @map_stays_before_a_contraction() attributes {kernel.arguments = 2, ke
 
 // CHECK-LABEL: @unused_kernel_is_dropped
 // CHECK-NEXT:    return
-func.func @unused_kernel_is_dropped() attributes {kernel.arguments = 1, kernel.results = 0} {
+func.func @unused_kernel_is_dropped() attributes {kernel.arguments = {x = f64}} {
   %x = kernel.map <1x2xf64> : () -> !plane {
-    %argument = kernel.read 0
+    %argument = kernel.read "x"
     kernel.yield %argument : f64
   }
   return
@@ -60,9 +62,10 @@ func.func @unused_kernel_is_dropped() attributes {kernel.arguments = 1, kernel.r
 // CHECK:         kernel.set %[[X]]
 // CHECK:         kernel.map
 // CHECK-NEXT:      kernel.get %[[X]]
-func.func @reader_stays_after_a_set() attributes {kernel.arguments = 2, kernel.results = 2} {
+func.func @reader_stays_after_a_set()
+    attributes {kernel.arguments = {x = tensor<2xf64>}, kernel.results = {y = tensor<2xf64>}} {
   %x = kernel.map <1x2xf64> : () -> !plane {
-    %argument = kernel.read 0 {order = #order}
+    %argument = kernel.read "x" {order = #order}
     kernel.yield %argument : f64
   }
   kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
@@ -73,7 +76,7 @@ func.func @reader_stays_after_a_set() attributes {kernel.arguments = 2, kernel.r
   }
   kernel.map <1x2xf64> : () -> () {
     %value = kernel.get %x : <1x2xf64>
-    kernel.write %value at 0 {order = #order}
+    kernel.write %value to "y" {order = #order}
     kernel.yield
   }
   return
@@ -85,7 +88,7 @@ func.func @reader_stays_after_a_set() attributes {kernel.arguments = 2, kernel.r
 // CHECK-NEXT:      %[[NEGATED:.+]] = arith.negf %[[ENTRY]]
 // CHECK-NEXT:      kernel.tally 0, %[[NEGATED]]
 // CHECK-NOT:     kernel.scan
-func.func @scans_are_joined(%x: !rows) attributes {kernel.arguments = 0, kernel.results = 0} {
+func.func @scans_are_joined(%x: !rows) attributes {kernel.arguments = {}} {
   %y = kernel.map <1x2xf64> over %x : (!rows) -> !rows {
     kernel.scan () : () -> () {
     ^bb0(%key: f64, %entry: f64):
@@ -110,10 +113,10 @@ func.func @scans_are_joined(%x: !rows) attributes {kernel.arguments = 0, kernel.
 // CHECK:         kernel.emit
 // CHECK:         kernel.map <1x2xf64> over
 // CHECK-NEXT:      kernel.scan
-func.func @scan_stays_after_an_emit() attributes {kernel.arguments = 1, kernel.results = 0} {
+func.func @scan_stays_after_an_emit() attributes {kernel.arguments = {x = f64}} {
   %x = kernel.map <1x2xf64> : () -> !rows {
     %always = arith.constant true
-    %argument = kernel.read 0
+    %argument = kernel.read "x"
     %identity = kernel.emit %always : f64 {
       kernel.yield %argument, %argument : f64, f64
     }
@@ -135,20 +138,21 @@ func.func @scan_stays_after_an_emit() attributes {kernel.arguments = 1, kernel.r
 // CHECK:         kernel.tally 0
 // CHECK:         kernel.map
 // CHECK:           kernel.total 0
-func.func @total_stays_after_a_tally(%x: !rows) attributes {kernel.arguments = 1, kernel.results = 2} {
+func.func @total_stays_after_a_tally(%x: !rows)
+    attributes {kernel.arguments = {x = f64}, kernel.results = {y = tensor<2xf64>}} {
   %identities, %y = kernel.map <1x2xf64> over %x : (!rows) -> (!plane, !rows) {
     kernel.scan () : () -> () {
     ^bb0(%key: f64, %entry: f64):
       kernel.tally 0, %entry : f64
       kernel.yield %entry : f64
     }
-    %argument = kernel.read 0
+    %argument = kernel.read "x"
     kernel.yield %argument : f64
   }
   kernel.map <1x2xf64> : () -> () {
     %identity = kernel.get %identities : <1x2xf64>
     %sum = kernel.total 0 of %identity : f64
-    kernel.write %sum at 0 {order = #order}
+    kernel.write %sum to "y" {order = #order}
     kernel.yield
   }
   return
@@ -159,7 +163,7 @@ func.func @total_stays_after_a_tally(%x: !rows) attributes {kernel.arguments = 1
 // CHECK:         %[[NONE:.+]] = kernel.map
 // CHECK:         kernel.map <1x2xf64> over %[[NONE]]
 // CHECK:           kernel.scan
-func.func @scan_stays_out_of_an_empty_list() attributes {kernel.arguments = 0, kernel.results = 0} {
+func.func @scan_stays_out_of_an_empty_list() attributes {kernel.arguments = {}} {
   %none = kernel.map <1x2xf64> : () -> !rows {
     kernel.yield
   }
@@ -181,7 +185,7 @@ func.func @scan_stays_out_of_an_empty_list() attributes {kernel.arguments = 0, k
 // CHECK-NEXT:      arith.addf %[[A]], %[[B]]
 // CHECK-NOT:     kernel.contract
 func.func @contractions_share_their_weights(%x: !plane, %y: !plane)
-    attributes {kernel.arguments = 0, kernel.results = 2} {
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> !plane {
   ^bb0(%sum: f64):
@@ -196,7 +200,7 @@ func.func @contractions_share_their_weights(%x: !plane, %y: !plane)
     %first = kernel.get %a : <1x2xf64>
     %second = kernel.get %b : <1x2xf64>
     %both = arith.addf %first, %second : f64
-    kernel.write %both at 0 {order = #order}
+    kernel.write %both to "y" {order = #order}
     kernel.yield
   }
   return
@@ -206,7 +210,7 @@ func.func @contractions_share_their_weights(%x: !plane, %y: !plane)
 // CHECK-LABEL: @successive_layers_stay_apart
 // CHECK-COUNT-2: kernel.contract
 func.func @successive_layers_stay_apart(%x: !plane)
-    attributes {kernel.arguments = 0, kernel.results = 2} {
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> !plane {
   ^bb0(%sum: f64):
@@ -221,7 +225,7 @@ func.func @successive_layers_stay_apart(%x: !plane)
     %first = kernel.get %a : <1x2xf64>
     %second = kernel.get %b : <1x2xf64>
     %both = arith.addf %first, %second : f64
-    kernel.write %both at 0 {order = #order}
+    kernel.write %both to "y" {order = #order}
     kernel.yield
   }
   return
@@ -231,7 +235,7 @@ func.func @successive_layers_stay_apart(%x: !plane)
 // CHECK-LABEL: @inputs_of_other_sizes_stay_apart
 // CHECK-COUNT-2: kernel.contract
 func.func @inputs_of_other_sizes_stay_apart(%x: !plane, %y: !kernel.plane<2x2xf64>)
-    attributes {kernel.arguments = 0, kernel.results = 2} {
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   %a = kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> !plane {
   ^bb0(%sum: f64):
@@ -246,7 +250,7 @@ func.func @inputs_of_other_sizes_stay_apart(%x: !plane, %y: !kernel.plane<2x2xf6
     %first = kernel.get %a : <1x2xf64>
     %second = kernel.get %b : <1x2xf64>
     %both = arith.addf %first, %second : f64
-    kernel.write %both at 0 {order = #order}
+    kernel.write %both to "y" {order = #order}
     kernel.yield
   }
   return
@@ -256,7 +260,7 @@ func.func @inputs_of_other_sizes_stay_apart(%x: !plane, %y: !kernel.plane<2x2xf6
 // CHECK-LABEL: @many_sums_stay_apart
 // CHECK-COUNT-2: kernel.contract
 func.func @many_sums_stay_apart(%x: !plane)
-    attributes {kernel.arguments = 0, kernel.results = 2} {
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   %a = kernel.contract <1x2xf64> [#dense] planes(%x, %x, %x, %x) {absolute = array<i1: true, true, true, true>, depth = 3}
       : (!plane, !plane, !plane, !plane) -> !plane {
   ^bb0(%sum: f64, %s2: f64, %s3: f64, %s4: f64):
@@ -271,7 +275,7 @@ func.func @many_sums_stay_apart(%x: !plane)
     %first = kernel.get %a : <1x2xf64>
     %second = kernel.get %b : <1x2xf64>
     %both = arith.addf %first, %second : f64
-    kernel.write %both at 0 {order = #order}
+    kernel.write %both to "y" {order = #order}
     kernel.yield
   }
   return

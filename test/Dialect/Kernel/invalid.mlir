@@ -40,10 +40,10 @@ func.func @plane_never_yielded() {
 
 // -----
 
-func.func @read_past_the_arguments() attributes {kernel.arguments = 2, kernel.results = 2} {
+func.func @read_past_the_arguments() attributes {kernel.arguments = {x = tensor<2xf64>}} {
   kernel.map <1x2xf64> : () -> () {
-    // expected-error @below {{reaches past the function's kernel.arguments}}
-    %x = kernel.read 1 {order = dense<[0, 1]> : tensor<2xi32>}
+    // expected-error @below {{needs the program's argument "x" to have at least 3 numbers}}
+    %x = kernel.read "x" {offset = 1, order = dense<[0, 1]> : tensor<2xi32>}
     kernel.yield
   }
   return
@@ -51,11 +51,12 @@ func.func @read_past_the_arguments() attributes {kernel.arguments = 2, kernel.re
 
 // -----
 
-func.func @write_past_the_results() attributes {kernel.arguments = 2, kernel.results = 2} {
+func.func @write_past_the_results()
+    attributes {kernel.arguments = {}, kernel.results = {y = tensor<2xf64>}} {
   kernel.map <1x2xf64> : () -> () {
     %zero = arith.constant 0.0 : f64
-    // expected-error @below {{reaches past the function's kernel.results}}
-    kernel.write %zero at 1 {order = dense<[0, 1]> : tensor<2xi32>}
+    // expected-error @below {{needs the program's result "y" to have at least 3 numbers}}
+    kernel.write %zero to "y" {offset = 1, order = dense<[0, 1]> : tensor<2xi32>}
     kernel.yield
   }
   return
@@ -166,8 +167,9 @@ func.func @lists_of_other_rows(%x: !kernel.rows<1x2xf64>, %other: !kernel.rows<1
 
 // -----
 
-func.func @report_of_no_fresh_rows() attributes {kernel.arguments = 2, kernel.results = 2} {
-  %rows = kernel.load {count = 0, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
+func.func @report_of_no_fresh_rows()
+    attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
   // expected-error @below {{needs rows from a body that emits}}
   kernel.report %rows {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
   return
@@ -175,20 +177,152 @@ func.func @report_of_no_fresh_rows() attributes {kernel.arguments = 2, kernel.re
 
 // -----
 
-func.func @pick_of_two_neurons() attributes {kernel.arguments = 2, kernel.results = 2} {
-  %rows = kernel.load {count = 0, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
+func.func @pick_of_two_neurons()
+    attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>, pivot = i64}} {
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
   // expected-error @below {{must give one neuron of each input}}
-  %one = kernel.pick %rows {argument = 1, order = dense<[0, 1]> : tensor<2xi32>}
+  %one = kernel.pick "pivot" of %rows {order = dense<[0, 1]> : tensor<2xi32>}
       : (!kernel.rows<1x2xf64>) -> !kernel.rows<1x2xf64>
   return
 }
 
 // -----
 
-func.func @repeat_without_a_counter() attributes {kernel.arguments = 2, kernel.results = 2} {
+func.func @repeat_without_a_counter() attributes {kernel.arguments = {steps = i64}} {
   // expected-error @below {{must have a region that takes a counter}}
-  kernel.repeat 0 {
+  kernel.repeat "steps" {
     kernel.clear
+  }
+  return
+}
+
+// -----
+
+func.func @read_of_a_result() attributes {kernel.results = {y = f64}} {
+  kernel.map <1x2xf64> : () -> () {
+    // expected-error @below {{argument "y" to have at least 1 numbers}}
+    %y = kernel.read "y"
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @write_of_an_integer() attributes {kernel.results = {y = i64}} {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    // expected-error @below {{result "y" to have at least 1 numbers}}
+    kernel.write %zero to "y"
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @row_of_a_plain_field() attributes {kernel.arguments = {x = tensor<2xf64>}} {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    // expected-error @below {{argument "x" to have rows}}
+    %x = kernel.read "x" row %zero : f64
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @count_is_real() attributes {kernel.arguments = {steps = f64}} {
+  // expected-error @below {{argument "steps" to be one i64}}
+  kernel.repeat "steps" {
+  ^bb0(%round: !kernel.counter):
+    kernel.clear
+  }
+  return
+}
+
+// -----
+
+func.func @rows_of_another_layer()
+    attributes {kernel.arguments = {count = i64, rows = tensor<?x3xf64>}} {
+  // expected-error @below {{argument "rows" to be a tensor<?x2xf64>}}
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
+  return
+}
+
+// -----
+
+func.func @rows_in_a_batch()
+    attributes {kernel.batched, kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  // expected-error @below {{makes rows, which a batched program has none of}}
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
+  return
+}
+
+// -----
+
+func.func @tally_of_no_row() {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    // expected-error @below {{must be in a scan, or in a batched program}}
+    kernel.tally 0, %zero : f64
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @largest_in_a_batch() attributes {kernel.batched} {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    // expected-error @below {{must be a plain sum in a batched program}}
+    kernel.tally 0, %zero {largest} : f64
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @total_of_a_row_in_a_batch() attributes {kernel.batched} {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    // expected-error @below {{must read the query's own sum in a batched program}}
+    %sum = kernel.total 0 of %zero : f64
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @where_changes_the_type() {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    %always = arith.constant true
+    // expected-error @below {{must give the types that it takes}}
+    %x = kernel.where %always else(%zero) : (f64) -> f32 {
+      kernel.yield %zero : f64
+    }
+    kernel.yield
+  }
+  return
+}
+
+// -----
+
+func.func @tally_by_some_neurons() attributes {kernel.batched} {
+  kernel.map <1x2xf64> : () -> () {
+    %zero = arith.constant 0.0 : f64
+    %always = arith.constant true
+    // expected-error @below {{may not touch tallies}}
+    kernel.where %always else() : () -> () {
+      kernel.tally 0, %zero : f64
+      kernel.yield
+    }
+    kernel.yield
   }
   return
 }

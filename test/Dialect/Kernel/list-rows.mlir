@@ -14,8 +14,9 @@
 // CHECK-NOT:     kernel.rank
 // CHECK:         %[[SECOND:.+]] = kernel.merge %[[Y]]
 // CHECK-NEXT:    kernel.contract {{.*}} rows(%[[Y]]) into %[[SECOND]]
-func.func @new_rows_are_ranked_once() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %x = kernel.load {count = 0, order = #order} : <1x2xf64>
+func.func @new_rows_are_ranked_once()
+    attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %x = kernel.load "count" of "rows" {order = #order} : <1x2xf64>
   %y = kernel.contract <1x2xf64> [#dense] rows(%x) {absolute = array<i1>, depth = 3} : (!rows) -> !rows {
     kernel.yield
   }
@@ -29,7 +30,7 @@ func.func @new_rows_are_ranked_once() attributes {kernel.arguments = 1, kernel.r
 // CHECK:         %[[LISTS:.+]] = kernel.merge
 // CHECK-NEXT:    kernel.contract {{.*}}matrices = dense<1.000000e+00> : tensor<1x2xf32>>] rows(%{{.+}}) into %[[LISTS]]
 // CHECK-NEXT:      kernel.scan
-func.func @map_over_rows_gets_its_own_copy(%x: !rows) attributes {kernel.arguments = 0, kernel.results = 0} {
+func.func @map_over_rows_gets_its_own_copy(%x: !rows) attributes {kernel.arguments = {}} {
   %y = kernel.map <1x2xf64> over %x : (!rows) -> !rows {
     kernel.scan () : () -> () {
     ^bb0(%key: f64, %entry: f64):
@@ -44,7 +45,7 @@ func.func @map_over_rows_gets_its_own_copy(%x: !rows) attributes {kernel.argumen
 // CHECK-LABEL: @planes_need_no_lists
 // CHECK-NEXT:    kernel.contract
 // CHECK-NOT:     into
-func.func @planes_need_no_lists(%x: !plane) attributes {kernel.arguments = 0, kernel.results = 0} {
+func.func @planes_need_no_lists(%x: !plane) attributes {kernel.arguments = {}} {
   kernel.contract <1x2xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 3} : (!plane) -> () {
   ^bb0(%sum: f64):
     kernel.yield
@@ -55,8 +56,9 @@ func.func @planes_need_no_lists(%x: !plane) attributes {kernel.arguments = 0, ke
 // CSE drops a dead kernel, and leaves its lists.
 // CHECK-LABEL: @unused_lists_are_dropped
 // CHECK-NOT:     kernel.relist
-func.func @unused_lists_are_dropped() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %x = kernel.load {count = 0, order = #order} : <1x2xf64>
+func.func @unused_lists_are_dropped()
+    attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %x = kernel.load "count" of "rows" {order = #order} : <1x2xf64>
   %lists = kernel.relist %x : <1x2xf64>
   return
 }

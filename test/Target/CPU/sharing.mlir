@@ -15,9 +15,10 @@
 // CHECK:           llvm.mlir.addressof @[[PRODUCT]]
 // CHECK-NEXT:      llvm.call @contract_1x2_{{[0-9]+}}(
 // CHECK-NOT:     case 3
-func.func @layers() attributes {kernel.arguments = 1, kernel.results = 2} {
+func.func @layers()
+    attributes {kernel.arguments = {x = f64}, kernel.results = {y = tensor<2xf64>}} {
   %x = kernel.map <1x2xf64> : () -> !plane {
-    %argument = kernel.read 0
+    %argument = kernel.read "x"
     kernel.yield %argument : f64
   }
   %y = kernel.contract <1x2xf64> [#first] planes(%x) {absolute = array<i1: false>, depth = 3}
@@ -33,7 +34,7 @@ func.func @layers() attributes {kernel.arguments = 1, kernel.results = 2} {
   kernel.contract <1x2xf64> [#first] planes(%z) {absolute = array<i1: false>, depth = 3}
       : (!plane) -> () {
   ^bb0(%sum: f64):
-    kernel.write %sum at 0 {order = dense<[0, 1]> : tensor<2xi32>}
+    kernel.write %sum to "y" {order = dense<[0, 1]> : tensor<2xi32>}
     kernel.yield
   }
   return

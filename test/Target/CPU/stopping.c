@@ -38,20 +38,38 @@ static void stop_at_once(void *context) {
   stop = 1;
 }
 
-static int64_t run(const approx_program *program, long stop_at, void (*attend)(void *)) {
-  static double arguments[2 * INPUTS + APPROX_BOUNDS_OPTIONS];
-  static double results[64];
-  double *options = arguments + INPUTS + INPUTS;
+/* A box of radius 1 around 0, with a symbol for each neuron. All else is 0, and has no rows. */
+static approx_buffers buffers_for(const approx_signature *signature) {
+  static double zeros[INPUTS], radius[INPUTS], results[APPROX_MOST_RESULTS][32];
+  static double low = -INFINITY, high = INFINITY;
+  static int64_t one = 1;
+  const struct {
+    const char *name;
+    void *data;
+  } given[] = {{"radius", radius},
+               {"clip_low", &low},
+               {"clip_high", &high},
+               {"symbols", &one},
+               {"parts", &one}};
   for (int i = 0; i < INPUTS; ++i)
-    arguments[INPUTS + i] = 1;
-  options[APPROX_BOUNDS_LOW] = -INFINITY;
-  options[APPROX_BOUNDS_HIGH] = INFINITY;
-  options[APPROX_BOUNDS_SYMBOLS] = options[APPROX_BOUNDS_PARTS] = 1;
+    radius[i] = 1;
+  approx_buffers buffers = {0};
+  for (int i = 0; i < signature->argument_count; ++i) {
+    buffers.arguments[i].data = zeros;
+    for (size_t j = 0; j < sizeof given / sizeof *given; ++j)
+      if (strcmp(given[j].name, signature->arguments[i].name) == 0)
+        buffers.arguments[i].data = given[j].data;
+  }
+  for (int i = 0; i < signature->result_count; ++i)
+    buffers.results[i].data = results[i];
+  return buffers;
+}
+
+static int64_t run(const approx_program *program, long stop_at, void (*attend)(void *)) {
   approx_outcome outcome;
   const approx_call call = {.constants = memory,
                             .queries = 1,
-                            .arguments = arguments,
-                            .results = results,
+                            .buffers = buffers_for(&program->signature),
                             .outcomes = &outcome,
                             .workspace = memory + HALF,
                             .workspace_size = HALF,

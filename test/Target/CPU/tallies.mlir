@@ -3,8 +3,8 @@
 // The scanned row's total is one number, which every lane gets.
 // CHECK-LABEL: llvm.func @map_1x2
 // CHECK:         vector.broadcast %{{.+}} : f64 to vector<2xf64>
-func.func @total_in_a_scan() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %x = kernel.load {count = 0, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
+func.func @total_in_a_scan() attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %x = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf64>
   %lists = kernel.relist %x : <1x2xf64>
   %y = kernel.map <1x2xf64> into %lists : (!kernel.lists) -> !kernel.rows<1x2xf64> {
     kernel.scan () : () -> () {

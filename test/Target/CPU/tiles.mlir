@@ -21,8 +21,8 @@
 !rows = !kernel.rows<1x64xf32>
 #dense = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0.5> : tensor<1x1x64xf32>>
 
-func.func @program() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %x = kernel.load {count = 0, order = dense<0> : tensor<1xi32>} : <1x1xf32>
+func.func @program() attributes {kernel.arguments = {count = i64, rows = tensor<?x1xf64>}} {
+  %x = kernel.load "count" of "rows" {order = dense<0> : tensor<1xi32>} : <1x1xf32>
   %y = kernel.contract <1x64xf32> [#dense] rows(%x) {absolute = array<i1>, depth = 2}
       : (!kernel.rows<1x1xf32>) -> !rows {
     kernel.yield

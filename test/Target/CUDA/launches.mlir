@@ -12,8 +12,8 @@
 // CHECK-NEXT:    merge_fill<<<
 // CHECK-NEXT:    contract_1x40_rows<<<(2, shares, queries / 1), 128>>>
 // CHECK-NEXT:    end_query<<<
-func.func @fused() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %rows = kernel.load {count = 0, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+func.func @fused() attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
   %result = kernel.contract <1x40xf32> [#dense] rows(%rows) {absolute = array<i1>, depth = 3}
       : (!narrow) -> !wide {
     kernel.scan () : () -> () {
@@ -30,8 +30,8 @@ func.func @fused() attributes {kernel.arguments = 1, kernel.results = 0} {
 // CHECK-LABEL: The program "running_sum" launches:
 // CHECK:         contract_1x40_rows_1<<<(2, shares,
 // CHECK-NEXT:    contract_1x40<<<(1, 1,
-func.func @running_sum() attributes {kernel.arguments = 1, kernel.results = 0} {
-  %rows = kernel.load {count = 0, order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
+func.func @running_sum() attributes {kernel.arguments = {count = i64, rows = tensor<?x2xf64>}} {
+  %rows = kernel.load "count" of "rows" {order = dense<[0, 1]> : tensor<2xi32>} : <1x2xf32>
   %result = kernel.contract <1x40xf32> [#dense] rows(%rows) {absolute = array<i1>, depth = 3}
       : (!narrow) -> !wide {
     %zero = arith.constant 0.0 : f32
@@ -49,12 +49,12 @@ func.func @running_sum() attributes {kernel.arguments = 1, kernel.results = 0} {
 // Equal kernels are one function, and a repeat is not unrolled.
 // CHECK-LABEL: The program "repeated" launches:
 // CHECK-NEXT:    begin_query<<<
-// CHECK-NEXT:    the next 2, arguments[1] times
+// CHECK-NEXT:    the next 2, arguments[0] times
 // CHECK-NEXT:    clear<<<
 // CHECK-NEXT:    zero_tallies<<<
 // CHECK-NEXT:    clear<<<
-func.func @repeated() attributes {kernel.arguments = 2, kernel.results = 0} {
-  kernel.repeat 1 {
+func.func @repeated() attributes {kernel.arguments = {steps = i64}} {
+  kernel.repeat "steps" {
   ^bb0(%round: !kernel.counter):
     kernel.clear
     kernel.zero_tallies
