@@ -98,14 +98,13 @@ void addSubproblems(const Network &network) {
                                .integers({"slot"}, Places::of<net::ActivationOp>(network).size)
                                .box("split", Fields::kRows)
                                .reals({"alpha", "beta", "rate"}, Fields::kRows)
-                               .reals({"knobs"}, 16)
+                               .reals({"pace", "excess"})
                                .integers({"steps"});
   const Fields results =
       Fields(network)
           .reals({"bound"})
           .reals({"slopes"}, {Fields::kRows, network.inputSize()})
-          .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost", "gap", "reach"},
-                 Fields::kRows);
+          .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"}, Fields::kRows);
   for (const Type element : precisionsOf(network)) {
     ImplicitLocOpBuilder builder =
         addProgram(network, "beta-crown" + suffixOf(element), arguments, results);

@@ -23,9 +23,9 @@ struct Analysis {
 SmallVector<Analysis> allAnalyses() {
   return {{"eval", {addEval}},
           {"segment", {addEval, addSegment}},
-          {"bounds", {addEval, addBounds, addGradient}},
+          {"bounds", {addEval, addBounds, addGradient, addSubproblems}},
           {"jacobian", {addEval, addGradient, addJacobian}},
-          {"radius", {addEval, addBounds, addGradient, addJacobian}},
+          {"radius", {addEval, addBounds, addGradient, addSubproblems, addJacobian}},
           {"verify", {addEval, addBounds, addGradient, addSubproblems}}};
 }
 

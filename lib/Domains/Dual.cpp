@@ -24,7 +24,6 @@ struct Layer {
   Value gradient{}; ///< The last.
   Value velocity{};
   Value coefficient{}; ///< On the activation's result.
-  Value mean{};        ///< Of the neuron's values so far.
 
   Expr slotIn(const Body &body) const { return body.get(part.planes[2]); }
 };
@@ -55,10 +54,6 @@ private:
     return kernel::map(builder, spec, [&](Body &body) { return Exprs{number(body)}; }).planes[0];
   }
 
-  Expr knob(const Body &body, int64_t index) const {
-    return body.read("knobs", {}, index).to(body.constant(0).type());
-  }
-
   Layer load(abstract::RelaxOp relax) {
     auto split = relax.getOver().getDefiningOp<abstract::SplitOp>();
     Layer layer{activations().find(relax.getFunctionAttr()), context.lowered.at(relax),
@@ -72,11 +67,11 @@ private:
         return Exprs{clamp(read("alpha"), zero, zero.like(1)), select(isFinite(beta), beta, 0),
                      max(read("rate"), 0)};
       });
-      planes.append(4, zero);
+      planes.append(3, zero);
       return planes;
     });
-    const std::array places{&layer.alpha,    &layer.beta,        &layer.rate, &layer.gradient,
-                            &layer.velocity, &layer.coefficient, &layer.mean};
+    const std::array places{&layer.alpha,    &layer.beta,     &layer.rate,
+                            &layer.gradient, &layer.velocity, &layer.coefficient};
     for (auto [place, made] : llvm::zip_equal(places, state.planes))
       *place = made;
     return layer;
@@ -162,6 +157,14 @@ private:
   /// Changes the coefficient on the neuron against its gradient: by alpha while that has room, and
   /// otherwise by beta.
   void descend(const Body &body, const Layer &layer, Expr x, Expr a, Line shift, Expr round) const {
+    constexpr double kFaster = 1.3;
+    constexpr double kSlower = 0.6;
+    constexpr double kLeastRate = 0.02;
+    constexpr double kMostRate = 1.5;
+    constexpr double kSmallGradient = 0.03; // Of the neuron's range. Below it, steps shrink.
+    constexpr double kShareOfExcess = 0.1;
+    constexpr double kMomentum = 0.4;
+    constexpr double kCooling = 0.8; // By the last round.
     const Interval range = boundsIn(body, layer.part);
     const Interval whole = boundsIn(body, layer.whole);
     const Expr alpha = body.get(layer.alpha);
@@ -175,14 +178,16 @@ private:
     const Expr gradient = select(takesAlpha, ofAlpha, ofBeta);
 
     const Expr agreement = gradient * body.get(layer.gradient);
-    const Expr change =
-        select(agreement > 0, knob(body, 0), select(agreement < 0, knob(body, 1), 1));
-    const Expr rate = clamp(body.get(layer.rate) * change, knob(body, 2), knob(body, 3));
-    const Expr share =
-        gradient / (abs(gradient) + knob(body, 4) * (whole.upper - whole.lower) + rounding.tiny);
-    const Expr kept = select(differs(gradient, 0), knob(body, 5) * body.get(layer.velocity), 0);
-    const Expr velocity = kept - rate * share * (abs(a) + abs(beta));
-    const Expr move = velocity / (1 + knob(body, 6) * round);
+    const Expr change = select(agreement > 0, kFaster, select(agreement < 0, a.like(kSlower), 1));
+    const Expr rate = clamp(body.get(layer.rate) * change, a.like(kLeastRate), a.like(kMostRate));
+    const Expr width = whole.upper - whole.lower + rounding.tiny;
+    const Expr share = gradient / (abs(gradient) + kSmallGradient * width);
+    const Expr kept = select(differs(gradient, 0), kMomentum * body.get(layer.velocity), 0);
+    // The excess lets a multiplier start where the row has no coefficient.
+    const Expr scale = abs(a) + abs(beta) + kShareOfExcess * numberIn(body, "excess") / width;
+    const Expr velocity = kept - rate * share * scale;
+    const Expr move =
+        numberIn(body, "pace") * velocity * (1 - kCooling * round / numberIn(body, "steps"));
     const Expr moved = beta + move;
     body.set(layer.alpha,
              select(takesAlpha, clamp(alpha + move / lever, a.like(0), a.like(1)), alpha));
@@ -190,8 +195,6 @@ private:
     body.set(layer.rate, rate);
     body.set(layer.gradient, gradient);
     body.set(layer.velocity, velocity);
-    const Expr weight = max(1 / (round + 1), knob(body, 7));
-    body.set(layer.mean, body.get(layer.mean) + weight * (x - body.get(layer.mean)));
   }
 
   void prove(Value seed) {
@@ -241,17 +244,15 @@ private:
   static void report(const Body &body, const Layer &layer, Expr a, Line line) {
     const Expr slot = layer.slotIn(body);
     const Interval range = boundsIn(body, layer.part);
-    const auto gapAt = [&](Expr x) {
-      return a * (line.slope * x + line.intercept - evaluate(*layer.function, x));
-    };
     const Expr point = splitPoint(*layer.function, range);
+    const Expr gap = a * (line.slope * point + line.intercept - evaluate(*layer.function, point));
+    // Where the line touches the graph at the point, a split still tightens later rounds a little.
+    constexpr double kWorthOfRange = 0.001;
     body.writeRow(body.get(layer.alpha), "tuned_alpha", slot);
     body.writeRow(body.get(layer.beta), "tuned_beta", slot);
     body.writeRow(body.get(layer.rate), "tuned_rate", slot);
     body.writeRow(point, "point", slot);
-    body.writeRow(gapAt(point), "cost", slot);
-    body.writeRow(gapAt(clamp(body.get(layer.mean), range.lower, range.upper)), "gap", slot);
-    body.writeRow(a * (range.upper - range.lower), "reach", slot);
+    body.writeRow(gap + kWorthOfRange * abs(a) * (range.upper - range.lower), "cost", slot);
   }
 
   Builder &builder;

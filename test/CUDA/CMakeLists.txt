@@ -11,7 +11,7 @@ add_test(NAME cuda-device COMMAND ${here}/device.py ${cases} ${simulator} ${comp
 add_test(NAME cuda-soundness COMMAND ${here}/../Soundness/run.py segment
   --compiler ${compiler} --device cuda --networks 2)
 set(simulated cuda-agreement cuda-soundness)
-foreach(suite overflow cancellation long-sum)
+foreach(suite overflow cancellation long-sum curved-neurons)
   add_test(NAME cuda-soundness-${suite}
     COMMAND ${here}/../Soundness/run.py ${suite} --compiler ${compiler} --device cuda)
   list(APPEND simulated cuda-soundness-${suite})

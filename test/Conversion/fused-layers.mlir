@@ -147,9 +147,9 @@ func.func @form() attributes {kernel.arguments = #objective, kernel.results = #b
 #subproblem = {input_lower = !pair, input_upper = !pair, known_lower = tensor<4xf64>,
                known_upper = tensor<4xf64>, form = !pair, slot = tensor<2xi64>,
                split_lower = !slots, split_upper = !slots, alpha = !slots, beta = !slots,
-               rate = !slots, knobs = tensor<16xf64>, steps = i64}
+               rate = !slots, pace = f64, excess = f64, steps = i64}
 #tuned = {bound = f64, slopes = tensor<?x2xf64>, tuned_alpha = !slots, tuned_beta = !slots,
-          tuned_rate = !slots, point = !slots, cost = !slots, gap = !slots, reach = !slots}
+          tuned_rate = !slots, point = !slots, cost = !slots}
 // DUAL-LABEL: @dual
 // DUAL:         kernel.repeat "steps"
 // DUAL-NOT:       kernel.tally

@@ -19,6 +19,7 @@ import edits
 import fusion
 import jacobians
 import mutants
+import neurons
 import paper
 import properties
 import questions
@@ -188,6 +189,11 @@ SUITES = {
     "regions": lambda _: {"commands": regions.check},
     "verify": numbered(verify_case, 5),
     "complete": numbered(complete.case, 4),
+    "neurons": numbered(neurons.case, 4),
+    "curved-neurons": lambda _: {"tanh": neurons.curves_case},
+    "neuron-mutants": lambda _: {
+        name: partial(neurons.mutant_case, change) for name, change in neurons.MUTANTS.items()
+    },
     "cut-short": lambda _: {"cut-short": complete.cut_short_case},
     "cancellation": lambda _: {"cancellation": properties.cancellation_case},
     "ties": lambda _: {"ties": properties.ties_case},

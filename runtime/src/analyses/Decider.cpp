@@ -3,6 +3,7 @@
 #include "exec/Budget.h"
 #include "exec/Policy.h"
 #include "support/Memory.h"
+#include "support/Stopwatch.h"
 
 namespace approx::runtime::verify {
 namespace {
@@ -37,20 +38,19 @@ Needs needsOf(const Search::Setting &setting) {
   return needs;
 }
 
-/// The frontier is read only once the workers have returned.
-approx_search_progress progressOf(const Search &search, double seconds, bool isRunning) {
-  const Frontier &frontier = search.frontier;
-  if (isRunning)
-    return {search.boxes, seconds, 1, 0, HUGE_VAL};
-  return {search.boxes, seconds, frontier.openBoxes(), frontier.provedShare(),
-          frontier.isProved() ? 0 : HUGE_VAL};
+approx_search_progress progressOf(const Search &search, double seconds) {
+  const auto [open, share, worst] = search.frontier.progress();
+  if (open == 0)
+    return {search.boxes, seconds, 0, 1, 0};
+  const double proved = 1 - share / static_cast<double>(search.frontier.regionCount());
+  return {search.boxes, seconds, open, std::clamp(proved, 0.0, stepDown(1)), worst};
 }
 
 Decision decisionOf(Search &search, double seconds) {
   Decision decision{APPROX_VERDICT_UNSAT,
                     {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()},
                     std::move(search.witness),
-                    progressOf(search, seconds, false)};
+                    progressOf(search, seconds)};
   if (decision.witness) {
     decision.verdict = APPROX_VERDICT_SAT;
     decision.common.method = decision.witness->method;
@@ -88,21 +88,19 @@ Decision Decider::decide(const Problem &problem, approx_options options, bool is
   options.memory_held += room;
   Executor executor(verifier, options, needs);
   Search search(setting, executor, room);
-  const auto seconds = [began = std::chrono::steady_clock::now()] {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-  };
+  const Stopwatch watch;
   double nextReport = kProgressSeconds;
   const auto report = [&] {
-    if (options.search_progress && seconds() >= nextReport) {
-      const approx_search_progress progress = progressOf(search, seconds(), true);
+    if (options.search_progress && watch.seconds() >= nextReport) {
+      const approx_search_progress progress = progressOf(search, watch.seconds());
       options.search_progress(options.progress_context, &progress);
-      nextReport = seconds() + kProgressSeconds;
+      nextReport = watch.seconds() + kProgressSeconds;
     }
     return 0;
   };
   executor.run({1, [&](Worker &worker) { branchAndBound(search, worker); }, report,
                 [&] { search.frontier.close(); }, isBrief, isBrief});
-  return decisionOf(search, seconds());
+  return decisionOf(search, watch.seconds());
 }
 
 } // namespace approx::runtime::verify

@@ -110,6 +110,8 @@ public:
     return true;
   }
 
+  bool reserve(int worker, int64_t bytes) override { return giveUp(worker, bytes, least); }
+
 private:
   void resize(int worker, int64_t size) {
     // Old and new together could pass a cap on address space.
@@ -126,11 +128,18 @@ private:
       return true;
     const int64_t before = packedBytes(verifier.module, counted);
     counted.push_back(&program);
-    const int64_t left = largest[worker] - (packedBytes(verifier.module, counted) - before);
-    if (left < std::max(least, program.least_workspace)) {
+    const bool fits = giveUp(worker, packedBytes(verifier.module, counted) - before,
+                             std::max(least, program.least_workspace));
+    if (!fits)
       counted.pop_back();
+    return fits;
+  }
+
+  /// Takes bytes from what a worker's workspace may have, unless that leaves less than `kept`.
+  bool giveUp(int worker, int64_t bytes, int64_t kept) {
+    const int64_t left = largest[worker] - bytes;
+    if (left < kept)
       return false;
-    }
     const int64_t size = workspaceSize(worker);
     const size_t members = workspacesOf(worker, size).size();
     largest[worker] = left;

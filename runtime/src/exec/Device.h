@@ -54,6 +54,9 @@ public:
   /// Readies a worker for a program that is seldom wanted, and so was not among the needs. False if
   /// the memory limit does not allow it.
   virtual bool admit(int worker, const approx_program &program) = 0;
+
+  /// Sets aside more host memory for a worker's records. False if the limit does not allow it.
+  virtual bool reserve(int /*worker*/, int64_t /*bytes*/) { return true; }
 };
 
 /// Throws if there is no such device, or if nothing fits in the memory limit.

@@ -16,11 +16,11 @@ enum class Field : uint8_t {
   BoxFrom, MeasureFrom, Bands, Notable, Weights, WeightErrors,
   Center, Radius, ClipLow, ClipHigh, Ball, Norm, Parallel, Symbols, Parts, Steps,
   Forms, Objective, Label, DerivativesLower, DerivativesUpper, KnownLower, KnownUpper,
-  Slot, SplitLower, SplitUpper, Alpha, Beta, Rate, Knobs,
+  Slot, SplitLower, SplitUpper, Alpha, Beta, Rate, Pace, Excess,
   // Results.
   Output, Gradient, OutputLower, OutputUpper, Bounds, Slopes, RivalsLower, RivalsUpper,
   FoundLower, FoundUpper, HiddenLower, HiddenUpper,
-  Bound, TunedAlpha, TunedBeta, TunedRate, Point, Cost, Gap, Reach
+  Bound, TunedAlpha, TunedBeta, TunedRate, Point, Cost
 };
 
 constexpr auto kFieldNames = std::to_array<std::string_view>({
@@ -29,13 +29,13 @@ constexpr auto kFieldNames = std::to_array<std::string_view>({
   "box_from", "measure_from", "bands", "notable", "weights", "weight_errors",
   "center", "radius", "clip_low", "clip_high", "ball", "norm", "parallel", "symbols", "parts", "steps",
   "forms", "objective", "label", "derivatives_lower", "derivatives_upper", "known_lower", "known_upper",
-  "slot", "split_lower", "split_upper", "alpha", "beta", "rate", "knobs",
+  "slot", "split_lower", "split_upper", "alpha", "beta", "rate", "pace", "excess",
   "output", "gradient", "output_lower", "output_upper", "bounds", "slopes", "rivals_lower", "rivals_upper",
   "found_lower", "found_upper", "hidden_lower", "hidden_upper",
-  "bound", "tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost", "gap", "reach"
+  "bound", "tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"
 });
 // clang-format on
-static_assert(kFieldNames.size() == static_cast<size_t>(Field::Reach) + 1);
+static_assert(kFieldNames.size() == static_cast<size_t>(Field::Cost) + 1);
 
 inline bool isResult(Field field) { return field >= Field::Output; }
 

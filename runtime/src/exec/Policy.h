@@ -40,6 +40,17 @@ inline bool beginsWithZonotope(int64_t inputs) { return inputs <= APPROX_FEW_INP
 /// With more inputs that vary, halving one of them seldom helps.
 inline bool splittingPays(int64_t varying) { return varying <= int64_t{2} * APPROX_FEW_INPUTS; }
 
+/// Whether to split neurons instead of inputs, when halving the best input is expected to close
+/// that share of a bound's gap.
+inline bool halvingIsSlow(double share) { return share < 1.0 / 12; }
+
+/// The same on a piecewise-linear network, after `depth` input splits. Boxes along a kink multiply
+/// without end, and faster the more inputs vary, while a neuron is split only once.
+inline bool kinksCostMore(int depth, int64_t varying, int64_t neurons) {
+  constexpr int64_t kHalvingsOfEach = 10;
+  return depth >= kHalvingsOfEach * varying || (varying > 3 && neurons <= 8 * varying);
+}
+
 /// Going forward costs a pass for each input that varies, and going back two for each unstable
 /// neuron. Back-substitution is tighter, so it is kept until it is far dearer. A search that splits
 /// inputs gives it up sooner, unless a first zonotope makes it quick.

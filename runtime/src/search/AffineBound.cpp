@@ -21,11 +21,11 @@ void AffineBound::allowForRounding(double size, int64_t steps) {
   }
 }
 
-void AffineBound::allowForRounding(const Box &box) {
+void AffineBound::allowForRounding(const Box &box, int64_t moreMixed) {
   double size = std::abs(constant);
   for (size_t i = 0; i < slopes.size(); ++i)
     size += std::abs(slopes[i]) * box.magnitude(i);
-  allowForRounding(size, 0);
+  allowForRounding(size, moreMixed);
 }
 
 double AffineBound::top(const Box &box) const {

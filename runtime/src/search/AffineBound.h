@@ -18,8 +18,8 @@ struct AffineBound {
   /// the terms of those. An affine bound that is not finite, or is huge, becomes infinite and flat.
   void allowForRounding(double size, int64_t steps);
 
-  /// The same for an affine bound that is true as it stands.
-  void allowForRounding(const Box &box);
+  /// The same for an affine bound that is true as it stands. A mixture may then add that many more.
+  void allowForRounding(const Box &box, int64_t moreMixed = 0);
 
   /// Becomes the sum of at most kMostMixed affine bounds, with weights from 0 to 1 of which one is
   /// not tiny. It is negative only where one of them is.

@@ -1,20 +1,19 @@
-// One worker's part of the search: bounds, tunes, attacks and splits the subproblems that it is
-// dealt.
+// One worker's part of the search: bounds, attacks and splits the subproblems that it is dealt.
 #include "exec/Policy.h"
 #include "search/Disjunctions.h"
+#include "search/NeuronSplitter.h"
 #include "search/Splitter.h"
 
 #include <bit>
+#include <utility>
 
 namespace approx::runtime::verify {
 namespace {
 
 constexpr const char *kBranching = "branch-and-bound";
 
-/// Of each run of alpha-CROWN on an input region with many inputs.
-constexpr int kTuningSteps[] = {5, 30, 150};
-/// On such an input region.
-constexpr int kAttackRounds = 12;
+/// On an input region with many inputs. More follow as its neurons are split.
+constexpr int kAttackRounds = 2;
 /// Elsewhere this many bounds pay for one attack, which then takes about a tenth of the time.
 constexpr int64_t kBoxesPerAttack = 300;
 constexpr int64_t kFirstAttacks = 8;
@@ -32,11 +31,10 @@ void cutOffTails(Box &box, double reach) {
   }
 }
 
-/// Splitting among many inputs goes on only while each level takes a share off the excess.
-bool keepsPace(const Subproblem &subproblem, double excess) {
-  constexpr double kPace = 0.93;
-  constexpr int kFreeLevels = 3;
-  return excess < subproblem.firstExcess * std::pow(kPace, subproblem.depth - kFreeLevels);
+/// How many neurons could be split.
+int64_t activationsOf(const approx_verifier &verifier) {
+  const bool hasAny = hasProgram(verifier, ProgramId::BetaCrown);
+  return hasAny ? sizeOf(*programOf(verifier, ProgramId::BetaCrown).code, Field::Slot) : 0;
 }
 
 class SearchWorker {
@@ -44,7 +42,9 @@ public:
   SearchWorker(Search &search, Worker &worker)
       : search(search), worker(worker), problem(search.setting.problem),
         method(search.setting.plan.method), relaxer(problem, search.setting.plan, worker),
-        refuter(problem, relaxer), splitter(problem, relaxer), falsifier(search, worker) {}
+        refuter(problem, relaxer), splitter(problem, relaxer), falsifier(search, worker),
+        neurons(search, worker, relaxer, falsifier, hand),
+        activations(activationsOf(worker.executor.verifier)) {}
 
   void run() {
     while (search.frontier.exchange(hand)) {
@@ -52,12 +52,17 @@ public:
         begin(region);
       if (hand.subproblems.empty())
         continue;
-      if (Subproblem &first = hand.subproblems.front(); first.step == Step::Attack)
-        attack(first);
-      else if (first.step == Step::Tune)
-        tune(first);
-      else
+      Subproblem &first = hand.subproblems.front();
+      if (first.step == Step::Bound)
         bound();
+      else if (first.step == Step::SplitNeuron)
+        neurons.expand();
+      else if (first.step == Step::Tighten)
+        neurons.tighten(first);
+      else if (first.node.root)
+        neurons.attack(first);
+      else
+        attack(first);
     }
   }
 
@@ -65,6 +70,8 @@ private:
   bool hasManyInputs(const Subproblem &subproblem) const {
     return !splittingPays(problem.freeInputs(subproblem.box));
   }
+
+  bool hasIdleWorkers() const { return worker.device().workers() > std::ssize(problem.regions); }
 
   void begin(int32_t region) {
     std::optional<Box> box = boxAround(problem.endsOf(region));
@@ -77,6 +84,12 @@ private:
     subproblem.box = std::move(*box);
     for (const int32_t id : problem.regions[region].cases)
       subproblem.cases.push_back(openCase(problem, id));
+    // A worker that would be idle attacks while the first bound is found.
+    if (search.setting.attacks && hasIdleWorkers() && hasManyInputs(subproblem)) {
+      addAttack(subproblem);
+      requeue(subproblem);
+      hand.subproblems.pop_back();
+    }
   }
 
   /// Hands back a subproblem that covers all that is left of the one that was dealt.
@@ -100,29 +113,8 @@ private:
   void attack(Subproblem &subproblem) {
     falsifier.attack(subproblem);
     if (subproblem.depth == 0 && hasManyInputs(subproblem) && ++subproblem.round < kAttackRounds) {
-      subproblem.priority = subproblem.round < 2 ? HUGE_VAL : -HUGE_VAL;
       hand.followUps.push_back(std::move(subproblem));
     }
-  }
-
-  void tune(Subproblem &subproblem) {
-    search.method = methodName(APPROX_METHOD_ALPHA_CROWN);
-    ++search.boxes;
-    const int steps = kTuningSteps[subproblem.round++];
-    const Finding &finding =
-        refuter.examine({&subproblem, 1}, APPROX_METHOD_ALPHA_CROWN, steps).front();
-    if (subproblem.cases.empty()) {
-      ++hand.settled;
-      return;
-    }
-    for (OpenCase &open : subproblem.cases)
-      open.affine = {}; // It is flat, and would hide the slopes that choose a split.
-    // The longest run gains little, so it is only for what the others nearly proved.
-    const bool isPromising = subproblem.round < 2 || finding.excess < subproblem.firstExcess / 8;
-    if (subproblem.round == std::ssize(kTuningSteps) || !isPromising ||
-        finding.status != APPROX_ENDING_DONE)
-      subproblem.step = Step::Bound;
-    requeue(subproblem);
   }
 
   void bound() {
@@ -130,7 +122,9 @@ private:
       search.method = methodName(method);
     search.boxes += std::ssize(hand.subproblems);
     credit += std::ssize(hand.subproblems);
-    const std::span findings = refuter.examine(hand.subproblems, method);
+    const bool isLikelyRoot = hand.subproblems.size() == 1 && method == APPROX_METHOD_CROWN &&
+                              hasManyInputs(hand.subproblems.front());
+    const std::span findings = refuter.examine(hand.subproblems, method, isLikelyRoot);
     survivors.clear();
     for (size_t i = 0; i < findings.size(); ++i)
       if (hand.subproblems[i].cases.empty())
@@ -187,7 +181,7 @@ private:
   /// Decides what becomes of a subproblem that is still open.
   void follow(const Survivor &survivor) {
     Subproblem &subproblem = *survivor.subproblem;
-    const double excess = survivor.finding->excess;
+    const double excess = subproblem.excess = survivor.finding->excess;
     if (survivor.finding->status != APPROX_ENDING_DONE)
       return search.giveUpProof(survivor.finding->status);
     const double gap = excess - std::min(subproblem.priority, 0.0);
@@ -201,22 +195,21 @@ private:
         return requeue(subproblem);
       }
     }
-    const bool isNew = std::isnan(subproblem.firstExcess);
-    if (isNew)
-      subproblem.firstExcess = excess;
+    const bool isNew = std::exchange(subproblem.isNew, false);
     const bool hasMany = hasManyInputs(subproblem);
-    if (search.setting.attacks && (credit >= kBoxesPerAttack || (isNew && hasMany))) {
-      credit -= kBoxesPerAttack;
+    const bool isUnattacked =
+        isNew && (!subproblem.cases.front().chosen.empty() || !hasIdleWorkers());
+    if (search.setting.attacks && (hasMany ? isUnattacked : credit >= kBoxesPerAttack)) {
+      credit = isNew ? credit - kBoxesPerAttack : 0;
       addAttack(subproblem);
-      credit = isNew ? credit : 0;
-    }
-    if (isNew && hasMany) {
-      subproblem.step = Step::Tune;
-      return requeue(subproblem);
     }
     if (survivor.disjunction)
       return branch(survivor, *survivor.disjunction);
     const std::optional<size_t> input = splitter.choose(survivor);
+    if (hasMany || (input && prefersNeurons(survivor, *input, isNew))) {
+      search.method = kBranching;
+      return neurons.begin(subproblem, survivor.finding->layers);
+    }
     if (!input && falsifier.refutesPoint(subproblem)) {
       ++hand.settled;
       return;
@@ -224,12 +217,24 @@ private:
     const bool isStuck = !input || isStalled(subproblem, excess);
     if (isStuck || mayBeTied(subproblem, excess))
       settleTie(survivor);
-    if (isStuck || (hasMany && !keepsPace(subproblem, excess)) || !search.maySplit())
+    if (isStuck || !search.maySplit())
       return branchOrGiveUp(survivor);
     // Against the gap, so that a large subproblem on a plateau does not wait behind many small
     // ones.
     subproblem.priority = std::isfinite(gap) && gap > 0 ? subproblem.priority / gap : -HUGE_VAL;
     split(subproblem, *input);
+  }
+
+  /// Where few inputs vary. Only halving them shrinks a product's error, and finds single points.
+  bool prefersNeurons(const Survivor &survivor, size_t input, bool isNew) const {
+    const Subproblem &subproblem = *survivor.subproblem;
+    if (activations == 0 || !problem.property.products.empty() ||
+        !std::isfinite(subproblem.excess) || mayBeTied(subproblem, subproblem.excess))
+      return false;
+    const int64_t free = problem.freeInputs(subproblem.box);
+    if (isNew && free > APPROX_FEW_INPUTS / 2 && halvingIsSlow(Splitter::gainOf(survivor, input)))
+      return true;
+    return search.setting.types.isExact && kinksCostMore(subproblem.depth, free, activations);
   }
 
   /// Such a box has no affine bounds. Its tails are cut off ever further out, the nearest first.
@@ -272,7 +277,7 @@ private:
       const auto pending = static_cast<double>(child.cases.front().pending.size());
       child.priority = 1 / (1 + pending);
       if (pending == 0 && child.depth == 0) { // It is as good as an input region of its own.
-        child.firstExcess = NAN;
+        child.isNew = true;
         child.round = 0;
       }
       hand.followUps.push_back(std::move(child));
@@ -323,6 +328,8 @@ private:
   Splitter splitter;
   Falsifier falsifier;
   Frontier::Hand hand;
+  NeuronSplitter neurons;
+  const int64_t activations;
   int64_t attacks = 0;
   uint64_t ties = 0;
   std::vector<Survivor> survivors;

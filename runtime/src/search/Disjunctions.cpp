@@ -14,7 +14,8 @@ bool take(const Problem &problem, const vnnlib::Conjunction &alternative, Subpro
       continue;
     }
     const std::optional<Bound> bound = problem.boundIn(part);
-    if (!bound || bound->end.isOpen || !problem.boxSuffices(*bound))
+    // A node keeps its root's box.
+    if (!bound || bound->end.isOpen || !problem.boxSuffices(*bound) || subproblem.node.root)
       open.chosen.push_back(part);
     if (!bound)
       continue;

@@ -130,7 +130,7 @@ Falsifier::Falsifier(Search &search, Worker &worker)
     gradients.emplace(worker);
 }
 
-void Falsifier::attack(const Subproblem &subproblem) {
+void Falsifier::attack(const Subproblem &subproblem, Values start) {
   constexpr int kFirstSteps = 24;
   constexpr int64_t kWorkOfStep = int64_t{1} << 23;
   constexpr int64_t kMostWalkers = 8;
@@ -149,10 +149,18 @@ void Falsifier::attack(const Subproblem &subproblem) {
       std::clamp<int64_t>((1 + subproblem.round) * kWorkOfStep / work, 2, kMostWalkers);
   std::vector<Walker> walkers = startsIn(
       subproblem, count, std::clamp<int64_t>(kWorkOfStep / work / count, 1, kMostSamplesEach));
-  // Among few inputs the best sample is often near a peak, which a long stride would leave.
-  const double first =
-      splittingPays(box.varying()) && random() % 2 == 0 ? kShortStride : kLongStride;
+  for (size_t k = 0; !start.empty() && k < walkers.size(); ++k)
+    for (size_t i = 0; i < box.size(); ++i)
+      walkers[k].point[i] = std::lerp(start[i], walkers[k].point[i],
+                                      static_cast<double>(k) / static_cast<double>(count));
+  // A start, or the best sample among few inputs, is often near a peak, which a long stride would
+  // leave.
+  const double first = (splittingPays(box.varying()) || !start.empty()) && random() % 2 == 0
+                           ? kShortStride
+                           : kLongStride;
   const Arena arena{box.middle(), box.lower, box.upper, APPROX_NORM_INF, true};
+  if (start.empty() && subproblem.round % 2 == 1)
+    scatter(walkers, arena);
   const Schedule schedule{steps, first, std::pow(kLastStride / first, 1.0 / steps)};
   descent.climb(walkers, schedule, [&](Walker &walker, double stride) {
     steer(walker, arena, stride);
@@ -203,6 +211,22 @@ std::vector<Falsifier::Walker> Falsifier::startsIn(const Subproblem &subproblem,
     walker.aim(problem);
   }
   return walkers;
+}
+
+// Random inputs give much the same outputs, from which every climb ends on the same peak. So each
+// walker first follows a random direction among the outputs (output-diversified initialisation).
+void Falsifier::scatter(std::vector<Walker> &walkers, const Arena &arena) {
+  constexpr Schedule kSchedule{5, 0.3, 0.95};
+  std::normal_distribution<double> normal;
+  for (Walker &walker : walkers)
+    std::ranges::generate(walker.form, [&] { return normal(random); });
+  gradients->climb(walkers, kSchedule, [&](Walker &walker, double stride) {
+    walker.descend(arena, stride);
+    problem.equalities.complete(walker.point);
+    return true;
+  });
+  for (Walker &walker : walkers)
+    walker.aim(problem);
 }
 
 // The gradient is of the constraint that was weakest one step ago, which spares an evaluation.

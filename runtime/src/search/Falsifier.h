@@ -39,7 +39,8 @@ public:
   Falsifier(Search &search, Worker &worker);
 
   /// Climbs from the best of many random points. Each round of a subproblem takes more steps.
-  void attack(const Subproblem &subproblem);
+  /// With a `start`, the walkers are spread between it and those points.
+  void attack(const Subproblem &subproblem, Values start = {});
 
   /// Offers the nearest point of the model's input type to the search, if it is a witness.
   void confirm(int32_t region, const Margin &margin, Values point, const char *method);
@@ -59,6 +60,7 @@ private:
 
   /// The cases take turns.
   std::vector<Walker> startsIn(const Subproblem &subproblem, int64_t count, int64_t samplesEach);
+  void scatter(std::vector<Walker> &walkers, const Arena &arena);
   void steer(Walker &walker, const Arena &arena, double stride) const;
 
   /// The outputs at a point. Empty if the search was stopped. `isExact` says that they are the real

@@ -5,31 +5,43 @@
 namespace approx::runtime::verify {
 namespace {
 
-/// At most how many input regions' worth the subproblems leave open. A subproblem that was moved
-/// from has no cases.
-double openShareOf(const std::vector<Subproblem> &subproblems) {
-  double share = 0;
+Frontier::Progress progressOf(const std::vector<Subproblem> &subproblems, int64_t regions = 0) {
+  Frontier::Progress sum{regions, static_cast<double>(regions), regions > 0 ? HUGE_VAL : -HUGE_VAL};
   for (const Subproblem &subproblem : subproblems)
-    if (subproblem.step != Step::Attack && !subproblem.cases.empty())
-      share += std::ldexp(1, -subproblem.depth);
-  return share;
+    sum.add(subproblem);
+  return sum;
 }
 
 } // namespace
 
-double Frontier::provedShare() const {
-  const double open =
-      static_cast<double>(regions - begun) + abandoned + openShareOf(heap) + openShareOf(stack);
-  return isProved() ? 1 : std::clamp(1 - open / static_cast<double>(regions), 0.0, stepDown(1));
+void Frontier::Progress::add(const Subproblem &subproblem) {
+  if (!subproblem.isCopy() && subproblem.isOpen())
+    add(Progress{1, std::ldexp(subproblem.share, -subproblem.depth), subproblem.excess});
+}
+
+void Frontier::Progress::add(const Progress &other) {
+  open += other.open;
+  share += other.share;
+  worst = std::max(worst, other.worst);
+}
+
+Frontier::Progress Frontier::progress() const {
+  const std::scoped_lock lock(mutex);
+  Progress sum = progressOf(heap, regions - begun);
+  sum.add(progressOf(stack));
+  sum.add(abandoned);
+  for (const auto &[hand, inHand] : held)
+    sum.add(inHand);
+  return sum;
 }
 
 bool Frontier::exchange(Hand &hand) {
-  const double leftOpen = openShareOf(hand.subproblems);
+  const Progress leftOpen = progressOf(hand.subproblems);
   hand.subproblems.clear();
   hand.regions = 0;
   std::unique_lock lock(mutex);
-  abandoned += leftOpen;
-  busy -= std::exchange(hand.isHeld, false);
+  abandoned.add(leftOpen);
+  held.erase(&hand);
   for (Subproblem &subproblem : hand.followUps)
     push(std::move(subproblem));
   hand.followUps.clear();
@@ -37,7 +49,7 @@ bool Frontier::exchange(Hand &hand) {
 
   const auto isOver = [&] {
     return closed || unsettled == 0 || executor.status() != APPROX_ENDING_DONE ||
-           (available() == 0 && busy == 0);
+           (available() == 0 && held.empty());
   };
   changed.wait(lock, [&] { return isOver() || available() > 0; });
   if (isOver()) {
@@ -47,8 +59,7 @@ bool Frontier::exchange(Hand &hand) {
     return false;
   }
   deal(hand);
-  hand.isHeld = true;
-  ++busy;
+  held[&hand] = progressOf(hand.subproblems, hand.regions);
   if (available() > 0)
     changed.notify_all();
   return true;
@@ -62,7 +73,9 @@ void Frontier::close() {
 }
 
 void Frontier::push(Subproblem subproblem) {
-  unsettled += subproblem.step != Step::Attack;
+  unsettled += !subproblem.isCopy();
+  if (subproblem.step == Step::Stalled)
+    return abandoned.add(subproblem);
   if (subproblem.bytes() > room) {
     stack.push_back(std::move(subproblem));
     return;
@@ -74,7 +87,8 @@ void Frontier::push(Subproblem subproblem) {
 
 void Frontier::deal(Hand &hand) {
   const Device &device = executor.device();
-  const int64_t size = std::clamp<int64_t>(available() / device.workers(), 1, device.batchSize());
+  const int64_t share = std::max<int64_t>(available() / device.workers(), 1);
+  const int64_t size = std::min(share, device.batchSize());
   if (stack.empty() && begun < regions) {
     hand.firstRegion = static_cast<int32_t>(begun);
     hand.regions = static_cast<int32_t>(std::min(size, regions - begun));
@@ -85,10 +99,14 @@ void Frontier::deal(Hand &hand) {
   std::vector<Subproblem> &from = isDeep ? stack : heap;
   const auto joins = [&] {
     const Subproblem &next = isDeep ? stack.back() : heap.front();
-    return hand.subproblems.empty() ||
-           (next.step == Step::Bound && hand.subproblems[0].step == Step::Bound);
+    if (hand.subproblems.empty())
+      return true;
+    const Subproblem &first = hand.subproblems.front();
+    return next.step == first.step && !next.isCopy() && next.node.root == first.node.root &&
+           std::ssize(hand.subproblems) <
+               (first.node.root ? std::min(share, hand.mostNodes) : size);
   };
-  for (; !from.empty() && std::ssize(hand.subproblems) < size && joins(); from.pop_back()) {
+  for (; !from.empty() && joins(); from.pop_back()) {
     if (!isDeep) {
       std::ranges::pop_heap(heap, {}, &Subproblem::priority);
       room += heap.back().bytes();

@@ -4,6 +4,8 @@
 #include "exec/Executor.h"
 #include "search/Subproblem.h"
 
+#include <map>
+
 namespace approx::runtime::verify {
 
 /// The subproblem that came nearest to a witness goes first. Once `room` is full the search goes
@@ -12,7 +14,7 @@ class Frontier {
 public:
   /// What passes between the frontier and a worker.
   struct Hand {
-    std::vector<Subproblem> subproblems; ///< To do. Several come together only with Step::Bound.
+    std::vector<Subproblem> subproblems; ///< To do. Several have one step, and any one root.
     int32_t firstRegion = 0;             ///< To begin: `regions` of them, from this one on.
     int32_t regions = 0;
 
@@ -20,7 +22,7 @@ public:
     /// Handed back: how many of those subproblems and input regions are refuted, or covered by
     /// `followUps`.
     int64_t settled = 0;
-    bool isHeld = false;
+    int64_t mostNodes = 1; ///< That the worker wants at once.
   };
 
   Frontier(Executor &executor, int64_t regions, int64_t room)
@@ -35,9 +37,18 @@ public:
   /// Once the workers have returned: whether every part of every input region was refuted.
   bool isProved() const { return unsettled == 0; }
 
-  /// Likewise: how far the proof got.
-  int64_t openBoxes() const { return unsettled; }
-  double provedShare() const;
+  struct Progress {
+    int64_t open = 0;
+    double share = 0;         ///< At most how many input regions' worth those are.
+    double worst = -HUGE_VAL; ///< Their largest excess.
+
+    void add(const Subproblem &subproblem);
+    void add(const Progress &other);
+  };
+
+  /// What is still open. Any thread may ask.
+  Progress progress() const;
+  int64_t regionCount() const { return regions; }
 
 private:
   void push(Subproblem subproblem);
@@ -48,15 +59,14 @@ private:
   const int64_t regions;
   int64_t room;
 
-  std::mutex mutex;
+  mutable std::mutex mutex;
   std::condition_variable changed;
   std::vector<Subproblem> heap;
   std::vector<Subproblem> stack;
   int64_t begun = 0;
   int64_t unsettled;
-  /// How many input regions' worth workers neither refuted nor handed back.
-  double abandoned = 0;
-  int busy = 0;
+  Progress abandoned; ///< What workers neither refuted nor handed back.
+  std::map<const Hand *, Progress> held;
   bool closed = false;
 };
 

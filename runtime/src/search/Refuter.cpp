@@ -10,14 +10,16 @@ constexpr size_t kMostKeptSlopes = 1 << 14;
 } // namespace
 
 std::span<const Finding> Refuter::examine(std::span<Subproblem> subproblems, approx_method method,
-                                          int steps) {
+                                          bool keepsLayers) {
   relaxer.clear();
   allRows.clear();
   nextRow = 0;
   for (Subproblem &subproblem : subproblems)
     pose(subproblem);
-  relaxer.run(method, steps);
   findings.resize(std::max(findings.size(), subproblems.size()));
+  findings.front().layers = keepsLayers ? relaxer.runKeepingLayers() : LayerBounds();
+  if (!keepsLayers)
+    relaxer.run(method);
   for (size_t slot = 0; slot < subproblems.size(); ++slot)
     judge(slot, subproblems[slot], findings[slot]);
   return std::span(findings).first(subproblems.size());
@@ -105,22 +107,10 @@ bool Refuter::mayHold() {
 }
 
 Combination Refuter::mixedCombination() {
-  weighted.clear();
-  for (size_t k = 0; k < rows.size(); ++k)
-    for (const auto &[constraint, weight] : *rows[k].combination) {
-      if (!(weight * simplex.weights[k] > 0))
-        continue;
-      const auto same = std::ranges::find(weighted, constraint, &Weighted::constraint);
-      Weighted &entry =
-          same == weighted.end() ? weighted.emplace_back(Weighted{constraint, 0}) : *same;
-      entry.weight += weight * simplex.weights[k];
-    }
-  std::ranges::sort(weighted, std::greater(), [&](const Weighted &entry) {
-    return entry.weight / problem.scaleOf(entry.constraint);
-  });
-  Combination combination{};
-  std::copy_n(weighted.begin(), std::min(weighted.size(), combination.size()), combination.begin());
-  return combination;
+  std::array<const Combination *, kMostMixed> theirs{};
+  const size_t count = rows.size();
+  std::ranges::transform(rows, theirs.begin(), &Row::combination);
+  return combinations.mix(std::span(theirs).first(count), simplex.weights);
 }
 
 } // namespace approx::runtime::verify

@@ -14,16 +14,19 @@ struct Finding {
   AffineBound affine;        ///< Above that combination.
   std::vector<double> point; ///< Where the affine bounds allow that excess.
   size_t place = 0;          ///< Of that case, among the subproblem's.
+  LayerBounds layers;        ///< If they were asked for.
 };
 
 class Refuter {
 public:
   Refuter(const Problem &problem, Relaxer &relaxer)
-      : problem(problem), relaxer(relaxer), rowOf(problem.property.constraints.size(), -1) {}
+      : problem(problem), relaxer(relaxer), combinations(problem),
+        rowOf(problem.property.constraints.size(), -1) {}
 
   /// Gives a finding for each subproblem. A refuted subproblem is left with no cases.
+  /// `keepsLayers` is for a single one, and CROWN.
   std::span<const Finding> examine(std::span<Subproblem> subproblems, approx_method method,
-                                   int steps = 0);
+                                   bool keepsLayers);
 
 private:
   void pose(Subproblem &subproblem);
@@ -35,6 +38,7 @@ private:
 
   const Problem &problem;
   Relaxer &relaxer;
+  Combinations combinations;
   Simplex simplex;
   std::vector<Finding> findings;
   std::vector<int32_t> rowOf; ///< For each constraint, its row in the query being posed, or -1.
@@ -49,7 +53,6 @@ private:
     const Combination *combination;
   };
   std::vector<Row> rows;
-  std::vector<Weighted> weighted;
   AffineBound mixture;
   Box part;
   Box hull;

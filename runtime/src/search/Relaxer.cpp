@@ -1,6 +1,7 @@
 #include "search/Relaxer.h"
 
 #include "spec/Region.h"
+#include "support/Stopwatch.h"
 
 #include <utility>
 
@@ -27,6 +28,7 @@ void Relaxer::addBox(const Box &box, bool needsF64) {
   query.objective = &item.objective;
   query.rows.clear();
   query.onlyLower = true;
+  query.known = query.hidden = nullptr;
   query.precision = needsF64 || plan.precision == APPROX_PRECISION_F64 ? APPROX_PRECISION_F64
                                                                        : APPROX_PRECISION_F32;
 }
@@ -50,18 +52,29 @@ void Relaxer::run(approx_method method, int steps) {
   runRows(method, steps);
 }
 
+LayerBounds Relaxer::runKeepingLayers(int steps, HiddenBounds *known) {
+  const Stopwatch watch;
+  const Program crown = plan.program(APPROX_METHOD_CROWN, APPROX_PRECISION_F64);
+  auto found = std::make_shared<HiddenBounds>(sizeOf(*crown.code, Field::HiddenLower));
+  queries.front()->known = known;
+  queries.front()->hidden = found.get();
+  run(steps > 0 ? APPROX_METHOD_ALPHA_CROWN : APPROX_METHOD_CROWN, steps);
+  if (query(0).status != APPROX_ENDING_DONE)
+    return {};
+  return {std::move(found), outputs(0), watch.seconds()};
+}
+
 void Relaxer::runRows(approx_method method, int steps) {
   const int64_t outputs = plan.verifier.module.output_size;
   for (size_t slot = 0; slot < queries.size(); ++slot) {
     Item &item = items[slot];
-    // A query bounds rows from below, so it is given their negatives.
-    item.coefficients.assign(item.combinations.size() * outputs, 0);
+    item.coefficients.resize(item.combinations.size() * outputs);
     for (size_t row = 0; row < item.combinations.size(); ++row)
-      for (const auto &[constraint, weight] : item.combinations[row])
-        if (weight > 0)
-          for (const vnnlib::Term &term :
-               problem.linearOn(constraint, *item.box, item.outputRanges, terms).outputs)
-            item.coefficients[row * outputs + term.index] -= weight * term.weight.value;
+      combinations.writeForm(item.combinations[row], *item.box, item.outputRanges,
+                             std::span(item.coefficients).subspan(row * outputs, outputs));
+    // A query bounds rows from below, so it is given their negatives.
+    for (double &coefficient : item.coefficients)
+      coefficient = 0 - coefficient;
     item.objective = {item.coefficients.data(), APPROX_FLOAT64, std::ssize(item.combinations),
                       outputs, 0};
     item.query.begin(outputs);
@@ -77,6 +90,7 @@ const Box &Relaxer::outputs(size_t slot) {
 
 std::span<const AffineBound> Relaxer::affineBounds(size_t slot) {
   const Item &item = items[slot];
+  outputs(slot);
   lastAffineBounds.resize(std::max(lastAffineBounds.size(), item.combinations.size()));
   for (size_t row = 0; row < item.combinations.size(); ++row)
     fillAffineBound(item, row, lastAffineBounds[row]);
@@ -84,55 +98,12 @@ std::span<const AffineBound> Relaxer::affineBounds(size_t slot) {
 }
 
 void Relaxer::fillAffineBound(const Item &item, size_t row, AffineBound &affine) {
-  const Box &box = *item.box;
   const Query &query = item.query;
-  const vnnlib::Property &property = problem.property;
-  const auto outputsIn = [&](const Weighted &entry) {
-    return entry.weight > 0 && property.constraints[entry.constraint].readsOutputs();
-  };
-  const bool readsOutputs = std::ranges::any_of(item.combinations[row], outputsIn);
-  affine.slopes.assign(box.size(), 0);
-  if (readsOutputs && !query.slopes.empty())
-    std::ranges::copy(std::span(query.slopes).subspan(row * box.size(), box.size()),
-                      affine.slopes.begin());
-  // The program's bound is the top of the affine one.
-  const double bound = readsOutputs ? -query.lower[row] : 0;
-  affine.constant = 0;
-  affine.constant = bound - affine.top(box);
-  double size = std::abs(bound);
-  for (size_t i = 0; i < box.size(); ++i)
-    size += 2 * std::abs(affine.slopes[i]) * box.magnitude(i);
-
-  int64_t steps = 0;
-  const auto raise = [&](double amount) {
-    affine.constant += amount;
-    size += std::abs(amount);
-    steps += 2;
-  };
-  const auto addInputs = [&](double weight, Number constant, std::span<const vnnlib::Term> inputs) {
-    raise(weight * (weight < 0 ? constant.low() : constant.high()));
-    for (const vnnlib::Term &term : inputs) {
-      affine.slopes[term.index] += weight * term.weight.value;
-      size += std::abs(weight * term.weight.value) * box.magnitude(term.index);
-      raise(std::abs(weight) * term.weight.error * box.magnitude(term.index));
-    }
-  };
-  for (const auto &[index, weight] : item.combinations[row]) {
-    if (weight == 0)
-      continue;
-    const LinearSum sum = problem.linearOn(index, box, item.outputRanges, terms);
-    addInputs(weight, sum.constant, sum.inputs);
-    for (const vnnlib::Term &term : sum.outputs) {
-      // How far the coefficient that the program was given can be from the real one.
-      const double error =
-          weight * (term.weight.error + sumError(4, std::abs(term.weight.value))) + DBL_MIN;
-      raise(error * std::max(-query.outputLower[term.index], query.outputUpper[term.index]));
-    }
-  }
-  // From here on it holds only where the equalities do, and has slopes only on the free inputs.
-  for (const auto &[input, constant, inputs] : problem.equalities.definitions)
-    addInputs(std::exchange(affine.slopes[input], 0), constant, inputs);
-  affine.allowForRounding(size, steps);
+  const bool hasForm = readsOutputs(problem, item.combinations[row]);
+  const size_t inputs = hasForm && !query.slopes.empty() ? item.box->size() : 0;
+  combinations.complete(item.combinations[row], *item.box, item.outputRanges, lastOutputs,
+                        hasForm ? -query.lower[row] : 0,
+                        std::span(query.slopes).subspan(row * inputs, inputs), affine);
 }
 
 } // namespace approx::runtime::verify

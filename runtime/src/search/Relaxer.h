@@ -2,17 +2,24 @@
 #pragma once
 
 #include "analyses/bounds/Bounder.h"
-#include "search/AffineBound.h"
+#include "search/Combinations.h"
 #include "search/Subproblem.h"
 
 #include <deque>
 
 namespace approx::runtime::verify {
 
+/// On every layer, over one box.
+struct LayerBounds {
+  std::shared_ptr<HiddenBounds> hidden; ///< Null if they were not found.
+  Box outputs;
+  double seconds = 0; ///< That finding them took.
+};
+
 class Relaxer {
 public:
   Relaxer(const Problem &problem, const Plan &plan, Worker &worker)
-      : problem(problem), plan(plan), bounder(plan, worker) {}
+      : problem(problem), plan(plan), bounder(plan, worker), combinations(problem) {}
 
   void clear() { queries.clear(); }
 
@@ -23,6 +30,10 @@ public:
   int32_t addRow(const Combination &combination);
 
   void run(approx_method method, int steps = 0);
+
+  /// Runs the only query by CROWN, or by alpha-CROWN if there are steps. It starts from any hidden
+  /// bounds that are `known`.
+  LayerBounds runKeepingLayers(int steps = 0, HiddenBounds *known = nullptr);
 
   const Query &query(size_t slot) const { return items[slot].query; }
   const Combination &combination(size_t slot, size_t row) const {
@@ -51,11 +62,11 @@ private:
   const Problem &problem;
   const Plan &plan;
   Bounder bounder;
+  Combinations combinations;
   std::deque<Item> items; ///< Those past the number of queries are kept for their memory.
   Queries queries;
   std::vector<AffineBound> lastAffineBounds;
   Box lastOutputs;
-  std::vector<vnnlib::Term> terms;
 };
 
 } // namespace approx::runtime::verify

@@ -1,17 +1,35 @@
 #include "search/Simplex.h"
 
 #include <algorithm>
+#include <numbers>
 #include <numeric>
 #include <utility>
 
 namespace approx::runtime::verify {
+namespace {
 
-void Simplex::solve(std::span<const AffineBound *const> affineBounds, const Box &box) {
+// Equal or opposite affine bounds leave entries that are only rounding. A pivot on one ruins all.
+constexpr double kNoise = 1e-13;
+constexpr double kLeastPivot = 1e-9; ///< As a share of the largest in its row.
+
+double largestIn(std::span<const double> entries) {
+  double largest = 0;
+  for (const double entry : entries)
+    largest = std::max(largest, std::abs(entry));
+  return largest;
+}
+
+} // namespace
+
+void Simplex::solve(std::span<const AffineBound *const> affineBounds, const Box &box,
+                    const std::function<bool()> &isStopped) {
   begin(affineBounds, box);
-  for (size_t step = 0; step < 4 * affineBounds.size(); ++step) {
+  for (size_t step = 0; step < 16 * affineBounds.size(); ++step) {
+    if (step == 3 * affineBounds.size())
+      breakTies();
     const size_t leaving = leavingRow();
     const std::optional<size_t> entering = leaving > 0 ? enteringColumn(leaving) : std::nullopt;
-    if (!entering)
+    if (!entering || (isStopped && isStopped()))
       break;
     pivot(leaving, *entering);
   }
@@ -42,6 +60,14 @@ void Simplex::begin(std::span<const AffineBound *const> affineBounds, const Box 
       std::ranges::transform(entries, row(0), entries.begin(), std::minus());
     basic.push_back({basic.size(), false, false});
   }
+  noise = kNoise * largestIn(tableau);
+}
+
+// Where the height depends on few of the variables, pivots can cycle without lowering it.
+void Simplex::breakTies() {
+  constexpr double kNudge = 1000;
+  for (size_t j = 0; j < resting.size(); ++j)
+    row(0)[j] -= kNudge * noise * (1 + std::fmod(std::numbers::phi * static_cast<double>(j), 1));
 }
 
 size_t Simplex::leavingRow() {
@@ -49,7 +75,8 @@ size_t Simplex::leavingRow() {
   double most = 0;
   for (size_t r = 1; r < basic.size(); ++r) {
     const double value = row(r).back();
-    if (const double out = std::max(-value, basic[r].isInput ? value - 1 : 0); out > most) {
+    if (const double out = std::max(-value, basic[r].isInput ? value - 1 : 0);
+        out > std::max(most, basic[r].isInput ? kNoise : noise)) {
       most = out;
       worst = r;
     }
@@ -63,12 +90,11 @@ size_t Simplex::leavingRow() {
 }
 
 std::optional<size_t> Simplex::enteringColumn(size_t leaving) {
-  constexpr double kLeastPivot = 1e-12; // As a share of what the row lacks.
   const std::span entries = row(leaving);
+  const double least = kLeastPivot * largestIn(entries);
   ratios.clear();
   for (size_t j = 0; j < resting.size(); ++j)
-    if (const double ratio = -row(0)[j] / entries[j];
-        entries[j] > -kLeastPivot * entries.back() && std::isfinite(ratio))
+    if (const double ratio = -row(0)[j] / entries[j]; entries[j] > least && std::isfinite(ratio))
       ratios.emplace_back(ratio, j);
   std::ranges::sort(ratios);
   for (const auto &[ratio, j] : ratios) {

@@ -4,12 +4,15 @@
 
 #include "search/AffineBound.h"
 
+#include <functional>
+
 namespace approx::runtime::verify {
 
 class Simplex {
 public:
   /// For finite affine bounds. It takes fewest steps if the first has the lowest top.
-  void solve(std::span<const AffineBound *const> affineBounds, const Box &box);
+  void solve(std::span<const AffineBound *const> affineBounds, const Box &box,
+             const std::function<bool()> &isStopped = {});
 
   /// One for each affine bound. They are not negative and sum to about 1. If the method has
   /// converged, the top of that sum of the affine bounds is the answer.
@@ -32,6 +35,8 @@ private:
 
   void begin(std::span<const AffineBound *const> affineBounds, const Box &box);
 
+  void breakTies();
+
   /// The row that is furthest out of its range, now with a negative value. 0 if there is none.
   size_t leavingRow();
 
@@ -41,6 +46,7 @@ private:
   void read(const Box &box);
 
   std::vector<double> tableau;
+  double noise = 0; ///< An affine bound may be below the lowest by this much.
   std::vector<Variable> basic;
   std::vector<Variable> resting;
   std::vector<std::pair<double, size_t>> ratios;

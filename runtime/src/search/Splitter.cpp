@@ -117,6 +117,12 @@ void Splitter::readProbes(const Survivor &survivor, size_t &slot) {
   setEffects(subproblem, gains, positivePart(survivor.finding->excess - survivor.atMiddle));
 }
 
+double Splitter::gainOf(const Survivor &survivor, size_t input) {
+  const Subproblem &subproblem = *survivor.subproblem;
+  return subproblem.effect[input] * subproblem.box.width(input) /
+         (survivor.finding->excess - survivor.atMiddle);
+}
+
 std::optional<size_t> Splitter::choose(const Survivor &survivor) const {
   constexpr double kShareOfRise = 0.1;
   const Subproblem &subproblem = *survivor.subproblem;

@@ -23,6 +23,9 @@ public:
   /// bounding narrower boxes around their middles. Returns how many boxes that took.
   int64_t measure(std::span<const Survivor> survivors, approx_method method);
 
+  /// About what share of the bound's gap halving that input closes.
+  static double gainOf(const Survivor &survivor, size_t input);
+
   /// Nothing if the box is a point.
   std::optional<size_t> choose(const Survivor &survivor) const;
 

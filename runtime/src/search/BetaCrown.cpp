@@ -1,0 +1,141 @@
+#include "search/BetaCrown.h"
+
+#include <bit>
+
+namespace approx::runtime::verify {
+namespace {
+
+constexpr std::array kDuals{Field::Alpha, Field::Beta, Field::Rate};
+constexpr std::array kTunedDuals{Field::TunedAlpha, Field::TunedBeta, Field::TunedRate};
+constexpr std::array kOfEachSlot{
+    Field::SplitLower, Field::SplitUpper, Field::Alpha,     Field::Beta,  Field::Rate,
+    Field::TunedAlpha, Field::TunedBeta,  Field::TunedRate, Field::Point, Field::Cost};
+
+/// Gives each neuron for which `isUnstable` holds the next slot, and returns their number.
+template <typename Test>
+int64_t assignSlots(Buffer &slots, int64_t neurons, const Test &isUnstable) {
+  int64_t count = 0;
+  slots = {std::vector<double>(neurons)};
+  for (int64_t neuron = 0; neuron < neurons; ++neuron)
+    slots.numbers[neuron] = std::bit_cast<double>(isUnstable(neuron) ? count++ : int64_t{-1});
+  return count;
+}
+
+} // namespace
+
+BatchOf<Record> &BetaCrown::batchFor(bool needsF64) {
+  const approx_verifier &verifier = worker.executor.verifier;
+  std::optional<BatchOf<Record>> &kept = batches[needsF64];
+  if (!kept) {
+    const bool isF32 =
+        !needsF64 && hasProgram(verifier, ProgramId::BetaCrown, APPROX_PRECISION_F32);
+    kept.emplace(programOf(verifier, ProgramId::BetaCrown,
+                           isF32 ? APPROX_PRECISION_F32 : APPROX_PRECISION_F64));
+  }
+  return *kept;
+}
+
+int64_t BetaCrown::lanes(bool needsF64) {
+  const Device &device = worker.device();
+  return device.isCpu() ? batchFor(needsF64).program.batch : device.batchSize();
+}
+
+// With a slot for every neuron, those that can be split are the ones that get a point.
+bool BetaCrown::prepare(Root &root, bool needsF64) {
+  const int64_t neurons = sizeOf(batchFor(needsF64).program, Field::Slot);
+  Buffer everyNeuron;
+  assignSlots(everyNeuron, neurons, [](int64_t) { return true; });
+  if (!begin(root, everyNeuron, neurons, 1, needsF64, false))
+    return false;
+  write(0, {}, {});
+  if (!run(0))
+    return false;
+  const Returned points = (*this)[0][Field::Point];
+  const Returned wereWritten = (*this)[0][Field::TunedRate];
+  root.unstable = assignSlots(root.slots, neurons, [&](int64_t neuron) {
+    return wereWritten[neuron] > 0 && std::isfinite(points[neuron]);
+  });
+  root.pseudoCosts.resize(root.unstable);
+  return true;
+}
+
+bool BetaCrown::begin(Root &root, int64_t rows, bool needsF64, bool keepsSlopes) {
+  return begin(root, root.slots, root.unstable, rows, needsF64, keepsSlopes);
+}
+
+bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, bool needsF64,
+                      bool keepsSlopes) {
+  using enum Field;
+  batch = &batchFor(needsF64);
+  const int64_t numbers = std::ssize(kOfEachSlot) * neurons + std::ssize(root.outputs) +
+                          (keepsSlopes ? std::ssize(root.whole.box) : 0);
+  const int64_t more =
+      std::max<int64_t>(0, rows * numbers * int64_t{sizeof(double)} - reserved[needsF64]);
+  if (more > 0 && !worker.device().reserve(worker.index, more))
+    return false;
+  reserved[needsF64] += more;
+  if (!worker.admit(batch->signature))
+    return false;
+  known = root.hidden();
+  batch->bind(InputLower, &root.inputLower);
+  batch->bind(InputUpper, &root.inputUpper);
+  batch->bind(KnownLower, &known->lower);
+  batch->bind(KnownUpper, &known->upper);
+  batch->bind(Slot, &slots);
+  for (const Field field : kOfEachSlot)
+    batch->setRows(field, neurons);
+  batch->setRows(Slopes, keepsSlopes ? 1 : 0);
+  batch->reset(rows);
+  // The program leaves out a neuron that may be undefined, and inputs that no output reads.
+  if (keepsSlopes || &slots != &root.slots)
+    std::ranges::fill(batch->results.numbers, 0);
+  return true;
+}
+
+Record BetaCrown::write(int64_t row, const Node &node, std::span<const double> form) {
+  constexpr double kFirstRate = 0.5;
+  constexpr double kRateOfNewSplit = 1;
+  const Record record = (*batch)[row];
+  std::ranges::fill(record[Field::Form], 0);
+  std::ranges::copy(form, record[Field::Form].begin());
+  std::ranges::fill(record[Field::SplitLower], -HUGE_VAL);
+  std::ranges::fill(record[Field::SplitUpper], HUGE_VAL);
+  for (const auto &[neuron, isAbove, point] : node.splits) // A later one is narrower.
+    record[isAbove ? Field::SplitLower : Field::SplitUpper][neuron] = point;
+  for (size_t k = 0; k < kDuals.size(); ++k) {
+    const Argument numbers = record[kDuals[k]];
+    if (node.duals)
+      std::copy_n(node.duals->data() + k * numbers.size(), numbers.size(), numbers.begin());
+    else
+      std::ranges::fill(numbers, kDuals[k] == Field::Rate ? kFirstRate : 0);
+  }
+  if (!node.splits.empty())
+    record[Field::Rate][node.splits.back().neuron] = kRateOfNewSplit;
+  record[Field::Pace][0] = node.pace;
+  record[Field::Excess][0] = 0;
+  return record;
+}
+
+bool BetaCrown::run(int steps) {
+  for (int64_t row = 0; row < batch->size(); ++row)
+    (*batch)[row].setInteger(Field::Steps, steps);
+  worker.run(*batch);
+  return batch->finished() == batch->size();
+}
+
+double BetaCrown::bound(int64_t row) {
+  double upper = HUGE_VAL;
+  cutTo(upper, (*batch)[row][Field::Bound][0]);
+  return upper;
+}
+
+std::shared_ptr<const std::vector<float>> BetaCrown::duals(int64_t row) {
+  auto all = std::make_shared<std::vector<float>>();
+  const Record record = (*batch)[row];
+  all->reserve(kDuals.size() * record[Field::Alpha].size());
+  for (const Field field : kTunedDuals)
+    all->insert(all->end(), record[field].begin(), record[field].end());
+  return all;
+}
+
+} // namespace approx::runtime::verify

@@ -1,0 +1,376 @@
+#include "search/NeuronSplitter.h"
+
+#include "exec/Policy.h"
+#include "search/Disjunctions.h"
+#include "support/Stopwatch.h"
+
+#include <utility>
+
+namespace approx::runtime::verify {
+namespace {
+
+/// Of beta-CROWN, for a node with no splits.
+constexpr int kStepsOfRoot = 24;
+
+/// Of alpha-CROWN, each time that a root's hidden bounds are tightened.
+constexpr std::array kStepsOfTightening{4, 12, 36};
+
+bool anyNeedsF64(std::span<const Subproblem> nodes) {
+  return std::ranges::any_of(nodes, &Subproblem::needsF64);
+}
+
+/// A child starts from its parent's duals, so it needs few steps unless they are short.
+int stepsFor(std::span<const Subproblem> parents) {
+  constexpr double kAtFullPace = 4;
+  double pace = 0;
+  for (const Subproblem &parent : parents)
+    pace += parent.node.pace / static_cast<double>(parents.size());
+  return static_cast<int>(kAtFullPace * std::pow(std::min(pace, 1.0), -0.7));
+}
+
+/// How far a bound fell. Falling far below zero is worth no more.
+double fall(double before, double after) {
+  constexpr double kMostTimes = 4;
+  return std::max(0.0, std::min(before - after, kMostTimes * before));
+}
+
+} // namespace
+
+NeuronSplitter::NeuronSplitter(Search &search, Worker &worker, Relaxer &relaxer,
+                               Falsifier &falsifier, Frontier::Hand &hand)
+    : search(search), problem(search.setting.problem), worker(worker), relaxer(relaxer),
+      falsifier(falsifier), hand(hand), betaCrown(worker),
+      linearProgram(problem, betaCrown, search.executor), combinations(problem) {}
+
+LayerBounds NeuronSplitter::boundLayers(const Subproblem &subproblem, int steps,
+                                        HiddenBounds *known) {
+  relaxer.clear();
+  relaxer.addBox(subproblem.box, subproblem.needsF64);
+  relaxer.addRow({});
+  return relaxer.runKeepingLayers(steps, known);
+}
+
+Goal NeuronSplitter::goalOf(const OpenCase &open, const Root &root) {
+  Goal goal{open, std::vector<double>(root.outputs.size())};
+  goal.open.affine = {};
+  if (!readsOutputs(problem, open.combination)) // No split could lower its bound.
+    goal.open.combination = {};
+  int constraints = 0;
+  open.forEachConstraint(problem, [&](int32_t index) {
+    const vnnlib::Constraint &constraint = problem.property.constraints[index];
+    goal.isPlain = ++constraints == 1 && constraint.inputs == 0 && constraint.products == 0 &&
+                   open.pending.empty() && problem.equalities.definitions.empty();
+    if (goal.open.combination[0].weight == 0 && constraint.readsOutputs())
+      goal.open.combination = {{{index, problem.scaleOf(index)}}};
+  });
+  const Box &box = root.whole.box;
+  combinations.writeForm(goal.open.combination, box, root.outputs, goal.form);
+  AffineBound rest;
+  combinations.complete(goal.open.combination, box, root.outputs, root.outputs, 0, {}, rest);
+  goal.rest = rest.top(box);
+  return goal;
+}
+
+void NeuronSplitter::begin(Subproblem &subproblem, LayerBounds layers) {
+  if (!layers.hidden)
+    layers = boundLayers(subproblem, 0, nullptr);
+  if (!layers.hidden)
+    return search.giveUpProof(relaxer.query(0).status);
+  const auto root = std::make_shared<Root>(subproblem, std::move(layers));
+  if (!betaCrown.prepare(*root, subproblem.needsF64))
+    return search.giveUpProof(APPROX_ENDING_MEMORY);
+  Subproblem first;
+  first.region = subproblem.region;
+  first.step = Step::SplitNeuron;
+  first.depth = subproblem.depth;
+  first.share = subproblem.share / static_cast<double>(subproblem.cases.size());
+  first.needsF64 = subproblem.needsF64;
+  first.node.root = root;
+  first.node.wordsOfRoot = root->words() / subproblem.cases.size();
+  for (std::span cases = subproblem.cases; !cases.empty(); cases = cases.subspan(children.size())) {
+    children.assign(std::min<size_t>(betaCrown.lanes(first.needsF64), cases.size()), first);
+    for (size_t row = 0; row < children.size(); ++row)
+      children[row].node.goal = std::make_shared<Goal>(goalOf(cases[row], *root));
+    if (!followFirstNodes())
+      return;
+  }
+  subproblem.cases.clear();
+  ++hand.settled;
+}
+
+/// Bounds the children, which have no splits. False if the search cannot go on.
+bool NeuronSplitter::followFirstNodes() {
+  if (!boundNodes(children, kStepsOfRoot))
+    return false;
+  for (int64_t row = 0; row < std::ssize(children); ++row)
+    read(row, children[row]);
+  for (Subproblem &child : children)
+    follow(child);
+  return true;
+}
+
+// A split that was chosen on looser hidden bounds and fewer pseudo-costs doubles the work below it
+// for little. So each proof begins again: the first of its nodes to come up replaces them all.
+bool NeuronSplitter::restartProofs(Root &root) {
+  children.clear();
+  std::unique_lock lock(root.mutex);
+  const auto isReplaced = [&](const Subproblem &node) {
+    const Goal &goal = *node.node.goal;
+    if (!goal.isReplaced && goal.isPlain && goal.tightenings < root.tightenings) {
+      Subproblem &first = children.emplace_back(node);
+      first.depth = root.whole.depth;
+      first.excess = HUGE_VAL;
+      first.node = {};
+      first.node.root = node.node.root;
+      first.node.goal =
+          std::make_shared<Goal>(goal.open, goal.form, goal.rest, true, root.tightenings);
+      goal.isReplaced = true;
+    }
+    return goal.isReplaced;
+  };
+  std::vector<Subproblem> &nodes = hand.subproblems;
+  const size_t replaced = std::erase_if(nodes, isReplaced);
+  lock.unlock();
+  if (!children.empty() && !followFirstNodes())
+    return false;
+  hand.settled += static_cast<int64_t>(replaced);
+  return true;
+}
+
+/// False if the search cannot go on.
+bool NeuronSplitter::boundNodes(std::span<const Subproblem> nodes, int steps) {
+  search.boxes += std::ssize(nodes);
+  if (!betaCrown.begin(*nodes.front().node.root, std::ssize(nodes), anyNeedsF64(nodes), false)) {
+    search.giveUpProof(APPROX_ENDING_MEMORY);
+    return false;
+  }
+  for (int64_t row = 0; row < std::ssize(nodes); ++row)
+    betaCrown.write(row, nodes[row].node, nodes[row].node.goal->form)[Field::Excess][0] =
+        std::isfinite(nodes[row].excess) ? nodes[row].excess : 0;
+  return betaCrown.run(steps);
+}
+
+double NeuronSplitter::excessOf(int64_t row, const Subproblem &node) {
+  const double excess = addUp(betaCrown.bound(row), node.node.goal->rest);
+  return std::isfinite(excess) ? excess : HUGE_VAL;
+}
+
+/// Takes a node's excess and, if it stays open, its duals and its best candidates.
+void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
+  constexpr size_t kCandidates = 8;
+  constexpr double kFaster = 1.5;
+  constexpr double kSlower = 0.6;
+  constexpr double kLeastPace = 0.1;
+  Node &node = subproblem.node;
+  if (const double excess = excessOf(row, subproblem);
+      excess > subproblem.excess && node.pace > kLeastPace) {
+    // Its steps were too long, so it goes on from its parent's duals. It cannot stay there for
+    // ever.
+    node.pace = std::max(kLeastPace, kSlower * node.pace);
+  } else {
+    subproblem.excess = excess;
+    if (excess < 0)
+      return;
+    node.pace = std::min(1.0, kFaster * node.pace);
+    node.duals = betaCrown.duals(row);
+  }
+  const Returned points = betaCrown[row][Field::Point];
+  const Returned costs = betaCrown[row][Field::Cost];
+  ranked.clear();
+  const std::scoped_lock lock(node.root->mutex);
+  for (int32_t neuron = 0; neuron < std::ssize(points); ++neuron)
+    if (const Candidate candidate{neuron, points[neuron], costs[neuron]};
+        std::isfinite(candidate.point))
+      ranked.emplace_back(node.root->pseudoCosts.expectedGain(candidate), candidate);
+  const auto last = ranked.begin() + std::min(kCandidates, ranked.size());
+  std::ranges::partial_sort(ranked, last, std::greater(), &std::pair<double, Candidate>::first);
+  node.candidates.clear();
+  for (auto best = ranked.begin(); best != last; ++best)
+    node.candidates.push_back(best->second);
+}
+
+// Each parent tries its best candidate, and lanes that would be idle try the next best.
+std::vector<NeuronSplitter::Trial> NeuronSplitter::chooseTrials() {
+  const std::vector<Subproblem> &parents = hand.subproblems;
+  hand.mostNodes = std::max<int64_t>(1, betaCrown.lanes(anyNeedsF64(parents)) / 2);
+  std::vector<Trial> trials;
+  const auto hasRoom = [&] { return std::ssize(trials) % hand.mostNodes != 0; };
+  for (size_t rank = 0, before = SIZE_MAX; std::exchange(before, trials.size()) != trials.size();
+       ++rank)
+    for (size_t k = 0; k < parents.size() && (rank == 0 || hasRoom()); ++k)
+      if (rank < parents[k].node.candidates.size())
+        trials.push_back({parents[k].node.candidates[rank], k});
+  children.clear();
+  for (const auto &[candidate, parent] : trials)
+    for (const bool isAbove : {false, true}) {
+      Subproblem &child = children.emplace_back(parents[parent]);
+      ++child.depth;
+      child.node.wordsOfRoot = 0;
+      child.node.splits.push_back({candidate.neuron, isAbove, candidate.point});
+    }
+  return trials;
+}
+
+void NeuronSplitter::expand() {
+  const Stopwatch watch;
+  std::vector<Subproblem> &parents = hand.subproblems;
+  const std::shared_ptr<Root> root = parents.front().node.root;
+  if (!search.maySplit())
+    return search.giveUpProof(APPROX_ENDING_STALLED);
+  if (!restartProofs(*root) || parents.empty())
+    return;
+  const std::vector<Trial> trials = chooseTrials();
+  if (!boundNodes(children, stepsFor(parents)))
+    return;
+  struct Best {
+    double gain = -1;
+    int64_t row = 0;
+  };
+  std::vector<Best> best(parents.size());
+  {
+    const std::scoped_lock lock(root->mutex);
+    for (int64_t row = 0; const auto &[candidate, parent] : trials) {
+      const double before = parents[parent].excess;
+      const double gain = fall(before, excessOf(row, children[row])) +
+                          fall(before, excessOf(row + 1, children[row + 1]));
+      root->pseudoCosts.learn(candidate, gain);
+      if (gain > best[parent].gain)
+        best[parent] = {gain, row};
+      row += 2;
+    }
+  }
+  for (const Best &chosen : best)
+    for (const int64_t row : {chosen.row, chosen.row + 1})
+      read(row, children[row]);
+  for (const Best &chosen : best)
+    for (const int64_t row : {chosen.row, chosen.row + 1})
+      follow(children[row]);
+  hand.settled += std::ssize(parents);
+  parents.clear();
+  addChores(*root, watch.seconds());
+}
+
+/// Hands back a node that stays open. The search goes depth first, which keeps few nodes and lets
+/// each batch profit from what the last one taught.
+void NeuronSplitter::follow(Subproblem &node) {
+  if (node.excess < 0)
+    return;
+  const bool isLeaf = node.node.candidates.empty();
+  // One node in float64 slows its whole batch, and most that come this near close at the next
+  // split.
+  constexpr int kMostNearMisses = 6;
+  node.node.nearMisses += node.excess < node.node.root->whole.rounding;
+  node.needsF64 |= isLeaf || node.node.nearMisses > kMostNearMisses;
+  node.priority = node.depth + 1 - 1 / (1 + node.excess);
+  if ((isLeaf || !node.node.goal->isPlain) && isSettledBySolving(node))
+    return;
+  if (isLeaf) {
+    search.giveUpProof(APPROX_ENDING_STALLED);
+    node.step = Step::Stalled;
+  }
+  hand.followUps.push_back(std::move(node));
+}
+
+/// Solves the node's linear program, and tries its solution as a witness. True if that refutes the
+/// node, or it has branched on a disjunction instead.
+bool NeuronSplitter::isSettledBySolving(Subproblem &node) {
+  const bool isLeaf = node.node.candidates.empty();
+  const std::optional<Solution> solution =
+      linearProgram.solve(node, isLeaf || splittingPays(node.node.root->whole.box.varying()));
+  if (!solution || solution->excess < 0)
+    return solution.has_value();
+  const Values point = solution->point;
+  const Values output = tryPoint(node, point);
+  if (output.empty())
+    return false;
+  OpenCase open = node.node.goal->open;
+  std::optional<size_t> disjunction = mostViolated(problem, open, point, output);
+  if (isLeaf && !disjunction && !open.pending.empty())
+    disjunction = 0;
+  if (disjunction && search.maySplit()) {
+    branch(node, *disjunction);
+    return true;
+  }
+  if (isLeaf) {
+    falsifier.settleTie(node.node.root->whole, point);
+  } else if (readsOutputs(problem, solution->combination)) {
+    open.combination = solution->combination;
+    node.node.goal = std::make_shared<Goal>(goalOf(open, *node.node.root));
+    node.excess = solution->excess;
+  }
+  return false;
+}
+
+/// Returns the outputs there, unless the search was stopped.
+Values NeuronSplitter::tryPoint(const Subproblem &node, Values point) {
+  Points &points = falsifier.points;
+  const auto write = [&](int64_t, PointRecord record) {
+    std::ranges::copy(point, record.input().begin());
+  };
+  if (worker.run(points, 1, write) == 0)
+    return {};
+  const Margin margin = marginOf(problem, node.node.goal->open.id, point, points[0].output());
+  falsifier.confirm(node.region, margin, point, search.method);
+  return points[0].output();
+}
+
+void NeuronSplitter::branch(const Subproblem &node, size_t disjunction) {
+  Subproblem withCase = node;
+  withCase.box = node.node.root->whole.box;
+  withCase.cases = {node.node.goal->open};
+  for (Subproblem &child : branchOn(problem, withCase, 0, disjunction)) {
+    child.node.goal = std::make_shared<Goal>(goalOf(child.cases.front(), *child.node.root));
+    child.box = {};
+    child.cases.clear();
+    ++search.boxes;
+    follow(child);
+  }
+}
+
+/// Attacks, and tighter hidden bounds, are each paid for by the time that splitting has taken.
+void NeuronSplitter::addChores(Root &root, double seconds) {
+  const std::scoped_lock lock(root.mutex);
+  root.secondsSplitting += seconds;
+  const auto addIfDue = [&](Root::Chore &chore, Step step) {
+    if (root.secondsSplitting < chore.due || hand.followUps.empty())
+      return;
+    chore.due = HUGE_VAL;
+    Subproblem copy = hand.followUps.back();
+    copy.step = step;
+    copy.round = chore.round++;
+    copy.priority = HUGE_VAL;
+    hand.followUps.push_back(std::move(copy));
+  };
+  addIfDue(root.attack, Step::Attack);
+  if (root.tightening.round < std::ssize(kStepsOfTightening))
+    addIfDue(root.tightening, Step::Tighten);
+}
+
+void NeuronSplitter::attack(const Subproblem &node) {
+  constexpr double kSplittingPerAttack = 12;
+  constexpr int kLengths = 4;
+  const Stopwatch watch;
+  Root &root = *node.node.root;
+  Subproblem target = root.whole;
+  target.round = node.round % kLengths;
+  if (target.round % 2 == 1) {
+    falsifier.attack(target);
+  } else if (const std::optional<Solution> solution = linearProgram.solve(node, true)) {
+    tryPoint(node, solution->point);
+    target.cases = {node.node.goal->open};
+    falsifier.attack(target, solution->point);
+  }
+  root.repeat(root.attack, kSplittingPerAttack * watch.seconds());
+}
+
+void NeuronSplitter::tighten(const Subproblem &node) {
+  constexpr double kSplittingPerTightening = 4;
+  Root &root = *node.node.root;
+  LayerBounds layers = boundLayers(root.whole, kStepsOfTightening[node.round], root.hidden().get());
+  if (!layers.hidden)
+    return;
+  root.tighten(std::move(layers.hidden));
+  root.repeat(root.tightening, kSplittingPerTightening * layers.seconds);
+}
+
+} // namespace approx::runtime::verify

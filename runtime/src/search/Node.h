@@ -1,0 +1,56 @@
+// What a subproblem holds once it is split at neurons.
+#pragma once
+
+#include "search/OpenCase.h"
+
+#include <memory>
+
+namespace approx::runtime::verify {
+
+class Root;
+
+/// What a node must show to be negative, since its case cannot hold otherwise.
+struct Goal {
+  OpenCase open;            ///< Its combination is the one that is bounded.
+  std::vector<double> form; ///< That combination's coefficients on the outputs.
+  double rest = 0;          ///< Not below all else in it, anywhere in the root's box.
+  /// Whether it is one constraint on the outputs alone, so that the form says everything.
+  bool isPlain = false;
+
+  int tightenings = 0; ///< That its root had had when its first node was bounded.
+  /// Its proof has begun again, so its nodes are not needed. The root's mutex guards it.
+  mutable bool isReplaced = false;
+};
+
+/// Keeps one of the root's unstable neurons on one side of a point.
+struct Split {
+  int32_t neuron;
+  bool isAbove;
+  double point;
+};
+
+/// A split that may pay.
+struct Candidate {
+  int32_t neuron;
+  double point;
+  double cost; ///< About what the neuron's relaxation adds to the bound.
+};
+
+struct Node {
+  std::shared_ptr<Root> root; ///< Null in a subproblem of any other kind.
+  std::shared_ptr<const Goal> goal;
+  std::vector<Split> splits;
+  /// Where beta-CROWN left off: all the slopes, then the multipliers, then their rates.
+  std::shared_ptr<const std::vector<float>> duals;
+  double pace = 0.5;  ///< Scales their steps. It falls when those have made a bound worse.
+  int nearMisses = 0; ///< How many of its ancestors' bounds were within float32's rounding of 0.
+  std::vector<Candidate> candidates; ///< The best first.
+  size_t wordsOfRoot = 0;            ///< Its first nodes share the count of a root's memory.
+
+  size_t words() const {
+    return wordsOfRoot + 2 * splits.capacity() + 3 * candidates.capacity() +
+           (duals ? duals->size() / 2 : 0);
+  }
+};
+
+} // namespace approx::runtime::verify

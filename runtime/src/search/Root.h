@@ -1,0 +1,66 @@
+// A box whose subproblems are split at neurons, and what they all share.
+#pragma once
+
+#include "search/Relaxer.h"
+
+namespace approx::runtime::verify {
+
+/// How much splitting each neuron has lately lowered the bound, for each unit of its cost.
+class PseudoCosts {
+public:
+  void resize(size_t neurons) { records.resize(neurons); }
+  void learn(const Candidate &candidate, double gain);
+
+  /// A neuron that has not been split counts as the average one.
+  double expectedGain(const Candidate &candidate) const;
+
+private:
+  struct Record {
+    double gain = 0;
+    double cost = 0;
+  };
+
+  std::vector<Record> records;
+  Record all;
+};
+
+class Root {
+public:
+  /// The bounds must hold over the subproblem's box.
+  Root(Subproblem subproblem, LayerBounds layers);
+
+  /// They only get tighter.
+  std::shared_ptr<HiddenBounds> hidden() const;
+  void tighten(std::shared_ptr<HiddenBounds> tighter);
+
+  size_t words() const;
+
+  const Subproblem whole;
+  const Box outputs;
+  Buffer inputLower;
+  Buffer inputUpper;
+  Buffer slots;         ///< For each activation's neuron, its number among the unstable ones.
+  int64_t unstable = 0; ///< It and `slots` are set before any node is handed on.
+
+  /// Work that is done now and then, between splits.
+  struct Chore {
+    double due = 0; ///< In `secondsSplitting`. It is infinite while the work is in progress.
+    int round = 0;
+  };
+
+  /// Makes it due after that much more splitting.
+  void repeat(Chore &chore, double seconds) const;
+
+  // The rest guides the search, and has no bearing on soundness.
+  mutable std::mutex mutex; ///< Guards all that follows.
+  PseudoCosts pseudoCosts;
+  double secondsSplitting = 0;
+  Chore attack;
+  Chore tightening;
+  int tightenings = 0; ///< That have ended.
+
+private:
+  std::shared_ptr<HiddenBounds> tightest;
+};
+
+} // namespace approx::runtime::verify
