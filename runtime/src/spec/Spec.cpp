@@ -33,7 +33,7 @@ Spec::Spec(std::string_view text, const approx_module &module)
   const DefaultEnvironment environment;
   try {
     Allowance allowance(usableMemory(), 0);
-    property = vnnlib::parseProperty(text, parseDescription(module.description), allowance);
+    property = vnnlib::parseProperty(text, parseDescription(module.description), allowance, true);
     placeInUsed.assign(property.constraints.size(), -1);
     keepOutputConstraints(property.formula.common, true);
     size_t mentions = property.formula.common.size();

@@ -53,12 +53,12 @@ public:
       : allowance(allowance), lexer(bytes, allowance), declarations(model, lexer, allowance),
         connectives(property, allowance) {}
 
-  Property readFile() {
+  Property readFile(bool isForOutputs) {
     while (!lexer.peek().text.empty())
       readCommand();
     if (!sawAssertion)
       throw lexer.peek().error("the file ends with no assertion. Give a VNN-LIB property");
-    if (property.inputs.empty())
+    if (property.inputs.empty() && !isForOutputs)
       declarations.checkInputsAreDeclared(lexer.peek());
     return std::move(property);
   }
@@ -286,8 +286,9 @@ private:
 
 } // namespace
 
-Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance) {
-  return Parser(bytes, model, allowance).readFile();
+Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance,
+                       bool isForOutputs) {
+  return Parser(bytes, model, allowance).readFile(isForOutputs);
 }
 
 } // namespace approx::runtime::vnnlib

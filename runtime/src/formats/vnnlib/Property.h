@@ -94,7 +94,9 @@ struct Property {
 };
 
 /// Reads version 1 or 2, about this model. Inputs need not be bounded. A message gives
-/// the line and the column, and leaves the file's name for the caller to add.
-Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance);
+/// the line and the column, and leaves the file's name for the caller to add. A file that is read
+/// only for its outputs need not declare the inputs.
+Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance,
+                       bool isForOutputs = false);
 
 } // namespace approx::runtime::vnnlib
