@@ -102,10 +102,14 @@ void addSubproblems(const Network &network) {
                                .integers({"steps"});
   const Fields results =
       Fields(network)
+          .box("output", network.outputSize())
           .reals({"bound"})
           .reals({"slopes"}, {Fields::kRows, network.inputSize()})
           .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"}, Fields::kRows);
+  constexpr int64_t kMostSlotsInF32 = 1 << 24; // A slot is held as one of the program's numbers.
   for (const Type element : precisionsOf(network)) {
+    if (element.isF32() && Places::of<net::ActivationOp>(network).size > kMostSlotsInF32)
+      continue;
     ImplicitLocOpBuilder builder =
         addProgram(network, "beta-crown" + suffixOf(element), arguments, results);
     builder.getBlock()->getParentOp()->setAttr(kernel::kBatched, builder.getUnitAttr());

@@ -121,10 +121,10 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
 
 void Sweep::writeOutputs() {
   Facts &outputs = known[network.output];
-  if (method == Method::Ibp) {
+  if (method == Method::Ibp || method == Method::BetaCrown)
     OutputOp::create(builder, outputs.box, "output", network.outputOrder);
+  if (method == Method::Ibp)
     return;
-  }
   if (method == Method::BetaCrown)
     return addSteps(DualOp::create(builder, outputs.box, network.outputOrder), network.output);
   auto bound = BoundOp::create(builder, outputs.box.getType(), outputs.box, network.outputOrder,

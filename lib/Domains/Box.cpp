@@ -108,6 +108,10 @@ Buffers split(Builder &builder, abstract::SplitOp op, const Buffers &input) {
     const Expr given = body.read("slot", order, static_cast<int64_t>(op.getOffset()));
     // A neuron that may be undefined must stay so.
     const Expr slot = select(magnitudeOf(whole) < kInfinity, given.to(grid.element), -1);
+    body.where((given >= 0) & (slot < 0), {}, [&] {
+      body.writeRow(body.constant(NAN), "point", given.to(grid.element));
+      return Exprs();
+    });
     Exprs planes = body.where(slot >= 0, planesOf(whole), [&] {
       const Interval part = cutBy(
           whole, narrowed({body.readRow("split_lower", slot), body.readRow("split_upper", slot)},

@@ -84,12 +84,37 @@ def check_disjunctions(product, verifier, wide, most):
     return 2
 
 
+def rescale(network, factor):
+    """Multiplies the first hidden layer, and leaves the function as it is."""
+    first, _, second, *_ = network.layers
+    for table, by in [
+        (first.terms[0].matrices[0], factor),
+        (first.bias, factor),
+        (second.terms[0].matrices[0], 1 / factor),
+    ]:
+        table[:] = [[by * entry for entry in entries] for entries in table]
+
+
 def case(index, product, rng):
     network = relu_network(rng, [2, *[rng.randint(6, 10)] * (2 + index % 2), 2])
+    rescale(network, [1, 1, 2.0**-30, 2.0**30][index % 4])
     wide, limits = widened(network), limits_of(network)
     verifier = product.compile(wide, "--analyses=verify")
     checked = check_limits(product, verifier, wide, limits, rng)
     return f"{checked + check_disjunctions(product, verifier, wide, limits[0][1])} properties"
+
+
+def dead_output_case(product, rng):
+    """A last ReLU that is always off, though no single bound shows it, is never above 0."""
+    network = relu_network(rng, [2, 10, 10, 1])
+    network.layers[-1].bias[0][0] -= float(max(y for (y,) in over(network, SQUARE))) + 1e-3
+    wide = widened(network.activate(RELU))
+    verifier = product.compile(wide, "--analyses=verify")
+    text = spell(wide, BOX, [[(row(1.0), 0.0)]]).replace("(>= (+", "(> (+")
+    (record,) = verifier.ask(1, "verify", product.write("property.vnnlib", text), "--timeout", 20)
+    require(record["verdict"], "unsat", verifier)
+    assert record["boxes"] > 1, record
+    return f"{record['boxes']} subproblems"
 
 
 def curves_case(product, rng):

@@ -189,7 +189,7 @@ SUITES = {
     "regions": lambda _: {"commands": regions.check},
     "verify": numbered(verify_case, 5),
     "complete": numbered(complete.case, 4),
-    "neurons": numbered(neurons.case, 4),
+    "neurons": lambda count: numbered(neurons.case, 4)(count) | {"dead": neurons.dead_output_case},
     "curved-neurons": lambda _: {"tanh": neurons.curves_case},
     "neuron-mutants": lambda _: {
         name: partial(neurons.mutant_case, change) for name, change in neurons.MUTANTS.items()

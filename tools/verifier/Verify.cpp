@@ -53,7 +53,7 @@ const char *whyUndecided(approx_ending ending) {
   case APPROX_ENDING_MEMORY:
     return "a bound did not fit in memory. Give more --memory";
   default:
-    return "no witness was found, and splitting the inputs further would not give a proof";
+    return "no witness was found, and splitting further would not give a proof";
   }
 }
 

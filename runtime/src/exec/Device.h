@@ -56,7 +56,7 @@ public:
   virtual bool admit(int worker, const approx_program &program) = 0;
 
   /// Sets aside more host memory for a worker's records. False if the limit does not allow it.
-  virtual bool reserve(int /*worker*/, int64_t /*bytes*/) { return true; }
+  virtual bool reserve(int worker, int64_t bytes) = 0;
 };
 
 /// Throws if there is no such device, or if nothing fits in the memory limit.

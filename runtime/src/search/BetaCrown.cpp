@@ -37,7 +37,11 @@ BatchOf<Record> &BetaCrown::batchFor(bool needsF64) {
 
 int64_t BetaCrown::lanes(bool needsF64) {
   const Device &device = worker.device();
-  return device.isCpu() ? batchFor(needsF64).program.batch : device.batchSize();
+  const approx_program &program = batchFor(needsF64).program;
+  constexpr int64_t kMostSlots = 1 << 22; // Of all rows. Their records take about 300 MB.
+  const int64_t thatFit = kMostSlots / std::max<int64_t>(1, sizeOf(program, Field::Slot));
+  return device.isCpu() ? program.batch
+                        : std::max<int64_t>(2, std::min(thatFit, device.batchSize()));
 }
 
 // With a slot for every neuron, those that can be split are the ones that get a point.
@@ -51,10 +55,8 @@ bool BetaCrown::prepare(Root &root, bool needsF64) {
   if (!run(0))
     return false;
   const Returned points = (*this)[0][Field::Point];
-  const Returned wereWritten = (*this)[0][Field::TunedRate];
-  root.unstable = assignSlots(root.slots, neurons, [&](int64_t neuron) {
-    return wereWritten[neuron] > 0 && std::isfinite(points[neuron]);
-  });
+  root.unstable = assignSlots(root.slots, neurons,
+                              [&](int64_t neuron) { return std::isfinite(points[neuron]); });
   root.pseudoCosts.resize(root.unstable);
   return true;
 }
@@ -67,7 +69,7 @@ bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, 
                       bool keepsSlopes) {
   using enum Field;
   batch = &batchFor(needsF64);
-  const int64_t numbers = std::ssize(kOfEachSlot) * neurons + std::ssize(root.outputs) +
+  const int64_t numbers = std::ssize(kOfEachSlot) * neurons + 3 * batch->signature.outputs +
                           (keepsSlopes ? std::ssize(root.whole.box) : 0);
   const int64_t more =
       std::max<int64_t>(0, rows * numbers * int64_t{sizeof(double)} - reserved[needsF64]);
@@ -76,7 +78,7 @@ bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, 
   reserved[needsF64] += more;
   if (!worker.admit(batch->signature))
     return false;
-  known = root.hidden();
+  known = root.layers()->hidden;
   batch->bind(InputLower, &root.inputLower);
   batch->bind(InputUpper, &root.inputUpper);
   batch->bind(KnownLower, &known->lower);
@@ -86,9 +88,6 @@ bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, 
     batch->setRows(field, neurons);
   batch->setRows(Slopes, keepsSlopes ? 1 : 0);
   batch->reset(rows);
-  // The program leaves out a neuron that may be undefined, and inputs that no output reads.
-  if (keepsSlopes || &slots != &root.slots)
-    std::ranges::fill(batch->results.numbers, 0);
   return true;
 }
 
@@ -127,6 +126,18 @@ double BetaCrown::bound(int64_t row) {
   double upper = HUGE_VAL;
   cutTo(upper, (*batch)[row][Field::Bound][0]);
   return upper;
+}
+
+Box BetaCrown::outputs(int64_t row) {
+  const Returned lower = (*batch)[row][Field::OutputLower];
+  const Returned upper = (*batch)[row][Field::OutputUpper];
+  Box box{std::vector(lower.size(), -HUGE_VAL), std::vector(lower.size(), HUGE_VAL)};
+  for (size_t j = 0; j < box.size(); ++j)
+    if (std::isfinite(lower[j]) && std::isfinite(upper[j])) {
+      box.lower[j] = lower[j];
+      box.upper[j] = upper[j];
+    }
+  return box;
 }
 
 std::shared_ptr<const std::vector<float>> BetaCrown::duals(int64_t row) {

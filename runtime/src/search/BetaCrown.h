@@ -27,6 +27,8 @@ public:
 
   /// Infinite if there is none.
   double bound(int64_t row);
+  /// Tighter than the root's only where a last activation is split.
+  Box outputs(int64_t row);
   Record operator[](int64_t row) { return (*batch)[row]; }
   std::shared_ptr<const std::vector<float>> duals(int64_t row);
 

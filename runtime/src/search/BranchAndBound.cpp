@@ -4,7 +4,6 @@
 #include "search/NeuronSplitter.h"
 #include "search/Splitter.h"
 
-#include <bit>
 #include <utility>
 
 namespace approx::runtime::verify {
@@ -57,6 +56,8 @@ public:
         bound();
       else if (first.step == Step::SplitNeuron)
         neurons.expand();
+      else if (first.step == Step::Solve)
+        neurons.solve();
       else if (first.step == Step::Tighten)
         neurons.tighten(first);
       else if (first.node.root)
@@ -216,7 +217,7 @@ private:
     }
     const bool isStuck = !input || isStalled(subproblem, excess);
     if (isStuck || mayBeTied(subproblem, excess))
-      settleTie(survivor);
+      falsifier.settleTie(subproblem, survivor.finding->point);
     if (isStuck || !search.maySplit())
       return branchOrGiveUp(survivor);
     // Against the gap, so that a large subproblem on a plateau does not wait behind many small
@@ -294,14 +295,6 @@ private:
     return subproblem.priority >= 0 || excess <= kRoundings * subproblem.rounding / kF32OverF64;
   }
 
-  /// Ties come in crowds, so ever fewer of them are tried.
-  void settleTie(const Survivor &survivor) {
-    constexpr uint64_t kFirstTies = 4;
-    ++ties;
-    if (ties <= kFirstTies || std::has_single_bit(ties))
-      falsifier.settleTie(*survivor.subproblem, survivor.finding->point);
-  }
-
   /// Whether the subproblem can be neither refuted nor made to yield a witness.
   bool isStalled(const Subproblem &subproblem, double excess) const {
     const double noise = 4 * subproblem.rounding / kF32OverF64;
@@ -331,7 +324,6 @@ private:
   NeuronSplitter neurons;
   const int64_t activations;
   int64_t attacks = 0;
-  uint64_t ties = 0;
   std::vector<Survivor> survivors;
   int64_t credit = kFirstAttacks * kBoxesPerAttack;
 };

@@ -46,7 +46,8 @@ public:
   void confirm(int32_t region, const Margin &margin, Values point, const char *method);
 
   /// For a point where a case may hold with no margin, as an equality does. Tries short binary
-  /// fractions near it, and otherwise seeks to show that there is a real witness.
+  /// fractions near it, and otherwise seeks to show that there is a real witness. Ties come in
+  /// crowds, so ever fewer of them are tried.
   void settleTie(const Subproblem &subproblem, Values start);
 
   /// If the box is one point and its outputs are known exactly, and every case is false there,
@@ -85,6 +86,7 @@ private:
   Bounder bounder;
   std::optional<Attack> gradients;
   std::mt19937_64 random;
+  uint64_t ties = 0;
 };
 
 } // namespace approx::runtime::verify

@@ -1,11 +1,34 @@
 #include "search/LinearProgram.h"
 
 namespace approx::runtime::verify {
+namespace {
+
+/// Splits, and constraints on inputs alone, need no margin. So steep, they limit no other row's.
+constexpr double kSteep = 256;
+
+/// By how much it varies over the box.
+double riseOf(const AffineBound &affine, const Box &box) {
+  double rise = 0;
+  for (size_t i = 0; i < box.size(); ++i)
+    rise += std::abs(affine.slopes[i]) * box.width(i);
+  return rise;
+}
+
+/// Multiplies by a power of two, so that it rises by about that much.
+void rescale(AffineBound &affine, const Box &box, double rise) {
+  const double ratio = rise / riseOf(affine, box);
+  if (!std::isnormal(ratio))
+    return;
+  const double factor = std::ldexp(1, std::ilogb(ratio));
+  affine.constant *= factor;
+  for (double &slope : affine.slopes)
+    slope *= factor;
+}
+
+} // namespace
 
 // The rows are the goal as it was tuned, each constraint alone, and each split alone.
 bool LinearProgram::boundRows(const Subproblem &subproblem, std::span<const Split> splits) {
-  // Splits, and constraints on inputs alone, need no margin. So steep, they limit no other row's.
-  constexpr double kSteep = 256;
   const Node &node = subproblem.node;
   Root &root = *node.root;
   const Combination &tuned = node.goal->open.combination;
@@ -18,7 +41,9 @@ bool LinearProgram::boundRows(const Subproblem &subproblem, std::span<const Spli
   const size_t firstSplit = rows.size();
   rows.resize(firstSplit + splits.size());
   const Box &box = root.whole.box;
+  const std::shared_ptr<const LayerBounds> layers = root.layers();
   const size_t lanes = betaCrown.lanes(subproblem.needsF64);
+  double highestRise = 0;
   affineBounds.resize(rows.size());
   for (size_t first = 0; first < rows.size(); first += lanes) {
     const int64_t count = std::min(lanes, rows.size() - first);
@@ -27,20 +52,24 @@ bool LinearProgram::boundRows(const Subproblem &subproblem, std::span<const Spli
     for (int64_t lane = 0; lane < count; ++lane) {
       const size_t row = first + lane;
       const Record record = betaCrown.write(lane, node, {});
-      combinations.writeForm(rows[row], box, root.outputs, record[Field::Form]);
+      combinations.writeForm(rows[row], box, layers->outputs, record[Field::Form]);
       if (row >= firstUntuned)
         std::ranges::fill(record[Field::Beta], 0);
       if (row >= firstSplit) {
         const Split &split = splits[row - firstSplit];
-        record[Field::Beta][split.neuron] = split.isAbove ? kSteep : -kSteep;
+        record[Field::Beta][split.neuron] = split.isAbove ? 1 : -1;
       }
     }
     if (!betaCrown.run(0))
       return false;
     for (int64_t lane = 0; lane < count; ++lane) {
       AffineBound &affine = affineBounds[first + lane];
-      combinations.complete(rows[first + lane], box, root.outputs, root.outputs,
+      combinations.complete(rows[first + lane], box, layers->outputs, layers->outputs,
                             betaCrown.bound(lane), betaCrown[lane][Field::Slopes], affine);
+      if (first + lane >= firstSplit)
+        rescale(affine, box, kSteep * highestRise);
+      else if (readsOutputs(problem, rows[first + lane]))
+        highestRise = std::max(highestRise, riseOf(affine, box));
       affine.allowForRounding(box, std::ssize(rows));
     }
   }

@@ -28,6 +28,13 @@ int stepsFor(std::span<const Subproblem> parents) {
   return static_cast<int>(kAtFullPace * std::pow(std::min(pace, 1.0), -0.7));
 }
 
+/// Whether its relaxations are too tight to explain its excess. Then its duals are far from the
+/// best, or it holds a witness, and splitting mends neither.
+bool isStuck(const Subproblem &node) {
+  constexpr double kTimesCost = 4;
+  return node.excess < HUGE_VAL && node.excess > kTimesCost * node.node.totalCost;
+}
+
 /// How far a bound fell. Falling far below zero is worth no more.
 double fall(double before, double after) {
   constexpr double kMostTimes = 4;
@@ -51,7 +58,9 @@ LayerBounds NeuronSplitter::boundLayers(const Subproblem &subproblem, int steps,
 }
 
 Goal NeuronSplitter::goalOf(const OpenCase &open, const Root &root) {
-  Goal goal{open, std::vector<double>(root.outputs.size())};
+  const std::shared_ptr<const LayerBounds> layers = root.layers();
+  const Box &outputs = layers->outputs;
+  Goal goal{open, std::vector<double>(outputs.size())};
   goal.open.affine = {};
   if (!readsOutputs(problem, open.combination)) // No split could lower its bound.
     goal.open.combination = {};
@@ -64,9 +73,9 @@ Goal NeuronSplitter::goalOf(const OpenCase &open, const Root &root) {
       goal.open.combination = {{{index, problem.scaleOf(index)}}};
   });
   const Box &box = root.whole.box;
-  combinations.writeForm(goal.open.combination, box, root.outputs, goal.form);
+  combinations.writeForm(goal.open.combination, box, outputs, goal.form);
   AffineBound rest;
-  combinations.complete(goal.open.combination, box, root.outputs, root.outputs, 0, {}, rest);
+  combinations.complete(goal.open.combination, box, outputs, outputs, 0, {}, rest);
   goal.rest = rest.top(box);
   return goal;
 }
@@ -112,28 +121,29 @@ bool NeuronSplitter::followFirstNodes() {
 // A split that was chosen on looser hidden bounds and fewer pseudo-costs doubles the work below it
 // for little. So each proof begins again: the first of its nodes to come up replaces them all.
 bool NeuronSplitter::restartProofs(Root &root) {
+  std::vector<Subproblem> &nodes = hand.subproblems;
   children.clear();
   std::unique_lock lock(root.mutex);
-  const auto isReplaced = [&](const Subproblem &node) {
-    const Goal &goal = *node.node.goal;
-    if (!goal.isReplaced && goal.isPlain && goal.tightenings < root.tightenings) {
-      Subproblem &first = children.emplace_back(node);
-      first.depth = root.whole.depth;
-      first.excess = HUGE_VAL;
-      first.node = {};
-      first.node.root = node.node.root;
-      first.node.goal =
-          std::make_shared<Goal>(goal.open, goal.form, goal.rest, true, root.tightenings);
-      goal.isReplaced = true;
-    }
-    return goal.isReplaced;
-  };
-  std::vector<Subproblem> &nodes = hand.subproblems;
-  const size_t replaced = std::erase_if(nodes, isReplaced);
+  const int tightenings = root.tightenings;
+  for (const Subproblem &node : nodes)
+    if (const Goal &goal = *node.node.goal;
+        goal.isPlain && goal.tightenings < tightenings && !std::exchange(goal.isReplaced, true))
+      children.push_back(node);
   lock.unlock();
+  for (Subproblem &first : children) {
+    const auto goal = std::make_shared<Goal>(goalOf(first.node.goal->open, root));
+    goal->tightenings = tightenings;
+    first.depth = root.whole.depth;
+    first.excess = HUGE_VAL;
+    first.node = {};
+    first.node.root = nodes.front().node.root;
+    first.node.goal = goal;
+  }
   if (!children.empty() && !followFirstNodes())
     return false;
-  hand.settled += static_cast<int64_t>(replaced);
+  lock.lock();
+  hand.settled += static_cast<int64_t>(
+      std::erase_if(nodes, [](const Subproblem &node) { return node.node.goal->isReplaced; }));
   return true;
 }
 
@@ -152,6 +162,10 @@ bool NeuronSplitter::boundNodes(std::span<const Subproblem> nodes, int steps) {
 
 double NeuronSplitter::excessOf(int64_t row, const Subproblem &node) {
   const double excess = addUp(betaCrown.bound(row), node.node.goal->rest);
+  // No bound with a rounding error shows that a ReLU which is off is not above 0.
+  const Box &inputs = node.node.root->whole.box;
+  if (excess >= 0 && node.node.goal->open.isFalseOn(problem, inputs, betaCrown.outputs(row)))
+    return -DBL_MIN;
   return std::isfinite(excess) ? excess : HUGE_VAL;
 }
 
@@ -182,6 +196,9 @@ void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
     if (const Candidate candidate{neuron, points[neuron], costs[neuron]};
         std::isfinite(candidate.point))
       ranked.emplace_back(node.root->pseudoCosts.expectedGain(candidate), candidate);
+  node.totalCost = 0;
+  for (const auto &[gain, candidate] : ranked)
+    node.totalCost += candidate.cost;
   const auto last = ranked.begin() + std::min(kCandidates, ranked.size());
   std::ranges::partial_sort(ranked, last, std::greater(), &std::pair<double, Candidate>::first);
   node.candidates.clear();
@@ -234,7 +251,7 @@ void NeuronSplitter::expand() {
       const double gain = fall(before, excessOf(row, children[row])) +
                           fall(before, excessOf(row + 1, children[row + 1]));
       root->pseudoCosts.learn(candidate, gain);
-      if (gain > best[parent].gain)
+      if (!(gain <= best[parent].gain))
         best[parent] = {gain, row};
       row += 2;
     }
@@ -262,7 +279,8 @@ void NeuronSplitter::follow(Subproblem &node) {
   node.node.nearMisses += node.excess < node.node.root->whole.rounding;
   node.needsF64 |= isLeaf || node.node.nearMisses > kMostNearMisses;
   node.priority = node.depth + 1 - 1 / (1 + node.excess);
-  if ((isLeaf || !node.node.goal->isPlain) && isSettledBySolving(node))
+  node.step = Step::SplitNeuron;
+  if ((isLeaf || !node.node.goal->isPlain || isStuck(node)) && isSettledBySolving(node))
     return;
   if (isLeaf) {
     search.giveUpProof(APPROX_ENDING_STALLED);
@@ -276,7 +294,8 @@ void NeuronSplitter::follow(Subproblem &node) {
 bool NeuronSplitter::isSettledBySolving(Subproblem &node) {
   const bool isLeaf = node.node.candidates.empty();
   const std::optional<Solution> solution =
-      linearProgram.solve(node, isLeaf || splittingPays(node.node.root->whole.box.varying()));
+      linearProgram.solve(node, isLeaf || node.node.goal->isPlain ||
+                                    splittingPays(node.node.root->whole.box.varying()));
   if (!solution || solution->excess < 0)
     return solution.has_value();
   const Values point = solution->point;
@@ -293,7 +312,7 @@ bool NeuronSplitter::isSettledBySolving(Subproblem &node) {
   }
   if (isLeaf) {
     falsifier.settleTie(node.node.root->whole, point);
-  } else if (readsOutputs(problem, solution->combination)) {
+  } else if (!node.node.goal->isPlain && readsOutputs(problem, solution->combination)) {
     open.combination = solution->combination;
     node.node.goal = std::make_shared<Goal>(goalOf(open, *node.node.root));
     node.excess = solution->excess;
@@ -322,9 +341,18 @@ void NeuronSplitter::branch(const Subproblem &node, size_t disjunction) {
     child.node.goal = std::make_shared<Goal>(goalOf(child.cases.front(), *child.node.root));
     child.box = {};
     child.cases.clear();
-    ++search.boxes;
-    follow(child);
+    child.step = Step::Solve;
+    child.priority = ++child.depth;
+    hand.followUps.push_back(std::move(child));
   }
+}
+
+void NeuronSplitter::solve() {
+  search.boxes += std::ssize(hand.subproblems);
+  for (Subproblem &node : hand.subproblems)
+    follow(node);
+  hand.settled += std::ssize(hand.subproblems);
+  hand.subproblems.clear();
 }
 
 /// Attacks, and tighter hidden bounds, are each paid for by the time that splitting has taken.
@@ -344,6 +372,12 @@ void NeuronSplitter::addChores(Root &root, double seconds) {
   addIfDue(root.attack, Step::Attack);
   if (root.tightening.round < std::ssize(kStepsOfTightening))
     addIfDue(root.tightening, Step::Tighten);
+  // Splits leave later hidden bounds as they are, so a value that may be undefined stays so.
+  if (root.tightenings == std::ssize(kStepsOfTightening) &&
+      std::ranges::any_of(hand.followUps, [&](const Subproblem &node) {
+        return node.excess == HUGE_VAL && node.node.goal->tightenings == root.tightenings;
+      }))
+    search.giveUpProof(APPROX_ENDING_STALLED);
 }
 
 void NeuronSplitter::attack(const Subproblem &node) {
@@ -366,11 +400,13 @@ void NeuronSplitter::attack(const Subproblem &node) {
 void NeuronSplitter::tighten(const Subproblem &node) {
   constexpr double kSplittingPerTightening = 4;
   Root &root = *node.node.root;
-  LayerBounds layers = boundLayers(root.whole, kStepsOfTightening[node.round], root.hidden().get());
+  LayerBounds layers =
+      boundLayers(root.whole, kStepsOfTightening[node.round], root.layers()->hidden.get());
   if (!layers.hidden)
     return;
-  root.tighten(std::move(layers.hidden));
-  root.repeat(root.tightening, kSplittingPerTightening * layers.seconds);
+  const double seconds = layers.seconds;
+  root.tighten(std::move(layers));
+  root.repeat(root.tightening, kSplittingPerTightening * seconds);
 }
 
 } // namespace approx::runtime::verify

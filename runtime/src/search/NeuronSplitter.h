@@ -18,6 +18,9 @@ public:
   /// Splits the nodes in hand, which have one root.
   void expand();
 
+  /// Takes up the nodes in hand, which have branched on a disjunction.
+  void solve();
+
   /// The steps of a node's copy. Every other attack starts where its linear program leads.
   void attack(const Subproblem &node);
   void tighten(const Subproblem &node);

@@ -42,8 +42,9 @@ struct Node {
   std::vector<Split> splits;
   /// Where beta-CROWN left off: all the slopes, then the multipliers, then their rates.
   std::shared_ptr<const std::vector<float>> duals;
-  double pace = 0.5;  ///< Scales their steps. It falls when those have made a bound worse.
-  int nearMisses = 0; ///< How many of its ancestors' bounds were within float32's rounding of 0.
+  double pace = 0.5;    ///< Scales their steps. It falls when those have made a bound worse.
+  double totalCost = 0; ///< Of all that could be candidates.
+  int nearMisses = 0;   ///< How many of its ancestors' bounds were within float32's rounding of 0.
   std::vector<Candidate> candidates; ///< The best first.
   size_t wordsOfRoot = 0;            ///< Its first nodes share the count of a root's memory.
 

@@ -26,9 +26,9 @@ double PseudoCosts::expectedGain(const Candidate &candidate) const {
 }
 
 Root::Root(Subproblem subproblem, LayerBounds layers)
-    : whole(std::move(subproblem)), outputs(std::move(layers.outputs)), inputLower{whole.box.lower},
-      inputUpper{whole.box.upper}, attack{layers.seconds / 4}, tightening{layers.seconds},
-      tightest(std::move(layers.hidden)) {}
+    : whole(std::move(subproblem)), inputLower{whole.box.lower}, inputUpper{whole.box.upper},
+      attack{layers.seconds / 4}, tightening{layers.seconds},
+      tightest(std::make_shared<LayerBounds>(std::move(layers))) {}
 
 void Root::repeat(Chore &chore, double seconds) const {
   const std::scoped_lock lock(mutex);
@@ -36,18 +36,18 @@ void Root::repeat(Chore &chore, double seconds) const {
 }
 
 size_t Root::words() const {
-  return whole.bytes() / sizeof(double) + 2 * (whole.box.size() + outputs.size()) +
-         slots.numbers.size() + 2 * (unstable + hidden()->lower.numbers.size());
+  return whole.bytes() / sizeof(double) + 2 * (whole.box.size() + layers()->outputs.size()) +
+         slots.numbers.size() + 2 * (unstable + layers()->hidden->lower.numbers.size());
 }
 
-std::shared_ptr<HiddenBounds> Root::hidden() const {
+std::shared_ptr<const LayerBounds> Root::layers() const {
   const std::scoped_lock lock(mutex);
   return tightest;
 }
 
-void Root::tighten(std::shared_ptr<HiddenBounds> tighter) {
+void Root::tighten(LayerBounds tighter) {
   const std::scoped_lock lock(mutex);
-  tightest = std::move(tighter);
+  tightest = std::make_shared<LayerBounds>(std::move(tighter));
   ++tightenings;
 }
 

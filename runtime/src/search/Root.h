@@ -30,13 +30,12 @@ public:
   Root(Subproblem subproblem, LayerBounds layers);
 
   /// They only get tighter.
-  std::shared_ptr<HiddenBounds> hidden() const;
-  void tighten(std::shared_ptr<HiddenBounds> tighter);
+  std::shared_ptr<const LayerBounds> layers() const;
+  void tighten(LayerBounds tighter);
 
   size_t words() const;
 
   const Subproblem whole;
-  const Box outputs;
   Buffer inputLower;
   Buffer inputUpper;
   Buffer slots;         ///< For each activation's neuron, its number among the unstable ones.
@@ -60,7 +59,7 @@ public:
   int tightenings = 0; ///< That have ended.
 
 private:
-  std::shared_ptr<HiddenBounds> tightest;
+  std::shared_ptr<const LayerBounds> tightest;
 };
 
 } // namespace approx::runtime::verify

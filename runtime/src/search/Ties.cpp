@@ -2,6 +2,8 @@
 #include "search/Contradiction.h"
 #include "search/Falsifier.h"
 
+#include <bit>
+
 namespace approx::runtime::verify {
 namespace {
 
@@ -44,6 +46,9 @@ void Falsifier::settleTie(const Subproblem &subproblem, Values start) {
   constexpr int kGrids = 16;
   constexpr int64_t kMostTrials = 128;
   constexpr int kUnrounded = 2;
+  constexpr uint64_t kFirstTies = 4;
+  if (++ties > kFirstTies && !std::has_single_bit(ties))
+    return;
   const int64_t trials =
       std::clamp<int64_t>(kWork / std::max<int64_t>(1, points.signature.work()), 4, kMostTrials);
   const Ends ends = problem.endsOf(subproblem.region);

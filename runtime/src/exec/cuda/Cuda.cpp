@@ -174,7 +174,8 @@ public:
     batch = std::clamp<int64_t>(std::min(kMostRecordBytes, onHost / 4) / recordBytes(needs), 1,
                                 multiprocessors *
                                     (needs.makesRows ? kQueriesWithRows : kQueriesWithoutRows));
-    planBudget(module, options, needs, 1, batch); // Throws if the host's part does not fit.
+    // It throws if the host's part does not fit. The host has no workspace, so that share is spare.
+    spareOnHost = planBudget(module, options, needs, 1, batch).largestWorkspace;
     // Compiled now, so that a failure comes before any result. The others may never run.
     card.program(*needs.programs.front());
   }
@@ -198,6 +199,12 @@ public:
       return false;
     least += std::max<int64_t>(more, 0);
     return true;
+  }
+
+  bool reserve(int /*worker*/, int64_t bytes) override {
+    const bool fits = bytes <= spareOnHost;
+    spareOnHost -= fits ? bytes : 0;
+    return fits;
   }
 
   void run(int /*worker*/, Batch &queries, const int32_t *stop) override {
@@ -250,6 +257,7 @@ private:
   int64_t room = 0;   ///< What each query has beyond that.
   int64_t budget = 0; ///< For all queries on the device.
   int64_t batch = 0;
+  int64_t spareOnHost = 0;
   Memory memory;
 };
 
