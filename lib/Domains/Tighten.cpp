@@ -130,7 +130,8 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
   // The objective's rows are all in the first part.
   const auto collectObjective = [&](Body &body, Value part) {
     const Expr row = body.lookup(tableOf(builder, objective, [](double index) { return index; }));
-    const Expr exists = (row < numberIn(body, "forms")) & equals(body.round(part), 0);
+    const Expr isGiven = isFinite(body.readRow("objective", row)); // The buffer may lack the row.
+    const Expr exists = (row < numberIn(body, "forms")) & isGiven & equals(body.round(part), 0);
     const Expr found = boundOfRow(body, select(exists, row, -1), context);
     body.set(best.planes[0], tighterUpper(body.get(best.planes[0]), found));
     return Exprs();

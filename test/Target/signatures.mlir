@@ -25,3 +25,10 @@ func.func @thirteen_results()
                                   h = f64, i = f64, j = f64, k = f64, l = f64, m = f64}} {
   return
 }
+
+// -----
+
+// expected-error @below {{never writes its result "output"}}
+func.func @silent() attributes {kernel.arguments = {}, kernel.results = {output = f64}} {
+  return
+}

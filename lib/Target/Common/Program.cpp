@@ -7,6 +7,8 @@
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include <llvm/ADT/StringSet.h>
+
 using namespace mlir;
 
 namespace approx {
@@ -50,11 +52,17 @@ FailureOr<ProgramFacts> ProgramFacts::of(func::FuncOp program) {
   });
   if (unready)
     return unready->emitOpError("is not ready for a target; run --kernel-list-rows first");
+  llvm::StringSet<> named;
   program.walk([&](Operation *op) {
+    if (const auto field = op->getAttrOfType<StringAttr>("field"))
+      named.insert(field);
     if (isa<kernel::TallyOp, kernel::TotalOp>(op))
       facts.tallies =
           std::max(facts.tallies, cast<IntegerAttr>(*op->getInherentAttr("column")).getInt() + 1);
   });
+  for (const kernel::Field &field : facts.results)
+    if (!field.hasRows && !named.contains(field.name))
+      return program.emitError() << "never writes its result \"" << field.name << '"';
   return facts;
 }
 

@@ -218,9 +218,9 @@ typedef struct approx_module {
   int64_t version;
   /* JSON: {"version", "models": [FILE], "sha256": [HASH], "arithmetic",
    *        "inputs": [{"name", "shape", "type"}], "outputs": [{"name", "shape"}],
-   *        "layers", "neurons", "weights", "exact", "continuous"}, and perhaps "pictures",
-   * the results of "picture",
-   * "external_data": [{"name", "sha256"}], the files of weights, and the compiler's "options".
+   *        "layers", "neurons", "weights", "exact", "continuous"}, and perhaps "pictures", the
+   * results of "picture", "external_data": [{"name", "sha256"}], the files of weights, "rounds_at",
+   * a node that rounds a variable, and the compiler's "options".
    * A network is "exact" if it is piecewise linear, and folding rounded none of its weights. */
   const char *description;
   /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */

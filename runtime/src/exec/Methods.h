@@ -19,6 +19,10 @@ struct Method {
   bool isParallel = false; ///< Whether an activation's two lines are.
   ProgramId program{};     ///< A method for derivatives has several, which JacobianBounder orders.
   ProgramId margins{};     ///< Bounds all of a label's margins in one run, if it was compiled.
+
+  /// Whether it takes steps, after a first pass by CROWN.
+  bool optimises() const { return program == ProgramId::AlphaCrown; }
+  bool givesSlopes() const { return program == ProgramId::Zonotope || program == ProgramId::Crown; }
 };
 
 /// In the order of approx_method.

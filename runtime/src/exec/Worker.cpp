@@ -110,6 +110,10 @@ Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
   };
   batch.setRows(Field::Objective, pass.formsPerRun);
   batch.setRows(Field::Slopes, pass.keepsSlopes ? pass.formsPerRun : 0);
+  if (queries.size() > 1 && std::ranges::any_of(queries, [](const Query *query) {
+        return query->known || query->hidden;
+      }))
+    throw std::logic_error("hidden bounds are of one region, and a batch would share them");
   bind(batch, Field::KnownLower, Field::KnownUpper, queries.front()->known);
   bind(batch, Field::HiddenLower, Field::HiddenUpper, queries.front()->hidden);
   batch.reset(std::ssize(queries));

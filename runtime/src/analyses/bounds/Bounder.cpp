@@ -54,7 +54,7 @@ void Bounder::bound(approx_method method, const Queries &queries) {
   if (queries.empty() || status != APPROX_ENDING_DONE)
     return;
 
-  const bool optimises = method == APPROX_METHOD_ALPHA_CROWN;
+  const bool optimises = kMethods[method].optimises();
   const approx_method first = optimises ? APPROX_METHOD_CROWN : method;
   if (queries.front()->precision == APPROX_PRECISION_AUTO)
     runChoosingPrecision(first, queries);
@@ -90,8 +90,7 @@ void Bounder::run(approx_method method, const Queries &queries, int steps, bool 
 
 Pass Bounder::passFor(approx_effort effort, const Queries &queries, bool hasGrace) {
   const auto method = static_cast<approx_method>(effort.method);
-  const bool hasSlopes =
-      plan.keepsSlopes && method != APPROX_METHOD_IBP && method != APPROX_METHOD_ALPHA_CROWN;
+  const bool hasSlopes = plan.keepsSlopes && kMethods[method].givesSlopes();
   Pass pass{effort, plan.programId(method), parts, plan.formsPerRun, hasSlopes, hasGrace};
   if (!plan.hasManyMargins)
     return pass;

@@ -23,7 +23,7 @@ void checkEffort(const approx_effort &effort) {
     throw badInput(effort.method, " is not an approx_method that bounds outputs");
   if (effort.precision < APPROX_PRECISION_AUTO || effort.precision > APPROX_PRECISION_F64)
     throw badInput(effort.precision, " is not an approx_precision");
-  if (effort.steps < 0 || (effort.steps > 0 && effort.method != APPROX_METHOD_ALPHA_CROWN))
+  if (effort.steps < 0 || (effort.steps > 0 && !kMethods[effort.method].optimises()))
     throw badInput("steps: must be positive, and are only for the method alpha-crown");
 }
 
@@ -41,7 +41,7 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
                                 mostPerturbed(region, queries),
                                 parseDescription(verifier.module.description).neurons)
                : static_cast<approx_method>(asked.method);
-  if (method == APPROX_METHOD_ALPHA_CROWN)
+  if (kMethods[method].optimises())
     steps = stepsOfRuns(asked.steps, options.timeout > 0);
   precision = static_cast<approx_precision>(asked.precision);
   if (hasProgram(verifier, ProgramId::Ibp) &&
@@ -78,7 +78,7 @@ Needs Plan::needs() const {
               .mostWorkers = queries,
               .hasParts = kMethods[method].propagation == Propagation::Backward};
   addTo(needs, method);
-  if (method == APPROX_METHOD_ZONOTOPE || method == APPROX_METHOD_ALPHA_CROWN)
+  if (method == APPROX_METHOD_ZONOTOPE || kMethods[method].optimises())
     addTo(needs, APPROX_METHOD_CROWN);
   if (method != APPROX_METHOD_IBP)
     addTo(needs, APPROX_METHOD_IBP);
