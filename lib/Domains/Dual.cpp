@@ -179,12 +179,15 @@ private:
 
     const Expr agreement = gradient * body.get(layer.gradient);
     const Expr change = select(agreement > 0, kFaster, select(agreement < 0, a.like(kSlower), 1));
-    const Expr rate = clamp(body.get(layer.rate) * change, a.like(kLeastRate), a.like(kMostRate));
+    const Expr last = body.get(layer.rate);
+    const Expr rate =
+        select(last > 0, clamp(last * change, a.like(kLeastRate), a.like(kMostRate)), 0);
     const Expr width = whole.upper - whole.lower + rounding.tiny;
     const Expr share = gradient / (abs(gradient) + kSmallGradient * width);
     const Expr kept = select(differs(gradient, 0), kMomentum * body.get(layer.velocity), 0);
     // The excess lets a multiplier start where the row has no coefficient.
-    const Expr scale = abs(a) + abs(beta) + kShareOfExcess * numberIn(body, "excess") / width;
+    const Expr scale = abs(a) + abs(beta) +
+                       select(equals(a, 0), kShareOfExcess * numberIn(body, "excess") / width, 0);
     const Expr velocity = kept - rate * share * scale;
     const Expr move =
         numberIn(body, "pace") * velocity * (1 - kCooling * round / numberIn(body, "steps"));

@@ -49,7 +49,7 @@ bool BetaCrown::prepare(Root &root, bool needsF64) {
   const int64_t neurons = sizeOf(batchFor(needsF64).program, Field::Slot);
   Buffer everyNeuron;
   assignSlots(everyNeuron, neurons, [](int64_t) { return true; });
-  if (!begin(root, everyNeuron, neurons, 1, needsF64, false))
+  if (!begin(root, everyNeuron, neurons, 1, needsF64, false, root.layers()->hidden))
     return false;
   write(0, {}, {});
   if (!run(0))
@@ -62,11 +62,11 @@ bool BetaCrown::prepare(Root &root, bool needsF64) {
 }
 
 bool BetaCrown::begin(Root &root, int64_t rows, bool needsF64, bool keepsSlopes) {
-  return begin(root, root.slots, root.unstable, rows, needsF64, keepsSlopes);
+  return begin(root, root.slots, root.unstable, rows, needsF64, keepsSlopes, root.layers()->hidden);
 }
 
 bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, bool needsF64,
-                      bool keepsSlopes) {
+                      bool keepsSlopes, std::shared_ptr<HiddenBounds> hidden) {
   using enum Field;
   batch = &batchFor(needsF64);
   const int64_t numbers = std::ssize(kOfEachSlot) * neurons + 3 * batch->signature.outputs +
@@ -78,7 +78,7 @@ bool BetaCrown::begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, 
   reserved[needsF64] += more;
   if (!worker.admit(batch->signature))
     return false;
-  known = root.layers()->hidden;
+  known = std::move(hidden);
   batch->bind(InputLower, &root.inputLower);
   batch->bind(InputUpper, &root.inputUpper);
   batch->bind(KnownLower, &known->lower);
@@ -97,10 +97,17 @@ Record BetaCrown::write(int64_t row, const Node &node, std::span<const double> f
   const Record record = (*batch)[row];
   std::ranges::fill(record[Field::Form], 0);
   std::ranges::copy(form, record[Field::Form].begin());
-  std::ranges::fill(record[Field::SplitLower], -HUGE_VAL);
-  std::ranges::fill(record[Field::SplitUpper], HUGE_VAL);
-  for (const auto &[neuron, isAbove, point] : node.splits) // A later one is narrower.
-    record[isAbove ? Field::SplitLower : Field::SplitUpper][neuron] = point;
+  const Argument lower = record[Field::SplitLower];
+  const Argument upper = record[Field::SplitUpper];
+  if (node.ranges) {
+    std::ranges::copy(node.ranges->lower, lower.begin());
+    std::ranges::copy(node.ranges->upper, upper.begin());
+  } else {
+    std::ranges::fill(lower, -HUGE_VAL);
+    std::ranges::fill(upper, HUGE_VAL);
+  }
+  for (const auto &[neuron, isAbove, point] : node.splits)
+    isAbove ? raiseTo(lower[neuron], point) : cutTo(upper[neuron], point);
   for (size_t k = 0; k < kDuals.size(); ++k) {
     const Argument numbers = record[kDuals[k]];
     if (node.duals)
@@ -113,6 +120,59 @@ Record BetaCrown::write(int64_t row, const Node &node, std::span<const double> f
   record[Field::Pace][0] = node.pace;
   record[Field::Excess][0] = 0;
   return record;
+}
+
+// A row assumes that its neuron is past the point, and has a multiplier there that takes no steps.
+// So it bounds how far past the point the neuron can be. That needs the point to be inside the
+// neuron's range, so all rows get the hidden bounds from which the points came.
+bool BetaCrown::refine(Node &node, bool needsF64, int steps) {
+  constexpr double kUrge = 3; // How far a bound is said to have to fall, in its own sizes.
+  Root &root = *node.root;
+  if (!begin(root, 1, needsF64, false))
+    return false;
+  const std::shared_ptr<HiddenBounds> hidden = known;
+  const Record first = write(0, node, {});
+  if (!run(0))
+    return false;
+  Node plain;
+  const auto ranges = std::make_shared<Box>();
+  ranges->lower.assign(first[Field::SplitLower].begin(), first[Field::SplitLower].end());
+  ranges->upper.assign(first[Field::SplitUpper].begin(), first[Field::SplitUpper].end());
+  plain.ranges = ranges;
+  std::vector<Split> sides;
+  for (int32_t neuron = 0; neuron < root.unstable; ++neuron)
+    if (const double point = first[Field::Point][neuron]; std::isfinite(point))
+      sides.insert(sides.end(), {{neuron, false, point}, {neuron, true, point}});
+  double usualReach = 0; // In the last batch.
+  for (std::span left = sides; !left.empty(); left = left.subspan(batch->size())) {
+    if (!begin(root, root.slots, root.unstable, std::min(lanes(needsF64), std::ssize(left)),
+               needsF64, false, hidden))
+      return false;
+    for (int64_t row = 0; row < batch->size(); ++row) {
+      const auto [neuron, isAbove, point] = left[row];
+      const Record record = write(row, plain, {});
+      record[isAbove ? Field::SplitLower : Field::SplitUpper][neuron] = point;
+      record[Field::Beta][neuron] = isAbove ? 1 : -1;
+      record[Field::Rate][neuron] = 0;
+      record[Field::Excess][0] = kUrge * usualReach;
+    }
+    if (!run(steps))
+      return false;
+    double sum = 0;
+    for (int64_t row = 0; row < batch->size(); ++row) {
+      const auto [neuron, isAbove, point] = left[row];
+      const double reach = std::max(bound(row), 0.0);
+      sum += std::isfinite(reach) ? reach : 0;
+      if (isAbove)
+        cutTo(ranges->upper[neuron], addUp(point, reach));
+      else
+        raiseTo(ranges->lower[neuron], -addUp(-point, reach));
+    }
+    usualReach = sum / static_cast<double>(batch->size());
+  }
+  node.ranges = ranges;
+  node.refinedSplits = node.splits.size();
+  return true;
 }
 
 bool BetaCrown::run(int steps) {

@@ -25,6 +25,9 @@ public:
   /// Improves every row's duals that often. False if the search was stopped.
   bool run(int steps);
 
+  /// Narrows the ranges of the node's unstable neurons to what its splits allow. It ends the batch.
+  bool refine(Node &node, bool needsF64, int steps);
+
   /// Infinite if there is none.
   double bound(int64_t row);
   /// Tighter than the root's only where a last activation is split.
@@ -35,7 +38,7 @@ public:
 private:
   BatchOf<Record> &batchFor(bool needsF64);
   bool begin(Root &root, Buffer &slots, int64_t neurons, int64_t rows, bool needsF64,
-             bool keepsSlopes);
+             bool keepsSlopes, std::shared_ptr<HiddenBounds> hidden);
 
   Worker &worker;
   std::array<std::optional<BatchOf<Record>>, 2> batches; ///< In each precision.

@@ -56,6 +56,8 @@ public:
         bound();
       else if (first.step == Step::SplitNeuron)
         neurons.expand();
+      else if (first.step == Step::Refine)
+        neurons.refine();
       else if (first.step == Step::Solve)
         neurons.solve();
       else if (first.step == Step::Tighten)

@@ -102,7 +102,8 @@ void Frontier::deal(Hand &hand) {
     if (hand.subproblems.empty())
       return true;
     const Subproblem &first = hand.subproblems.front();
-    return next.step == first.step && !next.isCopy() && next.node.root == first.node.root &&
+    return next.step == first.step && !next.isCopy() && next.step != Step::Refine &&
+           next.node.root == first.node.root &&
            std::ssize(hand.subproblems) <
                (first.node.root ? std::min(share, hand.mostNodes) : size);
   };

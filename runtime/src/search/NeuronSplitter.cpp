@@ -182,6 +182,10 @@ void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
     // ever.
     node.pace = std::max(kLeastPace, kSlower * node.pace);
   } else {
+    if (const auto splits = static_cast<double>(node.splits.size());
+        splits > 0 && std::isfinite(subproblem.excess))
+      node.fallPerSplit =
+          std::lerp(node.fallPerSplit, subproblem.excess - excess, std::max(0.25, 1 / splits));
     subproblem.excess = excess;
     if (excess < 0)
       return;
@@ -234,7 +238,16 @@ void NeuronSplitter::expand() {
   const std::shared_ptr<Root> root = parents.front().node.root;
   if (!search.maySplit())
     return search.giveUpProof(APPROX_ENDING_STALLED);
-  if (!restartProofs(*root) || parents.empty())
+  if (!restartProofs(*root))
+    return;
+  for (Subproblem &parent : parents)
+    if (root->grantsRefinement(parent)) {
+      parent.step = Step::Refine;
+      hand.followUps.push_back(parent);
+    }
+  hand.settled += static_cast<int64_t>(
+      std::erase_if(parents, [](const Subproblem &node) { return node.step == Step::Refine; }));
+  if (parents.empty())
     return;
   const std::vector<Trial> trials = chooseTrials();
   if (!boundNodes(children, stepsFor(parents)))
@@ -251,6 +264,7 @@ void NeuronSplitter::expand() {
       const double gain = fall(before, excessOf(row, children[row])) +
                           fall(before, excessOf(row + 1, children[row + 1]));
       root->pseudoCosts.learn(candidate, gain);
+      root->earnRefinement(2);
       if (!(gain <= best[parent].gain))
         best[parent] = {gain, row};
       row += 2;
@@ -345,6 +359,21 @@ void NeuronSplitter::branch(const Subproblem &node, size_t disjunction) {
     child.priority = ++child.depth;
     hand.followUps.push_back(std::move(child));
   }
+}
+
+void NeuronSplitter::refine() {
+  constexpr int kSteps = 8;
+  Subproblem &node = hand.subproblems.front();
+  const double before = node.excess;
+  const double fallPerSplit = node.node.fallPerSplit;
+  if (!betaCrown.refine(node.node, node.needsF64, kSteps) || !boundNodes({&node, 1}, kSteps))
+    return search.giveUpProof(APPROX_ENDING_MEMORY);
+  read(0, node);
+  node.node.fallPerSplit = fallPerSplit;
+  node.node.root->learnRefinement(fall(before, node.excess) / fallPerSplit);
+  follow(node);
+  ++hand.settled;
+  hand.subproblems.clear();
 }
 
 void NeuronSplitter::solve() {

@@ -18,6 +18,9 @@ public:
   /// Splits the nodes in hand, which have one root.
   void expand();
 
+  /// Narrows the ranges of all neurons of the node in hand, and bounds it again.
+  void refine();
+
   /// Takes up the nodes in hand, which have branched on a disjunction.
   void solve();
 

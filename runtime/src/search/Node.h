@@ -40,6 +40,10 @@ struct Node {
   std::shared_ptr<Root> root; ///< Null in a subproblem of any other kind.
   std::shared_ptr<const Goal> goal;
   std::vector<Split> splits;
+  /// Null, or for each unstable neuron a range that its first `refinedSplits` splits imply.
+  std::shared_ptr<const Box> ranges;
+  size_t refinedSplits = 0;
+  double fallPerSplit = 0; ///< Of the excess, lately.
   /// Where beta-CROWN left off: all the slopes, then the multipliers, then their rates.
   std::shared_ptr<const std::vector<float>> duals;
   double pace = 0.5;    ///< Scales their steps. It falls when those have made a bound worse.
@@ -50,7 +54,7 @@ struct Node {
 
   size_t words() const {
     return wordsOfRoot + 2 * splits.capacity() + 3 * candidates.capacity() +
-           (duals ? duals->size() / 2 : 0);
+           (duals ? duals->size() / 2 : 0) + (ranges ? 2 * ranges->size() : 0);
   }
 };
 

@@ -35,6 +35,31 @@ void Root::repeat(Chore &chore, double seconds) const {
   chore.due = secondsSplitting + seconds;
 }
 
+void Root::earnRefinement(int64_t nodes) {
+  constexpr double kFairWorth = 2; // It then takes as long as the splitting does.
+  credit += static_cast<double>(nodes) *
+            std::clamp(std::pow(worthOfRefinement / kFairWorth, 2), 0.05, 50.0);
+}
+
+bool Root::grantsRefinement(const Subproblem &subproblem) {
+  constexpr size_t kSplitsApart = 5;
+  const Node &node = subproblem.node;
+  const auto cost = static_cast<double>(4 * unstable);
+  const bool hasFarToGo =
+      node.fallPerSplit > 0 && subproblem.excess > std::log2(cost) * node.fallPerSplit;
+  if (node.splits.size() < node.refinedSplits + kSplitsApart || !hasFarToGo)
+    return false;
+  const std::scoped_lock lock(mutex);
+  const bool grants = credit >= cost;
+  credit -= grants ? cost : 0;
+  return grants;
+}
+
+void Root::learnRefinement(double splits) {
+  const std::scoped_lock lock(mutex);
+  worthOfRefinement = std::lerp(worthOfRefinement, std::min(splits, 40.0), 0.3);
+}
+
 size_t Root::words() const {
   return whole.bytes() / sizeof(double) + 2 * (whole.box.size() + layers()->outputs.size()) +
          slots.numbers.size() + 2 * (unstable + layers()->hidden->lower.numbers.size());

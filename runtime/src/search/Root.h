@@ -35,6 +35,12 @@ public:
 
   size_t words() const;
 
+  /// Refining a node costs as much as bounding a few for each unstable neuron. Bounds earn that,
+  /// and more quickly the more splits a refinement has lately been worth. The first needs the lock.
+  void earnRefinement(int64_t nodes);
+  bool grantsRefinement(const Subproblem &node);
+  void learnRefinement(double splits);
+
   const Subproblem whole;
   Buffer inputLower;
   Buffer inputUpper;
@@ -59,6 +65,8 @@ public:
   int tightenings = 0; ///< That have ended.
 
 private:
+  double credit = 0;            ///< In nodes.
+  double worthOfRefinement = 1; ///< In splits.
   std::shared_ptr<const LayerBounds> tightest;
 };
 

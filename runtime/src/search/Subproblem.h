@@ -10,6 +10,7 @@ namespace approx::runtime::verify {
 enum class Step {
   Bound,
   SplitNeuron,
+  Refine,
   Solve,   ///< A node that has taken alternatives gets its linear program.
   Stalled, ///< Nothing more can be done for it, so it stays open.
   // These are done on a copy, which is no part of the proof.
