@@ -19,6 +19,31 @@ constexpr int64_t kSpareWeightsOfConvolution = 1 << 22;
 /// Pixels with more channels than this fill enough lanes by themselves.
 constexpr int64_t kFewChannels = 4;
 
+/// Whether a large matrix has weights in few of its tiles, as where a dense layer spells out
+/// pairwise maxima.
+bool isMostlyEmpty(TermAttr term) {
+  constexpr int64_t kLeastTiles = 64;
+  constexpr int64_t kFew = 8;
+  const int64_t rows = term.inputChannels();
+  const int64_t columns = term.outputChannels();
+  const int64_t tiles = rows * columns / (kNarrowSite * kNarrowSite);
+  if (edgeCount(term) != 1 || tiles < kLeastTiles)
+    return false;
+  const Table weights(term.getMatrices());
+  const auto isUsed = [&](int64_t top, int64_t left) {
+    for (int64_t row = top; row < std::min(top + kNarrowSite, rows); ++row)
+      for (int64_t column = left; column < std::min(left + kNarrowSite, columns); ++column)
+        if (weights[row * columns + column] != 0)
+          return true;
+    return false;
+  };
+  int64_t used = 0;
+  for (int64_t top = 0; top < rows && kFew * used <= tiles; top += kNarrowSite)
+    for (int64_t left = 0; left < columns; left += kNarrowSite)
+      used += isUsed(top, left);
+  return kFew * used <= tiles;
+}
+
 } // namespace
 
 LayoutPlan::LayoutPlan(Block &block, bool blockPixels) {
@@ -29,6 +54,11 @@ LayoutPlan::LayoutPlan(Block &block, bool blockPixels) {
     if (layer.choice == Choice::None) {
       const int64_t neurons = layer.arrangement.shape.neurons();
       layer.arrangement.shape = blockPixels ? shapeOfVector(neurons) : Shape{1, neurons};
+      const auto isSparse = [](const Link *link) {
+        return link->kind == Kind::Full && isMostlyEmpty(link->term);
+      };
+      if (neurons > kNarrowSite && llvm::any_of(layer.links, isSparse))
+        layer.arrangement = narrowed({{1, neurons}, std::move(layer.arrangement.neurons)});
       layer.choice = Choice::Free;
       spreadFrom(&layer, Choice::Free);
     }
