@@ -47,9 +47,10 @@ llvm::SmallVector<llvm::StringRef> ActivationTable::names() const {
 ActivationTable &activations() {
   static ActivationTable table = [] {
     ActivationTable builtIn;
-    for (auto *add : {addAbs, addClip, addElu, addErf, addExp, addGelu, addHardSwish, addLeakyRelu,
-                      addLog, addNarrowing, addPower, addRelu, addSigmoid, addSilu, addSoftplus,
-                      addSoftsign, addTanh, addWaves})
+    for (auto *add :
+         {addAbs,       addArcs,      addClip,     addElu,       addErf,   addExp,  addGelu,
+          addHardSwish, addLeakyRelu, addLog,      addNarrowing, addPower, addRelu, addSigmoid,
+          addSilu,      addSoftplus,  addSoftsign, addSteps,     addTanh,  addWaves})
       add(builtIn);
     return builtIn;
   }();

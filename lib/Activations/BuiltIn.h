@@ -7,6 +7,7 @@
 namespace approx {
 
 void addAbs(ActivationTable &table);
+void addArcs(ActivationTable &table);
 void addClip(ActivationTable &table);
 void addElu(ActivationTable &table);
 void addErf(ActivationTable &table);
@@ -22,6 +23,7 @@ void addSigmoid(ActivationTable &table);
 void addSilu(ActivationTable &table);
 void addSoftplus(ActivationTable &table);
 void addSoftsign(ActivationTable &table);
+void addSteps(ActivationTable &table);
 void addTanh(ActivationTable &table);
 void addWaves(ActivationTable &table);
 

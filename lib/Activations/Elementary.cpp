@@ -93,6 +93,8 @@ Enclosure erfc(Enclosure x) {
   return within(rising(-x, [](Expr t) { return series::erfc(-t); }, series::kErfError), 0, 2);
 }
 
+Enclosure atan(Enclosure x) { return rising(x, series::atan, series::kAtanError); }
+
 Enclosure sin(Enclosure x) { return wave(x, 0); }
 Enclosure cos(Enclosure x) { return wave(x, 0.5); }
 

@@ -68,9 +68,11 @@ Band levelBand(const Graph &graph) {
   return {zero, {image.lower, image.upper}};
 }
 
-/// On one step it is that step. Otherwise it follows their line.
+/// On one step it is that step. Otherwise it follows their line, unless that is level.
 Band bandOfSteps(const Graph &graph) {
   const Piece &steps = *std::ranges::find(graph.pieces, Bend::Steps, &Piece::bend);
+  if (steps.slope == 0)
+    return levelBand(graph);
   const Band line = graph.bandOf(steps);
   const Expr distance = graph.f.distanceFromLine({graph.x.lower, graph.x.upper});
   const Interval offset{roundedDown(line.offset.lower - distance),

@@ -164,6 +164,21 @@ Expr erfc(Expr x) {
   return select(abs(x) < 0.5, 1 - erfNearZero(x), select(x < 0, 2 - tail, tail));
 }
 
+// atan |x| is 0, pi / 4 or pi / 2, plus atan t for a t below 0.415. t is off by 3 u, and its series
+// by 1.5 more. That part is at most the result, to which the constant and the sum add 1.5 u and 1.
+Expr atan(Expr x) {
+  const Expr size = abs(x);
+  const Expr isLarge = size > std::numbers::sqrt2 + 1;
+  const Expr isMiddling = size > std::numbers::sqrt2 - 1;
+  const Expr t = select(isLarge, x.like(-1), select(isMiddling, size - 1, size)) /
+                 select(isLarge, size, select(isMiddling, size + 1, 1));
+  const Expr rest = horner(t * t, 1, Precision(x).pick(9, 20),
+                           [](int n) { return alternating(n) / (2 * n + 1); });
+  const Expr base = select(isLarge, x.like(pi / 2), select(isMiddling, x.like(pi / 4), 0));
+  const Expr angle = base + (t + t * (t * t) * rest);
+  return select(x < 0, 0 - angle, angle);
+}
+
 // x + halfTurns * pi = k pi + r with |r| up to pi / 2, always in f64. Pi has three parts, and the
 // products of the first two are exact. r is off by 2 u, the series by 3 and the last sum by 1.
 Expr sin(Expr x, double halfTurns) {

@@ -30,6 +30,9 @@ constexpr double kErfError = 24;
 Expr erf(Expr x);
 Expr erfc(Expr x);
 
+constexpr double kAtanError = 8;
+Expr atan(Expr x);
+
 /// Reducing the argument adds an absolute error. Beyond |x| = `kSineReach`, its products round
 /// too, which adds at most `kFarSineError` |x|. Beyond 2^44 the result is a NaN.
 constexpr double kSineError = 8;

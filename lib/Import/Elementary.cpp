@@ -31,6 +31,8 @@ Wide softplus(Wide x) { return std::max<Wide>(x, 0) + std::log1p(std::exp(-std::
 } // namespace
 
 Real exponential(Real x) {
+  if (x == Real{})
+    return {1};
   const Real spread = x.error == 0 ? Real{} : narrowed(std::expm1(Wide{x.error}));
   return narrowed(std::exp(Wide{x.value})) *
          (Real{1} + Real{0, spread.value} + Real{0, spread.error});
@@ -61,6 +63,7 @@ Real raised(Real base, Real exponent) {
 RealFunction foldingOf(llvm::StringRef activation) {
   return llvm::StringSwitch<RealFunction>(activation)
       .Case("abs", [](Real x) { return x.value < 0 ? -x : x; })
+      .Case("atan", gentle<std::atan>)
       .Case("cos", gentle<std::cos>)
       .Case("erf", gentle<std::erf, 2>)
       .Case("exp", exponential)

@@ -35,6 +35,11 @@ public:
   Tensor activate(const Tensor &x, llvm::StringRef function,
                   llvm::ArrayRef<double> parameters = {});
 
+  /// Whether it follows from a function with a restricted domain, such as a logarithm.
+  bool isPartial(const Tensor &x) const {
+    return !x.isConstant() && mayBeUndefined.contains(x.value());
+  }
+
   /// Notes that any two of `scores` compare as the same two of `logits` do.
   void noteLogits(const Tensor &scores, const Tensor &logits);
   /// Follows any reshaping or transposing of the scores since then.
@@ -72,7 +77,6 @@ private:
   mlir::OpBuilder builder;
   mlir::Location location;
   llvm::DenseMap<mlir::Value, Tensor> logitsByNeuron;
-  /// The values that follow from a function with a restricted domain, such as a logarithm.
   llvm::DenseSet<mlir::Value> mayBeUndefined;
 };
 

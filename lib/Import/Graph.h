@@ -22,16 +22,19 @@ struct AttributeReference {
 
 struct Graph;
 
-/// A branch of `If`. Its inputs are the values that it reads from outside. The node has the same
-/// values as inputs, from number `firstInput` on.
+/// A branch of `If`, or the body of a loop. Its inputs are its own `parameters`, and then the
+/// values that it reads from outside. The node has those values as inputs, from number `firstInput`
+/// on.
 struct Branch {
   std::shared_ptr<const Graph> graph;
   size_t firstInput;
+  size_t parameters;
 };
 
 /// `monostate` is a kind that no operator reads.
-using AttributeValue = std::variant<std::monostate, int64_t, double, std::string, Dims,
-                                    std::vector<double>, StoredTensor, AttributeReference, Branch>;
+using AttributeValue =
+    std::variant<std::monostate, int64_t, double, std::string, Dims, std::vector<double>,
+                 std::vector<std::string>, StoredTensor, AttributeReference, Branch>;
 using Attributes = std::map<std::string, std::shared_ptr<const AttributeValue>, std::less<>>;
 
 struct GraphNode {

@@ -28,11 +28,42 @@ struct NamedValue {
 bool isGiven(const std::string &name) { return !name.empty(); }
 auto given(ArrayRef<std::string> names) { return llvm::make_filter_range(names, isGiven); }
 
+/// Whether each element of its result is one of an input's.
+bool onlyMoves(const GraphNode &node) {
+  return llvm::is_contained({"Clip",      "Concat",    "DepthToSpace", "Expand",    "Flatten",
+                             "Gather",    "Identity",  "Max",          "MaxPool",   "Min",
+                             "ReduceMax", "ReduceMin", "Reshape",      "Slice",     "SpaceToDepth",
+                             "Split",     "Squeeze",   "Tile",         "Transpose", "Unsqueeze"},
+                            node.op);
+}
+
+bool namesItsType(const GraphNode &node) {
+  return llvm::is_contained(
+      {"Cast", "CastLike", "DequantizeLinear", "If", "Loop", "Scan", "Switch"}, node.op);
+}
+
+/// Integers overflow and their quotients round, and a variable's arithmetic does neither.
+void requireNoIntegerArithmetic(const GraphNode &node, const Operands &inputs) {
+  if (onlyMoves(node) || namesItsType(node) ||
+      llvm::is_contained({"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not",
+                          "Or", "Shape", "Size", "Where", "Xor"},
+                         node.op))
+    return;
+  for (const auto [name, input] : llvm::zip(node.inputs, inputs))
+    if (input && !input->isConstant() && !input->type().isFloat())
+      refuse("It computes with the integers of {0}, which depend on the model's input.\n"
+             "Cast them to a float type first.",
+             quote(name));
+}
+
 /// ONNX's operators give floats of their first float input's type, but for those that name another.
 Tensor typed(const Tensor &result, const GraphNode &node, const Operands &inputs) {
-  if (!result.type().isFloat() ||
-      llvm::is_contained({"Cast", "CastLike", "DequantizeLinear", "If", "Switch"}, node.op))
+  if (!result.type().isFloat() || namesItsType(node))
     return result;
+  const size_t data = node.op == "Where" ? 1 : 0;
+  if (const std::optional<Tensor> first = data < inputs.size() ? inputs[data] : std::nullopt;
+      first && !result.isConstant() && (data == 1 || onlyMoves(node)))
+    return result.withType(first->type());
   if (node.domain == "ai.onnx.ml" && node.op != "ArrayFeatureExtractor")
     return result.withType(kFloat32);
   for (const std::optional<Tensor> &input : inputs)
@@ -147,6 +178,7 @@ private:
     inputs.reserve(node.inputs.size());
     for (const std::string &name : node.inputs)
       inputs.push_back(isGiven(name) ? std::optional(take(name)) : std::nullopt);
+    requireNoIntegerArithmetic(node, inputs);
     emitter.setLocation(node.name);
     Node view(node, inputs, graph.opsets.at(""), emitter);
     for (const std::string &name : given(node.outputs))

@@ -106,7 +106,8 @@ llvm::StringSet<> variablesOf(const Graph &graph) {
 }
 
 /// Makes Switch(x, limit, above, below) of a node that gives `chosen` where `condition` holds and
-/// `otherwise` elsewhere, if the condition compares a variable x with a limit.
+/// `otherwise` elsewhere, if the condition compares a variable x with a limit. Its attribute
+/// `or_equal` says that the limit itself counts as above.
 void fuseSwitch(const Producers &producers, const llvm::StringSet<> &variables, GraphNode &node,
                 std::string condition, std::string chosen, std::string otherwise) {
   if (const GraphNode *negation = producers.of(condition, "Not", 1)) {
@@ -119,8 +120,11 @@ void fuseSwitch(const Producers &producers, const llvm::StringSet<> &variables, 
       const std::string x = test->inputs[isMirrored ? 1 : 0];
       if (!variables.contains(x))
         return;
-      if (op.starts_with("Less") != isMirrored)
+      const bool asksIfBelow = op.starts_with("Less") != isMirrored;
+      if (asksIfBelow)
         std::swap(chosen, otherwise);
+      node.attributes["or_equal"] =
+          std::make_shared<AttributeValue>(int64_t{op.ends_with("Equal") != asksIfBelow});
       node.domain = kIdiomDomain;
       node.op = "Switch";
       node.inputs = {x, test->inputs[isMirrored ? 0 : 1], chosen, otherwise};

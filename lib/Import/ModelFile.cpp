@@ -167,6 +167,8 @@ struct Reader {
       return Dims(proto.ints().begin(), proto.ints().end());
     case onnx::AttributeProto::FLOATS:
       return std::vector<double>(proto.floats().begin(), proto.floats().end());
+    case onnx::AttributeProto::STRINGS:
+      return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
     case onnx::AttributeProto::TENSOR:
       return store(proto.t(), std::move(owner));
     default:
@@ -196,8 +198,7 @@ struct Reader {
         node.name = node.outputs.front();
       for (const onnx::AttributeProto &attribute : proto.attribute())
         node.attributes[attribute.name()] = std::make_shared<AttributeValue>(
-            attribute.has_g() && node.op == "If" ? readBranch(attribute.g(), node)
-                                                 : read(attribute, model));
+            attribute.has_g() ? readBranch(attribute.g(), node) : read(attribute, model));
       nodes.push_back(std::move(node));
     }
     return nodes;
@@ -226,7 +227,12 @@ struct Reader {
     for (const GraphNode &node : graph->nodes)
       for (const std::string &name : node.outputs)
         outside.erase(name);
-    const Branch branch{graph, owner.inputs.size()};
+    for (const onnx::ValueInfoProto &parameter : proto.input())
+      if (!graph->weights.contains(parameter.name())) {
+        graph->inputs.push_back({parameter.name(), kFloat64, std::nullopt});
+        outside.erase(parameter.name());
+      }
+    const Branch branch{graph, owner.inputs.size(), graph->inputs.size()};
     for (const std::string &name : outside)
       if (!name.empty() && !graph->weights.contains(name)) {
         graph->inputs.push_back({name, kFloat64, std::nullopt});

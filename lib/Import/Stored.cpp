@@ -27,7 +27,8 @@ bool roundsOnce(const GraphNode &node, const Operands &operands) {
                              "ScatterND",    "Slice",         "SpaceToDepth", "Split",
                              "Sqrt",         "Squeeze",       "Sub",          "Tile",
                              "TopK",         "Transpose",     "Trilu",        "Unsqueeze",
-                             "Where"},
+                             "Where",        "Loop",          "Round",        "Scan",
+                             "Sign"},
                             node.op);
 }
 

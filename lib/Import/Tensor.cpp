@@ -12,9 +12,8 @@ namespace approx::importer {
 namespace {
 
 bool holds(ElementType type, Whole integer) {
-  const bool isSigned = type.kind == ElementType::Signed;
-  const Whole end = Whole{1} << (isSigned ? type.bits - 1 : type.bits);
-  return integer >= (isSigned ? -end : 0) && integer < end;
+  const auto [least, most] = type.range();
+  return integer >= least && integer <= most;
 }
 
 bool holds(ElementType type, const Reals &elements) {
@@ -74,6 +73,13 @@ ElementType ElementType::fromCode(int64_t code) {
 
 std::string ElementType::name() const {
   return (format == APFloat::S_BFloat ? "bfloat" : "float") + std::to_string(bits);
+}
+
+std::pair<Whole, Whole> ElementType::range() const {
+  if (kind == Boolean)
+    return {0, 1};
+  const Whole end = Whole{1} << (kind == Signed ? bits - 1 : bits);
+  return {kind == Signed ? -end : 0, end - 1};
 }
 
 bool ElementType::holdsAllOf(ElementType other) const {
@@ -245,7 +251,7 @@ Tensor Tensor::gathered(Dims dims, const Indices &indices) const {
   if (!isConstant()) {
     Indices moved(indices.size());
     llvm::transform(indices, moved.begin(), [&](int32_t index) { return positions()[index]; });
-    return variable(neurons, std::move(dims), std::move(moved));
+    return variable(neurons, std::move(dims), std::move(moved)).withType(element);
   }
   Reals picked;
   picked.reserve(std::ssize(indices));

@@ -22,6 +22,8 @@ struct ElementType {
   static ElementType fromCode(int64_t code);
   /// Of a float type, as NumPy has it.
   std::string name() const;
+  /// The least and the greatest number of this type of integers.
+  std::pair<Whole, Whole> range() const;
   bool isFloat() const { return kind == Float; }
   /// Whether each number of `other` is one of this float type.
   bool holdsAllOf(ElementType other) const;

@@ -33,6 +33,7 @@ constexpr Function kFunctions[] = {
     {STANDARD(tanh, 10)},
     {STANDARD(erf, 24)},
     {STANDARD(erfc, 24)},
+    {STANDARD(atan, 8)},
     {STANDARD(sin, 8), 0x1p26},
     {STANDARD(cos, 8), 0x1p26},
     {"sigmoid", sigmoid, 6, logistic, [](double x) { return 1 / (1 + std::exp(-x)); }},

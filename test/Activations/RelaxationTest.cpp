@@ -84,6 +84,8 @@ std::vector<Case> cases() {
       {"sigmoid", {}, logistic},
       {"tanh", {}, mpfr(mpfr_tanh)},
       {"erf", {}, mpfr(mpfr_erf)},
+      {"atan", {}, mpfr(mpfr_atan)},
+      {"asin", {}, mpfr(mpfr_asin)},
       {"exp", {}, mpfr(mpfr_exp)},
       {"log", {}, mpfr(mpfr_log)},
       {"sqrt", {}, mpfr(mpfr_sqrt)},
@@ -116,12 +118,24 @@ Reference narrowing(int digits, int largestExponent) {
   };
 }
 
+Case truncation(double least, double most) {
+  return {"truncate", {least, most}, [=](const Real &x) {
+            const double whole = std::trunc(x.nearest());
+            return Real(whole >= least && whole <= most ? whole : NAN);
+          }};
+}
+
 /// These have no tight lines and no derivative where they jump, so only some tests apply.
 std::vector<Case> casesWithJumps() {
   return {{"to_bfloat16", {}, narrowing(8, 127)},
           {"to_float16", {}, narrowing(11, 15)},
           {"perhaps_to_float16", {}, narrowing(11, 15)},
           {"to_float32", {}, narrowing(24, 127)},
+          {"floor", {}, mpfr(mpfr_rint_floor)},
+          {"round", {}, mpfr(mpfr_rint)},
+          {"sign", {}, [](const Real &x) { return Real(x <= 0 ? (0 <= x ? 0 : -1) : 1); }},
+          {"step", {}, [](const Real &x) { return Real(x <= 0 ? 0 : 1); }},
+          truncation(-0x1p31, 0x1p31 - 1),
           {"threshold_softplus", {17}, [](const Real &x) { return x <= 17 ? softRamp(x) : x; }}};
 }
 
@@ -472,7 +486,8 @@ TEST(Activations, RelaxationsCoverJumps) {
 }
 
 TEST(Activations, EvaluateTakesTheRightSideOfAJump) {
-  const Column x{0, 0x1p-25, 0x3p-25, 0x3p-134, 0.1, -257, 2049, 2051, 17.000001, 65519.99};
+  const Column x{0,    0x1p-25, 0x3p-25, 0x3p-134, 0.1,       -0.5,    2.5,
+                 -3.5, -257,    2049,    2051,     17.000001, 65519.99};
   for (const Case &tested : casesWithJumps()) {
     const auto body = [&](const Exprs &in) { return Exprs{evaluate(*tested.make(), in[0])}; };
     const Column y = ScalarCode(64, 1, body).run({x})[0];
@@ -490,6 +505,18 @@ TEST(Activations, StepsAreLevelOnOneAndFollowTheirLineOverSeveral) {
   const std::vector<double> expected{0, 2047, 1, -0.5, 0.5};
   for (const auto [found, wanted] : llvm::zip(imageAndBand(1), expected))
     EXPECT_NEAR(found, wanted, 1e-15);
+}
+
+TEST(Activations, AnIntegerOutsideItsTypeHasNoBound) {
+  const Case byte = truncation(0, 255);
+  for (const int width : {32, 64}) {
+    EXPECT_EQ(firstFalseClaim(*byte.make(), byte.exact, width), "");
+    const auto results = relax(*byte.make(), width, {{-0.5, 255.5}, {-1, 3}, {3, 256}});
+    EXPECT_EQ(results[0].outputs[kImage], 0);
+    EXPECT_EQ(results[0].outputs[kImage + 1], 255);
+    EXPECT_FALSE(std::isfinite(results[1].outputs[kImage]));
+    EXPECT_FALSE(std::isfinite(results[2].outputs[kImage + 1]));
+  }
 }
 
 TEST(Activations, ARoundingThatMayBeLeftOutCoversItsArgument) {

@@ -134,6 +134,13 @@ class Case(random.Random):
     def booleans(self, shape):
         return np.asarray(self.numbers.random(shape) < 0.5)
 
+    def truths(self, shape):
+        """Booleans that may depend on the input."""
+        if not self.takes_variables or self.chance(0.4):
+            return self.booleans(shape)
+        x = self.variable(np.asarray(self.numbers.integers(-1, 2, shape), np.float32))
+        return self.add(self.choice(["Greater", "Less"]), x, self.constant(np.float32(0)))
+
     def limit(self, applies, message):
         """Lets the importer refuse the case with a message that holds these words."""
         if applies:

@@ -54,11 +54,14 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
   const double cubic = std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x);
   const std::pair<llvm::StringRef, double> values[] = {
       {"abs", std::abs(x)},
+      {"asin", std::asin(x)},
+      {"atan", std::atan(x)},
       {"clip", std::min(std::max(x, first), last)},
       {"cos", std::cos(x)},
       {"elu", elu},
       {"erf", std::erf(x)},
       {"exp", std::exp(x)},
+      {"floor", std::floor(x)},
       {"gelu", x / 2 * std::erfc(-x / std::numbers::sqrt2)},
       {"gelu_tanh", x / 2 * (1 + std::tanh(cubic))},
       {"hardswish", x * std::clamp(x / 6 + 0.5, 0.0, 1.0)},
@@ -68,19 +71,23 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
       {"pow", std::pow(x, first)},
       {"reciprocal", 1 / x},
       {"relu", x < 0 ? 0 : x},
+      {"round", std::nearbyint(x)},
       {"selu", last * elu},
       {"sigmoid", 1 / (1 + std::exp(-x))},
+      {"sign", x == 0 ? 0 : std::copysign(1, x)},
       {"silu", x / (1 + std::exp(-x))},
       {"sin", std::sin(x)},
       {"softplus", std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x)))},
       {"softsign", x / (1 + std::abs(x))},
       {"sqrt", std::sqrt(x)},
       {"square", x * x},
+      {"step", x > 0 ? 1 : 0},
       {"tanh", std::tanh(x)},
       {"threshold_softplus", x > first ? x : std::log1p(std::exp(x))},
       {"to_bfloat16", narrowed(x, 8, 127)},
       {"to_float16", narrowed(x, 11, 15)},
       {"to_float32", static_cast<float>(x)},
+      {"truncate", std::trunc(x) >= first && std::trunc(x) <= last ? std::trunc(x) : NAN},
   };
   for (const auto &[known, value] : values)
     if (known == name)

@@ -47,7 +47,7 @@ TEST_F(Exporters, ASignTimesItsOwnSizeIsTheValue) {
            ")  a = Abs(x)  r = Relu(a)  y = Mul(s, r) }";
   };
   EXPECT_THAT(run(graph("x"), {3, -2}), ElementsAre(3, -2));
-  EXPECT_THAT(load(graph("n")), HasSubstr("(Sign, "));
+  EXPECT_THAT(run(graph("n"), {3, -2}), near({-3, 2}));
 }
 
 TEST_F(Exporters, ScikitLearnsClassifierGivesItsProbabilities) {
@@ -174,12 +174,12 @@ TEST_F(Exporters, AShapeMayDecideABranch) {
                else_branch = b () => (float q) { q = )" +
            otherwise + "(n) }>(c) }";
   };
-  EXPECT_THAT(run(graph("2,1", "Sign"), {1, -2}), ElementsAre(1, -2));
+  EXPECT_THAT(run(graph("2,1", "Hardmax"), {1, -2}), ElementsAre(1, -2));
   EXPECT_THAT(run(graph("1,2", "Relu"), {1, -2}), ElementsAre(0, 2));
-  EXPECT_THAT(load(graph("1,2", "Sign")), AllOf(HasSubstr("(If, "), HasSubstr("(Sign, ")));
+  EXPECT_THAT(load(graph("1,2", "Hardmax")), AllOf(HasSubstr("(If, "), HasSubstr("(Hardmax, ")));
 }
 
-TEST_F(Exporters, AChoiceBySignIsTakenOnlyIfItCannotJump) {
+TEST_F(Exporters, AChoiceBySignHasAStepOnlyIfItJumps) {
   const auto graph = [](const std::string &nodes) {
     return "(float[2] x) => (float y) <float zero = {0}, float half = {0.5}> { e = Elu(x) "
            "h = Mul(half, e) " +
@@ -191,14 +191,21 @@ TEST_F(Exporters, AChoiceBySignIsTakenOnlyIfItCannotJump) {
       {"c = LessOrEqual(x, zero)  y = Where(c, zero, h)", {0, 1}},
       {"c = Less(x, zero)  n = Not(c)  m = Cast<to = 1>(n)  y = Mul(h, m)", {0, 1}},
       {"c = Less(x, zero)  m = Cast<to = 1>(c)  y = Mul(m, e)", {low, 0}}};
-  for (const auto &[nodes, expected] : taken)
+  for (const auto &[nodes, expected] : taken) {
     EXPECT_THAT(run(graph(nodes), {-1, 2}), near(expected)) << nodes;
-  for (const char *nodes :
-       {"c = Greater(x, half)  y = Where(c, x, h)", "c = Greater(x, zero)  y = Where(c, x, half)",
-        "c = Greater(x, zero)  s = Sigmoid(x)  y = Where(c, x, s)",
-        "c = Greater(x, zero)  s = Add(e, half)  y = Where(c, x, s)",
-        "c = Greater(x, zero)  s = Add(x, half)  t = Tanh(s)  y = Where(c, x, t)"})
-    EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
+    EXPECT_FALSE(uses("step")) << nodes;
+  }
+  const std::pair<const char *, Numbers> jumping[] = {
+      {"c = Greater(x, half)  y = Where(c, x, h)", {low / 2, 2}},
+      {"c = Greater(x, zero)  y = Where(c, x, half)", {0.5, 2}},
+      {"c = Greater(x, zero)  s = Sigmoid(x)  y = Where(c, x, s)", {1 / (1 + std::exp(1.0)), 2}},
+      {"c = Greater(x, zero)  s = Add(e, half)  y = Where(c, x, s)", {low + 0.5, 2}},
+      {"c = Greater(x, zero)  s = Add(x, half)  t = Tanh(s)  y = Where(c, x, t)",
+       {std::tanh(-0.5), 2}}};
+  for (const auto &[nodes, expected] : jumping) {
+    EXPECT_THAT(run(graph(nodes), {-1, 2}), near(expected)) << nodes;
+    EXPECT_TRUE(uses("step")) << nodes;
+  }
 }
 
 TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
@@ -218,12 +225,22 @@ TEST_F(Exporters, AChoiceAtAnyLimitIsTakenWhereItsSidesMeet) {
       {"g = Less(half, x)  y = Where(g, d, zero)", {0, 0, 1.5}},
       {"v = Constant<value = float[3] {0, 1, 1}>()  g = Less(x, v)  y = Where(g, v, x)", {0, 1, 2}},
       {"y = Where(far, moved, none)", {-0.5, 0, 1.5}}};
-  for (const auto &[nodes, expected] : taken)
+  for (const auto &[nodes, expected] : taken) {
     EXPECT_THAT(run(graph(nodes), {-1, 0.25, 2}), near(expected)) << nodes;
-  for (const char *nodes :
-       {"y = Where(c, x, zero)", "y = Where(c, d, h)", "g = Greater(x, h)  y = Where(g, x, d)",
-        "y = Where(far, moved, h)", "g = Greater(a, one)  y = Where(g, moved, none)"})
-    EXPECT_THAT(load(graph(nodes)), HasSubstr("may jump")) << nodes;
+    EXPECT_FALSE(uses("step")) << nodes;
+  }
+  const std::pair<const char *, Numbers> jumping[] = {
+      {"y = Where(c, x, zero)", {0, 0, 2}},
+      {"y = Where(c, d, h)", {-0.5, 0.25, 1.5}},
+      {"g = GreaterOrEqual(x, half)  y = Where(g, d, h)", {-0.5, 0, 1.5}},
+      {"g = Less(x, half)  y = Where(g, d, h)", {-1.5, 0.25, 1}},
+      {"g = LessOrEqual(x, half)  y = Where(g, d, h)", {-1.5, 0, 1}},
+      {"g = LessOrEqual(half, x)  n = Not(g)  y = Where(n, d, h)", {-1.5, 0.25, 1}},
+      {"g = Greater(x, h)  y = Where(g, x, d)", {-1.5, 0.5, 2}},
+      {"y = Where(far, moved, h)", {-0.5, 0.25, 1.5}},
+      {"g = Greater(a, one)  y = Where(g, moved, none)", {0, 0, 1.5}}};
+  for (const auto &[nodes, expected] : jumping)
+    EXPECT_THAT(run(graph(nodes), {-1, 0.5, 2}), near(expected)) << nodes;
 }
 
 TEST_F(Exporters, AChoiceBetweenEqualIntegersStaysAnInteger) {

@@ -66,6 +66,19 @@ Numbers Import::run(const onnx::ModelProto &model, const Numbers &input) {
   return evaluate(*module, input);
 }
 
+bool Import::uses(llvm::StringRef function) {
+  llvm::SetVector<mlir::Operation *> needed;
+  needed.insert(network().front().getTerminator());
+  for (size_t next = 0; next < needed.size(); ++next)
+    for (const mlir::Value operand : needed[next]->getOperands())
+      if (mlir::Operation *op = operand.getDefiningOp())
+        needed.insert(op);
+  return llvm::any_of(needed, [&](mlir::Operation *op) {
+    auto activation = mlir::dyn_cast<net::ActivationOp>(op);
+    return activation && activation.getFunction().getFunction() == function;
+  });
+}
+
 net::LinearOp Import::onlyLinear(const std::string &graph) {
   if (const std::string error = load(graph); !error.empty())
     throw std::runtime_error(error);

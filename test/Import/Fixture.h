@@ -45,6 +45,8 @@ protected:
   }
 
   mlir::func::FuncOp network() { return module->lookupSymbol<mlir::func::FuncOp>("network"); }
+  /// Whether the outputs depend on an activation of this name.
+  bool uses(llvm::StringRef function);
   /// Loads a model that must be accepted, and must be a single linear op apart from reorders.
   net::LinearOp onlyLinear(const std::string &graph);
 

@@ -17,11 +17,14 @@ constexpr std::pair<const char *, const char *> kRefused[] = {
     {"tf_crop|scatternd_(add|multiply)", "which is not supported"},
     {"if_(opt|seq)", "takes a branch"},
     {"STRING", "must hold real numbers"},
-    {"identity_(opt|sequence)", "not a tensor of floats"},
+    {"dynamicquantize", "only with a constant there"},
+    {"pow_types_(float|int..)_float32|pow_types_float$", "raises integers"},
+    {"range_float.*expanded", "must be a constant of integers"},
+    {"identity_(opt|sequence)|loop1[36]_seq", "not a tensor of floats"},
     {"_uint8$", "overflows"},
     {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits|tri[lu]_zero", "no elements"},
     {"with_argmax", "is not supported"},
-    {"shrink_hard", "may jump"},
+    {"scan_sum", "opset 8"},
 };
 
 /// Tests whose stored outputs are not those of the real-valued function.
@@ -32,6 +35,8 @@ constexpr const char *kNotComparable =
     "|downsample_scales_(linear|cubic)_align_corners"
     // These were computed with 3.1415 for pi.
     "|window.*_expanded"
+    // This has a base of 0, where a variable exponent leaves a power undefined.
+    "|test_pow$"
     // These use the broadcasting of opset 6, or hold NaN.
     "|operator_add_.*broadcast|PReLU_.*multiparam|operator_(pow|sqrt)";
 

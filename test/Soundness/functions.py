@@ -106,6 +106,16 @@ SMOOTH = [
     smooth("gelu_tanh", gelu_tanh),
     smooth("pow", lambda x: x**-0.3, -0.3, steepest=6, guard=POSITIVE),
     smooth("softsign", lambda x: x / (1 + abs(x))),
+    smooth("atan", gmpy2.atan),
+    smooth("asin", gmpy2.asin, steepest=3, guard=clip(-0.9, 0.9)),
+]
+
+STEPS = [
+    Function("step", (), lambda x: mpq(x > 0), None),
+    Function("sign", (), lambda x: mpq(gmpy2.sign(x)), None),
+    Function("floor", (), lambda x: mpq(math.floor(x)), None),
+    Function("round", (), lambda x: mpq(round(x)), None),
+    Function("truncate", (-128.0, 127.0), lambda x: mpq(math.trunc(x)), None, guard=MODERATE),
 ]
 
 #: Those of ExtendedCompiler.cpp.

@@ -28,7 +28,7 @@ import regions
 import segments
 import steepness
 import teams
-from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, ZIGZAG
+from functions import PIECEWISE_LINEAR, SMOOTH, SOFTSIGN, STEPS, ZIGZAG
 from generate import plane, random_network, side_by_side
 from neighbourhoods import random_boxes
 from product import Product
@@ -127,6 +127,10 @@ def activations_case(index, product, rng):
     return f"{name}: {check_segments(product, verifier, network, rng)}, {checked} bounds"
 
 
+def steps_case(index, product, rng):
+    return check_network("steps", side_by_side(rng, STEPS), index, CHECKS, product, rng)
+
+
 def extension_case(index, product, rng):
     function = (ZIGZAG, SOFTSIGN)[index % 2]
     network = mutants.ordinary(rng, function)
@@ -181,6 +185,7 @@ SUITES = {
     "many-segments": numbered(many_segments_case, 35),
     "many-jacobians": numbered(many_jacobians_case, 35),
     "activations": numbered(activations_case, ACTIVATION_GROUPS),
+    "steps": numbered(steps_case, 1),
     "extension": numbered(extension_case, 2),
     "radius": numbered(radius_case, 7),
     "linear-regions": numbered(linear_regions_case, 3),

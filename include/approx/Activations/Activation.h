@@ -22,7 +22,8 @@ enum class Bend {
   Concave,
   /// Always a safe answer, and a loose one. Such a piece must be the only one.
   Varies,
-  /// A rising staircase along the line `slope * x`. Any other piece must be undefined.
+  /// A rising staircase along the piece's line, which may be level. Any other piece must be
+  /// undefined.
   Steps,
   /// The piece is outside the domain. Its ends are not, unless they coincide: that is a pole.
   Undefined,
@@ -61,7 +62,7 @@ public:
   virtual Enclosure value(Enclosure x) const { return x.like(NAN); }
   virtual Enclosure derivative(Enclosure x) const { return x.like(NAN); }
 
-  /// For steps: at least the distance from their line, anywhere in `x`.
+  /// For steps whose line rises: at least the distance from their line, anywhere in `x`.
   virtual Expr distanceFromLine(Enclosure x) const { return x.lower.like(NAN); }
 
   /// Only a curved function may have one.

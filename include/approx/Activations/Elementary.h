@@ -19,6 +19,7 @@ Enclosure softplus(Enclosure x);
 Enclosure erf(Enclosure x);
 /// 1 - erf(x), accurate where it is small.
 Enclosure erfc(Enclosure x);
+Enclosure atan(Enclosure x);
 /// Beyond |x| = 2^26 the enclosure of these two is [-1, 1], and the estimate is a NaN.
 Enclosure sin(Enclosure x);
 Enclosure cos(Enclosure x);

@@ -3,6 +3,8 @@
 #include "Elementwise.h"
 #include "Table.h"
 
+#include <numbers>
+
 namespace approx::importer {
 namespace {
 
@@ -49,6 +51,52 @@ Tensor hyperbolic(Node &node) {
                    {emit.activate(negated(emit, x), "exp"), Tensor::scalar({0.5 * Sign})}});
 }
 
+Tensor plus(Emitter &emit, const Tensor &x, Real number) {
+  return emit.sum({{x}, {Tensor::scalar(number)}});
+}
+
+Tensor tangent(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  return multiplied(emit, emit.activate(x, "sin"),
+                    emit.activate(emit.activate(x, "cos"), "reciprocal"));
+}
+
+/// pi / 2 - asin(x)
+Tensor arccosine(Node &node) {
+  constexpr Real kRightAngle{std::numbers::pi / 2, 0x1p-53};
+  return plus(node.emit, negated(node.emit, node.emit.activate(node.input(0), "asin")),
+              kRightAngle);
+}
+
+/// log(x + sqrt(x^2 + shift))
+Tensor area(Emitter &emit, const Tensor &x, double shift) {
+  const Tensor root = emit.activate(plus(emit, emit.activate(x, "square"), {shift}), "sqrt");
+  return emit.activate(emit.sum({{x}, {root}}), "log");
+}
+
+Tensor areaCosine(Node &node) { return area(node.emit, node.input(0), -1); }
+
+/// Each half by itself, since the sum would cancel below zero.
+Tensor areaSine(Node &node) {
+  Emitter &emit = node.emit;
+  const auto half = [&](double sign) {
+    const Tensor size = emit.activate(scaledBy(emit, node.input(0), {sign}), "relu");
+    return Scaled{area(emit, size, 1), Tensor::scalar({sign})};
+  };
+  return emit.sum({half(1), half(-1)});
+}
+
+/// (log(1 + x) - log(1 - x)) / 2
+Tensor areaTangent(Node &node) {
+  Emitter &emit = node.emit;
+  const auto half = [&](double sign) {
+    return Scaled{emit.activate(plus(emit, scaledBy(emit, node.input(0), {sign}), {1}), "log"),
+                  Tensor::scalar({sign / 2})};
+  };
+  return emit.sum({half(1), half(-1)});
+}
+
 /// A probability can underflow where its logarithm is harmless, so that is taken directly.
 Tensor log(Node &node) {
   Emitter &emit = node.emit;
@@ -87,11 +135,18 @@ Tensor raiseEach(Emitter &emit, const Tensor &base, const Tensor &exponents) {
 Tensor power(Node &node) {
   const Tensor &base = node.input(0);
   const Tensor &exponent = node.input(1);
-  if (base.isConstant())
+  if (base.isConstant() && exponent.isConstant())
     return combineConstants(base.type(), base, base.type().isFloat() ? exponent : exponent.stored(),
                             raised);
-  if (!exponent.elements().isExact() || exponent.count() == 0)
-    refuse("Its exponent is empty, or is computed with rounding. Store it as a constant.");
+  if (!base.type().isFloat())
+    refuse("It raises integers to a power that depends on the model's input.\n"
+           "Cast them to a float type first.");
+  if (!exponent.isConstant() || !exponent.elements().isExact() || exponent.count() == 0) {
+    Emitter &emit = node.emit;
+    const std::optional<Tensor> known = argumentOf(base, "exp");
+    return emit.activate(multiplied(emit, exponent, known ? *known : emit.activate(base, "log")),
+                         "exp");
+  }
   const Dims dims = broadcastDims(base.dims(), exponent.dims());
   return raiseEach(node.emit, node.emit.broadcast(base, dims), node.emit.broadcast(exponent, dims));
 }
@@ -100,14 +155,22 @@ Tensor power(Node &node) {
 
 std::vector<Operator> activationOperators() {
   return {
+      {"Acos", arccosine, Variables::First},
+      {"Acosh", areaCosine, Variables::First},
+      {"Asinh", areaSine, Variables::First},
+      {"Atanh", areaTangent, Variables::First},
       {"Celu", celu, Variables::First},
       {"Cosh", hyperbolic<1>, Variables::First},
       {"Gelu", gelu, Variables::First},
       {"Log", log, Variables::First},
       {"Mish", mish, Variables::First},
-      {"Pow", power, Variables::First},
+      {"Pow", power, Variables::Any,
+       "An exponent that varies or is computed with rounding needs a positive base"},
       {"Sinh", hyperbolic<-1>, Variables::First},
+      {"Tan", tangent, Variables::First},
       activation("Abs", "abs"),
+      activation("Asin", "asin"),
+      activation("Atan", "atan"),
       activation("Cos", "cos"),
       activation("Elu", "elu", {{"alpha", 1.0F}}),
       activation("Erf", "erf"),

@@ -1,6 +1,7 @@
-// Choices by a test on a variable. Each is taken only if its sides meet, or all but meet.
+// Choices by a test on a variable. Where its sides meet, it needs no step.
 #include "Elementwise.h"
 #include "Gates.h"
+#include "Steps.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
 
@@ -13,12 +14,12 @@ struct Sides {
   Tensor limit;
   Tensor above;
   Tensor below;
-};
+  bool orEqual; ///< Whether the limit itself counts as above.
 
-[[noreturn]] void refuseJump() {
-  refuse("It chooses by a test on the model's input, so its value may jump.\n"
-         "Write it with Relu, Clip, Max or Min, and export the model again.");
-}
+  Tensor isAbove(Emitter &emit) const {
+    return orEqual ? isFalse(emit, isGreater(emit, limit, x)) : isGreater(emit, x, limit);
+  }
+};
 
 std::optional<Tensor> asExtremum(Emitter &emit, const Sides &sides) {
   if (isSame(sides.above, sides.x) && isSame(sides.below, sides.limit))
@@ -61,33 +62,70 @@ std::optional<Tensor> asKink(Emitter &emit, const Sides &sides) {
   return emit.sum(parts);
 }
 
+/// f(x) above the limit c and g(x) below is f(max(x, c)) + g(min(x, c)) - f(c), plus a step of
+/// f(c) - g(c). So each is taken only where it is chosen, and there is no product.
+std::optional<Tensor> asPieces(Emitter &emit, const Sides &sides) {
+  const std::optional<double> limit = uniformValue(sides.limit);
+  if (!limit || limit != uniformValue(sides.limit.stored()))
+    return std::nullopt;
+  const auto atLimit = [&](const Tensor &side) -> std::optional<Tensor> {
+    try {
+      const std::optional<Tensor> value = replayed(emit, side, sides.x, Tensor::scalar({*limit}));
+      return value && value->isConstant() ? std::optional(value->withType(kFloat64)) : std::nullopt;
+    } catch (const Refusal &) { // It is undefined there.
+      return std::nullopt;
+    }
+  };
+  const std::optional<Tensor> high = atLimit(sides.above);
+  const std::optional<Tensor> low = atLimit(sides.below);
+  const std::optional<Tensor> above =
+      replayed(emit, sides.above, sides.x, clipped(emit, sides.x, *limit, kInfinity));
+  const std::optional<Tensor> below =
+      replayed(emit, sides.below, sides.x, clipped(emit, sides.x, -kInfinity, *limit));
+  if (!high || !low || !above || !below)
+    return std::nullopt;
+  const Tensor jump = combineConstants(kFloat64, *high, *low, std::minus());
+  if (!(jump.elements().relativeError() < 1))
+    return std::nullopt;
+  std::vector<Scaled> parts{{above->withType(kFloat64)}, {*below}, {*high, Tensor::scalar({-1})}};
+  if (uniformValue(jump) != 0)
+    parts.push_back({sides.isAbove(emit), jump});
+  return emit.sum(parts);
+}
+
 /// A side that is absent is zero.
 Tensor chooseSide(Node &node) {
   const auto side = [&](size_t index) {
     return node.hasInput(index) ? node.input(index) : Tensor::scalar({});
   };
-  const Sides sides{node.input(0), node.input(1), side(2), side(3)};
+  const Sides sides{node.input(0), node.input(1), side(2), side(3), node.flag("or_equal")};
   if (sides.x.isConstant())
-    refuseJump();
+    refuse("It chooses by a test on a constant that was computed from the model's input.\n"
+           "Simplify the model, and export it again.");
   const Dims dims = broadcastDims(broadcastDims(sides.x.dims(), sides.limit.dims()),
                                   broadcastDims(sides.above.dims(), sides.below.dims()));
-  for (const auto rule : {asExtremum, asHalves, asKink})
-    if (const std::optional<Tensor> result = rule(node.emit, sides))
-      return node.emit.broadcast(*result, dims).withType(side(node.hasInput(2) ? 2 : 3).type());
-  refuseJump();
+  std::optional<Tensor> result;
+  for (const auto rule : {asExtremum, asHalves, asKink, asPieces})
+    if (!result)
+      result = rule(node.emit, sides);
+  if (!result)
+    result = chosenBy(node.emit, sides.isAbove(node.emit), sides.above, sides.below);
+  return node.emit.broadcast(*result, dims).withType(side(node.hasInput(2) ? 2 : 3).type());
 }
 
 /// Zero within `limit` of zero, and further out x moved towards zero by `shift`.
-Tensor shrunk(Emitter &emit, const Tensor &x, std::optional<double> limit,
-              std::optional<double> shift) {
-  if (!limit || limit != shift || *limit < 0)
-    refuseJump();
-  const auto beyond = [&](double sign) {
-    const Tensor factor = Tensor::scalar({sign});
-    return Scaled{emit.activate(emit.sum({{x, factor}, {Tensor::scalar({-*limit})}}), "relu"),
-                  factor};
-  };
-  return emit.sum({beyond(1), beyond(-1)});
+Tensor shrunk(Emitter &emit, const Tensor &x, double limit, double shift) {
+  if (limit < 0)
+    refuse("Its threshold is negative, which is not supported.");
+  std::vector<Scaled> parts;
+  for (const double sign : {1, -1}) {
+    const Tensor excess = emit.sum({{x, Tensor::scalar({sign})}, {Tensor::scalar({-limit})}});
+    parts.push_back({emit.activate(excess, "relu"), Tensor::scalar({sign})});
+    if (limit != shift)
+      parts.push_back({emit.activate(excess, "step"),
+                       Tensor::scalar(Real{sign} * (Real{limit} - Real{shift}))});
+  }
+  return emit.sum(parts);
 }
 
 Tensor shrink(Node &node) {
@@ -105,9 +143,13 @@ Tensor broadcastToInputs(Node &node, const Tensor &result) {
 /// Of x, the limit, the shift, and the factor of x within the limit.
 Tensor shrinkBySign(Node &node) {
   const auto number = [&](size_t index) { return uniformValue(node.input(index)); };
-  if (number(3) != 0)
-    refuseJump();
-  return broadcastToInputs(node, shrunk(node.emit, node.input(0), number(1), number(2)));
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  if (number(3) == 0 && number(1) >= 0 && number(2))
+    return broadcastToInputs(node, shrunk(emit, x, *number(1), *number(2)));
+  const Tensor moved = emit.sum({{x}, {emit.activate(negated(emit, x), "sign"), node.input(2)}});
+  return chosenBy(emit, isGreater(emit, emit.activate(x, "abs"), node.input(1)), moved,
+                  multiplied(emit, x, node.input(3)));
 }
 
 /// PyTorch's softplus, of x, the threshold, and any factor before it and divisor after it.
@@ -135,7 +177,7 @@ std::vector<Operator> choiceOperators() {
       {"approx.Shrink", shrinkBySign, Variables::First},
       {"approx.Switch", chooseSide, Variables::Any},
       {"approx.ThresholdSoftplus", thresholdSoftplus, Variables::First},
-      {"Shrink", shrink, Variables::First, "With `bias` equal to `lambd`"},
+      {"Shrink", shrink, Variables::First, "With `lambd` not negative"},
   };
 }
 

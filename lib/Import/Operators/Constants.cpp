@@ -65,49 +65,12 @@ Tensor range(Node &node) {
   });
 }
 
-/// Which scale and zero point each element of `x` takes: one for all, one for each position along
-/// `axis`, or one for each block of positions.
-Indices quantisationGroups(Node &node, const Tensor &x, const Tensor &scale) {
-  node.ignore({"axis", "block_size"});
-  if (scale.count() == 1)
-    return broadcastIndices({}, x.dims());
-  const int64_t axis = resolveAxis(node.integer("axis", 1), x.rank());
-  const int64_t block = node.integer("block_size", 0);
-  const int64_t length = x.dims()[axis];
-  Dims expected = block > 0 ? x.dims() : Dims(x.rank(), 1);
-  expected[axis] = block > 0 ? llvm::divideCeilSigned(length, block) : length;
-  if (scale.dims() != (block > 0 ? expected : Dims{length}))
-    refuse("Its scale of shape {0} does not fit weights of shape {1}.", describe(scale.dims()),
-           describe(x.dims()));
-  if (block <= 0)
-    return broadcastIndices(expected, x.dims());
-  const int64_t inner = stridesOf(x.dims())[axis];
-  Indices groups = countingUp(x.count());
-  for (int32_t &at : groups)
-    at = (at / inner / length * expected[axis] + at / inner % length / block) * inner + at % inner;
-  return groups;
-}
-
-/// (x - zero point) * scale
-Tensor dequantize(Node &node) {
-  const Tensor &scale = node.input(1);
-  const int64_t named = node.integer("output_dtype", 0);
-  const ElementType type = named == 0 ? scale.type() : ElementType::fromCode(named);
-  Tensor x = node.input(0);
-  const Indices groups = quantisationGroups(node, x, scale);
-  if (node.hasInput(2))
-    x = combineConstants(
-        kFloat64, x, node.input(2).reshaped(scale.dims()).gathered(x.dims(), groups), std::minus());
-  return combineConstants(type, x, scale.gathered(x.dims(), groups), std::multiplies());
-}
-
 } // namespace
 
 std::vector<Operator> constantOperators() {
   return {
       {"Constant", constant, Variables::None, "Not sparse"},
       {"ConstantOfShape", constantOfShape, Variables::None},
-      {"DequantizeLinear", dequantize, Variables::None},
       {"Range", range, Variables::None},
       {"Shape", shape, Variables::ShapeOnly},
       {"Size", size, Variables::ShapeOnly},

@@ -1,6 +1,9 @@
 // Convolutions. A site is a pixel, and each tap of the kernel is one matrix.
+#include "Products.h"
 #include "Table.h"
 #include "Window.h"
+
+#include <numeric>
 
 using llvm::ArrayRef;
 
@@ -29,8 +32,8 @@ Tensor blockDiagonal(const Tensor &blocks) {
 }
 
 /// The weights are [output][input in its group][tap...], or with the roles of input and output
-/// exchanged if `isTransposed`.
-Tensor tapMatrices(Node &node, const Tensor &x, const Tensor &weights, bool isTransposed) {
+/// exchanged if `isTransposed`. The result is [tap][group][input channel][output channel].
+Tensor tapBlocks(Node &node, const Tensor &x, const Tensor &weights, bool isTransposed) {
   const int64_t groups = node.integer("group", 1);
   const Dims &dims = weights.dims();
   if (weights.rank() != x.rank() || groups < 1 || dims[0] % groups != 0 ||
@@ -40,7 +43,7 @@ Tensor tapMatrices(Node &node, const Tensor &x, const Tensor &weights, bool isTr
            describe(dims), groups, describe(x.dims()));
   const Tensor grouped =
       weights.reshaped({groups, dims[0] / groups, dims[1], countOf(ArrayRef(dims).drop_front(2))});
-  return blockDiagonal(grouped.transposed(isTransposed ? Dims{3, 0, 1, 2} : Dims{3, 0, 2, 1}));
+  return grouped.transposed(isTransposed ? Dims{3, 0, 1, 2} : Dims{3, 0, 2, 1});
 }
 
 AxisMap reversed(AxisMap map) {
@@ -50,11 +53,31 @@ AxisMap reversed(AxisMap map) {
   return map;
 }
 
+/// For weights that vary: each group is a product of the patches that the taps lie on. `x` has its
+/// channels last.
+Tensor byPatches(Emitter &emit, const Tensor &x, const Tensor &blocks, ArrayRef<AxisMap> axes) {
+  const auto [taps, groups, rows, columns] =
+      std::array{blocks.dims()[0], blocks.dims()[1], blocks.dims()[2], blocks.dims()[3]};
+  const Dims sites = outputSizes(axes);
+  const Dims dims{countOf(sites), taps, groups, rows};
+  const int64_t channels = groups * rows;
+  Indices patches(countOf(dims), static_cast<int32_t>(x.count())); // That is the padding.
+  for (const net::Edge &edge : crossEdges(axes))
+    std::iota(patches.begin() + (edge.output * taps + edge.matrix) * channels,
+              patches.begin() + (edge.output * taps + edge.matrix + 1) * channels,
+              edge.input * channels);
+  const Tensor left = emit.pick({x, Tensor::scalar({})}, dims, patches).withAxisMoved(2, 0);
+  return product(emit, left.reshaped({groups, dims[0], taps * rows}),
+                 blocks.withAxisMoved(1, 0).reshaped({groups, taps * rows, columns}))
+      .withAxisMoved(0, 1)
+      .reshaped(joined(sites, {groups * columns}));
+}
+
 Tensor convolve(Node &node, bool isTransposed) {
   const Tensor &x = node.inputWithAxes(0, 3);
   const Tensor &weights = node.inputWithAxes(1, 3);
-  const Tensor matrices = tapMatrices(node, x, weights, isTransposed);
-  const int64_t channels = matrices.dims().back();
+  const Tensor blocks = tapBlocks(node, x, weights, isTransposed);
+  const int64_t channels = blocks.dims()[1] * blocks.dims()[3];
   const Dims kernel(llvm::drop_begin(weights.dims(), 2));
   if (node.integers("kernel_shape", kernel) != kernel)
     refuse("Its kernel_shape differs from its weights, whose shape is {0}.",
@@ -67,17 +90,24 @@ Tensor convolve(Node &node, bool isTransposed) {
     axes.push_back(isTransposed ? reversed(window.taps()) : window.taps());
 
   const Tensor bias = node.hasInput(2) ? node.input(2).reshaped({channels}) : Tensor::scalar({});
-  return node.emit
-      .apply(x.withAxisMoved(1, -1), crossEdges(axes), matrices, outputSizes(axes), bias)
-      .withAxisMoved(-1, 1);
+  Emitter &emit = node.emit;
+  const Tensor pixels = x.withAxisMoved(1, -1);
+  const auto withBias = [&](const Tensor &constant) {
+    return emit.apply(pixels, crossEdges(axes), blockDiagonal(blocks), outputSizes(axes), constant);
+  };
+  if (weights.isConstant() && bias.isConstant())
+    return withBias(bias).withAxisMoved(-1, 1);
+  const Tensor sums =
+      weights.isConstant() ? withBias(Tensor::scalar({})) : byPatches(emit, pixels, blocks, axes);
+  return emit.sum({{sums}, {bias}}).withAxisMoved(-1, 1);
 }
 
 } // namespace
 
 std::vector<Operator> convolutionOperators() {
   return {
-      {"Conv", [](Node &node) { return convolve(node, false); }, Variables::First},
-      {"ConvTranspose", [](Node &node) { return convolve(node, true); }, Variables::First},
+      {"Conv", [](Node &node) { return convolve(node, false); }, Variables::Any},
+      {"ConvTranspose", [](Node &node) { return convolve(node, true); }, Variables::Any},
   };
 }
 

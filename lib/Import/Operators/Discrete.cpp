@@ -2,19 +2,13 @@
 // its rounding can change their result by far more than a rounding.
 #include "Discrete.h"
 
+#include "Elementwise.h"
+#include "Steps.h"
 #include "Stored.h"
 #include "Table.h"
 
 namespace approx::importer {
 namespace {
-
-/// The one value that a monotone function has over all that `x` may be.
-Real agreed(Real x, llvm::function_ref<double(double)> function) {
-  const auto [low, high] = extremesOf(x);
-  if (function(low) != function(high))
-    refuseDisputedChoice();
-  return {function(low)};
-}
 
 double signOf(double x) { return static_cast<int>(x > 0) - static_cast<int>(x < 0); }
 
@@ -96,21 +90,44 @@ Tensor modulo(Node &node) {
 }
 
 Tensor logicalNot(Node &node) {
-  return mapConstant(node.input(0).type(), node.input(0),
-                     [](Real x) { return exactly(x.value == 0); });
+  const Tensor &x = node.input(0);
+  return x.isConstant() ? mapConstant(x.type(), x, [](Real a) { return exactly(a.value == 0); })
+                        : isFalse(node.emit, x);
 }
 
-Operator rounding(llvm::StringRef name, double (*function)(double)) {
+/// Of a variable it is `sign` times the activation of `sign` times that.
+Operator rounding(llvm::StringRef name, double (*function)(double), llvm::StringRef activation,
+                  double sign = 1) {
   const auto import = [=](Node &node) {
-    return mapConstant(node.input(0).type(), node.input(0).stored(),
-                       [&](Real x) { return agreed(x, function); });
+    const Tensor &x = node.input(0);
+    if (x.isConstant())
+      return mapConstant(x.type(), x.stored(), [&](Real a) { return agreed(a, function); });
+    Emitter &emit = node.emit;
+    return scaledBy(emit, emit.activate(scaledBy(emit, x, {sign}), activation), {sign});
   };
-  return {name, import, Variables::None};
+  return {name, import, Variables::First};
+}
+
+using Test = Tensor (*)(Emitter &, const Tensor &, const Tensor &);
+
+template <Test Holds>
+Tensor opposite(Emitter &emit, const Tensor &a, const Tensor &b) {
+  return isFalse(emit, Holds(emit, a, b));
+}
+
+Tensor isLess(Emitter &emit, const Tensor &a, const Tensor &b) { return isGreater(emit, b, a); }
+
+template <int Count>
+Tensor areMoreTrueThan(Emitter &emit, const Tensor &a, const Tensor &b) {
+  return isGreater(emit, emit.sum({{a}, {b}}).withType(kInt64), Tensor::scalar({Count}, kInt64));
 }
 
 /// `holds` takes two integers. Floats give it the sign of their difference, and 0.
-Operator predicate(llvm::StringRef name, const std::function<bool(Whole, Whole)> &holds) {
+Operator predicate(llvm::StringRef name, const std::function<bool(Whole, Whole)> &holds,
+                   Test ofVariables) {
   const auto import = [=](Node &node) {
+    if (!node.input(0).isConstant() || !node.input(1).isConstant())
+      return ofVariables(node.emit, node.input(0), node.input(1));
     const Tensor a = node.input(0).stored();
     const Tensor b = node.input(1).stored();
     if (!a.type().isFloat() && !b.type().isFloat())
@@ -118,19 +135,28 @@ Operator predicate(llvm::StringRef name, const std::function<bool(Whole, Whole)>
     return combineConstants(
         kBool, a, b, [&](Real x, Real y) { return exactly(holds(wholeOf({compared(x, y)}), 0)); });
   };
-  return {name, import, Variables::None};
+  return {name, import, Variables::Any};
 }
 
 } // namespace
 
+Real agreed(Real x, llvm::function_ref<double(double)> function) {
+  const auto [low, high] = extremesOf(x);
+  if (function(low) != function(high))
+    refuseDisputedChoice();
+  return {function(low)};
+}
+
 Tensor converted(Emitter &emit, const Tensor &x, ElementType type, bool feedsArithmetic) {
   if (x.type() == type)
     return x;
-  if (type.isFloat() ? type.bits < 16 : !x.isConstant())
-    refuse("It rounds to integers or to floats of under 16 bits, which is not supported.\n"
-           "Export the model without quantisation.");
+  if (type.isFloat() && type.bits < 16)
+    refuse("It rounds to floats of under 16 bits, which is not supported.\n"
+           "Export the model without that cast.");
   if (x.isConstant())
     return castConstant(type, x);
+  if (!type.isFloat() || !x.type().isFloat())
+    return convertedInSteps(emit, x, type);
   if (type.holdsAllOf(x.type()))
     return x.withType(type);
   if (x.type() == kFloat64 && type.bits == 16)
@@ -143,19 +169,22 @@ Tensor converted(Emitter &emit, const Tensor &x, ElementType type, bool feedsAri
 
 std::vector<Operator> discreteOperators() {
   return {
-      {"Cast", cast, Variables::First, "A variable only to a float type of 16 bits or more"},
+      {"Cast", cast, Variables::First, "Not to floats of under 16 bits"},
       {"CastLike", castLike, Variables::Any, "As Cast"},
       {"Mod", modulo, Variables::None},
-      {"Not", logicalNot, Variables::None},
-      rounding("Ceil", std::ceil),
-      rounding("Floor", std::floor),
-      predicate("And", std::logical_and()),
-      predicate("Equal", std::equal_to()),
-      predicate("Greater", std::greater()),
-      predicate("GreaterOrEqual", std::greater_equal()),
-      predicate("Less", std::less()),
-      predicate("LessOrEqual", std::less_equal()),
-      predicate("Or", std::logical_or()),
+      {"Not", logicalNot, Variables::First},
+      rounding("Ceil", std::ceil, "floor", -1),
+      rounding("Floor", std::floor, "floor"),
+      rounding("Round", std::nearbyint, "round"),
+      rounding("Sign", signOf, "sign"),
+      predicate("And", std::logical_and(), areMoreTrueThan<1>),
+      predicate("Equal", std::equal_to(), opposite<isUnequal>),
+      predicate("Greater", std::greater(), isGreater),
+      predicate("GreaterOrEqual", std::greater_equal(), opposite<isLess>),
+      predicate("Less", std::less(), isLess),
+      predicate("LessOrEqual", std::less_equal(), opposite<isGreater>),
+      predicate("Or", std::logical_or(), areMoreTrueThan<0>),
+      predicate("Xor", std::not_equal_to(), isUnequal),
   };
 }
 

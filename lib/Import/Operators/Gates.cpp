@@ -5,6 +5,8 @@
 #include "Elementwise.h"
 #include "approx/Support/Table.h"
 
+#include <variant>
+
 namespace approx::importer {
 namespace {
 
@@ -88,8 +90,9 @@ std::optional<Equivalent> equivalentOf(const Gated &gated) {
 }
 
 bool keepsZero(net::ActivationAttr activation) {
-  return llvm::is_contained({"abs", "elu", "erf", "gelu", "gelu_tanh", "hardswish", "leaky_relu",
-                             "relu", "selu", "silu", "sin", "softsign", "square", "tanh"},
+  return llvm::is_contained({"abs", "atan", "elu", "erf", "gelu", "gelu_tanh", "hardswish",
+                             "leaky_relu", "relu", "selu", "silu", "sin", "softsign", "square",
+                             "tanh"},
                             activation.getFunction());
 }
 
@@ -126,6 +129,33 @@ std::optional<Tensor> reapplied(Emitter &emit, const Tensor &y, const Tensor &x,
   return scaledBy(emit,
                   emit.activate(scaledBy(emit, other, *inner), f.getFunction(), f.parameters()),
                   outer.slope);
+}
+
+std::optional<Tensor> replayed(Emitter &emit, const Tensor &y, const Tensor &x,
+                               const Tensor &other) {
+  constexpr int kMostSteps = 12;
+  if (y.isConstant())
+    return y;
+  std::vector<std::variant<Line, net::ActivationAttr>> steps;
+  for (Tensor at = y; !isSame(at, x);) {
+    const std::optional<Line> line = lastStepTo(at);
+    auto op = at.value().getDefiningOp<net::ActivationOp>();
+    if ((!line && !op) || steps.size() == kMostSteps)
+      return std::nullopt;
+    if (line)
+      steps.emplace_back(*line);
+    else
+      steps.emplace_back(op.getFunction());
+    at = line ? line->of : Tensor::variable(op.getInput(), y.dims(), y.positions());
+  }
+  Tensor result = other;
+  for (const auto &step : llvm::reverse(steps))
+    if (const auto *f = std::get_if<net::ActivationAttr>(&step))
+      result = emit.activate(result, f->getFunction(), f->parameters());
+    else
+      result = emit.sum({{result, Tensor::scalar(std::get<Line>(step).slope)},
+                         {Tensor::scalar(std::get<Line>(step).intercept)}});
+  return result;
 }
 
 std::optional<Tensor> asGatedActivation(Emitter &emit, const Tensor &x, const Tensor &gate) {

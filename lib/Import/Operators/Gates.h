@@ -25,4 +25,8 @@ std::optional<Tensor> asGatedActivation(Emitter &emit, const Tensor &x, const Te
 std::optional<Tensor> reapplied(Emitter &emit, const Tensor &y, const Tensor &x,
                                 const Tensor &other);
 
+/// f(other), if `y` is visibly f(x) for any function f of one number, or is a constant.
+std::optional<Tensor> replayed(Emitter &emit, const Tensor &y, const Tensor &x,
+                               const Tensor &other);
+
 } // namespace approx::importer

@@ -1,6 +1,7 @@
 // Operators that drop, repeat or join elements.
 #include "Disputes.h"
 #include "Elementwise.h"
+#include "Steps.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
 
@@ -224,6 +225,8 @@ Tensor concat(Node &node) {
 }
 
 Tensor where(Node &node) {
+  if (!node.input(0).isConstant())
+    return chosenBy(node.emit, node.input(0), node.input(1), node.input(2));
   const Dims condition = node.integerInput(0);
   const Tensor &a = node.input(1);
   const Tensor &b = node.input(2);
@@ -248,8 +251,7 @@ std::vector<Operator> selectionOperators() {
       {"Slice", slice, Variables::First},
       {"Split", split, Variables::First},
       {"Tile", tile, Variables::First},
-      {"Where", where, Variables::Any,
-       "A constant condition, or a test that cannot jump, as described above"},
+      {"Where", where, Variables::Any},
   };
 }
 

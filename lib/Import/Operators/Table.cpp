@@ -9,11 +9,12 @@ const std::map<llvm::StringRef, Operator> &operators() {
   static const auto table = [] {
     std::map<llvm::StringRef, Operator> byName;
     for (const auto list :
-         {activationOperators, arithmeticOperators, branchOperators, choiceOperators,
-          classicalOperators, constantOperators, convolutionOperators, discreteOperators,
-          einsumOperators, extremumOperators, indexingOperators, normalizationOperators,
-          productOperators, reductionOperators, resizeOperators, selectionOperators,
-          softmaxOperators, sortingOperators, viewOperators})
+         {activationOperators, arithmeticOperators,   branchOperators,      choiceOperators,
+          classicalOperators,  constantOperators,     convolutionOperators, discreteOperators,
+          einsumOperators,     extremumOperators,     indexingOperators,    normalizationOperators,
+          productOperators,    quantisationOperators, recurrentOperators,   reductionOperators,
+          resizeOperators,     selectionOperators,    softmaxOperators,     sortingOperators,
+          viewOperators})
       for (const Operator &op : list())
         if (!byName.emplace(op.name, op).second)
           llvm::report_fatal_error("two operators are called " + op.name);
@@ -28,8 +29,6 @@ std::string whyAbsent(const GraphNode &node) {
     return llvm::formatv("The size of its output depends on the values in {0},\n"
                          "and a verifier needs every size to be known when it is compiled.",
                          quote(node.inputs[node.op == "Compress" ? node.inputs.size() - 1 : 0]));
-  if (llvm::is_contained({"Loop", "Scan"}, node.op))
-    return "Loops are not supported. Export the model by tracing it, with fixed sizes.";
   return "This operator is not supported. docs/operators.md lists those that are.";
 }
 

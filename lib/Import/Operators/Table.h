@@ -45,6 +45,8 @@ std::vector<Operator> extremumOperators();
 std::vector<Operator> indexingOperators();
 std::vector<Operator> normalizationOperators();
 std::vector<Operator> productOperators();
+std::vector<Operator> quantisationOperators();
+std::vector<Operator> recurrentOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> resizeOperators();
 std::vector<Operator> selectionOperators();

@@ -1,9 +1,23 @@
 """For each operator, a function that draws a `Case` of it. Importing a module registers its own."""
 
-from . import classical, constants, elementwise, layers, movement, resize, windows  # noqa: F401
+from . import (  # noqa: F401
+    classical,
+    constants,
+    elementwise,
+    layers,
+    movement,
+    quantisation,
+    repeats,
+    resize,
+    windows,
+)
 from .registry import GENERATORS
 
 __all__ = ["GENERATORS", "NOT_DRAWN"]
 
-#: Attributes that no case has, since they make text, which is never a result.
-NOT_DRAWN = {"Constant": {"value_string", "value_strings"}}
+#: What no case has: text, which is never a result, and what the importer refuses by name.
+NOT_DRAWN = {
+    "Constant": {"value_string", "value_strings"},
+    "QuantizeLinear": {"precision"},
+    "Scan": {"directions", "sequence_lens"},
+}

@@ -29,10 +29,14 @@ def large_integers(case, shape):
     return np.asarray(2**60 + case.numbers.integers(0, 3, shape))
 
 
-@generates("Ceil Floor", weight=2)
+@generates("Ceil Floor Round Sign", weight=2)
 def rounding(case):
     shape = case.shape()
-    case.node(near_whole_numbers(case, shape)[0] if case.chance(0.5) else case.tensor(shape))
+    if case.is_float and case.chance(0.5):
+        case.node(near_whole_numbers(case, shape)[0])
+    else:
+        halves = np.asarray((2 * case.tensor(shape)).round() / 2, case.type)
+        case.node(case.choice([halves, case.tensor(shape)]))
 
 
 @generates("Equal Greater GreaterOrEqual Less LessOrEqual", weight=2)
@@ -46,15 +50,15 @@ def comparison(case):
         case.node(*(np.asarray(case.tensor(case.narrowed(shape)).round()) for _ in range(2)))
 
 
-@generates("And Or")
+@generates("And Or Xor")
 def logic(case):
     shape = case.shape()
-    case.node(case.booleans(case.narrowed(shape)), case.booleans(case.narrowed(shape)))
+    case.node(case.truths(case.narrowed(shape)), case.truths(case.narrowed(shape)))
 
 
 @generates("Not")
 def negation(case):
-    case.node(case.booleans(case.shape()))
+    case.node(case.truths(case.shape()))
 
 
 @generates("Mod", weight=2)
@@ -86,8 +90,6 @@ def cast(case):
     # ONNX leaves open what a float becomes if its integer type cannot hold it.
     reach = (-3000, 3000) if target not in INTEGERS[:2] else (0, 100)
     x = np.asarray(case.numbers.uniform(*reach, case.shape()) * case.choice([1, 0.001]), source)
-    if target in [*INTEGERS, np.bool_]:
-        x = case.constant(x)
     like = case.constant(np.zeros(1, target)) if case.op == "CastLike" else None
     y = case.node(x, target_type=like, to=code_of(target), saturate=case.flag())
     # The two ways round differently only within a float32 step of a tie, which no draw meets.
@@ -128,40 +130,3 @@ def constant_of_shape(case):
 def shape(case):
     start, end = (case.maybe(case.randint(-6, 6)) for _ in range(2))
     case.node(case.tensor(case.shape()), start=start, end=end)
-
-
-@generates("DequantizeLinear", weight=3)
-def dequantize(case):
-    kind, shape = case.choice([np.int8, np.uint8, np.int32]), case.shape(2, 4, 5)
-    axis = case.maybe(case.axis(len(shape)))
-    along = 1 if axis is None else axis
-    groups = case.choice([[], [shape[along]]]) if case.opset >= 13 else []
-    block = case.maybe(case.randint(1, 3), 0.5) if case.opset >= 21 else None
-    if block:
-        groups = list(shape)
-        groups[along] = -(-shape[along] // block)
-
-    def levels(shape):
-        return np.asarray(case.numbers.integers(0 if kind == np.uint8 else -99, 99, shape), kind)
-
-    case.type = np.float32
-    case.node(
-        levels(shape),
-        case.tensor(groups, 0.01, 1),
-        None if kind == np.int32 else case.maybe(levels(groups)),
-        axis=axis,
-        block_size=block,
-        output_dtype=case.maybe(code_of(np.float32), 0.8),
-    )
-
-
-@generates("If")
-def branch(case):
-    x = case.tensor(case.shape())
-    name = case.variable(x) if case.takes_variables else case.constant(x)
-
-    def body(op):
-        output = helper.make_tensor_value_info(op, code_of(x.dtype), x.shape)
-        return helper.make_graph([helper.make_node(op, [name], [op])], op, [], [output])
-
-    case.node(case.booleans(case.shape(0, 1, 1)), then_branch=body("Neg"), else_branch=body("Abs"))

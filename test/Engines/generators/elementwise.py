@@ -6,11 +6,21 @@ from .registry import generates
 
 
 @generates("Abs Cos Cosh Erf Exp HardSwish Identity Mish Neg Relu Sigmoid Sin Sinh Softplus")
-@generates("Softsign Tanh")
+@generates("Asinh Atan Softsign Tanh")
 def function(case):
     reach = case.choice([1, 4, 30])
     case.limit(case.op == "Erf" and not case.is_float, "fraction of an integer type")
     case.node(case.tensor(case.shape(), -reach, reach))
+
+
+@generates("Acos Asin Atanh Tan")
+def function_of_fractions(case):
+    case.node(case.tensor(case.shape(), -0.99, 0.99))
+
+
+@generates("Acosh")
+def area_cosine(case):
+    case.node(case.tensor(case.shape(), 1.01, 30))
 
 
 @generates("Log Sqrt")
@@ -40,7 +50,7 @@ def shrink(case):
     lambd = case.maybe(case.choice([0.0, 1.0, case.uniform(-1, 2), case.uniform(0, 2)]), 0.8)
     threshold = 0.5 if lambd is None else lambd
     bias = threshold if case.chance(0.8) else case.real(-1, 1)
-    case.limit((bias or 0) != threshold or threshold < 0, "may jump")
+    case.limit(threshold < 0, "threshold is negative")
     case.limit(not case.is_float, "fraction of an integer type")
     case.node(case.tensor(case.shape()), lambd=lambd, bias=bias)
 
@@ -87,7 +97,7 @@ def power(case):
         return
     whole = case.numbers.integers(-3 if case.is_float else 0, 5, exponents)
     kind = case.choice([np.float32, np.int64, np.int32]) if case.opset >= 12 else case.type
-    case.node(case.nonzero(bases), np.asarray(whole, kind))
+    case.node(case.nonzero(bases), case.constant(np.asarray(whole, kind)))
 
 
 @generates("Dropout")
@@ -112,7 +122,7 @@ def where(case):
         case.choice([leaky_relu_written_out, elu_written_out, greater_of_two])(case, shape)
         return
     operands = [case.tensor(case.narrowed(shape)) for _ in range(2)]
-    case.node(case.booleans(case.narrowed(shape)), *operands)
+    case.node(case.truths(case.narrowed(shape)), *operands)
 
 
 def choose(case, a, b, if_greater, if_less):

@@ -15,10 +15,10 @@ Program slopesProgram(const approx_verifier &verifier) {
   if (!hasProgram(verifier, ProgramId::Slopes))
     if (const std::string node = parseDescription(verifier.module.description).roundsAt;
         !node.empty())
-      throw badInput(
-          "the model's node ", quoteJson(node),
-          " rounds to a narrower type, so the model moves in steps and has no derivative "
-          "to bound. Export it without that cast");
+      throw badInput("the model's node ", quoteJson(node),
+                     " rounds to a narrower type or makes a discrete choice, so the model moves in "
+                     "steps and has no derivative "
+                     "to bound. Export it without that node");
   return programOf(verifier, ProgramId::Slopes);
 }
 

@@ -1,0 +1,40 @@
+#include "BuiltIn.h"
+
+namespace approx {
+namespace {
+/// The arctangent.
+struct Atan final : Activation {
+  Enclosure value(Enclosure x) const override { return atan(x); }
+
+  Enclosure derivative(Enclosure x) const override { return 1 / (1 + square(x)); }
+
+  Pieces pieces() const override {
+    return {{.upTo = 0, .trend = Trend::Rising, .bend = Bend::Convex},
+            {.upTo = kInfinity, .trend = Trend::Rising, .bend = Bend::Concave}};
+  }
+};
+
+/// The arcsine.
+struct Asin final : Activation {
+  // Not 1 - x^2, which loses its digits near the ends.
+  static Enclosure cosine(Enclosure x) { return sqrt((1 - x) * (1 + x)); }
+
+  // By half the angle, whose tangent stays finite.
+  Enclosure value(Enclosure x) const override { return 2 * atan(x / (1 + cosine(x))); }
+
+  Enclosure derivative(Enclosure x) const override { return 1 / cosine(x); }
+
+  Pieces pieces() const override {
+    return {{.upTo = -1, .bend = Bend::Undefined},
+            {.upTo = 0, .trend = Trend::Rising, .bend = Bend::Concave},
+            {.upTo = 1, .trend = Trend::Rising, .bend = Bend::Convex},
+            {.upTo = kInfinity, .bend = Bend::Undefined}};
+  }
+};
+} // namespace
+
+void addArcs(ActivationTable &table) {
+  table.add<Asin>("asin");
+  table.add<Atan>("atan");
+}
+} // namespace approx
