@@ -7,9 +7,9 @@ import math
 
 import edits
 from complete import over, relu_network
-from functions import RELU, SMOOTH
+from functions import RELU, SMOOTH, clip
 from gmpy2 import mpq
-from mutants import require_caught
+from mutants import matrix, require_caught
 from network import Network
 from product import Imprecise, Unsound
 from properties import decide, number, spell
@@ -115,6 +115,35 @@ def dead_output_case(product, rng):
     require(record["verdict"], "unsat", verifier)
     assert record["boxes"] > 1, record
     return f"{record['boxes']} subproblems"
+
+
+def refined_case(product, rng):
+    """Enough neurons for nodes to be refined, with one activation straight after another.
+
+    The last input's range holds no float32, so no witness can end the search early.
+    """
+    inputs = 30
+    neurons = []
+    for column in matrix(rng, 40, inputs):  # Each is scaled to reach 1, just past the second kink.
+        bias = rng.gauss(0, 1)
+        neurons.append([entry / (sum(map(abs, column)) / 2 + bias) for entry in (*column, bias)])
+    *weights, biases = map(list, zip(*neurons, strict=True))
+    network = Network(inputs).dense(weights, biases).activate(RELU)
+    network.activate(clip(-math.inf, 0.9375))
+    network.dense(matrix(rng, 40, 1))
+    verifier = product.compile(network, "--analyses=bounds,verify")
+    box = [(-0.5, 0.5)] * (inputs - 1) + [(1e-60, 1e-59)]
+    ends = [",".join([end] * (inputs - 1) + ["0"]) for end in ("-0.5", "0.5")]
+    region = [f"--lower={ends[0]}", f"--upper={ends[1]}"]
+    (found,) = verifier.ask(1, "bounds", *region, "--method", "complete", "--timeout", 0.3)
+    verdicts = []
+    for sign, attained in [(1.0, found["upper_attained"]), (-1.0, found["lower_attained"])]:
+        case = [([0.0] * inputs + [sign], sign * attained[0] - MARGIN)]
+        arguments = (product, verifier, Reference(network, rng), box, [case])
+        verdicts.append(decide(*arguments, "--no-attack", "--threads", 1, "--timeout", 1))
+        if verdicts[-1] == "unsat":
+            raise Unsound(f"unsat, though a point attains {attained}: {verifier.command}")
+    return ", ".join(verdicts)
 
 
 def curves_case(product, rng):

@@ -195,6 +195,7 @@ SUITES = {
     "verify": numbered(verify_case, 5),
     "complete": numbered(complete.case, 4),
     "neurons": lambda count: numbered(neurons.case, 4)(count) | {"dead": neurons.dead_output_case},
+    "refined-neurons": numbered(lambda _, *rest: neurons.refined_case(*rest), 2),
     "curved-neurons": lambda _: {"tanh": neurons.curves_case},
     "neuron-mutants": lambda _: {
         name: partial(neurons.mutant_case, change) for name, change in neurons.MUTANTS.items()

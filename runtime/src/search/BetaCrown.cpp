@@ -124,7 +124,7 @@ Record BetaCrown::write(int64_t row, const Node &node, std::span<const double> f
 
 // A row assumes that its neuron is past the point, and has a multiplier there that takes no steps.
 // So it bounds how far past the point the neuron can be. That needs the point to be inside the
-// neuron's range, so all rows get the hidden bounds from which the points came.
+// neuron's range, so all rows get the hidden bounds and the ranges from which the points came.
 bool BetaCrown::refine(Node &node, bool needsF64, int steps) {
   constexpr double kUrge = 3; // How far a bound is said to have to fall, in its own sizes.
   Root &root = *node.root;
@@ -138,7 +138,7 @@ bool BetaCrown::refine(Node &node, bool needsF64, int steps) {
   const auto ranges = std::make_shared<Box>();
   ranges->lower.assign(first[Field::SplitLower].begin(), first[Field::SplitLower].end());
   ranges->upper.assign(first[Field::SplitUpper].begin(), first[Field::SplitUpper].end());
-  plain.ranges = ranges;
+  plain.ranges = std::make_shared<Box>(*ranges);
   std::vector<Split> sides;
   for (int32_t neuron = 0; neuron < root.unstable; ++neuron)
     if (const double point = first[Field::Point][neuron]; std::isfinite(point))
@@ -161,8 +161,11 @@ bool BetaCrown::refine(Node &node, bool needsF64, int steps) {
     double sum = 0;
     for (int64_t row = 0; row < batch->size(); ++row) {
       const auto [neuron, isAbove, point] = left[row];
+      if (!std::isfinite(bound(row)) ||
+          (*batch)[row][Field::TunedBeta][neuron] != (isAbove ? 1 : -1))
+        continue;
       const double reach = std::max(bound(row), 0.0);
-      sum += std::isfinite(reach) ? reach : 0;
+      sum += reach;
       if (isAbove)
         cutTo(ranges->upper[neuron], addUp(point, reach));
       else

@@ -160,7 +160,7 @@ void Falsifier::attack(const Subproblem &subproblem, Values start) {
                            : kLongStride;
   const Arena arena{box.middle(), box.lower, box.upper, APPROX_NORM_INF, true};
   if (start.empty() && subproblem.round % 2 == 1)
-    scatter(walkers, arena);
+    scatter(descent, walkers, arena);
   const Schedule schedule{steps, first, std::pow(kLastStride / first, 1.0 / steps)};
   descent.climb(walkers, schedule, [&](Walker &walker, double stride) {
     steer(walker, arena, stride);
@@ -215,12 +215,12 @@ std::vector<Falsifier::Walker> Falsifier::startsIn(const Subproblem &subproblem,
 
 // Random inputs give much the same outputs, from which every climb ends on the same peak. So each
 // walker first follows a random direction among the outputs (output-diversified initialisation).
-void Falsifier::scatter(std::vector<Walker> &walkers, const Arena &arena) {
+void Falsifier::scatter(Attack &descent, std::vector<Walker> &walkers, const Arena &arena) {
   constexpr Schedule kSchedule{5, 0.3, 0.95};
   std::normal_distribution<double> normal;
   for (Walker &walker : walkers)
     std::ranges::generate(walker.form, [&] { return normal(random); });
-  gradients->climb(walkers, kSchedule, [&](Walker &walker, double stride) {
+  descent.climb(walkers, kSchedule, [&](Walker &walker, double stride) {
     walker.descend(arena, stride);
     problem.equalities.complete(walker.point);
     return true;

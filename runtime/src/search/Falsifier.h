@@ -61,7 +61,7 @@ private:
 
   /// The cases take turns.
   std::vector<Walker> startsIn(const Subproblem &subproblem, int64_t count, int64_t samplesEach);
-  void scatter(std::vector<Walker> &walkers, const Arena &arena);
+  void scatter(Attack &descent, std::vector<Walker> &walkers, const Arena &arena);
   void steer(Walker &walker, const Arena &arena, double stride) const;
 
   /// The outputs at a point. Empty if the search was stopped. `isExact` says that they are the real

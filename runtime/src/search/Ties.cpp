@@ -47,7 +47,8 @@ void Falsifier::settleTie(const Subproblem &subproblem, Values start) {
   constexpr int64_t kMostTrials = 128;
   constexpr int kUnrounded = 2;
   constexpr uint64_t kFirstTies = 4;
-  if (++ties > kFirstTies && !std::has_single_bit(ties))
+  ++ties;
+  if (ties > kFirstTies && !std::has_single_bit(ties))
     return;
   const int64_t trials =
       std::clamp<int64_t>(kWork / std::max<int64_t>(1, points.signature.work()), 4, kMostTrials);
