@@ -31,9 +31,25 @@ struct Asin final : Activation {
             {.upTo = kInfinity, .bend = Bend::Undefined}};
   }
 };
+
+/// The inverse of the hyperbolic cosine.
+struct Acosh final : Activation {
+  // Two roots, since the square would overflow.
+  static Enclosure sine(Enclosure x) { return sqrt(x - 1) * sqrt(x + 1); }
+
+  Enclosure value(Enclosure x) const override { return log(x + sine(x)); }
+
+  Enclosure derivative(Enclosure x) const override { return 1 / sine(x); }
+
+  Pieces pieces() const override {
+    return {{.upTo = 1, .bend = Bend::Undefined},
+            {.upTo = kInfinity, .trend = Trend::Rising, .bend = Bend::Concave}};
+  }
+};
 } // namespace
 
 void addArcs(ActivationTable &table) {
+  table.add<Acosh>("acosh");
   table.add<Asin>("asin");
   table.add<Atan>("atan");
 }

@@ -25,6 +25,13 @@ Real gentle(Real x) {
   return (x.value == 0 && y == 0 ? Real{} : narrowed(y)) + Real{0, Steepest * x.error};
 }
 
+Real arcsine(Real x) {
+  const auto [low, high] = extremesOf(x);
+  if (low < -1 || high > 1)
+    refuse("It takes the arcsine of a number beyond 1. Check the model's constants.");
+  return hullOf(narrowed(std::asin(Wide{low})), narrowed(std::asin(Wide{high})));
+}
+
 Wide sigmoid(Wide x) { return 1 / (1 + std::exp(-x)); }
 Wide softplus(Wide x) { return std::max<Wide>(x, 0) + std::log1p(std::exp(-std::abs(x))); }
 
@@ -63,6 +70,7 @@ Real raised(Real base, Real exponent) {
 RealFunction foldingOf(llvm::StringRef activation) {
   return llvm::StringSwitch<RealFunction>(activation)
       .Case("abs", [](Real x) { return x.value < 0 ? -x : x; })
+      .Case("asin", arcsine)
       .Case("atan", gentle<std::atan>)
       .Case("cos", gentle<std::cos>)
       .Case("erf", gentle<std::erf, 2>)

@@ -52,6 +52,8 @@ public:
   /// The sum of the parts, all broadcast together.
   Tensor sum(llvm::ArrayRef<Scaled> parts);
 
+  int64_t nodesInLoops = 0; ///< How many all loops have imported, with every step.
+
 private:
   struct Term {
     mlir::Value input;

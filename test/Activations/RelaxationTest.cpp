@@ -85,6 +85,7 @@ std::vector<Case> cases() {
       {"tanh", {}, mpfr(mpfr_tanh)},
       {"erf", {}, mpfr(mpfr_erf)},
       {"atan", {}, mpfr(mpfr_atan)},
+      {"acosh", {}, mpfr(mpfr_acosh)},
       {"asin", {}, mpfr(mpfr_asin)},
       {"exp", {}, mpfr(mpfr_exp)},
       {"log", {}, mpfr(mpfr_log)},

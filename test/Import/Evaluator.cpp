@@ -54,6 +54,7 @@ double activate(llvm::StringRef name, llvm::ArrayRef<double> given, double x) {
   const double cubic = std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x);
   const std::pair<llvm::StringRef, double> values[] = {
       {"abs", std::abs(x)},
+      {"acosh", std::acosh(x)},
       {"asin", std::asin(x)},
       {"atan", std::atan(x)},
       {"clip", std::min(std::max(x, first), last)},

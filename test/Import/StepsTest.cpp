@@ -50,6 +50,27 @@ TEST_F(Steps, ASideIsTakenOnlyWhereItIsChosen) {
   EXPECT_FALSE(uses("step"));
 }
 
+TEST_F(Steps, AMaskKeepsAValueUndefined) {
+  const Numbers y =
+      run(graph("c = Greater(x, one)  m = Cast<to = 1>(c)  l = Log(x)  y = Mul(m, l)"),
+          {-1, 1, 1, 1, 2});
+  EXPECT_TRUE(std::isnan(y.front()));
+  EXPECT_NEAR(y.back(), std::log(2.0), 1e-12);
+}
+
+TEST_F(Steps, AVastFillSwallowsNothing) {
+  for (const std::string test : {"Greater(x, zero)", "Equal(x, x)"})
+    EXPECT_THAT(
+        run(graph("c = " + test + " v = Constant<value = float {-3.0e38}>()  y = Where(c, x, v)"),
+            {1, 2, 3, 4, 1.25}),
+        near({1, 2, 3, 4, 1.25}));
+}
+
+TEST_F(Steps, AnEngineMayLeaveOutTheRoundingOfAnInteger) {
+  ASSERT_EQ(load(graph("i = Cast<to = 6>(x)  h = Cast<to = 10>(i)  y = Neg(h)")), "");
+  EXPECT_TRUE(uses("perhaps_to_float16"));
+}
+
 // In float32, 0.35 / 0.1 is 3.5, which goes to 4. The stored numbers' real quotient is below that.
 TEST_F(Steps, AWeightIsQuantisedAsAnEngineDivides) {
   EXPECT_THAT(run(R"((float[1] x) => (float y) <float w = {0.35}, float s = {0.1}> {

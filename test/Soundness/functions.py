@@ -108,6 +108,7 @@ SMOOTH = [
     smooth("softsign", lambda x: x / (1 + abs(x))),
     smooth("atan", gmpy2.atan),
     smooth("asin", gmpy2.asin, steepest=3, guard=clip(-0.9, 0.9)),
+    smooth("acosh", gmpy2.acosh, guard=clip(1.2, 100.0)),
 ]
 
 STEPS = [

@@ -2,6 +2,7 @@
 #include "MockBounds.h"
 
 #include "approx/approx.h"
+#include "support/Text.h"
 
 #include <gmock/gmock.h>
 
@@ -12,6 +13,7 @@
 namespace approx {
 namespace {
 
+using runtime::concat;
 using testing::HasSubstr;
 
 constexpr std::string_view kDeclarations = "(declare-const X_0 Real) (declare-const X_1 Real) "
@@ -356,9 +358,9 @@ TEST_F(Verify, BoundsProductsOfVariables) {
              {"(- X_1 (* (- Y_0 0.25) (- Y_0 0.25)))", "0.9999", "1.0001"},
              {"(+ (* X_0 X_0) (* Y_2 0.5))", "0.499", "0.501"}}) {
       request.no_attack = noAttack;
-      EXPECT_EQ(inSquare("(>= " + product + " " + below + ")").verdict, APPROX_VERDICT_SAT)
+      EXPECT_EQ(inSquare(concat("(>= ", product, " ", below, ")")).verdict, APPROX_VERDICT_SAT)
           << product;
-      EXPECT_EQ(inSquare("(>= " + product + " " + above + ")").verdict, APPROX_VERDICT_UNSAT)
+      EXPECT_EQ(inSquare(concat("(>= ", product, " ", above, ")")).verdict, APPROX_VERDICT_UNSAT)
           << product;
     }
   EXPECT_EQ(inSquare("(< (* (- Y_0 Y_1) (- Y_0 Y_1)) 0)").verdict, APPROX_VERDICT_UNSAT);

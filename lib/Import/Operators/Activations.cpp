@@ -69,20 +69,13 @@ Tensor arccosine(Node &node) {
               kRightAngle);
 }
 
-/// log(x + sqrt(x^2 + shift))
-Tensor area(Emitter &emit, const Tensor &x, double shift) {
-  const Tensor root = emit.activate(plus(emit, emit.activate(x, "square"), {shift}), "sqrt");
-  return emit.activate(emit.sum({{x}, {root}}), "log");
-}
-
-Tensor areaCosine(Node &node) { return area(node.emit, node.input(0), -1); }
-
-/// Each half by itself, since the sum would cancel below zero.
+/// log(x + sqrt(x^2 + 1)), for each half by itself, since the sum would cancel below zero.
 Tensor areaSine(Node &node) {
   Emitter &emit = node.emit;
   const auto half = [&](double sign) {
     const Tensor size = emit.activate(scaledBy(emit, node.input(0), {sign}), "relu");
-    return Scaled{area(emit, size, 1), Tensor::scalar({sign})};
+    const Tensor root = emit.activate(plus(emit, emit.activate(size, "square"), {1}), "sqrt");
+    return Scaled{emit.activate(emit.sum({{size}, {root}}), "log"), Tensor::scalar({sign})};
   };
   return emit.sum({half(1), half(-1)});
 }
@@ -156,7 +149,6 @@ Tensor power(Node &node) {
 std::vector<Operator> activationOperators() {
   return {
       {"Acos", arccosine, Variables::First},
-      {"Acosh", areaCosine, Variables::First},
       {"Asinh", areaSine, Variables::First},
       {"Atanh", areaTangent, Variables::First},
       {"Celu", celu, Variables::First},
@@ -169,6 +161,7 @@ std::vector<Operator> activationOperators() {
       {"Sinh", hyperbolic<-1>, Variables::First},
       {"Tan", tangent, Variables::First},
       activation("Abs", "abs"),
+      activation("Acosh", "acosh"),
       activation("Asin", "asin"),
       activation("Atan", "atan"),
       activation("Cos", "cos"),

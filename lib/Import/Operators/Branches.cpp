@@ -56,9 +56,11 @@ public:
 
   void step(const Tensors &before, const Tensors &after) {
     constexpr int64_t kMostNodes = 1 << 16;
+    int64_t &nodes = node.emit.nodesInLoops;
     nodes += std::max<int64_t>(1, std::ssize(body.graph->nodes));
     if (nodes > kMostNodes)
-      refuse("Its steps have more than {0} nodes in all, which is the limit.", kMostNodes);
+      refuse("The steps of the model's loops have more than {0} nodes in all, which is the limit.",
+             kMostNodes);
     Tensors parameters = before;
     llvm::append_range(parameters, llvm::concat<const Tensor>(carried, after));
     const Tensors results = run(node, body, std::move(parameters));
@@ -73,7 +75,6 @@ public:
 private:
   Node &node;
   const Branch &body;
-  int64_t nodes = 0;
 };
 
 /// The condition is carried like any other value.

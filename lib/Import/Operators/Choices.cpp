@@ -85,11 +85,15 @@ std::optional<Tensor> asPieces(Emitter &emit, const Sides &sides) {
   if (!high || !low || !above || !below)
     return std::nullopt;
   const Tensor jump = combineConstants(kFloat64, *high, *low, std::minus());
-  if (!(jump.elements().relativeError() < 1))
+  if (!(high->elements().relativeError() < 1 && low->elements().relativeError() < 1))
     return std::nullopt;
-  std::vector<Scaled> parts{{above->withType(kFloat64)}, {*below}, {*high, Tensor::scalar({-1})}};
-  if (uniformValue(jump) != 0)
-    parts.push_back({sides.isAbove(emit), jump});
+  const Tensor minusOne = Tensor::scalar({-1});
+  std::vector<Scaled> parts{
+      {uniformValue(jump) == 0 ? *high : steppedBetween(emit, sides.isAbove(emit), *high, *low)}};
+  if (!above->isConstant())
+    parts.insert(parts.end(), {{*above}, {*high, minusOne}});
+  if (!below->isConstant())
+    parts.insert(parts.end(), {{*below}, {*low, minusOne}});
   return emit.sum(parts);
 }
 
@@ -105,9 +109,16 @@ Tensor chooseSide(Node &node) {
   const Dims dims = broadcastDims(broadcastDims(sides.x.dims(), sides.limit.dims()),
                                   broadcastDims(sides.above.dims(), sides.below.dims()));
   std::optional<Tensor> result;
-  for (const auto rule : {asExtremum, asHalves, asKink, asPieces})
+  for (const auto rule : {asExtremum, asHalves, asKink})
     if (!result)
       result = rule(node.emit, sides);
+  // A product with a mask stays undefined where the mask is zero.
+  if (!result && !node.hasInput(3) && node.emit.isPartial(sides.above))
+    result = multiplied(node.emit, sides.isAbove(node.emit), sides.above);
+  if (!result && !node.hasInput(2) && node.emit.isPartial(sides.below))
+    result = multiplied(node.emit, isFalse(node.emit, sides.isAbove(node.emit)), sides.below);
+  if (!result)
+    result = asPieces(node.emit, sides);
   if (!result)
     result = chosenBy(node.emit, sides.isAbove(node.emit), sides.above, sides.below);
   return node.emit.broadcast(*result, dims).withType(side(node.hasInput(2) ? 2 : 3).type());
@@ -145,8 +156,10 @@ Tensor shrinkBySign(Node &node) {
   const auto number = [&](size_t index) { return uniformValue(node.input(index)); };
   Emitter &emit = node.emit;
   const Tensor &x = node.input(0);
-  if (number(3) == 0 && number(1) >= 0 && number(2))
-    return broadcastToInputs(node, shrunk(emit, x, *number(1), *number(2)));
+  const std::optional<double> limit = number(1);
+  const std::optional<double> shift = number(2);
+  if (number(3) == 0 && limit && shift && *limit >= 0)
+    return broadcastToInputs(node, shrunk(emit, x, *limit, *shift));
   const Tensor moved = emit.sum({{x}, {emit.activate(negated(emit, x), "sign"), node.input(2)}});
   return chosenBy(emit, isGreater(emit, emit.activate(x, "abs"), node.input(1)), moved,
                   multiplied(emit, x, node.input(3)));

@@ -119,6 +119,8 @@ Tensor isLess(Emitter &emit, const Tensor &a, const Tensor &b) { return isGreate
 
 template <int Count>
 Tensor areMoreTrueThan(Emitter &emit, const Tensor &a, const Tensor &b) {
+  requireTruth(a);
+  requireTruth(b);
   return isGreater(emit, emit.sum({{a}, {b}}).withType(kInt64), Tensor::scalar({Count}, kInt64));
 }
 
@@ -155,10 +157,12 @@ Tensor converted(Emitter &emit, const Tensor &x, ElementType type, bool feedsAri
            "Export the model without that cast.");
   if (x.isConstant())
     return castConstant(type, x);
-  if (!type.isFloat() || !x.type().isFloat())
-    return convertedInSteps(emit, x, type);
-  if (type.holdsAllOf(x.type()))
+  if (!type.isFloat() || !x.type().isFloat()) {
+    if (Tensor stepped = convertedInSteps(emit, x, type); stepped.type() == type)
+      return stepped;
+  } else if (type.holdsAllOf(x.type())) {
     return x.withType(type);
+  }
   if (x.type() == kFloat64 && type.bits == 16)
     refuse(
         "It rounds float64 to 16 bits, which onnxruntime does by way of float32, and ONNX's text "

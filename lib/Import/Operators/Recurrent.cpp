@@ -51,7 +51,8 @@ Names functionsOf(Node &node, const Kind &kind, int64_t directions) {
     return names;
   const auto &given = node.attribute<Names>("activations");
   // An RNN's default has two entries, even for one direction.
-  if (given.size() != names.size() && !(kind.gates == 1 && given.size() == 2))
+  const bool isLikeDefault = kind.gates == 1 && given.size() == 2;
+  if (given.size() != names.size() && !isLikeDefault)
     refuse("It names {0} activations, and needs {1}.", given.size(), names.size());
   for (auto [name, written] : llvm::zip(names, given)) {
     name = llvm::StringRef(written).lower();
@@ -80,6 +81,7 @@ std::vector<Tensor> blocksOf(Node &node, size_t index, int64_t direction, int64_
   const Tensor cut =
       all.reshaped(joined({dims[0] * count, hidden}, llvm::ArrayRef(dims).drop_front(2)));
   std::vector<Tensor> blocks;
+  blocks.reserve(count);
   for (int64_t block = 0; block < count; ++block)
     blocks.push_back(itemOf(node.emit, cut, direction * count + block).withAxisMoved(0, -1));
   return blocks;

@@ -10,7 +10,7 @@ namespace {
 /// The same selection of what an engine holds, since a discrete choice may follow.
 Tensor picked(Emitter &emit, llvm::ArrayRef<Tensor> sources, const Dims &dims,
               const Indices &indices) {
-  const Tensor result = emit.pick(sources, dims, indices).withType(sources.front().type());
+  Tensor result = emit.pick(sources, dims, indices).withType(sources.front().type());
   if (!llvm::all_of(sources, std::mem_fn(&Tensor::isConstant)))
     return result;
   const auto held = [=, &emit, sources = sources.vec()]() {

@@ -20,6 +20,11 @@ Tensor isPositive(Emitter &emit, const Tensor &x, ElementType type) {
 
 } // namespace
 
+void requireTruth(const Tensor &x) {
+  if (x.type() != kBool)
+    refuse("It needs truth values, and is given numbers. Export the model again.");
+}
+
 Tensor isGreater(Emitter &emit, const Tensor &a, const Tensor &b) {
   // A sum would give a ReLU's exact 0 a rounding error.
   if (b.isConstant() && b.rank() <= a.rank() && b.count() == 1 && uniformValue(b.stored()) == 0)
@@ -33,15 +38,32 @@ Tensor isUnequal(Emitter &emit, const Tensor &a, const Tensor &b) {
 }
 
 Tensor isFalse(Emitter &emit, const Tensor &truth) {
+  requireTruth(truth);
   return emit.sum({{truth, Tensor::scalar({-1})}, {Tensor::scalar({1})}}).withType(kBool);
 }
 
 Tensor chosenBy(Emitter &emit, const Tensor &truth, const Tensor &a, const Tensor &b) {
-  if (emit.isPartial(a) || emit.isPartial(b))
+  // What follows a normalisation counts as partial, and then so does the test.
+  if ((emit.isPartial(a) || emit.isPartial(b)) && !emit.isPartial(truth))
     refuse(
         "It chooses by a test on the model's input, and a side may be undefined where it is not "
         "chosen.\nWrite it as one function of the tested value on each side, or without a choice.");
-  return emit.sum({{multiplied(emit, truth, a)}, {multiplied(emit, isFalse(emit, truth), b)}});
+  const auto constantPart = [](const Tensor &x) { return x.isConstant() ? x : Tensor::scalar({}); };
+  std::vector<Scaled> parts{{steppedBetween(emit, truth, constantPart(a), constantPart(b))}};
+  if (!a.isConstant())
+    parts.push_back({multiplied(emit, truth, a)});
+  if (!b.isConstant())
+    parts.push_back({multiplied(emit, isFalse(emit, truth), b)});
+  return emit.sum(parts);
+}
+
+// A mask such as -1e9 gets a step of its own. Taking it from itself would swallow the other side.
+Tensor steppedBetween(Emitter &emit, const Tensor &truth, const Tensor &a, const Tensor &b) {
+  constexpr double kVast = 1 << 16;
+  const bool isMask =
+      llvm::any_of(b.elements().values(), [](double x) { return std::abs(x) > kVast; });
+  const Tensor falsehood = isFalse(emit, truth);
+  return emit.sum({{truth, a}, {isMask ? isPositive(emit, falsehood, kBool) : falsehood, b}});
 }
 
 Tensor convertedInSteps(Emitter &emit, const Tensor &x, ElementType type) {
@@ -65,7 +87,7 @@ Tensor convertedInSteps(Emitter &emit, const Tensor &x, ElementType type) {
   const auto highest = static_cast<double>(most);
   if (type == kFloat64 || (x.type().bits <= 16 && type.nearest(highest) == highest))
     return x.withType(type);
-  return emit.activate(x, "to_" + type.name()).withType(type);
+  return x.withType(kFloat64);
 }
 
 } // namespace approx::importer

@@ -114,7 +114,9 @@ void VectorBody::forEachPlace(Op op, function_ref<void(Expr, Pointer)> visit) {
     return k.loop(field.hasRows ? select(buffer.rows > 0, realLanes(), 0) : realLanes(),
                   [&](Expr lane) { visit(lane, placeInFirstRow(lane)); });
   const Expr rows = op.getRow() ? mapped(op.getRow()).to(k.f64) : zeros(k, k.f64, lanes);
-  Expr exists = condition ? isReal() & *condition : isReal();
+  Expr exists = isReal();
+  if (const std::optional<Expr> inner = condition)
+    exists = exists & *inner;
   if (field.hasRows)
     exists = exists & (rows >= 0) & (rows < broadcast(buffer.rows.to(k.f64), lanes));
   const Pointer offsets = spill(rows.to(k.i64) * broadcast(k.number(field.size), lanes));
