@@ -15,6 +15,9 @@ constexpr const char *kBranching = "branch-and-bound";
 constexpr int kAttackRounds = 2;
 /// Elsewhere this many bounds pay for one attack, which then takes about a tenth of the time.
 constexpr int64_t kBoxesPerAttack = 300;
+/// A witness gets less likely as the search goes on, so after each so many bounds they cost more.
+constexpr int64_t kBoxesOfPatience = 2000;
+constexpr int64_t kMostDearer = 8;
 constexpr int64_t kFirstAttacks = 8;
 /// How far attacks go along an unbounded input, in turn.
 constexpr double kReaches[] = {1, 4, 32, 1e3, 1e6};
@@ -200,9 +203,11 @@ private:
     }
     const bool isNew = std::exchange(subproblem.isNew, false);
     const bool hasMany = hasManyInputs(subproblem);
+    const int64_t price =
+        kBoxesPerAttack * std::min<int64_t>(1 + search.boxes / kBoxesOfPatience, kMostDearer);
     const bool isUnattacked =
         isNew && (!subproblem.cases.front().chosen.empty() || !hasIdleWorkers());
-    if (search.setting.attacks && (hasMany ? isUnattacked : credit >= kBoxesPerAttack)) {
+    if (search.setting.attacks && (hasMany ? isUnattacked : credit >= price)) {
       credit = isNew ? credit - kBoxesPerAttack : 0;
       addAttack(subproblem);
     }

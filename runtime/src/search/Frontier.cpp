@@ -27,8 +27,10 @@ void Frontier::Progress::add(const Progress &other) {
 
 Frontier::Progress Frontier::progress() const {
   const std::scoped_lock lock(mutex);
-  Progress sum = progressOf(heap, regions - begun);
-  sum.add(progressOf(stack));
+  Progress sum = progressOf({}, regions - begun);
+  for (const std::vector<Entry> *entries : {&heap, &stack})
+    for (const Entry &entry : *entries)
+      sum.add(*entry.subproblem);
   sum.add(abandoned);
   for (const auto &[hand, inHand] : held)
     sum.add(inHand);
@@ -39,12 +41,17 @@ bool Frontier::exchange(Hand &hand) {
   const Progress leftOpen = progressOf(hand.subproblems);
   hand.subproblems.clear();
   hand.regions = 0;
+  std::vector<Entry> entries;
+  entries.reserve(hand.followUps.size());
+  for (Subproblem &subproblem : hand.followUps)
+    entries.push_back({subproblem.priority, subproblem.bytes(),
+                       std::make_unique<Subproblem>(std::move(subproblem))});
+  hand.followUps.clear();
   std::unique_lock lock(mutex);
   abandoned.add(leftOpen);
   held.erase(&hand);
-  for (Subproblem &subproblem : hand.followUps)
-    push(std::move(subproblem));
-  hand.followUps.clear();
+  for (Entry &entry : entries)
+    push(std::move(entry));
   unsettled -= std::exchange(hand.settled, 0);
 
   const auto isOver = [&] {
@@ -72,17 +79,17 @@ void Frontier::close() {
   changed.notify_all();
 }
 
-void Frontier::push(Subproblem subproblem) {
-  unsettled += !subproblem.isCopy();
-  if (subproblem.step == Step::Stalled)
-    return abandoned.add(subproblem);
-  if (subproblem.bytes() > room) {
-    stack.push_back(std::move(subproblem));
+void Frontier::push(Entry entry) {
+  unsettled += !entry.subproblem->isCopy();
+  if (entry.subproblem->step == Step::Stalled)
+    return abandoned.add(*entry.subproblem);
+  if (entry.bytes > room) {
+    stack.push_back(std::move(entry));
     return;
   }
-  room -= subproblem.bytes();
-  heap.push_back(std::move(subproblem));
-  std::ranges::push_heap(heap, {}, &Subproblem::priority);
+  room -= entry.bytes;
+  heap.push_back(std::move(entry));
+  std::ranges::push_heap(heap, {}, &Entry::priority);
 }
 
 void Frontier::deal(Hand &hand) {
@@ -96,9 +103,9 @@ void Frontier::deal(Hand &hand) {
     return;
   }
   const bool isDeep = !stack.empty();
-  std::vector<Subproblem> &from = isDeep ? stack : heap;
+  std::vector<Entry> &from = isDeep ? stack : heap;
   const auto joins = [&] {
-    const Subproblem &next = isDeep ? stack.back() : heap.front();
+    const Subproblem &next = *(isDeep ? stack.back() : heap.front()).subproblem;
     if (hand.subproblems.empty())
       return true;
     const Subproblem &first = hand.subproblems.front();
@@ -109,10 +116,10 @@ void Frontier::deal(Hand &hand) {
   };
   for (; !from.empty() && joins(); from.pop_back()) {
     if (!isDeep) {
-      std::ranges::pop_heap(heap, {}, &Subproblem::priority);
-      room += heap.back().bytes();
+      std::ranges::pop_heap(heap, {}, &Entry::priority);
+      room += heap.back().bytes;
     }
-    hand.subproblems.push_back(std::move(from.back()));
+    hand.subproblems.push_back(std::move(*from.back().subproblem));
   }
 }
 

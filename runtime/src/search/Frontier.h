@@ -51,7 +51,14 @@ public:
   int64_t regionCount() const { return regions; }
 
 private:
-  void push(Subproblem subproblem);
+  /// It is small, since a heap moves it often.
+  struct Entry {
+    double priority;
+    int64_t bytes;
+    std::unique_ptr<Subproblem> subproblem;
+  };
+
+  void push(Entry entry);
   void deal(Hand &hand);
   int64_t available() const { return regions - begun + std::ssize(heap) + std::ssize(stack); }
 
@@ -61,8 +68,8 @@ private:
 
   mutable std::mutex mutex;
   std::condition_variable changed;
-  std::vector<Subproblem> heap;
-  std::vector<Subproblem> stack;
+  std::vector<Entry> heap;
+  std::vector<Entry> stack;
   int64_t begun = 0;
   int64_t unsettled;
   Progress abandoned; ///< What workers neither refuted nor handed back.
