@@ -1,7 +1,5 @@
 #include "search/NeuronSplitter.h"
 
-#include "exec/Policy.h"
-#include "search/Disjunctions.h"
 #include "support/Stopwatch.h"
 
 #include <utility>
@@ -11,9 +9,6 @@ namespace {
 
 /// Of beta-CROWN, for a node with no splits.
 constexpr int kStepsOfRoot = 24;
-
-/// Of alpha-CROWN, each time that a root's hidden bounds are tightened.
-constexpr std::array kStepsOfTightening{4, 12, 36};
 
 bool anyNeedsF64(std::span<const Subproblem> nodes) {
   return std::ranges::any_of(nodes, &Subproblem::needsF64);
@@ -178,8 +173,7 @@ void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
   Node &node = subproblem.node;
   if (const double excess = excessOf(row, subproblem);
       excess > subproblem.excess && node.pace > kLeastPace) {
-    // Its steps were too long, so it goes on from its parent's duals. It cannot stay there for
-    // ever.
+    // Its steps were too long, so it goes on from its parent's duals.
     node.pace = std::max(kLeastPace, kSlower * node.pace);
   } else {
     if (const auto splits = static_cast<double>(node.splits.size());
@@ -303,64 +297,6 @@ void NeuronSplitter::follow(Subproblem &node) {
   hand.followUps.push_back(std::move(node));
 }
 
-/// Solves the node's linear program, and tries its solution as a witness. True if that refutes the
-/// node, or it has branched on a disjunction instead.
-bool NeuronSplitter::isSettledBySolving(Subproblem &node) {
-  const bool isLeaf = node.node.candidates.empty();
-  const std::optional<Solution> solution =
-      linearProgram.solve(node, isLeaf || node.node.goal->isPlain ||
-                                    splittingPays(node.node.root->whole.box.varying()));
-  if (!solution || solution->excess < 0)
-    return solution.has_value();
-  const Values point = solution->point;
-  const Values output = tryPoint(node, point);
-  if (output.empty())
-    return false;
-  OpenCase open = node.node.goal->open;
-  std::optional<size_t> disjunction = mostViolated(problem, open, point, output);
-  if (isLeaf && !disjunction && !open.pending.empty())
-    disjunction = 0;
-  if (disjunction && search.maySplit()) {
-    branch(node, *disjunction);
-    return true;
-  }
-  if (isLeaf) {
-    falsifier.settleTie(node.node.root->whole, point);
-  } else if (!node.node.goal->isPlain && readsOutputs(problem, solution->combination)) {
-    open.combination = solution->combination;
-    node.node.goal = std::make_shared<Goal>(goalOf(open, *node.node.root));
-    node.excess = solution->excess;
-  }
-  return false;
-}
-
-/// Returns the outputs there, unless the search was stopped.
-Values NeuronSplitter::tryPoint(const Subproblem &node, Values point) {
-  Points &points = falsifier.points;
-  const auto write = [&](int64_t, PointRecord record) {
-    std::ranges::copy(point, record.input().begin());
-  };
-  if (worker.run(points, 1, write) == 0)
-    return {};
-  const Margin margin = marginOf(problem, node.node.goal->open.id, point, points[0].output());
-  falsifier.confirm(node.region, margin, point, search.method);
-  return points[0].output();
-}
-
-void NeuronSplitter::branch(const Subproblem &node, size_t disjunction) {
-  Subproblem withCase = node;
-  withCase.box = node.node.root->whole.box;
-  withCase.cases = {node.node.goal->open};
-  for (Subproblem &child : branchOn(problem, withCase, 0, disjunction)) {
-    child.node.goal = std::make_shared<Goal>(goalOf(child.cases.front(), *child.node.root));
-    child.box = {};
-    child.cases.clear();
-    child.step = Step::Solve;
-    child.priority = ++child.depth;
-    hand.followUps.push_back(std::move(child));
-  }
-}
-
 void NeuronSplitter::refine() {
   constexpr int kSteps = 8;
   Subproblem &node = hand.subproblems.front();
@@ -374,68 +310,6 @@ void NeuronSplitter::refine() {
   follow(node);
   ++hand.settled;
   hand.subproblems.clear();
-}
-
-void NeuronSplitter::solve() {
-  search.boxes += std::ssize(hand.subproblems);
-  for (Subproblem &node : hand.subproblems)
-    follow(node);
-  hand.settled += std::ssize(hand.subproblems);
-  hand.subproblems.clear();
-}
-
-/// Attacks, and tighter hidden bounds, are each paid for by the time that splitting has taken.
-void NeuronSplitter::addChores(Root &root, double seconds) {
-  const std::scoped_lock lock(root.mutex);
-  root.secondsSplitting += seconds;
-  const auto addIfDue = [&](Root::Chore &chore, Step step) {
-    if (root.secondsSplitting < chore.due || hand.followUps.empty())
-      return;
-    chore.due = HUGE_VAL;
-    Subproblem copy = hand.followUps.back();
-    copy.step = step;
-    copy.round = chore.round++;
-    copy.priority = HUGE_VAL;
-    hand.followUps.push_back(std::move(copy));
-  };
-  addIfDue(root.attack, Step::Attack);
-  if (root.tightening.round < std::ssize(kStepsOfTightening))
-    addIfDue(root.tightening, Step::Tighten);
-  // Splits leave later hidden bounds as they are, so a value that may be undefined stays so.
-  if (root.tightenings == std::ssize(kStepsOfTightening) &&
-      std::ranges::any_of(hand.followUps, [&](const Subproblem &node) {
-        return node.excess == HUGE_VAL && node.node.goal->tightenings == root.tightenings;
-      }))
-    search.giveUpProof(APPROX_ENDING_STALLED);
-}
-
-void NeuronSplitter::attack(const Subproblem &node) {
-  constexpr double kSplittingPerAttack = 12;
-  constexpr int kLengths = 4;
-  const Stopwatch watch;
-  Root &root = *node.node.root;
-  Subproblem target = root.whole;
-  target.round = node.round % kLengths;
-  if (target.round % 2 == 1) {
-    falsifier.attack(target);
-  } else if (const std::optional<Solution> solution = linearProgram.solve(node, true)) {
-    tryPoint(node, solution->point);
-    target.cases = {node.node.goal->open};
-    falsifier.attack(target, solution->point);
-  }
-  root.repeat(root.attack, kSplittingPerAttack * watch.seconds());
-}
-
-void NeuronSplitter::tighten(const Subproblem &node) {
-  constexpr double kSplittingPerTightening = 4;
-  Root &root = *node.node.root;
-  LayerBounds layers =
-      boundLayers(root.whole, kStepsOfTightening[node.round], root.layers()->hidden.get());
-  if (!layers.hidden)
-    return;
-  const double seconds = layers.seconds;
-  root.tighten(std::move(layers));
-  root.repeat(root.tightening, kSplittingPerTightening * seconds);
 }
 
 } // namespace approx::runtime::verify
