@@ -16,7 +16,7 @@ endif()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Approx)
 install(TARGETS approx-opt EXPORT ApproxTargets)
 install(EXPORT ApproxTargets NAMESPACE Approx:: DESTINATION ${package_folder})
-write_basic_package_version_file(ApproxConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(ApproxConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/ApproxConfig.cmake cmake/ApproxAddVerifier.cmake
   ${PROJECT_BINARY_DIR}/ApproxConfigVersion.cmake DESTINATION ${package_folder})
 install(DIRECTORY docs/ TYPE DOC)
