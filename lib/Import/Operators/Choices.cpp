@@ -85,7 +85,7 @@ std::optional<Tensor> asPieces(Emitter &emit, const Sides &sides) {
   if (!high || !low || !above || !below)
     return std::nullopt;
   const Tensor jump = combineConstants(kFloat64, *high, *low, std::minus());
-  if (!(high->elements().relativeError() < 1 && low->elements().relativeError() < 1))
+  if (high->elements().relativeError() >= 1 || low->elements().relativeError() >= 1)
     return std::nullopt;
   const Tensor minusOne = Tensor::scalar({-1});
   std::vector<Scaled> parts{
