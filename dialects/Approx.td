@@ -53,6 +53,10 @@ def Approx_LinesType : Approx_Domain<"Lines", "lines"> {
   let summary = "For each neuron, lines below and above an activation";
 }
 
+def Approx_WeightsType : Approx_Domain<"Weights", "weights"> {
+  let summary = "Finite weights for an indexed term, and about how far the true slopes are from them";
+}
+
 def Approx_FormType : Approx_Domain<"Form", "form"> {
   let summary = "Rows of coefficients on a layer's neurons";
   let description = [{
@@ -68,6 +72,8 @@ def Approx_StepsType : Approx_Domain<"Steps", "steps"> {
 
 def Approx_Forward
     : AnyTypeOf<[Approx_PointType, Approx_ChainType, Approx_BoxType, Approx_ZonotopeType]>;
+
+def Approx_Weights : AnyTypeOf<[Approx_WeightsType, Approx_PointType]>;
 
 class Approx_Op<string mnemonic, list<Trait> traits = []> : Op<Approx_Dialect, mnemonic, traits> {
   let hasVerifier = 1;
@@ -103,21 +109,32 @@ def Approx_SegmentOp : Approx_Op<"segment", [Pure]> {
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
-def Approx_LinearOp : Approx_Op<"linear", [Pure]> {
+def Approx_LinearOp : Approx_Op<"linear", [Pure, AttrSizedOperandSegments]> {
   let summary = "The image of abstract values under a `net.linear`";
   let description = [{
     The result covers this op's own rounding, the terms' slack and the bias's radius. The image of
-    a region is a box.
+    a region is a box. There are `weights` for each indexed term, and any point of the box
+    `remainder` may take the place of a bias: see `approx.linearise_product`.
 
     ```mlir
     %y = approx.linear %x [#dense] : (!approx.chain<1x2xf64>) -> !approx.chain<1x8xf64>
     ```
   }];
   let arguments = (ins Variadic<AnyTypeOf<[Approx_Forward, Approx_RegionType]>>:$inputs,
+                       Variadic<Approx_Weights>:$weights, Optional<Approx_BoxType>:$remainder,
                        Net_Terms:$terms,
                        OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius);
   let results = (outs Approx_Forward:$result);
-  let assemblyFormat = "$inputs $terms attr-dict `:` functional-type(operands, results)";
+  let assemblyFormat = [{
+    $inputs $terms (`weights` `(` $weights^ `)`)? (`plus` $remainder^)? attr-dict `:`
+    functional-type(operands, results)
+  }];
+  let builders = [OpBuilder<(ins "::mlir::Type":$result, "::mlir::ValueRange":$inputs,
+                                 "::mlir::ArrayAttr":$terms,
+                                 CArg<"::mlir::ElementsAttr", "nullptr">:$bias), [{
+    build($_builder, $_state, result, inputs, ::mlir::ValueRange(), ::mlir::Value(), terms, bias,
+          ::mlir::ElementsAttr());
+  }]>];
 }
 
 def Approx_ActivateOp : Approx_Op<"activate", [Pure, AllTypesMatch<["input", "result"]>]> {
@@ -192,4 +209,5 @@ def Approx_PullBackOp : Approx_Op<"pull_back", [Pure, AllTypesMatch<["gradient",
 }
 
 include "ApproxBounds.td"
+include "ApproxProducts.td"
 include "ApproxSegments.td"

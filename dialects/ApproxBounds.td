@@ -29,13 +29,13 @@ def Approx_SymbolsOp : Approx_TypedOp<"symbols", "$input"> {
 }
 
 def Approx_HullOp : Approx_TypedOp<"hull", "$input"> {
-  let summary = "A box around a region or a zonotope";
+  let summary = "A box around a region, a zonotope or a chain";
   let description = [{
     ```mlir
     %b = approx.hull %z : (!approx.zonotope<1x2xf32>) -> !approx.box<1x2xf32>
     ```
   }];
-  let arguments = (ins AnyTypeOf<[Approx_RegionType, Approx_ZonotopeType]>:$input);
+  let arguments = (ins AnyTypeOf<[Approx_RegionType, Approx_ZonotopeType, Approx_ChainType]>:$input);
   let results = (outs Approx_BoxType:$result);
 }
 
@@ -145,7 +145,9 @@ def Approx_RelaxOp : Approx_TypedOp<"relax", "(`for` $function^)? $over (`by` $f
   let results = (outs Approx_LinesType:$result);
 }
 
-def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
+def Approx_OffsetOp
+    : Approx_TypedOp<"offset", "$inputs $terms (`weights` `(` $weights^ `)`)? (`plus` $remainder^)?",
+                     [Pure, AttrSizedOperandSegments]> {
   let summary = "What back-substitution leaves of a linear layer: its bias, and an error";
   let description = [{
     A row times the layer's true result exceeds the row's computed product with the matrices, in
@@ -156,6 +158,7 @@ def Approx_OffsetOp : Approx_TypedOp<"offset", "$inputs $terms"> {
     ```
   }];
   let arguments = (ins Variadic<AnyTypeOf<[Approx_BoxType, Approx_RegionType]>>:$inputs,
+                       Variadic<Approx_Weights>:$weights, Optional<Approx_BoxType>:$remainder,
                        Net_Terms:$terms, OptionalAttr<ElementsAttr>:$bias,
                        OptionalAttr<ElementsAttr>:$bias_radius, I64Attr:$depth);
   let results = (outs Approx_BoxType:$result);
@@ -265,12 +268,14 @@ def Approx_ContinueOp : Approx_Op<"continue", [Approx_InSteps, Approx_Writes]> {
   let extraClassDeclaration = "StepsOp shared();";
 }
 
-class Approx_StepOp<string mnemonic, string operands>
-    : Approx_TypedOp<mnemonic, operands, [Approx_InSteps, Approx_Writes]> {
+class Approx_StepOp<string mnemonic, string operands, list<Trait> traits = []>
+    : Approx_TypedOp<mnemonic, operands, !listconcat([Approx_InSteps, Approx_Writes], traits)> {
   let results = (outs Approx_FormType:$result);
 }
 
-def Approx_BacksubstituteOp : Approx_StepOp<"backsubstitute", "$forms $terms `onto` $onto"> {
+def Approx_BacksubstituteOp
+    : Approx_StepOp<"backsubstitute", "$forms $terms (`weights` `(` $weights^ `)`)? `onto` $onto",
+                    [AttrSizedOperandSegments]> {
   let summary = "Carry forms through linear terms to the layer that they all read, and sum them";
   let description = [{
     `terms` are the network's, from the layer in `onto` to each form's layer. The `approx.offset`
@@ -281,8 +286,8 @@ def Approx_BacksubstituteOp : Approx_StepOp<"backsubstitute", "$forms $terms `on
         : (!approx.form<1x8xf32>, !approx.box<1x2xf32>) -> !approx.form<1x2xf32>
     ```
   }];
-  let arguments = (ins Variadic<Approx_FormType>:$forms, Approx_BoxType:$onto, Net_Terms:$terms,
-                       I64Attr:$depth);
+  let arguments = (ins Variadic<Approx_FormType>:$forms, Variadic<Approx_Weights>:$weights,
+                       Approx_BoxType:$onto, Net_Terms:$terms, I64Attr:$depth);
 }
 
 def Approx_SubstituteOp : Approx_StepOp<"substitute", "$form `by` $lines"> {

@@ -109,7 +109,8 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments, Kernel_
     times the term's matrices, or times their absolute values. `planes` holds the first term's
     planes, then the second's. `rows` is empty or holds one operand for each term; their products
     are the rows that the body scans, and a product whose row is not in the output site's list is
-    dropped. The results are as for `kernel.map`.
+    dropped. The results are as for `kernel.map`. `weights` holds the matrices of each indexed term,
+    as a plane with a site for each of their rows.
 
     A target may sum in any order and fuse multiply-adds, but no product passes through more than
     `depth` roundings. `summingFor` gives an order that does. Entries that are zero may be skipped,
@@ -124,22 +125,47 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments, Kernel_
     ```
   }];
   let arguments = (ins Variadic<Kernel_PlaneType>:$planes, Variadic<Kernel_RowsType>:$rows,
+                       Variadic<Kernel_PlaneType>:$weights,
                        Optional<Kernel_ListsType>:$lists, Net_GridAttr:$grid, Net_Terms:$terms,
                        DenseBoolArrayAttr:$absolute, I64Attr:$depth);
   let results = (outs Variadic<AnyTypeOf<[Kernel_PlaneType, Kernel_RowsType]>>:$buffers);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
-    $grid $terms (`planes` `(` $planes^ `)`)? (`rows` `(` $rows^ `)`)? (`into` $lists^)?
-    attr-dict `:` functional-type(operands, results) $body
+    $grid $terms (`planes` `(` $planes^ `)`)? (`rows` `(` $rows^ `)`)?
+    (`weights` `(` $weights^ `)`)? (`into` $lists^)? attr-dict `:` functional-type(operands, results) $body
   }];
   let extraClassDeclaration = [{
     /// The planes that one term multiplies.
     ::mlir::ValueRange planesOf(size_t term) {
       return getPlanes().slice(term * getAbsolute().size(), getAbsolute().size());
     }
+    /// Null unless that term is indexed.
+    ::mlir::Value weightsOf(size_t term) { return net::weightsByTerm(getTerms(), getWeights())[term]; }
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
+}
+
+def Kernel_GatherOp : Kernel_Op<"gather", [Kernel_HasOwnEffects]> {
+  let summary = "Fill a plane with neurons of another, or with their sums or their `largest`";
+  let description = [{
+    `table` has an equal run of entries for each neuron of the result. Each names a neuron of
+    `source`, or is -1 for none. A sum begins at 0 and rounds once for each further entry. The largest
+    begins at minus infinity, and ignores a NaN.
+
+    ```mlir
+    %sum = kernel.gather %plane {table = dense<[[0, 1]]> : tensor<1x2xi32>}
+        : (!kernel.plane<1x2xf64>) -> !kernel.plane<1x1xf64>
+    ```
+  }];
+  let arguments = (ins Kernel_PlaneType:$source, ElementsAttr:$table, UnitAttr:$largest);
+  let results = (outs Kernel_PlaneType:$result);
+  let assemblyFormat = "$source attr-dict `:` functional-type(operands, results)";
+  let extraClassDeclaration = [{
+    /// How many entries each neuron has.
+    int64_t run() { return getTable().getNumElements() / getType().getGrid().neurons(); }
+  }];
+  let hasVerifier = 1;
 }
 
 def Kernel_MergeOp : Kernel_Op<"merge", [Kernel_HasOwnEffects]> {

@@ -37,6 +37,74 @@ def Net_ActivationOp : Net_Op<"activation", [AllTypesMatch<["input", "result"]>]
   let assemblyFormat = "$function $input attr-dict `:` type($input)";
 }
 
+def Net_ProductOp : Net_Op<"product"> {
+  let summary = "Sum products of the neurons of two values";
+  let description = [{
+    Neuron `n` of the result is the sum over `k` of `a[left[n][k]] * b[right[n][k]]`, where neurons
+    are counted in row-major order. A pair of -1 is left out, and no row of a table names a neuron
+    twice. So this is `Mul` with its broadcasting, and a matrix product of two variables.
+
+    ```mlir
+    %dot = net.product %a, %b {left = dense<[[0, 1]]> : tensor<1x2xi32>,
+                               right = dense<[[0, 1]]> : tensor<1x2xi32>}
+        : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x1xf64>
+    ```
+  }];
+  let arguments = (ins Net_Value:$a, Net_Value:$b, ElementsAttr:$left, ElementsAttr:$right);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "$a `,` $b attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+}
+
+def Net_LogSumExpOp : Net_Op<"log_sum_exp"> {
+  let summary = "The logarithm of the sum of exponentials, for each group of neurons";
+  let description = [{
+    Row `n` of `groups` lists the scores of the result's neuron `n`, and is filled up with -1. Each
+    score is in exactly one group.
+
+    ```mlir
+    %total = net.log_sum_exp %scores {groups = dense<[[0, 1, 2]]> : tensor<1x3xi32>}
+        : (tensor<1x3xf64>) -> tensor<1x1xf64>
+    ```
+  }];
+  let arguments = (ins Net_Value:$scores, ElementsAttr:$groups);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "$scores attr-dict `:` functional-type(operands, results)";
+  let hasVerifier = 1;
+}
+
+def Net_LogSoftmaxOp : Net_Op<"log_softmax", [AllTypesMatch<["scores", "result"]>]> {
+  let summary = "Each score less the `net.log_sum_exp` of its group";
+  let description = [{
+    `totals` is that op, on the same scores. A softmax is the activation `exp` of the result. The
+    difference is linear, but as a `net.linear` its box would count each score twice.
+
+    ```mlir
+    %y = net.log_softmax %scores less %total : tensor<1x3xf64>, tensor<1x1xf64>
+    ```
+  }];
+  let arguments = (ins Net_Value:$scores, Net_Value:$totals);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "$scores `less` $totals attr-dict `:` type($scores) `,` type($totals)";
+  let extraClassDeclaration = "::mlir::ElementsAttr getGroups();";
+  let hasVerifier = 1;
+}
+
+def Net_GivenOp : Net_Op<"given"> {
+  let summary = "Some of the partial derivatives of a product or a log-sum-exp";
+  let description = [{
+    `--net-differentiate` multiplies by them. Like the slopes of `net.scale`, they are bounded in
+    the query's argument `derivatives`, from `place` on.
+
+    ```mlir
+    %b = net.given {place = 256} : tensor<16x8xf64>
+    ```
+  }];
+  let arguments = (ins I64Attr:$place);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def Net_ScaleOp : Net_Op<"scale", [AllTypesMatch<["input", "result"]>]> {
   let summary = "Multiply each neuron by some slope of an activation";
   let description = [{

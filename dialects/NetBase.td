@@ -34,6 +34,10 @@ def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
     diagonal, [matrix][channel]. Where a weight is not a float (a folded BatchNormalization,
     say), the real weight is within `slack * |w|` of the stored `w`.
 
+    With i32 matrices the term is *indexed*: each query has weights of its own. An op then takes one
+    more operand for the term, and an entry names the neuron of it that is the weight, or is -1
+    for zero. The partial derivatives of a product are such terms.
+
     ```mlir
     #net.term<edges = dense<[[0, 0, 0], [0, 1, 0]]> : tensor<2x3xi32>,
               matrices = dense<[[0.5, 0.5]]> : tensor<1x2xf32>>
@@ -48,6 +52,7 @@ def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
     static TermAttr identity(::mlir::MLIRContext *context, Shape shape);
 
     bool isDiagonal() const { return getMatrices().getShapedType().getRank() == 2; }
+    bool isIndexed() const { return getMatrices().getElementType().isInteger(); }
     int64_t inputChannels() const { return getMatrices().getShapedType().getDimSize(1); }
     int64_t outputChannels() const { return getMatrices().getShapedType().getShape().back(); }
     double relativeError() const { return getSlack() ? getSlack().getValueAsDouble() : 0; }

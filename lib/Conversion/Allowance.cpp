@@ -22,8 +22,7 @@ net::TermAttr scaling(MLIRContext *context, Shape shape, double factor) {
 
 Value linear(ImplicitLocOpBuilder &builder, Type result, ValueRange inputs,
              ArrayRef<Attribute> terms, ElementsAttr bias = {}) {
-  return abstract::LinearOp::create(builder, result, inputs, builder.getArrayAttr(terms), bias,
-                                    nullptr);
+  return abstract::LinearOp::create(builder, result, inputs, builder.getArrayAttr(terms), bias);
 }
 
 /// A box like `outputs` that is exactly 0 if all of `jumps` are, and otherwise [0, 1].
@@ -69,12 +68,22 @@ void addAllowance(const Network &network, const SlopeLayout &slopes) {
         terms.push_back(scaling(context, net::shapeOf(result), jump->gap));
       }
     } else {
-      for (auto [input, term] :
-           llvm::zip(layer->getOperands(), cast<net::LinearOp>(layer).getTerms()))
-        if (const Value change = changes.lookup(input)) {
-          inputs.push_back(change);
-          terms.push_back(term);
+      for (OpOperand &use : layer->getOpOperands()) {
+        Value change = changes.lookup(use.get());
+        if (!change)
+          continue;
+        auto term = cast<net::TermAttr>(termOf(&use));
+        if (term.isIndexed()) {
+          const auto [left, right] =
+              net::pairsOf(term, net::shapeOf(use.get()), net::shapeOf(result));
+          change = abstract::ProductOp::create(
+              builder, abstractType<BoxType>(result), change,
+              given(SlopeLayout::modelOfPartials(&use), slopes.partials.lookup(&use)), left, right);
+          term = net::TermAttr::identity(context, net::shapeOf(result));
         }
+        inputs.push_back(change);
+        terms.push_back(term);
+      }
     }
     if (!inputs.empty())
       changes[result] = linear(builder, abstractType<BoxType>(result), inputs, terms);

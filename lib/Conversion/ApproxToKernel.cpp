@@ -26,8 +26,8 @@ public:
       inputs.push_back(lowered.at(operand));
     if (op->getNumResults() == 0)
       return lowerSink(op);
-    const Buffers result = lowerValue(op);
-    lowered[op->getResult(0)] = result;
+    for (auto [result, buffers] : llvm::zip_equal(op->getResults(), lowerValues(op)))
+      lowered[result] = buffers;
   }
 
 private:
@@ -73,6 +73,14 @@ private:
     return op.getFunction() ? Neuronwise::activation(op.getFunctionAttr()) : nullptr;
   }
 
+  SmallVector<Buffers> lowerValues(Operation *any) {
+    if (auto op = dyn_cast<abstract::LineariseProductOp>(any))
+      return product::linearise(builder, op, inputs[0], inputs[1]);
+    if (auto op = dyn_cast<abstract::LineariseLogSumExpOp>(any))
+      return softmax::linearise(builder, op, inputs[0]);
+    return {lowerValue(any)};
+  }
+
   Buffers lowerValue(Operation *any) {
     return TypeSwitch<Operation *, Buffers>(any)
         .Case([&](abstract::PointOp op) { return point::seed(builder, op); })
@@ -86,6 +94,13 @@ private:
           return ForwardDomain::of(op.getType())
               .activate(builder, {op.getFunction(), isAlwaysDefined}, inputs);
         })
+        .Case([&](abstract::ProductOp op) {
+          return product::image(builder, op, inputs[0], inputs[1]);
+        })
+        .Case([&](abstract::LogSumExpOp op) { return softmax::logSumExp(builder, op, inputs[0]); })
+        .Case([&](abstract::LogSoftmaxOp op) {
+          return softmax::logSoftmax(builder, op, inputs[0], isAlwaysDefined);
+        })
         .Case([&](abstract::PullBackOp op) {
           return point::pullBack(builder, *activations().find(op.getFunction()), inputs[0],
                                  inputs[1]);
@@ -98,6 +113,8 @@ private:
           return Buffers{{inputs[0].planes[0], inputs[0].planes[0]}, {}};
         })
         .Case([&](abstract::HullOp op) {
+          if (isa<abstract::ChainType>(op.getInput().getType()))
+            return chain::hull(builder, lowered[op.getInput()]);
           return inputs[0].rows ? zonotope::hull(builder, lowered[op.getInput()])
                                 : box::hullOfRegion(builder, inputs[0]);
         })

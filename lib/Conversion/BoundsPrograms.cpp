@@ -21,12 +21,14 @@ constexpr std::array<std::pair<Method, StringLiteral>, 5> kMethods = {
 bool suitsFloat32(const Network &network) {
   constexpr int64_t kDeepestSum = int64_t{1} << 18;
   for (Operation *layer : network.layers) {
-    auto linear = dyn_cast<net::LinearOp>(layer);
-    if (!linear)
+    if (!net::hasTerms(layer))
       continue;
-    if (depthFor(kernel::Summing::ByEdge, linear.getTerms()) > kDeepestSum)
+    const ArrayAttr terms = net::termsOf(layer);
+    // A gather sums in one run.
+    const auto order = net::hasPartials(layer) ? kernel::Summing::Running : kernel::Summing::ByEdge;
+    if (depthFor(order, terms) > kDeepestSum)
       return false;
-    for (const net::TermAttr term : linear.getTerms().getAsRange<net::TermAttr>())
+    for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
       if (!fitsFloat32(term.getMatrices()))
         return false;
   }
@@ -68,7 +70,7 @@ void addMethod(const Network &network, Method method, StringRef name, Type eleme
   if (method != Method::Ibp)
     addObjective(network, arguments, results);
   if (method >= Method::Crown) {
-    const int64_t hidden = Places::of<net::LinearOp>(network).size;
+    const int64_t hidden = Places::ofBoxes(network).size;
     arguments.box("known", {Fields::kRows, hidden});
     results.box("hidden", {Fields::kRows, hidden});
   }
@@ -94,8 +96,8 @@ void addSubproblems(const Network &network) {
   const Fields arguments = Fields(network)
                                .box("input", network.inputSize())
                                .reals({"form"}, network.outputSize())
-                               .box("known", Places::of<net::LinearOp>(network).size)
-                               .integers({"slot"}, Places::of<net::ActivationOp>(network).size)
+                               .box("known", Places::ofBoxes(network).size)
+                               .integers({"slot"}, Places::ofSlots(network).size)
                                .box("split", Fields::kRows)
                                .reals({"alpha", "beta", "rate"}, Fields::kRows)
                                .reals({"pace", "excess"})
@@ -108,7 +110,7 @@ void addSubproblems(const Network &network) {
           .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"}, Fields::kRows);
   constexpr int64_t kMostSlotsInF32 = 1 << 24; // A slot is held as one of the program's numbers.
   for (const Type element : precisionsOf(network)) {
-    if (element.isF32() && Places::of<net::ActivationOp>(network).size > kMostSlotsInF32)
+    if (element.isF32() && Places::ofSlots(network).size > kMostSlotsInF32)
       continue;
     ImplicitLocOpBuilder builder =
         addProgram(network, "beta-crown" + suffixOf(element), arguments, results);

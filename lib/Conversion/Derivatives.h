@@ -25,7 +25,12 @@ struct SlopeLayout {
   llvm::MapVector<net::ActivationOp, int64_t> places;
   /// For those that have a jump: where `approx.jumps` of them is.
   llvm::MapVector<net::ActivationOp, int64_t> jumps;
+  /// For each operand of a layer that `net::hasPartials`: where the box of `partialsOf` it is.
+  llvm::MapVector<mlir::OpOperand *, int64_t> partials;
   int64_t size = 0;
+
+  /// A value that is arranged as that box.
+  static mlir::Value modelOfPartials(mlir::OpOperand *use);
 };
 
 /// Adds the program that bounds how far a region's jumps can move the outputs.

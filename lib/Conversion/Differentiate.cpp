@@ -1,5 +1,6 @@
 // Multiplying by a network's Jacobian is a network too: its linear layers lose their biases, and
-// each activation becomes a product with that activation's slopes.
+// each activation becomes a product with that activation's slopes. An indexed term becomes a
+// product with its partial derivatives.
 #include "Derivatives.h"
 
 #include "approx/Activations/Activation.h"
@@ -81,6 +82,28 @@ private:
     return net::LinearOp::create(builder, result, inputs, terms, nullptr, nullptr);
   }
 
+  /// The sum of the inputs, each through the term of its use or, if `goesBack`, its transpose.
+  Value through(Value result, SmallVector<Value> inputs, Uses uses, bool goesBack) {
+    SmallVector<Attribute> terms;
+    bool endsInProduct = false;
+    for (auto [input, use] : llvm::zip(inputs, uses)) {
+      auto term = cast<net::TermAttr>(termOf(use));
+      term = goesBack ? term.transposed() : term;
+      endsInProduct = term.isIndexed();
+      if (term.isIndexed()) {
+        const auto [left, right] = net::pairsOf(term, net::shapeOf(input), net::shapeOf(result));
+        const Value partials = net::GivenOp::create(
+            builder, SlopeLayout::modelOfPartials(use).getType(), slopes.partials.lookup(use));
+        input = net::ProductOp::create(builder, result.getType(), input, partials, left, right);
+        term = net::TermAttr::identity(builder.getContext(), net::shapeOf(result));
+      }
+      terms.push_back(term);
+    }
+    if (inputs.size() == 1 && endsInProduct)
+      return inputs[0];
+    return linear(result.getType(), inputs, builder.getArrayAttr(terms));
+  }
+
   Value scale(net::ActivationOp layer, Value input) {
     return net::ScaleOp::create(builder, layer.getLoc(), input.getType(), input,
                                 slopes.places.lookup(layer),
@@ -96,25 +119,24 @@ private:
       if (tangents.contains(to) || llvm::is_contained(inputs, Value()))
         continue;
       auto activation = dyn_cast<net::ActivationOp>(layer);
-      tangents.map(layer->getResult(0), activation ? scale(activation, inputs[0])
-                                                   : linear(layer->getResult(0).getType(), inputs,
-                                                            cast<net::LinearOp>(layer).getTerms()));
+      const auto uses = llvm::to_vector(llvm::make_pointer_range(layer->getOpOperands()));
+      tangents.map(layer->getResult(0), activation
+                                            ? scale(activation, inputs[0])
+                                            : through(layer->getResult(0), inputs, uses, false));
     }
     return tangents.lookup(to);
   }
 
   Value backward(Value seed, Value from) {
-    return network.walkBack(from, seed,
-                            {.sum =
-                                 [&](Value value, ValueRange gradients, ArrayRef<Attribute> terms) {
-                                   return linear(value.getType(), gradients,
-                                                 net::transposed(terms));
-                                 },
-                             .enter =
-                                 [&](Operation *layer, Value outer) {
-                                   auto activation = dyn_cast<net::ActivationOp>(layer);
-                                   return activation ? scale(activation, outer) : outer;
-                                 }});
+    return network.walkBack(
+        from, seed,
+        {.sum = [&](Value value, ValueRange gradients,
+                    Uses uses) { return through(value, gradients, uses, true); },
+         .enter =
+             [&](Operation *layer, Value outer) {
+               auto activation = dyn_cast<net::ActivationOp>(layer);
+               return activation ? scale(activation, outer) : outer;
+             }});
   }
 
   Value sumOfSizes(Value value) {
@@ -162,12 +184,20 @@ func::FuncOp findDerivative(const Network &network, StringRef name) {
 
 SlopeLayout::SlopeLayout(const Network &network) {
   for (Operation *layer : network.layers)
-    if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
+    if (net::hasPartials(layer)) {
+      for (OpOperand &use : layer->getOpOperands())
+        partials[&use] = std::exchange(size, size + net::shapeOf(modelOfPartials(&use)).neurons());
+    } else if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
       const int64_t bounds = net::shapeOf(activation).neurons();
       places[activation] = std::exchange(size, size + bounds);
       if (activations().find(activation.getFunction())->jump())
         jumps[activation] = std::exchange(size, size + bounds);
     }
+}
+
+Value SlopeLayout::modelOfPartials(OpOperand *use) {
+  const OperandRange operands = use->getOwner()->getOperands();
+  return operands[operands.size() - 1 - use->getOperandNumber()];
 }
 
 std::unique_ptr<Pass> createDifferentiatePass() { return std::make_unique<DifferentiatePass>(); }

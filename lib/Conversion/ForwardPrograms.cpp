@@ -38,9 +38,14 @@ void addGradient(const Network &network) {
                                                "form", network.outputOrder);
   const Value gradient = network.walkBack(
       network.output, seed,
-      {.sum = [&](Value value, ValueRange gradients, ArrayRef<Attribute> terms) -> Value {
-         return abstract::LinearOp::create(builder, abstractType<PointType>(value), gradients,
-                                           net::transposed(terms), nullptr, nullptr);
+      {.sum = [&](Value value, ValueRange gradients, Uses uses) -> Value {
+         SmallVector<Value> weights;
+         for (OpOperand *use : uses)
+           if (net::hasPartials(use->getOwner()))
+             weights.push_back(partialsOf(builder, use, [&](Value x) { return values.lookup(x); }));
+         return abstract::LinearOp::create(
+             builder, abstractType<PointType>(value), gradients, weights, Value(),
+             net::transposed(llvm::map_to_vector(uses, termOf)), nullptr, nullptr);
        },
        .enter = [&](Operation *layer, Value outer) -> Value {
          auto activation = dyn_cast<net::ActivationOp>(layer);

@@ -45,7 +45,8 @@ std::optional<Network> described(ModuleOp module, ArrayRef<std::string> analyses
   std::optional<Network> network = Network::of(function);
   if (!network)
     return std::nullopt;
-  if (network->summary || llvm::any_of(network->layers, llvm::IsaPred<net::ScaleOp>)) {
+  if (network->summary ||
+      llvm::any_of(network->layers, llvm::IsaPred<net::ScaleOp, net::GivenOp>)) {
     function.emitError("is a derivative, and only a network can be analysed");
     return std::nullopt;
   }

@@ -24,6 +24,9 @@ void addSlopes(const Network &network, const SlopeLayout &slopes) {
       writeBox(builder, abstract::JumpsOp::create(builder, box.getType(), box, layer.getFunction()),
                "found", slopes.jumps.lookup(layer));
   }
+  for (auto [use, place] : slopes.partials)
+    writeBox(builder, partialsOf(builder, use, [&](Value value) { return sweep.boxOf(value); }),
+             "found", place);
 }
 
 void addProduct(const Network &derivative, StringRef name, int64_t slopes) {
@@ -62,11 +65,16 @@ void addGain(const Network &network) {
       length = abstract::ScaleOp::create(builder, box, inputs[0], factors);
       continue;
     }
+    // A product has no slope that holds everywhere. A softmax's entries have squares that sum to at
+    // most 1, so a log-sum-exp lengthens nothing.
+    if (net::hasPartials(layer)) {
+      length = isa<net::ProductOp>(layer) ? anything : inputs[0];
+      continue;
+    }
     SmallVector<Attribute> gains;
-    for (const auto term : cast<net::LinearOp>(layer).getTerms().getAsRange<net::TermAttr>())
+    for (const auto term : net::termsOf(layer).getAsRange<net::TermAttr>())
       gains.push_back(net::makeTerm({{0, 0, 0}}, gainOf(term)));
-    length = abstract::LinearOp::create(builder, box, inputs, builder.getArrayAttr(gains), nullptr,
-                                        nullptr);
+    length = abstract::LinearOp::create(builder, box, inputs, builder.getArrayAttr(gains));
   }
   writeBox(builder, lengths.at(network.output), "output");
 }

@@ -12,12 +12,8 @@ namespace json = llvm::json;
 namespace approx {
 namespace {
 
-bool isNeuronwise(Operation *layer) { return isa<net::ActivationOp, net::ScaleOp>(layer); }
-
-Attribute termOf(OpOperand &use) {
-  if (auto linear = dyn_cast<net::LinearOp>(use.getOwner()))
-    return linear.getTerms()[use.getOperandNumber()];
-  return net::TermAttr::identity(use.get().getContext(), net::shapeOf(use.get()));
+bool isLayer(Operation *op) {
+  return net::hasTerms(op) || isNeuronwise(op) || isa<net::GivenOp>(op);
 }
 
 /// Whether its stored numbers are the model's, and evaluating it only adds, multiplies and selects.
@@ -28,14 +24,14 @@ bool isExact(Operation *layer) {
                         [](net::TermAttr term) { return term.relativeError() == 0; });
   auto activation = dyn_cast<net::ActivationOp>(layer);
   const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
-  return facts && isPiecewiseLinear(facts->pieces());
+  return isa<net::ProductOp>(layer) || (facts && isPiecewiseLinear(facts->pieces()));
 }
 
 /// Wherever it is defined.
 bool isContinuous(Operation *layer) {
   auto activation = dyn_cast<net::ActivationOp>(layer);
   const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
-  return isa<net::LinearOp>(layer) ||
+  return net::hasTerms(layer) ||
          (facts && !facts->jump() && !hasPiece(facts->pieces(), Bend::Steps));
 }
 
@@ -72,6 +68,12 @@ json::Array describeFiles(ArrayAttr files) {
 
 } // namespace
 
+Attribute termOf(OpOperand *use) {
+  if (net::hasTerms(use->getOwner()))
+    return net::termsOf(use->getOwner())[use->getOperandNumber()];
+  return net::TermAttr::identity(use->get().getContext(), net::shapeOf(use->get()));
+}
+
 FailureOr<Network> Network::of(func::FuncOp function) {
   if (function.getNumArguments() != 1 || !llvm::is_contained({1, 2}, function.getNumResults()) ||
       function.isExternal())
@@ -87,7 +89,7 @@ FailureOr<Network> Network::of(func::FuncOp function) {
       unchangedOrder(function.getContext(), net::shapeOf(network.output).neurons());
   for (Operation &op : function.front().without_terminator()) {
     auto reorder = dyn_cast<net::ReorderOp>(op);
-    if (isa<net::LinearOp>(op) || isNeuronwise(&op)) {
+    if (isLayer(&op)) {
       network.layers.push_back(&op);
       if (auto linear = dyn_cast<net::LinearOp>(op))
         if (auto sides = net::asMaximum(linear))
@@ -120,8 +122,7 @@ Value Network::walkBack(Value from, Value seed, const Flow &flow) const {
       return nullptr;
     if (here.values.size() == 1 && isNeuronwise(here.uses[0]->getOwner()))
       return here.values[0];
-    return flow.sum(value, here.values,
-                    llvm::map_to_vector(here.uses, [](OpOperand *use) { return termOf(*use); }));
+    return flow.sum(value, here.values, here.uses);
   };
   for (Operation *layer : llvm::reverse(layers)) {
     const Value outer = gather(layer->getResult(0));
@@ -138,8 +139,8 @@ SmallVector<Attribute> Network::readersOf(Value value) const {
   SmallVector<Attribute> terms;
   if (!value.hasOneUse() || !isNeuronwise(*value.user_begin()))
     for (OpOperand &use : value.getUses())
-      if (isa<net::LinearOp>(use.getOwner()) || isNeuronwise(use.getOwner()))
-        terms.push_back(termOf(use));
+      if (isLayer(use.getOwner()))
+        terms.push_back(termOf(&use));
   return terms;
 }
 

@@ -3,10 +3,20 @@
 
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Net/Maximum.h"
+#include "approx/Dialect/Net/Partials.h"
 
 #include <mlir/Dialect/Func/IR/FuncOps.h>
 
 namespace approx {
+
+using Uses = llvm::ArrayRef<mlir::OpOperand *>;
+
+inline bool isNeuronwise(mlir::Operation *layer) {
+  return llvm::isa<net::ActivationOp, net::ScaleOp>(layer);
+}
+
+/// The term by which a layer reads this operand. An activation's or a scale's is the identity.
+mlir::Attribute termOf(mlir::OpOperand *use);
 
 struct Network {
   mlir::func::FuncOp function;
@@ -26,10 +36,8 @@ struct Network {
 
   /// How something that flows against the layers, such as a gradient, is carried along.
   struct Flow {
-    /// Sums what reaches `value` from its readers, each through the transpose of its term.
-    llvm::function_ref<mlir::Value(mlir::Value value, mlir::ValueRange,
-                                   llvm::ArrayRef<mlir::Attribute> terms)>
-        sum;
+    /// Sums what reaches `value` from its `uses`, each through the transpose of its `termOf`.
+    llvm::function_ref<mlir::Value(mlir::Value value, mlir::ValueRange, Uses uses)> sum;
     /// Takes it from a layer's result into the layer. Null ends that path.
     llvm::function_ref<mlir::Value(mlir::Operation *layer, mlir::Value)> enter;
   };
@@ -37,8 +45,8 @@ struct Network {
   /// Carries `seed` from the value `from` back, and returns what reaches the input, if anything.
   mlir::Value walkBack(mlir::Value from, mlir::Value seed, const Flow &flow) const;
 
-  /// The terms by which layers read `value`, an activation's or a scale's being the identity. None
-  /// if one such layer is its only reader, since then nothing is summed.
+  /// The terms by which layers read `value`. None if an activation or a scale is its only reader,
+  /// since then nothing is summed.
   llvm::SmallVector<mlir::Attribute> readersOf(mlir::Value value) const;
 
   /// The first activation that has steps, and so no derivative to bound; or null.

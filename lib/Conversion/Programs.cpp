@@ -53,13 +53,71 @@ ImplicitLocOpBuilder addProgram(const Network &network, const Twine &name, const
   return builder;
 }
 
+Linearised Linearised::of(OpBuilder &builder, Operation *layer, ValueRange boxes) {
+  Linearised made{layer, net::termsOf(layer)};
+  if (auto linear = dyn_cast<net::LinearOp>(layer)) {
+    made.bias = linear.getBiasAttr();
+    made.biasRadius = linear.getBiasRadiusAttr();
+  }
+  if (!net::hasPartials(layer))
+    return made;
+  const auto weightsLike = [&](Value box) {
+    return abstract::WeightsType::get(builder.getContext(), abstract::gridOf(box));
+  };
+  const Type remainder =
+      abstractType<abstract::BoxType>(layer->getResult(0), abstract::gridOf(boxes[0]).element);
+  if (auto product = dyn_cast<net::ProductOp>(layer))
+    made.weights = abstract::LineariseProductOp::create(
+                       builder, layer->getLoc(), weightsLike(boxes[1]), weightsLike(boxes[0]),
+                       remainder, boxes[0], boxes[1], product.getLeft(), product.getRight())
+                       .getResults();
+  else
+    made.weights = abstract::LineariseLogSumExpOp::create(
+                       builder, layer->getLoc(), weightsLike(boxes[0]), remainder, boxes[0],
+                       cast<net::LogSumExpOp>(layer).getGroups())
+                       .getResults();
+  made.remainder = made.weights.pop_back_val();
+  return made;
+}
+
+Value Linearised::apply(OpBuilder &builder, Type result, ValueRange inputs) const {
+  return abstract::LinearOp::create(builder, layer->getLoc(), result, inputs, weights, remainder,
+                                    terms, bias, biasRadius);
+}
+
 Value applyLayer(OpBuilder &builder, Operation *layer, Type result, ValueRange inputs) {
-  if (auto linear = dyn_cast<net::LinearOp>(layer))
-    return abstract::LinearOp::create(builder, layer->getLoc(), result, inputs, linear.getTerms(),
-                                      linear.getBiasAttr(), linear.getBiasRadiusAttr());
-  return abstract::ActivateOp::create(builder, layer->getLoc(), result, inputs[0],
-                                      inputs.size() > 1 ? inputs[1] : Value(),
-                                      cast<net::ActivationOp>(layer).getFunction());
+  const Location location = layer->getLoc();
+  if (auto activation = dyn_cast<net::ActivationOp>(layer))
+    return abstract::ActivateOp::create(builder, location, result, inputs[0],
+                                        inputs.size() > 1 ? inputs[1] : Value(),
+                                        activation.getFunction());
+  if (isa<abstract::PointType, abstract::BoxType>(result)) {
+    if (auto op = dyn_cast<net::ProductOp>(layer))
+      return abstract::ProductOp::create(builder, location, result, inputs[0], inputs[1],
+                                         op.getLeft(), op.getRight());
+    if (auto op = dyn_cast<net::LogSumExpOp>(layer))
+      return abstract::LogSumExpOp::create(builder, location, result, inputs[0], op.getGroups());
+    if (auto op = dyn_cast<net::LogSoftmaxOp>(layer))
+      return abstract::LogSoftmaxOp::create(builder, location, result, inputs[0], op.getGroups());
+  }
+  SmallVector<Value> hulls;
+  for (const Value input : net::hasPartials(layer) ? inputs : ValueRange())
+    hulls.push_back(abstract::HullOp::create(
+        builder, location, abstract::BoxType::get(builder.getContext(), abstract::gridOf(input)),
+        input));
+  return Linearised::of(builder, layer, hulls).apply(builder, result, inputs);
+}
+
+Value partialsOf(ImplicitLocOpBuilder &builder, OpOperand *use,
+                 function_ref<Value(Value)> standIn) {
+  auto total = dyn_cast<net::LogSumExpOp>(use->getOwner());
+  if (!total)
+    return standIn(use->getOwner()->getOperand(1 - use->getOperandNumber()));
+  const Value scores = standIn(total.getScores());
+  const Value logarithms =
+      abstract::LogSoftmaxOp::create(builder, scores.getType(), scores, total.getGroups());
+  return abstract::ActivateOp::create(builder, scores.getType(), logarithms, Value(),
+                                      net::ActivationAttr::get(builder.getContext(), "exp"));
 }
 
 } // namespace approx

@@ -47,9 +47,27 @@ Domain abstractType(mlir::Value value, mlir::Type element = {}) {
       context, Grid{net::shapeOf(value), element ? element : mlir::Float64Type::get(context)});
 }
 
+/// A layer that `net::hasTerms`, as the linear one that stands for it over some boxes.
+struct Linearised {
+  /// `boxes` holds the layer's operands. They are read only if it `net::hasPartials`.
+  static Linearised of(mlir::OpBuilder &builder, mlir::Operation *layer, mlir::ValueRange boxes);
+
+  mlir::Value apply(mlir::OpBuilder &builder, mlir::Type result, mlir::ValueRange inputs) const;
+
+  mlir::Operation *layer = nullptr;
+  mlir::ArrayAttr terms{};
+  mlir::ElementsAttr bias{}, biasRadius{};
+  llvm::SmallVector<mlir::Value> weights{};
+  mlir::Value remainder{};
+};
+
 /// The abstract twin of a network's layer.
 mlir::Value applyLayer(mlir::OpBuilder &builder, mlir::Operation *layer, mlir::Type result,
                        mlir::ValueRange inputs);
+
+/// The point or the box that the indexed term of this use names, given what stands for each value.
+mlir::Value partialsOf(mlir::ImplicitLocOpBuilder &builder, mlir::OpOperand *use,
+                       llvm::function_ref<mlir::Value(mlir::Value)> standIn);
 
 /// Sends `input` through the layers, and returns what stands for each of the network's values.
 template <typename Domain>

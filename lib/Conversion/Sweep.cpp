@@ -1,6 +1,8 @@
 #include "Sweep.h"
 
 #include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/Dialect/Net/Selection.h"
+#include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 #include "approx/module.h"
 
@@ -20,7 +22,42 @@ bool backsubstitutes(Method method) {
 /// With few inputs, a zonotope is cheap and shows most neurons to be stable.
 bool gainsFromZonotope(const Network &network) {
   return network.inputSize() <= APPROX_FEW_INPUTS &&
-         llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp>);
+         llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp, net::GivenOp>);
+}
+
+/// Whether a product or a log-sum-exp reads it.
+bool isFactor(Operation *layer) { return llvm::any_of(layer->getUsers(), net::hasPartials); }
+
+/// Whether it is cheaper, and as tight, to tighten the value that it selects from.
+bool passesBoxOn(Operation *layer) {
+  constexpr int64_t kMostParts = 4; // As many as an LSTM has gates.
+  auto linear = dyn_cast<net::LinearOp>(layer);
+  return linear && net::onlySelects(linear) &&
+         net::shapeOf(layer->getOperand(0)).neurons() <=
+             kMostParts * net::shapeOf(linear).neurons();
+}
+
+/// The values of which every neuron's box matters, and not only the unstable ones': those from
+/// which a product or another activation takes its own box, with no back-substitution in between.
+DenseSet<Value> findWantedWhole(const Network &network) {
+  DenseSet<Value> wanted;
+  for (Operation *layer : llvm::reverse(network.layers)) {
+    const bool isWanted = wanted.contains(layer->getResult(0));
+    Operation *source =
+        layer->getNumOperands() > 0 ? layer->getOperand(0).getDefiningOp() : nullptr;
+    if (net::hasPartials(layer) || (isWanted && passesBoxOn(layer)) ||
+        (isNeuronwise(layer) && (isWanted || (source && isNeuronwise(source)))))
+      wanted.insert_range(layer->getOperands());
+  }
+  return wanted;
+}
+
+Places placesOf(const Network &network, function_ref<bool(Operation *)> hasPlace) {
+  Places places;
+  for (Operation *layer : llvm::make_filter_range(network.layers, hasPlace))
+    places.starts[layer] =
+        std::exchange(places.size, places.size + net::shapeOf(layer->getResult(0)).neurons());
+  return places;
 }
 
 /// Tuning takes about 60 back-substitutions for each hidden neuron. Where that would be minutes,
@@ -32,9 +69,9 @@ bool affordsTuningHiddenLayers(const Network &network) {
   double pass = 0;
   for (Operation *layer : network.layers) {
     const auto neurons = static_cast<double>(net::shapeOf(layer->getResult(0)).neurons());
-    if (auto linear = dyn_cast<net::LinearOp>(layer))
-      work += static_cast<double>(kernel::multiplyAdds(linear.getTerms()));
-    else
+    if (net::hasTerms(layer))
+      work += static_cast<double>(kernel::multiplyAdds(net::termsOf(layer)));
+    if (!net::hasTerms(layer) || isFactor(layer))
       pass += work * neurons;
     work += kWorkForNeuron * neurons;
   }
@@ -68,6 +105,13 @@ Depths depthsFor(const Network &network, bool forMargins) {
 
 } // namespace
 
+Places Places::ofBoxes(const Network &network) { return placesOf(network, net::hasTerms); }
+
+Places Places::ofSlots(const Network &network) {
+  return placesOf(
+      network, [](Operation *layer) { return isa<net::ActivationOp>(layer) || isFactor(layer); });
+}
+
 Depths backwardDepths(const Network &network) {
   Depths depths;
   for (Operation *layer : network.layers)
@@ -99,8 +143,8 @@ void addObjective(const Network &network, Fields &arguments, Fields &results) {
 
 Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element,
              bool forMargins)
-    : builder(builder), network(network), depths(depthsFor(network, forMargins)), method(last),
-      element(element),
+    : builder(builder), network(network), depths(depthsFor(network, forMargins)),
+      wantedWhole(findWantedWhole(network)), method(last), element(element),
       tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)) {
   if (last == Method::BetaCrown) {
     region = GivenOp::create(builder, typeFor<BoxType>(network.input), "input", Value(),
@@ -189,7 +233,7 @@ Value Sweep::boundLessProducts(net::LinearOp last, Value picked) {
 Type Sweep::oneNumber() const { return BoxType::get(element.getContext(), {{1, 1}, element}); }
 
 Value Sweep::sumOf(Type result, ValueRange values, ArrayRef<Attribute> terms) {
-  return LinearOp::create(builder, result, values, builder.getArrayAttr(terms), nullptr, nullptr);
+  return LinearOp::create(builder, result, values, builder.getArrayAttr(terms));
 }
 
 Value Sweep::boundSummary() {
@@ -203,7 +247,8 @@ SmallVector<Value> Sweep::each(Value Facts::*fact, ValueRange values) {
 }
 
 bool Sweep::readsOnlyInput(Operation *layer) const {
-  return llvm::all_of(layer->getOperands(), [&](Value value) { return value == network.input; });
+  return isa<net::LinearOp>(layer) &&
+         llvm::all_of(layer->getOperands(), [&](Value value) { return value == network.input; });
 }
 
 void Sweep::start(Value hull) {
@@ -219,40 +264,64 @@ void Sweep::addLayersUpTo(Value last) {
     if (known.contains(last) || known.contains(layer->getResult(0)))
       continue;
     builder.setLoc(layer->getLoc());
-    if (auto linear = dyn_cast<net::LinearOp>(layer))
-      addLinear(linear);
+    if (auto given = dyn_cast<net::GivenOp>(layer))
+      known[given].box = readBox(builder, "derivatives", {net::shapeOf(given), element},
+                                 static_cast<int64_t>(given.getPlace()));
+    else if (net::hasTerms(layer))
+      addLinear(layer);
     else
       addNeuronwise(layer);
   }
 }
 
-void Sweep::addLinear(net::LinearOp layer) {
-  const Type box = typeFor<BoxType>(layer);
+void Sweep::addLinear(Operation *layer) {
+  const Value value = layer->getResult(0);
+  const Type box = typeFor<BoxType>(value);
   const SmallVector<Value> boxes = readsOnlyInput(layer)
-                                       ? SmallVector<Value>(layer.getInputs().size(), region)
-                                       : each(&Facts::box, layer.getInputs());
+                                       ? SmallVector<Value>(layer->getNumOperands(), region)
+                                       : each(&Facts::box, layer->getOperands());
   Facts facts;
+  Linearised linear;
   if (method != Method::Ibp) {
     int64_t depth = 0;
-    for (const Value input : layer.getInputs())
+    for (const Value input : layer->getOperands())
       depth = std::max(depth, depths.lookup(input));
-    facts.offset = OffsetOp::create(builder, box, boxes, layer.getTerms(), layer.getBiasAttr(),
-                                    layer.getBiasRadiusAttr(), depth);
+    linear = Linearised::of(builder, layer, boxes);
+    facts.weights = linear.weights;
+    facts.offset = OffsetOp::create(builder, box, boxes, linear.weights, linear.remainder,
+                                    linear.terms, linear.bias, linear.biasRadius, depth);
   }
   facts.box = boxOfLinear(layer, boxes);
   if (method == Method::Zonotope) {
-    facts.zonotope = applyLayer(builder, layer, typeFor<ZonotopeType>(layer),
-                                each(&Facts::zonotope, layer.getInputs()));
+    facts.zonotope = linear.apply(builder, typeFor<ZonotopeType>(value),
+                                  each(&Facts::zonotope, layer->getOperands()));
     facts.box =
         MeetOp::create(builder, box, facts.box, HullOp::create(builder, box, facts.zonotope));
   }
   // The first linear layer is exact as a box.
-  facts.isTight = readsOnlyInput(layer);
-  known[layer] = facts;
+  facts.isTight = readsOnlyInput(layer) || (wantedWhole.contains(value) && passesBoxOn(layer));
+  known[value] = facts;
+  if (wantedWhole.contains(value))
+    tighten(value, nullptr, nullptr);
+  if (method == Method::BetaCrown && isFactor(layer))
+    splitFactor(layer);
 }
 
-Value Sweep::boxOfLinear(net::LinearOp layer, ValueRange inputs) {
-  const auto type = abstractType<BoxType>(layer, element);
+/// A search splits an activation's input, so the layer goes through the identity.
+void Sweep::splitFactor(Operation *layer) {
+  const Value value = layer->getResult(0);
+  const auto identity =
+      net::ActivationAttr::get(builder.getContext(), "clip", {-kInfinity, kInfinity});
+  Facts &facts = known[value];
+  const Value part =
+      SplitOp::create(builder, facts.box.getType(), facts.box, slots.starts.at(layer));
+  // The form goes on into the layer's offset, which answers for the sums that follow.
+  facts.lines = RelaxOp::create(builder, typeFor<LinesType>(value), part, nullptr, identity, 0);
+  facts.box = ActivateOp::create(builder, part.getType(), part, Value(), identity);
+}
+
+Value Sweep::boxOfLinear(Operation *layer, ValueRange inputs) {
+  const auto type = abstractType<BoxType>(layer->getResult(0), element);
   const auto cutToKnown = [&](Value box) {
     return readBox(builder, "known", type.getGrid(), linears.starts.at(layer), box);
   };
@@ -263,19 +332,18 @@ Value Sweep::boxOfLinear(net::LinearOp layer, ValueRange inputs) {
     box = method >= Method::Zonotope
               ? MeetOp::create(builder, type, box, boxOfMaximum(layer)).getResult()
               : boxOfMaximum(layer);
-  if (const Value before = earlier.lookup(layer).box)
+  if (const Value before = earlier.lookup(layer->getResult(0)).box)
     box = MeetOp::create(builder, type, box, before);
   const bool takesKnown =
       kernel::findField(box.getDefiningOp(), kernel::kArguments, "known_lower").size > 0;
   return takesKnown && method >= Method::Crown ? cutToKnown(box) : box;
 }
 
-Value Sweep::boxOfMaximum(net::LinearOp layer) {
-  const Type box = typeFor<BoxType>(layer);
+Value Sweep::boxOfMaximum(Operation *layer) {
+  const Type box = typeFor<BoxType>(layer->getResult(0));
   SmallVector<Value> sides;
   for (const net::Copies &side : network.maxima.at(layer))
-    sides.push_back(LinearOp::create(builder, box, each(&Facts::box, side.inputs), side.terms,
-                                     nullptr, nullptr));
+    sides.push_back(LinearOp::create(builder, box, each(&Facts::box, side.inputs), side.terms));
   return MaxOp::create(builder, box, sides[0], sides[1]);
 }
 
@@ -293,7 +361,7 @@ void Sweep::addNeuronwise(Operation *layer) {
 
   Facts before = known[input];
   if (method == Method::BetaCrown)
-    before.box = SplitOp::create(builder, box, before.box, activations.starts.at(layer));
+    before.box = SplitOp::create(builder, box, before.box, slots.starts.at(layer));
   Facts facts;
   if (before.zonotope)
     facts.zonotope =
@@ -314,6 +382,7 @@ void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
                               function, tunesHiddenLayers);
   addSteps(op, value);
   known[value].box = op;
+  known[value].isTight = !function && !factors;
 }
 
 Value Sweep::share(Operation *layer, Value form, Value lines) {
@@ -340,37 +409,46 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
   // Each coefficient stays 1 or -1, so these steps do not round and need no offset.
   const auto carry = [&](Value form, net::TermAttr term, Value onto) -> Value {
     return BacksubstituteOp::create(builder, FormType::get(op->getContext(), gridOf(onto)), form,
-                                    onto, builder.getArrayAttr(term),
+                                    ValueRange(), onto, builder.getArrayAttr(term),
                                     depthFor(kernel::Summing::ByEdge, net::transposed({term})));
   };
   const Value onTotal = total ? carry(seed, spreadOver(from, -1), total) : nullptr;
   int64_t paths = 1; // On which some form is on its way.
   bool hasMoved = false;
-  const auto sum = [&](Value value, ValueRange given, ArrayRef<Attribute> readers) -> Value {
+  const auto sum = [&](Value value, ValueRange given, Uses uses) -> Value {
     paths -= std::ssize(given) - 1;
     hasMoved = true;
     SmallVector<Value> forms(given);
-    SmallVector<Attribute> terms(readers);
+    SmallVector<Attribute> terms = llvm::map_to_vector(uses, termOf);
+    SmallVector<Value> weights;
+    for (OpOperand *use : uses)
+      if (net::hasPartials(use->getOwner()))
+        weights.push_back(known[use->getOwner()->getResult(0)].weights[use->getOperandNumber()]);
     for (const Subtrahend &part : subtrahends)
       if (part.value == value) {
         const Value form = carry(onTotal, sumOver(value), part.products);
         forms.push_back(SubstituteOp::create(builder, form.getType(), form, part.lines));
         terms.push_back(copyOf(value));
       }
-    return BacksubstituteOp::create(builder, typeFor<FormType>(value), forms, known[value].box,
-                                    builder.getArrayAttr(terms), depths.lookup(value));
+    return BacksubstituteOp::create(builder, typeFor<FormType>(value), forms, weights,
+                                    known[value].box, builder.getArrayAttr(terms),
+                                    depths.lookup(value));
   };
   const auto enter = [&](Operation *layer, Value form) -> Value {
     const Value value = layer->getResult(0);
     const Facts &facts = known[value];
-    if (method == Method::IbpObjective && (value != from || !facts.offset)) {
+    if (isa<net::GivenOp>(layer) ||
+        (method == Method::IbpObjective && (value != from || !isa<net::LinearOp>(layer)))) {
       concretize(form, facts.box);
+      --paths;
       return nullptr;
     }
     const bool isAlone = paths == 1;
     paths += layer->getNumOperands() - 1;
     if (facts.lines)
-      return SubstituteOp::create(builder, form.getType(), form, facts.lines);
+      form = SubstituteOp::create(builder, form.getType(), form, facts.lines);
+    if (!facts.offset)
+      return form;
     if (value == from && isa<TightenOp>(op))
       return form;
     auto substitution = form.getDefiningOp<SubstituteOp>();

@@ -19,14 +19,10 @@ void addObjective(const Network &network, Fields &arguments, Fields &results);
 
 /// Where each layer of one kind is in a field with a number for each of their neurons.
 struct Places {
-  template <typename Layer>
-  static Places of(const Network &network) {
-    Places places;
-    for (mlir::Operation *layer : llvm::make_filter_range(network.layers, llvm::IsaPred<Layer>))
-      places.starts[layer] =
-          std::exchange(places.size, places.size + net::shapeOf(layer->getResult(0)).neurons());
-    return places;
-  }
+  /// The layers that have terms, whose boxes one program can hand to another.
+  static Places ofBoxes(const Network &network);
+  /// The layers that a search can split: activations, and the other factors and scores.
+  static Places ofSlots(const Network &network);
 
   llvm::DenseMap<mlir::Operation *, int64_t> starts;
   int64_t size = 0;
@@ -58,8 +54,9 @@ private:
   struct Facts {
     mlir::Value box;
     mlir::Value zonotope;
-    mlir::Value offset; ///< Of a linear layer.
-    mlir::Value lines;  ///< Of an activation or a scale.
+    mlir::Value offset; ///< Of a layer that has terms.
+    mlir::Value lines;  ///< Of an activation or a scale, or of a layer that is split.
+    llvm::SmallVector<mlir::Value> weights; ///< For each of its terms, if they are indexed.
     bool isTight = false;
   };
 
@@ -75,9 +72,10 @@ private:
   bool readsOnlyInput(mlir::Operation *layer) const;
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
-  void addLinear(net::LinearOp layer);
-  mlir::Value boxOfLinear(net::LinearOp layer, mlir::ValueRange inputs);
-  mlir::Value boxOfMaximum(net::LinearOp layer);
+  void addLinear(mlir::Operation *layer);
+  mlir::Value boxOfLinear(mlir::Operation *layer, mlir::ValueRange inputs);
+  mlir::Value boxOfMaximum(mlir::Operation *layer);
+  void splitFactor(mlir::Operation *layer);
   void addNeuronwise(mlir::Operation *layer);
   void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
 
@@ -103,8 +101,9 @@ private:
   mlir::ImplicitLocOpBuilder &builder;
   const Network &network;
   const Depths depths;
-  const Places linears = Places::of<net::LinearOp>(network);
-  const Places activations = Places::of<net::ActivationOp>(network);
+  const Places linears = Places::ofBoxes(network);
+  const Places slots = Places::ofSlots(network);
+  const llvm::DenseSet<mlir::Value> wantedWhole;
   Method method;
   const mlir::Type element;
   const bool tunesHiddenLayers;

@@ -81,6 +81,14 @@ struct Centred {
   }
 };
 
+/// The bias of an `approx.linear` or an `approx.offset`, or its remainder.
+template <typename Op>
+Centred addendOf(const Body &body, Op op, llvm::ArrayRef<Buffers> operands) {
+  if (op.getRemainder())
+    return Centred::of(boundsIn(body, operands.back()));
+  return {body.lookup(op.getBiasAttr()), body.lookup(op.getBiasRadiusAttr())};
+}
+
 /// The rounding of a linear layer, which is the same for boxes and zonotopes: with x within r of
 /// what was multiplied, whose size is at most m, the product is within |W| (r + share * m).
 class AffineError {
@@ -96,12 +104,9 @@ public:
   Expr operand(net::TermAttr term, Expr r, Expr m) const { return operand(term, r, m, depth); }
 
   /// The bias, with the radius of the whole layer given the brackets' product with |W|.
-  template <typename Op>
-  Centred bias(const Body &body, Op op, Expr product) const {
-    const Expr value = body.lookup(op.getBiasAttr());
-    const Expr own =
-        body.lookup(op.getBiasRadiusAttr()) + rounding.unit * abs(value) + rounding.tiny;
-    return {value, (product + own) * inflation};
+  Centred bias(Centred addend, Expr product) const {
+    const Expr own = addend.radius + rounding.unit * abs(addend.centre) + rounding.tiny;
+    return {addend.centre, (product + own) * inflation};
   }
 
   Rounding rounding;

@@ -55,6 +55,7 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   const Grid grid = abstract::gridOf(op);
   const AffineError error(grid, op.getTerms());
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
+  spec.weights = weightsOf(op, inputs);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs))
     spec.inputs.push_back(
         kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
@@ -64,7 +65,8 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Centred bias =
-        error.bias(body, op, hasBall ? sums[1] + reachOfBall(body, grid, op.getTerms()) : sums[1]);
+        error.bias(addendOf(body, op, inputs),
+                   hasBall ? sums[1] + reachOfBall(body, grid, op.getTerms()) : sums[1]);
     return planesOf(Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding));
   });
 }

@@ -59,6 +59,17 @@ Reach reachOf(Body &body, const Buffers &input, const Neuron &x, bool mayHaveSym
   return {{roundedDown(stops.lower - doubt), roundedUp(stops.upper + doubt)}, symbols * kInflate};
 }
 
+Buffers hull(Builder &builder, Buffers &input) {
+  const kernel::MapSpec spec{kernel::gridOf(input.planes[0]), input.rows,
+                             input.rows && kernel::isSparse(input.rows)};
+  const Buffers box = kernel::map(builder, spec, [&](Body &body) {
+    const Interval values = reachOf(body, input, Neuron::of(body, input), true).values;
+    return Exprs{values.lower, values.upper};
+  });
+  input.rows = box.rows;
+  return {box.planes, {}};
+}
+
 Neuron planesInBand(const Neuron &x, const Band &band) {
   const Expr middle = 0.5 * band.offset.lower + 0.5 * band.offset.upper;
   const Expr half = most(band.offset.upper - middle, middle - band.offset.lower);

@@ -1,4 +1,5 @@
 // The affine rules of the chain domain.
+#include "Bounds.h"
 #include "Chain.h"
 
 #include "approx/Support/Table.h"
@@ -26,9 +27,10 @@ Buffers withRoundingError(Builder &builder, const Buffers &input, double share) 
 }
 
 Buffers affine(Builder &builder, Grid grid, ArrayAttr terms, ArrayRef<Buffers> inputs,
-               function_ref<Offset(Body &)> offset) {
+               function_ref<Offset(Body &)> offset, ArrayRef<Value> weights = {}) {
   kernel::ContractSpec spec{
       grid, terms, {}, {false, false, true}, depthFor(kernel::Summing::ByEdge, terms)};
+  spec.weights.assign(weights);
   const double rounding = sumError(spec.depth + 1);
   double slack = 0;
   for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs)) {
@@ -123,9 +125,12 @@ Buffers seed(Builder &builder, abstract::SegmentOp op) {
 }
 
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
-  return affine(builder, abstract::gridOf(op), op.getTerms(), inputs, [&](Body &body) {
-    return Offset{body.lookup(op.getBiasAttr()), body.lookup(op.getBiasRadiusAttr()) + kUnderflow};
-  });
+  const auto offset = [&](Body &body) {
+    const Centred addend = addendOf(body, op, inputs);
+    return Offset{addend.centre, addend.radius + kUnderflow};
+  };
+  return affine(builder, abstract::gridOf(op), op.getTerms(), inputs, offset,
+                weightsOf(op, inputs));
 }
 
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input) {

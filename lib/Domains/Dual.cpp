@@ -83,7 +83,7 @@ private:
     for (Operation &step : steps) {
       Value form = forms.at(step.getOperand(0));
       if (auto linear = dyn_cast<abstract::BacksubstituteOp>(step)) {
-        kernel::ContractSpec spec = productOf(linear, forms);
+        kernel::ContractSpec spec = productOf(linear, forms, context);
         spec.depth = depthFor(kernel::Summing::Running, spec.terms);
         form = kernel::contract(builder, spec, [](Body &, Exprs sums) { return sums; }).planes[0];
       } else if (isa<abstract::SubstituteOp>(step)) {
@@ -116,10 +116,11 @@ private:
         return;
       const Value result = step.getResult(0);
       if (!result.use_empty() && !points.contains(result))
-        points[result] = replayLinear(builder, result, points, nullptr);
+        points[result] = replayLinear(builder, result, points, nullptr, context);
       if (auto end = dyn_cast<abstract::ConcretizeOp>(step)) {
-        points[end.getForm()] =
-            result.use_empty() ? corner(end, forms.at(result)) : withBias(end, points.at(result));
+        points[end.getForm()] = result.use_empty()
+                                    ? corner(end, forms.at(result))
+                                    : withBias(end, points.at(result), forms.at(result));
       } else if (auto activation = dyn_cast<abstract::SubstituteOp>(step)) {
         points[activation.getForm()] = replayThrough(layers.at(&step), points.at(result), round);
         --left;
@@ -129,15 +130,18 @@ private:
 
   Value corner(abstract::ConcretizeOp end, Value form) {
     return plane({abstract::gridOf(end)}, [&](Body &body) {
-      const Interval box = boundsIn(body, context.lowered.at(end.getOver()));
-      return select(body.get(form) > 0, box.upper, box.lower);
+      return cornerOf(boundsIn(body, context.lowered.at(end.getOver())), body.get(form));
     });
   }
 
-  Value withBias(abstract::ConcretizeOp end, Value point) {
-    const ElementsAttr bias = end.getOver().getDefiningOp<abstract::OffsetOp>().getBiasAttr();
-    return plane({abstract::gridOf(end)},
-                 [&](Body &body) { return body.get(point) + body.lookup(bias); });
+  Value withBias(abstract::ConcretizeOp end, Value point, Value form) {
+    auto offset = end.getOver().getDefiningOp<abstract::OffsetOp>();
+    return plane({abstract::gridOf(end)}, [&](Body &body) {
+      return body.get(point) +
+             (offset.getRemainder()
+                  ? cornerOf(boundsIn(body, context.lowered.at(offset)), body.get(form))
+                  : body.lookup(offset.getBiasAttr()));
+    });
   }
 
   Value replayThrough(const Layer &layer, Value point, Value round) {
@@ -202,10 +206,11 @@ private:
 
   void prove(Value seed) {
     chargeForLoading(builder, seed, context.lowered.at(op.getInput()));
-    const Forms forms =
-        runOwnSteps(builder, steps, seed, context, [&](abstract::SubstituteOp step, Value form) {
+    const Forms forms = runOwnSteps(
+        builder, steps, seed, context, [&](abstract::SubstituteOp step, const Forms &sofar) {
           const auto depth = step.getLines().getDefiningOp<abstract::RelaxOp>().getDepth();
-          return proveThrough(layers.at(step), form, static_cast<int64_t>(depth));
+          return proveThrough(layers.at(step), sofar.at(step.getForm()),
+                              static_cast<int64_t>(depth), lossPerRadius(step.getForm(), sofar));
         });
     Operation &last = steps.back();
     if (auto inputs = last.getOperands().back().getDefiningOp<abstract::GivenOp>())
@@ -217,7 +222,33 @@ private:
     });
   }
 
-  Value proveThrough(const Layer &layer, Value form, int64_t depth) {
+  /// For each neuron of the form's layer, what the remainders of the products that read it add to
+  /// the bound, for each unit of its radius. Null if there are no such products.
+  Value lossPerRadius(Value form, const Forms &forms) {
+    auto sum = form.getDefiningOp<abstract::BacksubstituteOp>();
+    if (!sum || sum.getWeights().empty())
+      return nullptr;
+    SmallVector<Attribute> terms;
+    SmallVector<Value> sizes;
+    SmallVector<Value> doubts;
+    for (auto [later, term, weights] :
+         llvm::zip(sum.getForms(), sum.getTerms(),
+                   net::weightsByTerm(sum.getTerms(), sum.getWeights()))) {
+      if (!weights)
+        continue;
+      terms.push_back(term);
+      sizes.push_back(plane({abstract::gridOf(later)},
+                            [&](Body &body) { return abs(body.get(forms.at(later))); }));
+      doubts.push_back(context.lowered.at(weights).planes[1]);
+    }
+    const ArrayAttr back = net::transposed(terms);
+    kernel::ContractSpec spec =
+        productOf(abstract::gridOf(form), back, sizes, depthFor(kernel::Summing::Running, back));
+    spec.weights = std::move(doubts);
+    return kernel::contract(builder, spec, [](Body &, Exprs sums) { return sums; }).planes[0];
+  }
+
+  Value proveThrough(const Layer &layer, Value form, int64_t depth, Value losses) {
     return plane(kernel::MapSpec::as(layer.lines.planes[0]), [&](Body &body) {
       const Expr a = body.get(form);
       const Lines plain = Lines::of(body, layer.lines);
@@ -232,7 +263,7 @@ private:
         const Expr error = (rounding.ofSum(depth + 6) + 2 * tallyError(rounding, context)) *
                            (abs(a * line.slope) + abs(beta)) * magnitudeOf(range) *
                            rounding.covering(4);
-        report(body, layer, a, line);
+        report(body, layer, a, line, losses);
         return Exprs{
             a * line.slope + beta, lines.costOf(a, line),
             select(differs(beta, 0), (error + lines.floor) - beta * endFor(beta, range), 0)};
@@ -244,11 +275,23 @@ private:
   }
 
   /// Writes the tuned values, and what the search needs to choose a split.
-  static void report(const Body &body, const Layer &layer, Expr a, Line line) {
+  void report(const Body &body, const Layer &layer, Expr a, Line line, Value losses) const {
     const Expr slot = layer.slotIn(body);
     const Interval range = boundsIn(body, layer.part);
-    const Expr point = splitPoint(*layer.function, range);
-    const Expr gap = a * (line.slope * point + line.intercept - evaluate(*layer.function, point));
+    Expr point = splitPoint(*layer.function, range);
+    Expr ofProducts = a.like(0);
+    if (losses) {
+      constexpr double kNarrowest = 1024; // Roundings. A factor that narrow is as good as fixed.
+      const Interval image = imageOf(*layer.function, range);
+      const Expr middle = Centred::of(range).centre;
+      const Expr width = image.upper - image.lower;
+      const Expr varies = width > kNarrowest * rounding.unit * magnitudeOf(image) + rounding.tiny;
+      const Expr isInside = (middle > range.lower) & (middle < range.upper);
+      point = select(!isFinite(point) & varies & isInside, middle, point);
+      ofProducts = 0.5 * width * body.get(losses);
+    }
+    const Expr gap =
+        a * (line.slope * point + line.intercept - evaluate(*layer.function, point)) + ofProducts;
     // Where the line touches the graph at the point, a split still tightens later rounds a little.
     constexpr double kWorthOfRange = 0.001;
     body.writeRow(body.get(layer.alpha), "tuned_alpha", slot);

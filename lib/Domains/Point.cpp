@@ -14,9 +14,10 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
   return kernel::contract(builder,
                           {.grid = abstract::gridOf(op),
                            .terms = op.getTerms(),
-                           .inputs = llvm::to_vector(inputs),
+                           .inputs = llvm::to_vector(inputs.take_front(op.getInputs().size())),
                            .absolute = {false},
-                           .depth = depthFor(kernel::Summing::Running, op.getTerms())},
+                           .depth = depthFor(kernel::Summing::Running, op.getTerms()),
+                           .weights = weightsOf(op, inputs)},
                           [&](Body &body, const Exprs &sums) {
                             return Exprs{sums[0] + body.lookup(op.getBiasAttr())};
                           });

@@ -39,7 +39,7 @@ Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Form
                      const Context &context) {
   const Rounding rounding(abstract::gridOf(op).element);
   const Buffers product =
-      kernel::contract(builder, productOf(op, forms), [&](Body &body, const Exprs &sums) {
+      kernel::contract(builder, productOf(op, forms, context), [&](Body &body, const Exprs &sums) {
         const Expr cost = underflowCost(rounding, boundsIn(body, context.lowered.at(op.getOnto())));
         if (!sums.empty())
           body.tally(kConstant, cost);
@@ -108,24 +108,35 @@ kernel::ContractSpec productOf(Grid grid, ArrayAttr terms, ArrayRef<Value> forms
   return spec;
 }
 
-kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms) {
-  return productOf(abstract::gridOf(op), net::transposed(op.getTerms().getValue()),
-                   llvm::map_to_vector(op.getForms(), [&](Value form) { return forms.at(form); }),
-                   static_cast<int64_t>(op.getDepth()));
+kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms,
+                               const Context &context) {
+  kernel::ContractSpec spec =
+      productOf(abstract::gridOf(op), net::transposed(op.getTerms().getValue()),
+                llvm::map_to_vector(op.getForms(), [&](Value form) { return forms.at(form); }),
+                static_cast<int64_t>(op.getDepth()));
+  for (const Value weights : op.getWeights())
+    spec.weights.push_back(context.lowered.at(weights).planes[0]);
+  return spec;
 }
 
-Value replayLinear(Builder &builder, Value form, const Forms &points, Value like) {
+Value replayLinear(Builder &builder, Value form, const Forms &points, Value like,
+                   const Context &context) {
   SmallVector<Attribute> terms;
   SmallVector<Value> inputs;
+  SmallVector<Value> weights;
   for (OpOperand &use : form.getUses()) {
     auto op = cast<abstract::BacksubstituteOp>(use.getOwner());
     terms.push_back(op.getTerms()[use.getOperandNumber()]);
     inputs.push_back(points.at(op.getResult()));
+    if (const Value own =
+            net::weightsByTerm(op.getTerms(), op.getWeights())[use.getOperandNumber()])
+      weights.push_back(context.lowered.at(own).planes[0]);
   }
   const ArrayAttr all = builder.getArrayAttr(terms);
   const int64_t depth = depthFor(like ? kernel::Summing::ByEdge : kernel::Summing::Running, all);
-  return kernel::contract(builder, productOf(abstract::gridOf(form), all, inputs, depth, like),
-                          [](Body &, const Exprs &sums) { return sums; })
+  kernel::ContractSpec spec = productOf(abstract::gridOf(form), all, inputs, depth, like);
+  spec.weights = std::move(weights);
+  return kernel::contract(builder, spec, [](Body &, const Exprs &sums) { return sums; })
       .all()
       .front();
 }
@@ -191,6 +202,7 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
   const Grid grid = abstract::gridOf(op);
   const AffineError error(grid, op.getTerms());
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {true}, error.depth};
+  spec.weights = weightsOf(op, inputs);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs))
     spec.inputs.push_back(
         kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
@@ -206,7 +218,7 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
         share = std::max(share, error.shareOf(term, static_cast<int64_t>(op.getDepth())));
       product = product + share * reachOfBall(body, grid, op.getTerms());
     }
-    return planesOf(error.bias(body, op, product).ends(error.rounding));
+    return planesOf(error.bias(addendOf(body, op, inputs), product).ends(error.rounding));
   });
 }
 
@@ -227,7 +239,7 @@ Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
 }
 
 Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
-                  function_ref<Value(abstract::SubstituteOp, Value)> through) {
+                  function_ref<Value(abstract::SubstituteOp, const Forms &)> through) {
   Forms forms{{steps.getArgument(0), seeds}};
   for (Operation &step : steps) {
     if (isa<abstract::ContinueOp>(step))
@@ -237,7 +249,7 @@ Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &co
             .Case([&](abstract::BacksubstituteOp op) {
               return backsubstitute(builder, op, forms, context);
             })
-            .Case([&](abstract::SubstituteOp op) { return through(op, forms.at(op.getForm())); })
+            .Case([&](abstract::SubstituteOp op) { return through(op, forms); })
             .Case([&](abstract::ConcretizeOp op) {
               return concretize(builder, forms.at(op.getForm()), context.lowered.at(op.getOver()),
                                 context, isa<abstract::RegionType>(op.getOver().getType()));
@@ -264,9 +276,9 @@ Value runShared(Builder &builder, abstract::ContinueOp op, ValueRange inputs,
 }
 
 Value runSteps(Builder &builder, Block &steps, Value seeds, const Context &context) {
-  const Forms forms =
-      runOwnSteps(builder, steps, seeds, context, [&](abstract::SubstituteOp op, Value form) {
-        return substitute(builder, form, context.lowered.at(op.getLines()), {});
+  const Forms forms = runOwnSteps(
+      builder, steps, seeds, context, [&](abstract::SubstituteOp op, const Forms &sofar) {
+        return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()), {});
       });
   auto next = dyn_cast<abstract::ContinueOp>(steps.back());
   if (!next)

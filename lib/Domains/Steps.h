@@ -41,6 +41,11 @@ using Tunings = llvm::DenseMap<mlir::Operation *, Tuning>;
 /// The rows, or the plane, that each form lowers to.
 using Forms = llvm::DenseMap<mlir::Value, mlir::Value>;
 
+/// Where in the interval a product with `coefficient` is largest.
+inline Expr cornerOf(Interval x, Expr coefficient) {
+  return select(coefficient > 0, x.upper, x.lower);
+}
+
 /// The share of its size by which a product can be off, once it has been tallied.
 double tallyError(Rounding rounding, const Context &context);
 
@@ -49,20 +54,22 @@ kernel::ContractSpec productOf(Grid grid, mlir::ArrayAttr terms, llvm::ArrayRef<
                                int64_t depth, mlir::Value like = {});
 
 /// The contraction that carries these forms through a step's terms.
-kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms);
+kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms,
+                               const Context &context);
 
 /// Carries rows through an activation. Any `tuning` chooses the lines.
 mlir::Value substitute(Builder &builder, mlir::Value form, const Buffers &relaxation,
                        const Tuning &tuning);
 
 /// Carries `seeds` through `steps` up to any that are shared, and adds to their tallies. `through`
-/// takes a form through an activation.
+/// takes a form through an activation, given all the forms so far.
 Forms runOwnSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, const Context &context,
-                  llvm::function_ref<mlir::Value(abstract::SubstituteOp, mlir::Value)> through);
+                  llvm::function_ref<mlir::Value(abstract::SubstituteOp, const Forms &)> through);
 
 /// Undoes the steps that use a form: `points` on the layers before it give those on its own, less
 /// its bias. `like` is as for `productOf`.
-mlir::Value replayLinear(Builder &builder, mlir::Value form, const Forms &points, mlir::Value like);
+mlir::Value replayLinear(Builder &builder, mlir::Value form, const Forms &points, mlir::Value like,
+                         const Context &context);
 
 /// Runs the shared steps that `op` names, and returns the rows that they give. They become a
 /// routine on first use, whose kernels `build` makes from its arguments.

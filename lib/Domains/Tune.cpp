@@ -28,9 +28,10 @@ public:
 
   void run(Value seeds, Value shape) {
     allocate(shape);
-    const Forms forms =
-        runOwnSteps(builder, steps, seeds, context, [&](abstract::SubstituteOp op, Value form) {
-          return substitute(builder, form, context.lowered.at(op.getLines()), tunings.at(op));
+    const Forms forms = runOwnSteps(
+        builder, steps, seeds, context, [&](abstract::SubstituteOp op, const Forms &sofar) {
+          return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()),
+                            tunings.at(op));
         });
     for (Operation &step : llvm::reverse(steps)) {
       if (auto op = dyn_cast<abstract::ContinueOp>(step)) {
@@ -43,14 +44,15 @@ public:
       if (auto op = dyn_cast<abstract::SubstituteOp>(step))
         points[op.getForm()] = throughLines(op);
       if (auto op = dyn_cast<abstract::ConcretizeOp>(step))
-        points[op.getForm()] = result.use_empty() ? corner(op, forms.at(result)) : withBias(op);
+        points[op.getForm()] =
+            result.use_empty() ? corner(op, forms.at(result)) : withBias(op, forms.at(result));
     }
   }
 
 private:
   /// Rows of zeros, listed as this step's result will be.
   Value shapeOf(abstract::BacksubstituteOp op) {
-    return kernel::contract(builder, productOf(op, shapes),
+    return kernel::contract(builder, productOf(op, shapes, context),
                             [](Body &body, const Exprs &) {
                               body.scan({}, [&](Body::Row) { return body.constant(0); });
                               return Exprs();
@@ -111,31 +113,36 @@ private:
                            const Expr dual =
                                (sqrt(body.total(kSquares)) + body.total(kLargest)).to(a.type());
                            const Expr moves = (dual > 0) & (isRound | (abs(a) >= dual));
-                           return select(a > 0, box.upper, box.lower) +
-                                  select(moves, ball / dual * a, 0);
+                           return cornerOf(box, a) + select(moves, ball / dual * a, 0);
                          });
                          return Exprs();
                        })
         .rows;
   }
 
-  Value throughLinear(Value form) { return replayLinear(builder, form, points, shapes.at(form)); }
+  Value throughLinear(Value form) {
+    return replayLinear(builder, form, points, shapes.at(form), context);
+  }
 
-  Value withBias(abstract::ConcretizeOp op) {
+  Value withBias(abstract::ConcretizeOp op, Value coefficients) {
     // A routine's last kernel takes no epilogue, and peeking at its rows is cheaper than a copy.
     const Value point = points.at(op.getResult());
     const bool peeks = point.getDefiningOp<kernel::CallOp>();
     kernel::MapSpec spec{abstract::gridOf(op)};
     (peeks ? spec.like : spec.over) = point;
-    return kernel::map(builder, spec,
-                       [&](Body &body) {
-                         const Expr bias =
-                             Centred::of(boundsIn(body, context.lowered.at(op.getOver()))).centre;
-                         body.scan({}, [&](Body::Row row) {
-                           return (peeks ? body.peek(point) : row.entry) + bias;
-                         });
-                         return Exprs();
-                       })
+    return kernel::map(
+               builder, spec,
+               [&](Body &body) {
+                 const Interval offset = boundsIn(body, context.lowered.at(op.getOver()));
+                 const Expr centre = Centred::of(offset).centre;
+                 const bool isWide =
+                     op.getOver().getDefiningOp<abstract::OffsetOp>().getRemainder() != nullptr;
+                 body.scan({}, [&](Body::Row row) {
+                   const Expr bias = isWide ? cornerOf(offset, body.peek(coefficients)) : centre;
+                   return (peeks ? body.peek(point) : row.entry) + bias;
+                 });
+                 return Exprs();
+               })
         .rows;
   }
 

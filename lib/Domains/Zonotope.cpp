@@ -62,6 +62,7 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   const Grid grid = abstract::gridOf(op);
   const AffineError error(grid, op.getTerms(), /*hasRows=*/true);
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
+  spec.weights = weightsOf(op, inputs);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs)) {
     const Buffers widened =
         kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
@@ -71,12 +72,22 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
     spec.inputs.push_back({{input.planes[0], widened.planes[0]}, input.rows});
   }
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    const Centred bias = error.bias(body, op, sums[1]);
+    Centred addend = addendOf(body, op, inputs);
+    Expr gap; // The part of a remainder that becomes a symbol.
+    if (op.getRemainder()) {
+      const Expr getsSymbol = isSet(body, "symbols") & (addend.radius > 0);
+      gap = select(getsSymbol, roundedUp(addend.radius), 0);
+      addend.radius = select(getsSymbol, 0, addend.radius);
+    }
+    const Centred bias = error.bias(addend, sums[1]);
     const Expr centre = sums[0] + bias.centre;
     const Expr radius =
         (bias.radius + error.rounding.unit * abs(centre)) * error.rounding.covering(2);
-    return Neuron{centre, radius, scanSizes(body, abs(centre), [](Expr entry) { return entry; })}
-        .planes();
+    const Expr magnitude = scanSizes(body, op.getRemainder() ? abs(centre) + gap : abs(centre),
+                                     [](Expr entry) { return entry; });
+    if (op.getRemainder())
+      body.emit(gap > 0, [&] { return Body::Row{body.constant(1), gap}; });
+    return Neuron{centre, radius, magnitude}.planes();
   });
 }
 

@@ -1,6 +1,7 @@
 #include "Emitter.h"
 
 #include "Elementary.h"
+#include "Norms.h"
 #include "Refusal.h"
 #include "approx/Activations/Activation.h"
 #include "approx/Support/Rounding.h"
@@ -51,34 +52,26 @@ bool isPermutation(const Indices &indices, int64_t count) {
   return std::ssize(indices) == count && seen.all();
 }
 
+Tensor withMinusInfinities(const Tensor &x, const Tensor &where) {
+  Reals elements;
+  for (int64_t at = 0; at < x.count(); ++at)
+    elements.append(where.elements()[at].value == 0 ? x.elements()[at] : Real{-kInfinity});
+  return Tensor::constant(x.type(), x.dims(), std::move(elements));
+}
+
 /// Whether a variable is arranged as pixels and channels, which a sum should keep.
 bool isImage(const Tensor &x) {
   const Shape shape = net::shapeOf(x.value());
   return shape.sites > 1 && shape.channels > 1;
 }
 
-/// Whether it adds up squares or absolute values with weights that are not negative, and no bias.
-bool isSumOfSizes(Value value, int depth = 0) {
-  constexpr int kDeepest = 4;
-  Operation *op = value.getDefiningOp();
-  if (auto activation = dyn_cast_if_present<net::ActivationOp>(op))
-    return llvm::is_contained({"square", "abs"}, activation.getFunction().getFunction());
-  if (!op || depth > kDeepest)
-    return false;
-  if (auto linear = dyn_cast<net::LinearOp>(op)) {
-    const auto all = [](ElementsAttr table, auto test) {
-      return !table || llvm::all_of(Table(table).toVector<double>(), test);
-    };
-    const auto isZero = [](double number) { return number == 0; };
-    const auto keepsSign = [&](net::TermAttr term) {
-      return term.relativeError() < 1 && all(term.getMatrices(), [](double w) { return w >= 0; });
-    };
-    if (!all(linear.getBiasAttr(), isZero) || !all(linear.getBiasRadiusAttr(), isZero) ||
-        !llvm::all_of(linear.getTerms().getAsRange<net::TermAttr>(), keepsSign))
-      return false;
-  }
-  return llvm::all_of(op->getOperands(),
-                      [&](Value input) { return isSumOfSizes(input, depth + 1); });
+/// Whether a clip has just made it positive, and the function is defined for all such arguments.
+bool isKeptInDomain(net::ActivationOp op) {
+  auto clip = op.getInput().getDefiningOp<net::ActivationOp>();
+  return clip && clip.getFunction().getFunction() == "clip" &&
+         *llvm::min_element(clip.getFunction().parameters()) > 0 &&
+         llvm::is_contained({"log", "pow", "reciprocal", "sqrt"},
+                            op.getFunction().getFunction().getValue());
 }
 
 } // namespace
@@ -90,10 +83,12 @@ void Emitter::setLocation(StringRef name) { location = NameLoc::get(builder.getS
 
 Value Emitter::noted(Operation *op) {
   auto activation = dyn_cast<net::ActivationOp>(op);
-  if ((activation &&
+  if ((activation && !isKeptInDomain(activation) &&
        hasPiece(activations().find(activation.getFunction())->pieces(), Bend::Undefined)) ||
       llvm::any_of(op->getOperands(), [&](Value x) { return mayBeUndefined.contains(x); }))
     mayBeUndefined.insert(op->getResult(0));
+  if (llvm::any_of(op->getOperands(), [&](Value x) { return infinities.contains(x); }))
+    passInfinitiesOn(op);
   return op->getResult(0);
 }
 
@@ -176,6 +171,17 @@ std::optional<Emitter::Term> Emitter::guardOf(const Term &term, Shape shape) {
 Value Emitter::linear(std::vector<Term> terms, Shape shape, const Reals &bias) {
   if (countOf({shape.sites, shape.channels}) == 0)
     refuse("It computes with a tensor whose shape has no elements.");
+  if (const std::vector<double> values = bias.values(); llvm::is_contained(values, -kInfinity)) {
+    Reals finite;
+    for (const auto [at, value] : llvm::enumerate(values))
+      finite.append(value == -kInfinity ? Real{} : bias[static_cast<int64_t>(at)]);
+    const Value result = linear(std::move(terms), shape, finite);
+    std::vector<bool> &marks = infinities[result];
+    marks.resize(shape.neurons());
+    for (size_t neuron = 0; neuron < marks.size(); ++neuron)
+      marks[neuron] = marks[neuron] || values[neuron % values.size()] == -kInfinity;
+    return result;
+  }
   if (!bias.isFinite())
     refuse("A bias is NaN or infinite. Check the model's constants, and export it again.");
   MLIRContext *context = builder.getContext();
@@ -220,11 +226,50 @@ Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> p
                                   net::ActivationAttr::get(builder.getContext(), name, arguments)));
   };
   // Rounding takes a bound on a sum of squares below 0, where a root would have no bounds.
-  const bool isRoot = function == "sqrt" || (function == "pow" && std::fmod(parameters[0], 1) > 0);
-  if (isRoot && isSumOfSizes(result))
-    apply("relu", {});
+  if (function == "sqrt" || (function == "pow" && std::fmod(parameters[0], 1) != 0))
+    if (const std::optional<double> least = floorOfSizes(result)) {
+      if (*least > 0)
+        apply("clip", {*least, kInfinity});
+      else
+        apply("relu", {});
+    }
   apply(function, parameters);
   return Tensor::variable(result, x.dims(), variable.positions());
+}
+
+ElementsAttr Emitter::neuronsOf(const Tensor &x, const Indices &elements, int64_t rows) {
+  Indices neurons = elements;
+  for (int32_t &neuron : neurons)
+    neuron = neuron < 0 ? neuron : x.positions()[neuron];
+  return makeTable(builder.getContext(), {rows, std::ssize(neurons) / rows}, neurons);
+}
+
+Tensor Emitter::sumsOfProducts(const Tensor &a, const Indices &left, const Tensor &b,
+                               const Indices &right, const Dims &dims) {
+  const int64_t count = countOf(dims);
+  if (count == 0)
+    refuse("It computes with a tensor whose shape has no elements.");
+  return Tensor::variable(
+      noted(net::ProductOp::create(
+          builder, location, net::valueType(builder.getContext(), {count, 1}), a.value(), b.value(),
+          neuronsOf(a, left, count), neuronsOf(b, right, count))),
+      dims);
+}
+
+Tensor Emitter::logSumExp(const Tensor &scores, const Indices &groups, int64_t count) {
+  const Tensor x = asVariable(scores);
+  return Tensor::variable(noted(net::LogSumExpOp::create(
+                              builder, location, net::valueType(builder.getContext(), {count, 1}),
+                              x.value(), neuronsOf(x, groups, count))),
+                          {count});
+}
+
+Tensor Emitter::logSoftmax(const Tensor &scores, const Indices &groups, int64_t count) {
+  const Tensor x = asVariable(scores);
+  const Value totals = logSumExp(x, groups, count).value();
+  return Tensor::variable(
+      noted(net::LogSoftmaxOp::create(builder, location, x.value().getType(), x.value(), totals)),
+      x.dims(), x.positions());
 }
 
 void Emitter::noteLogits(const Tensor &scores, const Tensor &logits) {
@@ -303,19 +348,31 @@ Tensor Emitter::sum(ArrayRef<Scaled> parts) {
 
   const ElementType type = parts.front().tensor.type();
   Tensor offset = Tensor::scalar({});
+  Tensor isInfinite = Tensor::scalar({});
   std::vector<Scaled> variables;
   for (const auto &[tensor, factor] : parts) {
-    const Tensor part = tensor.isConstant() && countOf(dims) > 0 ? tensor : broadcast(tensor, dims);
+    Tensor part = tensor.isConstant() && countOf(dims) > 0 ? tensor : broadcast(tensor, dims);
     if (!part.isConstant()) {
       variables.push_back({part, factor});
       continue;
+    }
+    if (!part.elements().isFinite() &&
+        llvm::all_of(factor.elements().values(), [](double x) { return x > 0; })) {
+      isInfinite = combineConstants(kFloat64, isInfinite, part, [](Real before, Real x) {
+        return x.value == -kInfinity ? Real{1} : before;
+      });
+      part = mapConstant(kFloat64, part, [](Real x) { return x.value == -kInfinity ? Real{} : x; });
     }
     // An unsigned difference has a negative part, so only the whole sum must fit the type.
     offset = combineConstants(
         kFloat64, offset, combineConstants(kFloat64, part, factor, std::multiplies()), std::plus());
   }
   if (variables.empty())
-    return Tensor::computed(type, dims, offset.elements());
+    offset = Tensor::computed(type, dims, offset.elements());
+  if (llvm::is_contained(isInfinite.elements().values(), 1))
+    offset = withMinusInfinities(broadcast(offset, dims), broadcast(isInfinite, dims));
+  if (variables.empty())
+    return offset;
 
   const auto image = llvm::find_if(variables, [](const Scaled &x) { return isImage(x.tensor); });
   const Tensor &like = (image == variables.end() ? variables.front() : *image).tensor;

@@ -35,6 +35,23 @@ public:
   Tensor activate(const Tensor &x, llvm::StringRef function,
                   llvm::ArrayRef<double> parameters = {});
 
+  /// Each element of the result is a sum of equally many products: those of the elements of the
+  /// variables `a` and `b` that its run of `left` and `right` names. No run names an element twice.
+  Tensor sumsOfProducts(const Tensor &a, const Indices &left, const Tensor &b, const Indices &right,
+                        const Dims &dims);
+
+  /// Each run of `groups` names some elements of the variable, and is filled up with -1. Each
+  /// element is in one group. The result has an element for each of the `count` runs.
+  Tensor logSumExp(const Tensor &scores, const Indices &groups, int64_t count);
+  Tensor logSoftmax(const Tensor &scores, const Indices &groups, int64_t count);
+
+  /// No neuron can be infinite, so those that a mask makes minus infinity are only noted. Positive
+  /// weights pass that on, and nothing else may read them. Empty if there are none.
+  std::vector<bool> minusInfinities(const Tensor &x) const;
+  void requireNoInfinities(const Tensor &x) const;
+  /// With some finite number in their place.
+  Tensor withoutInfinities(const Tensor &x);
+
   /// Whether it follows from a function with a restricted domain, such as a logarithm.
   bool isPartial(const Tensor &x) const {
     return !x.isConstant() && mayBeUndefined.contains(x.value());
@@ -69,6 +86,8 @@ private:
   Tensor asVariable(const Tensor &x);
   /// Notes whether the result of an op may be undefined, and returns it.
   mlir::Value noted(mlir::Operation *op);
+  void passInfinitiesOn(mlir::Operation *op);
+  mlir::ElementsAttr neuronsOf(const Tensor &x, const Indices &elements, int64_t rows);
   mlir::Value reorder(mlir::Value value, Shape shape, const Indices &order);
   /// The neurons of `value`, one to a site.
   mlir::Value asScalars(mlir::Value value);
@@ -80,6 +99,7 @@ private:
   mlir::Location location;
   llvm::DenseMap<mlir::Value, Tensor> logitsByNeuron;
   llvm::DenseSet<mlir::Value> mayBeUndefined;
+  llvm::DenseMap<mlir::Value, std::vector<bool>> infinities;
 };
 
 } // namespace approx::importer

@@ -73,6 +73,7 @@ public:
     emitter->setLocation(outputNames.front());
     const Value result =
         emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
+    emitter->requireNoInfinities(Tensor::variable(result, {total}));
     const std::optional<Tensor> logits =
         outputs.size() == 1 ? emitter->logitsOf(outputs.front()) : std::nullopt;
     const Value ranked = logits ? emitter->arrange(*logits, total) : Value();

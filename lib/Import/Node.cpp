@@ -1,10 +1,23 @@
 #include "Node.h"
 
+#include "approx/Support/Rounding.h"
+
 #include <llvm/ADT/StringExtras.h>
 
 using llvm::StringRef;
 
 namespace approx::importer {
+namespace {
+
+/// Whether it can lie between a mask of minus infinity and the softmax that reads it.
+bool carriesMasks(const GraphNode &node) {
+  return llvm::is_contained({"Add", "Attention", "Cast", "CastLike", "Concat", "Expand", "Flatten",
+                             "Gather", "Identity", "Reshape", "Shape", "Slice", "Softmax",
+                             "Squeeze", "Tile", "Transpose", "Trilu", "Unsqueeze", "Where"},
+                            node.op);
+}
+
+} // namespace
 
 bool Node::hasInput(size_t index) {
   inputsAsked = std::max(inputsAsked, index + 1);
@@ -27,6 +40,8 @@ void Node::refuseNotFinite(size_t index) const {
 const Tensor &Node::inputOrInfinity(size_t index) {
   const Tensor &tensor = operand(index);
   requireNoBorder(tensor, node.inputs[index]);
+  if (!carriesMasks(node))
+    emit.requireNoInfinities(tensor);
   if (tensor.isConstant() && !tensor.elements().isFinite() &&
       llvm::any_of(tensor.elements().values(), [](double x) { return std::isnan(x); }))
     refuseNotFinite(index);
@@ -35,7 +50,8 @@ const Tensor &Node::inputOrInfinity(size_t index) {
 
 const Tensor &Node::input(size_t index) {
   const Tensor &tensor = inputOrInfinity(index);
-  if (tensor.isConstant() && !tensor.elements().isFinite())
+  if (tensor.isConstant() && !tensor.elements().isFinite() &&
+      (!carriesMasks(node) || llvm::is_contained(tensor.elements().values(), kInfinity)))
     refuseNotFinite(index);
   return tensor;
 }

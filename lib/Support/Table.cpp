@@ -86,6 +86,15 @@ ElementsAttr transposeEach(ElementsAttr matrices) {
     return transposed.getSource();
   ShapedType type = matrices.getShapedType();
   const SmallVector<int64_t> shape{type.getDimSize(0), type.getDimSize(2), type.getDimSize(1)};
+  if (type.getElementType().isInteger()) {
+    const Table indices(matrices);
+    std::vector<int32_t> moved;
+    moved.reserve(indices.size());
+    for (int64_t line = 0; line < shape[0] * shape[1]; ++line)
+      for (int64_t row = 0; row < shape[2]; ++row)
+        moved.push_back(static_cast<int32_t>(indices.at(line / shape[1], row, line % shape[1])));
+    return makeTable(type.getContext(), shape, moved);
+  }
   const ElementsAttr view =
       weights::TransposedAttr::get(type.getContext(), type.clone(shape), matrices);
   if (std::cmp_greater(type.getNumElements(), kLargestInline) || !weights::isKnown(matrices))

@@ -1,6 +1,6 @@
 #include "Evaluator.h"
 
-#include "approx/Dialect/Net/Net.h"
+#include "approx/Dialect/Net/Partials.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/TypeSwitch.h>
@@ -104,6 +104,54 @@ Neurons run(net::ActivationOp op, const Values &values) {
   return output;
 }
 
+Neurons run(net::ProductOp op, const Values &values) {
+  Neurons output(net::shapeOf(op).neurons());
+  const auto left = Table(op.getLeft()).toVector<int32_t>();
+  const auto right = Table(op.getRight()).toVector<int32_t>();
+  for (size_t at = 0; at < left.size(); ++at)
+    if (left[at] >= 0)
+      output[at / (left.size() / output.size())] +=
+          values.at(op.getA())[left[at]] * values.at(op.getB())[right[at]];
+  return output;
+}
+
+/// For each score, the log-sum-exp of its group less itself.
+Neurons surprises(const Neurons &scores, mlir::ElementsAttr groups) {
+  const std::vector<int32_t> rows = net::groupOfEach(groups);
+  Neurons output;
+  for (const auto [own, row] : llvm::zip(scores, rows)) {
+    double top = own;
+    for (const auto [score, other] : llvm::zip(scores, rows))
+      top = other == row ? std::max(top, score) : top;
+    double sum = 0;
+    for (const auto [score, other] : llvm::zip(scores, rows))
+      sum += other == row ? std::exp(score - top) : 0;
+    output.push_back((top - own) + std::log(sum));
+  }
+  return output;
+}
+
+Neurons run(net::LogSumExpOp op, const Values &values) {
+  const Neurons &scores = values.at(op.getScores());
+  const std::vector<int32_t> rows = net::groupOfEach(op.getGroups());
+  const Neurons gaps = surprises(scores, op.getGroups());
+  Neurons output(net::shapeOf(op).neurons());
+  Neurons least(output.size(), INFINITY);
+  for (const auto [score, gap, row] : llvm::zip(scores, gaps, rows))
+    if (!(gap >= least[row])) {
+      least[row] = gap;
+      output[row] = score + gap;
+    }
+  return output;
+}
+
+Neurons run(net::LogSoftmaxOp op, const Values &values) {
+  Neurons output = surprises(values.at(op.getScores()), op.getGroups());
+  for (double &neuron : output)
+    neuron = -neuron;
+  return output;
+}
+
 Neurons run(net::ReorderOp op, const Values &values) {
   const Neurons &input = values.at(op.getInput());
   Neurons output;
@@ -122,7 +170,8 @@ std::vector<double> evaluate(mlir::ModuleOp module, const std::vector<double> &i
   values[body.getArgument(0)] = input;
   for (mlir::Operation &op : body.without_terminator())
     values[op.getResult(0)] = llvm::TypeSwitch<mlir::Operation *, Neurons>(&op)
-                                  .Case<net::LinearOp, net::ActivationOp, net::ReorderOp>(
+                                  .Case<net::LinearOp, net::ActivationOp, net::ReorderOp,
+                                        net::ProductOp, net::LogSumExpOp, net::LogSoftmaxOp>(
                                       [&](auto known) { return run(known, values); });
   return values.at(body.getTerminator()->getOperand(0));
 }

@@ -28,11 +28,37 @@ inline std::string upperOf(llvm::StringRef box) { return (box + "_upper").str();
 void output(Builder &builder, const Buffers &value, llvm::StringRef field, mlir::ElementsAttr order,
             int64_t offset = 0);
 
+/// What the `weights` of an `approx.linear` or an `approx.offset` were lowered to.
+template <typename Op>
+llvm::SmallVector<mlir::Value> weightsOf(Op op, llvm::ArrayRef<Buffers> operands) {
+  return llvm::map_to_vector(operands.slice(op.getInputs().size(), op.getWeights().size()),
+                             [](const Buffers &weights) { return weights.planes[0]; });
+}
+
+/// Products and softmax, of points and of boxes. Weights are two planes: the weight, and about how
+/// far the true slope may be from it. `linearise` gives the weights and then the remainder.
+namespace product {
+Buffers image(Builder &builder, abstract::ProductOp op, const Buffers &a, const Buffers &b);
+llvm::SmallVector<Buffers> linearise(Builder &builder, abstract::LineariseProductOp op,
+                                     const Buffers &a, const Buffers &b);
+} // namespace product
+
+namespace softmax {
+Buffers logSumExp(Builder &builder, abstract::LogSumExpOp op, const Buffers &scores);
+/// `isAlwaysDefined` is as for `Neuronwise::activation`.
+Buffers logSoftmax(Builder &builder, abstract::LogSoftmaxOp op, const Buffers &scores,
+                   bool isAlwaysDefined);
+llvm::SmallVector<Buffers> linearise(Builder &builder, abstract::LineariseLogSumExpOp op,
+                                     const Buffers &scores);
+} // namespace softmax
+
 /// Four planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
 namespace chain {
 Buffers seed(Builder &builder, abstract::SegmentOp op);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
+/// As `zonotope::hull`.
+Buffers hull(Builder &builder, Buffers &input);
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
 Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input);

@@ -25,7 +25,7 @@ mlir::ElementsAttr makeWeights(mlir::MLIRContext *context, llvm::ArrayRef<int64_
                                llvm::ArrayRef<float> values,
                                const std::shared_ptr<const void> &owner);
 
-/// Exchanges the rows and columns of each matrix. Only a small table is copied.
+/// Exchanges the rows and columns of each matrix. Only a small table, or one of indices, is copied.
 mlir::ElementsAttr transposeEach(mlir::ElementsAttr matrices);
 
 /// Whether each number keeps its relative accuracy in f32. Parameters know this too.

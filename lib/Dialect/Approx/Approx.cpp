@@ -41,17 +41,37 @@ LogicalResult verifyOneGrid(Operation *op) {
   return success();
 }
 
+SmallVector<Shape> shapesOf(ValueRange values) {
+  return llvm::map_to_vector(values, [](Value value) -> Shape { return gridOf(value); });
+}
+
+LogicalResult verifyOnePrecision(Operation *op) {
+  for (const Value value : llvm::concat<Value>(op->getOperands(), op->getResults()))
+    if (gridOf(value).element != gridOf(op->getResult(0)).element)
+      return op->emitOpError("must have inputs of its result's precision");
+  return success();
+}
+
+LogicalResult verifyOneDomain(Operation *op) {
+  for (Type type : op->getOperandTypes())
+    if (type.getTypeID() != op->getResult(0).getType().getTypeID())
+      return op->emitOpError("must have inputs of its result's domain");
+  return verifyOnePrecision(op);
+}
+
 template <typename Op>
 LogicalResult verifyAffine(Op op) {
   const Grid result = gridOf(op.getResult());
-  SmallVector<Shape> inputs;
-  for (const Value input : op.getInputs()) {
-    if (gridOf(input).element != result.element)
-      return op.emitOpError("must have inputs of its result's precision");
-    inputs.push_back(gridOf(input));
-  }
+  if (op.getRemainder() && (gridOf(op.getRemainder()) != result || op.getBias() ||
+                            op.getBiasRadius() || isa<PointType>(op.getResult().getType())))
+    return op.emitOpError("takes a remainder only on its own grid, and in place of a bias");
+  if (!op.getWeights().empty() && !op.getInputs().empty() &&
+      isa<RegionType>(op.getInputs()[0].getType()))
+    return op.emitOpError("cannot apply an indexed term to a region");
   return success(
-      succeeded(net::verifyTerms(op, op.getTerms(), inputs, result)) &&
+      succeeded(verifyOnePrecision(op)) &&
+      succeeded(net::verifyTerms(op, op.getTerms(), shapesOf(op.getInputs()), result)) &&
+      succeeded(net::verifyWeights(op, op.getTerms(), shapesOf(op.getWeights()))) &&
       succeeded(net::verifyNeuronTable(op, "bias", op.getBiasAttr(), result)) &&
       succeeded(net::verifyNeuronTable(op, "bias_radius", op.getBiasRadiusAttr(), result)));
 }
@@ -118,7 +138,7 @@ LogicalResult SegmentOp::verify() {
 
 LogicalResult LinearOp::verify() {
   const auto domains =
-      llvm::map_to_vector(getOperandTypes(), [](Type type) { return type.getTypeID(); });
+      llvm::map_to_vector(getInputs().getTypes(), [](Type type) { return type.getTypeID(); });
   const bool isFromRegion =
       isa<BoxType>(getType()) && llvm::is_contained(domains, RegionType::getTypeID());
   if (!llvm::all_equal(domains) ||
@@ -133,6 +153,43 @@ LogicalResult ActivateOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
 }
 
+LogicalResult ProductOp::verify() {
+  return failed(verifyOneDomain(*this))
+             ? failure()
+             : net::verifyPairs(*this, getLeft(), gridOf(getA()), getRight(), gridOf(getB()),
+                                gridOf(getResult()));
+}
+
+LogicalResult LogSumExpOp::verify() {
+  return failed(verifyOneDomain(*this)) ? failure()
+                                        : net::verifyGroups(*this, getGroups(), gridOf(getScores()),
+                                                            gridOf(getResult()).neurons());
+}
+
+LogicalResult LogSoftmaxOp::verify() {
+  const ArrayRef<int64_t> sizes = getGroups().getShapedType().getShape();
+  return net::verifyGroups(*this, getGroups(), gridOf(getScores()),
+                           sizes.empty() ? 1 : std::max<int64_t>(sizes.front(), 1));
+}
+
+LogicalResult LineariseProductOp::verify() {
+  if (gridOf(getOnA()) != gridOf(getB()) || gridOf(getOnB()) != gridOf(getA()))
+    return emitOpError("must give the weights for each factor on the grid of the other");
+  return failed(verifyOnePrecision(*this))
+             ? failure()
+             : net::verifyPairs(*this, getLeft(), gridOf(getA()), getRight(), gridOf(getB()),
+                                gridOf(getRemainder()));
+}
+
+LogicalResult LineariseLogSumExpOp::verify() {
+  if (gridOf(getShares()) != gridOf(getScores()))
+    return emitOpError("must give weights on the grid of its scores");
+  return failed(verifyOnePrecision(*this))
+             ? failure()
+             : net::verifyGroups(*this, getGroups(), gridOf(getScores()),
+                                 gridOf(getRemainder()).neurons());
+}
+
 LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction()); }
 LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
 LogicalResult HullOp::verify() { return verifyOneGrid(*this); }
@@ -143,7 +200,7 @@ LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }
 
 LogicalResult OffsetOp::verify() {
-  if (!llvm::all_equal(llvm::map_range(getOperandTypes(), llvm::IsaPred<RegionType>)))
+  if (!llvm::all_equal(llvm::map_to_vector(getInputs().getTypes(), llvm::IsaPred<RegionType>)))
     return emitOpError("must have only boxes or only regions as inputs");
   return verifyAffine(*this);
 }
@@ -210,7 +267,7 @@ LogicalResult BacksubstituteOp::verify() {
     if (failed(net::verifyTerms(*this, ArrayAttr::get(getContext(), term), gridOf(getOnto()),
                                 gridOf(form))))
       return failure();
-  return success();
+  return net::verifyWeights(*this, getTerms(), shapesOf(getWeights()));
 }
 
 } // namespace approx::abstract

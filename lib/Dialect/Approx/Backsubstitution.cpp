@@ -13,7 +13,7 @@ namespace {
 /// margin meet coefficients of 1 and -1, and a copy's sum is charged where its form was made.
 bool hasOnlyUnits(Attribute attribute) {
   const auto term = dyn_cast_if_present<net::TermAttr>(attribute);
-  if (!term || !hasData(term.getMatrices()) || term.relativeError() != 0)
+  if (!term || term.isIndexed() || !hasData(term.getMatrices()) || term.relativeError() != 0)
     return false;
   const Table weights(term.getMatrices());
   return llvm::all_of(llvm::seq(weights.size()),
@@ -41,6 +41,14 @@ Attribute termOf(OpOperand *use) {
   return terms && use->getOperandNumber() < terms.size() ? terms[use->getOperandNumber()] : nullptr;
 }
 
+Value weightsOf(OpOperand *use) {
+  auto step = cast<BacksubstituteOp>(use->getOwner());
+  const auto weights = llvm::filter_to_vector(step->getOperands().drop_back(), [](Value operand) {
+    return !isa<FormType>(operand.getType());
+  });
+  return net::weightsByTerm(step.getTermsAttr(), weights)[use->getOperandNumber()];
+}
+
 LogicalResult verifyDepth(OpOperand *use, uint64_t charged) {
   const auto depth = use->getOwner()->getAttrOfType<IntegerAttr>("depth");
   if (depth && depth.getValue().ugt(charged))
@@ -52,10 +60,13 @@ LogicalResult verifyDepth(OpOperand *use, uint64_t charged) {
 
 /// A form on a linear layer, once its offset is taken, goes through each of that layer's terms.
 LogicalResult verifyThroughLayer(Value form, OffsetOp offset) {
-  SmallVector<Attribute> left(offset.getTerms().getValue());
+  SmallVector<std::pair<Attribute, Value>> left;
+  for (auto [term, weights] :
+       llvm::zip(offset.getTerms(), net::weightsByTerm(offset.getTerms(), offset.getWeights())))
+    left.emplace_back(term, weights);
   for (OpOperand *use : usesOf(form)) {
     const Attribute term = termOf(use);
-    auto *const place = llvm::find(left, term);
+    auto *const place = llvm::find(left, std::pair(term, term ? weightsOf(use) : Value()));
     if (place == left.end() && hasOnlyUnits(term))
       continue;
     if (place == left.end())

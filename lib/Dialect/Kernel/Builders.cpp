@@ -1,5 +1,7 @@
 #include "approx/Dialect/Kernel/Builders.h"
 
+#include "approx/Support/Table.h"
+
 using namespace mlir;
 
 namespace approx::kernel {
@@ -34,6 +36,18 @@ Buffers finishLoop(ImplicitLocOpBuilder &builder, Operation *op, size_t sums, bo
 
 Value listsLike(ImplicitLocOpBuilder &builder, Value rows) {
   return rows ? RelistOp::create(builder, ListsType::get(builder.getContext()), rows) : Value();
+}
+
+/// They are gathered once, as soon as the weights are known, so that no repeat does it again.
+Value matricesOf(ImplicitLocOpBuilder &builder, net::TermAttr term, Value weights) {
+  const Grid grid = gridOfMatrices(term, gridOf(weights).element);
+  for (Operation *user : weights.getUsers())
+    if (auto known = dyn_cast<GatherOp>(user);
+        known && known.getTable() == term.getMatrices() && gridOf(known) == grid)
+      return known;
+  const OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPointAfterValue(weights);
+  return gather(builder, weights, term.getMatrices(), grid);
 }
 
 } // namespace
@@ -147,6 +161,16 @@ Value noRows(ImplicitLocOpBuilder &builder, Grid grid) {
   return op.getResult(0);
 }
 
+Value gather(ImplicitLocOpBuilder &builder, Value source, ElementsAttr table, Shape shape,
+             bool largest) {
+  const Grid grid{shape, gridOf(source).element};
+  if (!largest && grid == gridOf(source) &&
+      llvm::equal(Table(table).toVector<int32_t>(), llvm::seq(shape.neurons())))
+    return source;
+  return GatherOp::create(builder, PlaneType::get(builder.getContext(), grid, false), source, table,
+                          largest);
+}
+
 Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
                  function_ref<Exprs(Body &, Exprs)> body) {
   const bool takesRows = llvm::any_of(spec.inputs, [](const Buffers &input) { return input.rows; });
@@ -157,8 +181,14 @@ Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
     if (takesRows)
       rows.push_back(input.rows ? input.rows : noRows(builder, gridOf(input.planes[0])));
   }
-  auto op = ContractOp::create(builder, TypeRange(), planes, rows, listsLike(builder, spec.like),
-                               spec.grid, spec.terms, spec.absolute, spec.depth);
+  SmallVector<Value> matrices;
+  for (auto [term, weights] : llvm::zip(spec.terms.getAsRange<net::TermAttr>(),
+                                        net::weightsByTerm(spec.terms, spec.weights)))
+    if (weights)
+      matrices.push_back(matricesOf(builder, term, weights));
+  auto op = ContractOp::create(builder, TypeRange(), planes, rows, matrices,
+                               listsLike(builder, spec.like), spec.grid, spec.terms, spec.absolute,
+                               spec.depth);
   return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
 }
 

@@ -26,6 +26,7 @@ void runsBody(Operation *op, Effects &effects) {
 void MapOp::getEffects(Effects &effects) { runsBody(*this, effects); }
 void ContractOp::getEffects(Effects &effects) { runsBody(*this, effects); }
 void OnceOp::getEffects(Effects &effects) { runsBody(*this, effects); }
+void GatherOp::getEffects(Effects &effects) { makesResults(*this, effects); }
 void MergeOp::getEffects(Effects &effects) { makesResults(*this, effects); }
 void RelistOp::getEffects(Effects &effects) { makesResults(*this, effects); }
 void LoadOp::getEffects(Effects &effects) { makesResults(*this, effects); }

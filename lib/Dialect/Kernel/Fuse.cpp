@@ -87,7 +87,8 @@ ContractOp twinOf(ContractOp later) {
     before = before->getPrevNode();
   auto twin = dyn_cast_if_present<ContractOp>(before);
   if (!twin || twin.getTerms() != later.getTerms() || twin.getGrid() != later.getGrid() ||
-      twin.getDepth() != later.getDepth() || Loop(twin).rows() || later.getAbsolute().empty() ||
+      !llvm::equal(twin.getWeights(), later.getWeights()) || twin.getDepth() != later.getDepth() ||
+      Loop(twin).rows() || later.getAbsolute().empty() ||
       twin.getAbsolute().size() + later.getAbsolute().size() > kMostSums ||
       holds<SetOp, TotalOp, WriteOp>(twin) || holds<SetOp>(later))
     return nullptr;

@@ -45,6 +45,11 @@ Grid gridOf(Value buffer) {
   return plane ? plane.getGrid() : cast<RowsType>(buffer.getType()).getGrid();
 }
 
+Grid gridOfMatrices(net::TermAttr term, Type element) {
+  const int64_t channels = term.outputChannels();
+  return {{term.getMatrices().getNumElements() / channels, channels}, element};
+}
+
 bool isSparse(Value buffer) {
   auto plane = dyn_cast<PlaneType>(buffer.getType());
   return plane ? plane.getSparse() : cast<RowsType>(buffer.getType()).getSparse();

@@ -12,9 +12,9 @@ namespace {
 /// copy of its own in which every row is listed.
 void copyByContraction(MapOp map, ArrayAttr terms) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
-  auto copy =
-      ContractOp::create(builder, map.getResultTypes(), ValueRange(), map.getOver(), Value(),
-                         map.getGrid(), terms, ArrayRef<bool>(), depthFor(Summing::ByEdge, terms));
+  auto copy = ContractOp::create(builder, map.getResultTypes(), ValueRange(), map.getOver(),
+                                 ValueRange(), Value(), map.getGrid(), terms, ArrayRef<bool>(),
+                                 depthFor(Summing::ByEdge, terms));
   copy.getBody().takeBody(map.getBody());
   map.replaceAllUsesWith(copy);
   map.erase();

@@ -139,6 +139,12 @@ LogicalResult ContractOp::verify() {
   }
   if (failed(net::verifyTerms(*this, getTerms(), inputs, getGrid())))
     return failure();
+  SmallVector<Grid> matrices;
+  for (const net::TermAttr term : getTerms().getAsRange<net::TermAttr>())
+    if (term.isIndexed())
+      matrices.push_back(gridOfMatrices(term, getGrid().element));
+  if (!llvm::equal(matrices, llvm::map_range(getWeights(), gridOf)))
+    return emitOpError("needs the matrices of each indexed term as a plane");
   const int64_t least =
       std::min(depthFor(Summing::ByEdge, getTerms()),
                getRows().empty() ? depthFor(Summing::ByBlock, getTerms()) : INT64_MAX);
@@ -155,6 +161,14 @@ LogicalResult ContractOp::verify() {
 
 LogicalResult ContractOp::verifyRegions() {
   return verifyLoop(Loop(*this), getAbsolute().size(), !getRows().empty());
+}
+
+LogicalResult GatherOp::verify() {
+  const Grid grid = gridOf(getResult());
+  if (grid.element != gridOf(getSource()).element || run() == 0 ||
+      run() * grid.neurons() != getTable().getNumElements())
+    return emitOpError("needs one precision, and equally many entries for each neuron");
+  return net::verifyIndices(*this, getTable(), gridOf(getSource()).neurons());
 }
 
 LogicalResult MergeOp::verify() {

@@ -64,6 +64,14 @@ TermAttr sumOfAll(MLIRContext *context, Shape shape, double weight) {
                                                 std::vector(shape.channels, weight)));
 }
 
+SmallVector<Value> weightsByTerm(ArrayAttr terms, ValueRange weights) {
+  SmallVector<Value> dealt;
+  size_t next = 0;
+  for (const TermAttr term : terms.getAsRange<TermAttr>())
+    dealt.push_back(term.isIndexed() && next < weights.size() ? weights[next++] : Value());
+  return dealt;
+}
+
 std::vector<Edge> TermAttr::edgeList() const {
   const auto flat = Table(getEdges()).toVector<int32_t>();
   std::vector<Edge> edges(flat.size() / 3);
@@ -80,8 +88,10 @@ LogicalResult TermAttr::verify(function_ref<InFlightDiagnostic()> error, Element
       edgeType.getDimSize(1) != 3)
     return error() << "edges must be a table of three i32 columns";
   const int64_t rank = matrices.getShapedType().getRank();
-  if (!isa<FloatType>(matrices.getElementType()) || (rank != 2 && rank != 3))
-    return error() << "matrices must be a table of floats with rank 2 (diagonal) or 3 (dense)";
+  const Type element = matrices.getElementType();
+  if ((!isa<FloatType>(element) && !element.isInteger(32)) || (rank != 2 && rank != 3))
+    return error()
+           << "matrices must be a table of floats or i32 with rank 2 (diagonal) or 3 (dense)";
   if (slack && (slack.getValue().isNegative() || !slack.getValue().isFinite()))
     return error() << "slack must be finite and not negative";
   return success();
@@ -156,10 +166,95 @@ LogicalResult verifyOrder(Operation *op, ElementsAttr order, int64_t neurons) {
   return success();
 }
 
+LogicalResult verifyIndices(Operation *op, ElementsAttr table, int64_t neurons) {
+  const auto isInRange = [&](int32_t index) { return index >= -1 && index < neurons; };
+  if (!hasData(table) || !table.getElementType().isInteger(32) ||
+      !llvm::all_of(Table(table).toVector<int32_t>(), isInRange))
+    return op->emitOpError() << "needs a table of i32 indices from -1 to " << neurons - 1;
+  return success();
+}
+
+LogicalResult verifyWeights(Operation *op, ArrayAttr terms, ArrayRef<Shape> weights) {
+  const auto indexed =
+      llvm::filter_to_vector(terms.getAsRange<TermAttr>(), std::mem_fn(&TermAttr::isIndexed));
+  if (indexed.size() != weights.size())
+    return op->emitOpError("needs weights for each indexed term, and no others");
+  for (auto [term, shape] : llvm::zip(indexed, weights))
+    if (failed(verifyIndices(op, term.getMatrices(), shape.neurons())))
+      return failure();
+  return success();
+}
+
+static LogicalResult verifyLists(Operation *op, ElementsAttr table, int64_t count, Shape source) {
+  const ArrayRef<int64_t> sizes = table.getShapedType().getShape();
+  if (sizes.size() != 2 || sizes[0] != count || sizes[1] == 0)
+    return op->emitOpError() << "needs a table with " << count << " rows that are not empty";
+  return verifyIndices(op, table, source.neurons());
+}
+
+LogicalResult verifyPairs(Operation *op, ElementsAttr left, Shape a, ElementsAttr right, Shape b,
+                          Shape result) {
+  if (failed(verifyLists(op, left, result.neurons(), a)) ||
+      failed(verifyLists(op, right, result.neurons(), b)))
+    return failure();
+  if (left.getType() != right.getType())
+    return op->emitOpError("needs two tables of one shape");
+  const int64_t run = left.getShapedType().getDimSize(1);
+  const Table lefts(left);
+  const Table rights(right);
+  std::vector<int64_t> readerOfA(a.neurons(), -1);
+  std::vector<int64_t> readerOfB(b.neurons(), -1);
+  for (int64_t at = 0; at < lefts.size(); ++at) {
+    const auto i = static_cast<int64_t>(lefts[at]);
+    const auto j = static_cast<int64_t>(rights[at]);
+    if (i < 0 && j < 0)
+      continue;
+    if (i < 0 || j < 0 || std::exchange(readerOfA[i], at / run) == at / run ||
+        std::exchange(readerOfB[j], at / run) == at / run)
+      return op->emitOpError("has half a pair, or names a neuron twice in one row");
+  }
+  return success();
+}
+
+LogicalResult verifyGroups(Operation *op, ElementsAttr groups, Shape scores, int64_t count) {
+  if (failed(verifyLists(op, groups, count, scores)))
+    return failure();
+  auto members = Table(groups).toVector<int32_t>();
+  bool hasEmpty = false;
+  for (size_t first = 0; first < members.size(); first += members.size() / count)
+    hasEmpty |= members[first] < 0;
+  std::erase(members, -1);
+  llvm::sort(members);
+  if (hasEmpty || !llvm::equal(members, llvm::seq(scores.neurons())))
+    return op->emitOpError("needs each score in one group, and no group that begins with -1");
+  return success();
+}
+
+LogicalResult ProductOp::verify() {
+  return verifyPairs(*this, getLeft(), shapeOf(getA()), getRight(), shapeOf(getB()),
+                     shapeOf(getResult()));
+}
+
+LogicalResult LogSumExpOp::verify() {
+  return verifyGroups(*this, getGroups(), shapeOf(getScores()), shapeOf(getResult()).neurons());
+}
+
+ElementsAttr LogSoftmaxOp::getGroups() {
+  return getTotals().getDefiningOp<LogSumExpOp>().getGroups();
+}
+
+LogicalResult LogSoftmaxOp::verify() {
+  auto totals = getTotals().getDefiningOp<LogSumExpOp>();
+  if (!totals || totals.getScores() != getScores())
+    return emitOpError("must subtract the net.log_sum_exp of its own scores");
+  return success();
+}
+
 LogicalResult LinearOp::verify() {
   const Shape result = shapeOf(getResult());
   return success(succeeded(verifyTerms(*this, getTerms(), llvm::map_to_vector(getInputs(), shapeOf),
                                        result)) &&
+                 succeeded(verifyWeights(*this, getTerms(), {})) &&
                  succeeded(verifyNeuronTable(*this, "bias", getBiasAttr(), result)) &&
                  succeeded(verifyNeuronTable(*this, "bias_radius", getBiasRadiusAttr(), result)));
 }

@@ -49,6 +49,8 @@ Tensor divide(Node &node) {
   const Tensor &b = node.input(1);
   if (isOnIntegers(node))
     return onIntegers(node, truncatedQuotient);
+  if (const std::optional<Tensor> squared = argumentOf(b, "sqrt"))
+    return multiplied(node.emit, a, node.emit.activate(*squared, "pow", -0.5));
   if (!b.isConstant())
     return multiplied(node.emit, a, node.emit.activate(b, "reciprocal"));
   if (!a.isConstant())

@@ -2,6 +2,7 @@
 
 #include "Gates.h"
 #include "Masks.h"
+#include "Norms.h"
 #include "Refusal.h"
 #include "approx/Support/Rounding.h"
 
@@ -87,15 +88,13 @@ Tensor multiplied(Emitter &emit, const Tensor &a, const Tensor &b) {
   for (const auto &[x, gate] : {std::tie(a, b), std::tie(b, a)})
     if (const std::optional<Tensor> gated = asGatedActivation(emit, x, gate))
       return *gated;
-  // a b = ((a + b)^2 - (a - b)^2) / 4
   const Dims dims = broadcastDims(a.dims(), b.dims());
-  const Tensor left = emit.broadcast(a, dims);
-  const Tensor right = emit.broadcast(b, dims);
-  const auto quarterSquare = [&](double sign) {
-    return Scaled{emit.activate(emit.sum({{left}, {right, Tensor::scalar({sign})}}), "square"),
-                  Tensor::scalar({sign / 4})};
-  };
-  return emit.sum({quarterSquare(1), quarterSquare(-1)});
+  const Tensor product = emit.sumsOfProducts(a, broadcastIndices(a.dims(), dims), b,
+                                             broadcastIndices(b.dims(), dims), dims);
+  for (const auto &[x, factor] : {std::tie(a, b), std::tie(b, a)})
+    if (const std::optional<double> limit = limitOfQuotient(x, factor))
+      return clipped(emit, product, -*limit, *limit);
+  return product;
 }
 
 } // namespace approx::importer

@@ -1,4 +1,4 @@
-// Maxima and products of tensors, written with sums and activations. All broadcast their operands.
+// Maxima and products of tensors, element by element. All broadcast their operands.
 #pragma once
 
 #include "Emitter.h"

@@ -5,7 +5,10 @@ namespace approx::importer {
 Tensor applyFilters(Emitter &emit, const Tensor &x, const Filters &filters) {
   // Models keep channels on axis 1 or on the last. If filters touch those, an axis is added.
   int64_t channelAxis = x.rank() > 2 && !filters.contains(1) ? 1 : x.rank() - 1;
-  if (channelAxis < 0 || filters.contains(channelAxis))
+  // A sum along the last axis alone is one over channels, as for each token of a sequence.
+  const bool sumsChannels = filters.size() == 1 && filters.contains(x.rank() - 1) &&
+                            filters.at(x.rank() - 1).map.outputs == 1;
+  if (channelAxis < 0 || filters.contains(channelAxis) || sumsChannels)
     channelAxis = x.rank();
   const Tensor whole = channelAxis == x.rank() ? x.reshaped(joined(x.dims(), {1})) : x;
   const int64_t channels = whole.dims()[channelAxis];

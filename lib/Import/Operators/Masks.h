@@ -1,4 +1,4 @@
-// Elements that a vast constant has been added to, as a mask of -3.4e38 is. Maxima and softmax are
+// Elements that a vast constant has been added to, as a mask of -3.4e38 is. A maximum is
 // written as a + f(b - a), in which such an a would swallow b.
 #pragma once
 

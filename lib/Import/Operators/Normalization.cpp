@@ -32,7 +32,13 @@ Tensor ofUnitSize(Node &node, const Tensor &x, int64_t first) {
 
 Tensor standardized(Node &node, const Tensor &x, int64_t first) {
   const Tensor mean = reduceAxes(node.emit, x, axesFrom(first, x), true);
-  return ofUnitSize(node, node.emit.sum({{x}, {mean, Tensor::scalar({-1})}}), first);
+  const Tensor unit = ofUnitSize(node, node.emit.sum({{x}, {mean, Tensor::scalar({-1})}}), first);
+  // Their sum is 0, so n of them lie within sqrt(n - 1), where any n of unit size lie within
+  // sqrt(n).
+  const std::optional<Tensor> unclipped = argumentOf(unit, "clip");
+  const int64_t count = countOf(llvm::ArrayRef(x.dims()).drop_front(first));
+  const double limit = roundedUp(std::sqrt(static_cast<double>(count - 1)));
+  return unclipped ? clipped(node.emit, *unclipped, -limit, limit) : unit;
 }
 
 /// By the text, the input is rounded to this type first. onnxruntime does not round it.

@@ -32,11 +32,13 @@ std::vector<net::Edge> rowEdges(const Tensor &a, const Tensor &b, ArrayRef<int64
   return edges;
 }
 
-/// Every product of two elements that a b sums, as [batch..., row, column, inner].
-Tensor elementProducts(Emitter &emit, const Tensor &a, const Tensor &b) {
+Tensor productOfVariables(Emitter &emit, const Tensor &a, const Tensor &b, const Dims &dims) {
   const int64_t inner = a.dims().back();
-  return multiplied(emit, a.reshaped(joined(ArrayRef(a.dims()).drop_back(), {1, inner})),
-                    swapLastAxes(b).reshaped(joined(batchOf(b), {1, b.dims().back(), inner})));
+  const Dims pairs = joined(dims, {inner}); // [batch..., row, column, inner]
+  const Tensor columns = swapLastAxes(b);
+  return emit.sumsOfProducts(
+      a, broadcastIndices(joined(ArrayRef(a.dims()).drop_back(), {1, inner}), pairs), columns,
+      broadcastIndices(joined(batchOf(b), {1, dims.back(), inner}), pairs), dims);
 }
 
 /// A vector is a row on the left and a column on the right, and loses that axis afterwards.
@@ -83,10 +85,8 @@ Tensor gemm(Node &node) {
 Tensor product(Emitter &emit, const Tensor &a, const Tensor &b, const Tensor &bias) {
   const Dims dims = productDims(a, b);
   if (!a.isConstant() && !b.isConstant()) {
-    const Tensor ones = emit.broadcast(Tensor::scalar({1}), {a.dims().back(), 1});
-    return product(emit, elementProducts(emit, a, b), ones,
-                   emit.broadcast(bias, dims).reshaped(joined(dims, {1})))
-        .reshaped(dims);
+    const Tensor ab = productOfVariables(emit, a, b, dims);
+    return uniformValue(bias) == 0 ? ab : emit.sum({{ab}, {emit.broadcast(bias, dims)}});
   }
   if (!b.isConstant())
     return swapLastAxes(

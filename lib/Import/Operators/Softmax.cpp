@@ -1,14 +1,10 @@
-// Softmax, as a balanced tree of choices between two groups of classes. If the groups' logits have
-// the log-sum-exps a and b, the first is chosen with the log-probability -softplus(b - a), and
-// together they have the log-sum-exp a + softplus(b - a). A class's log-probability is the sum of
-// those on its path, so no large numbers cancel in it and no exponential overflows.
+// Softmax and its kin. Two classes need only a sigmoid or a softplus.
 #include "Softmax.h"
 
 #include "Elementwise.h"
 #include "Filter.h"
-#include "Masks.h"
+#include "Reductions.h"
 #include "Table.h"
-#include "approx/Support/Rounding.h"
 
 namespace approx::importer {
 namespace {
@@ -16,64 +12,66 @@ namespace {
 // These work along axis 1 of [before, class, after, 1]. The last axis makes every site a single
 // neuron, which leaves the arrangement to the layers around.
 
-/// Classes 2k and 2k + 1 are rivals. An odd one at the end has none, and is left out.
-Tensor leadsOfRivals(Emitter &emit, const Tensor &x, double sign) {
-  const int64_t size = x.dims()[1];
-  Filter leads(size, size - size % 2);
-  for (int32_t at = 0; at < leads.map.outputs; ++at) {
-    leads.add(at, at, {-sign});
-    leads.add(at, at ^ 1, {sign});
+/// Each of two classes less the other, times `sign`.
+Tensor leads(Emitter &emit, const Tensor &x, double sign) {
+  Filter filter(2, 2);
+  for (const int32_t at : {0, 1}) {
+    filter.add(at, at, {sign});
+    filter.add(at, 1 - at, {-sign});
   }
-  return applyFilters(emit, x, {{1, leads}});
-}
-
-/// Element `i` is element `source(i)` of `x`, or zero if there is none.
-Tensor spread(Emitter &emit, const Tensor &x, int64_t size,
-              llvm::function_ref<int32_t(int32_t)> source) {
-  Filter filter(x.dims()[1], size);
-  for (int32_t at = 0; at < size; ++at)
-    if (source(at) < filter.map.inputs)
-      filter.add(at, source(at), {1});
   return applyFilters(emit, x, {{1, filter}});
 }
 
-struct Tree {
-  /// The log-probability of each class's choice at each depth.
-  std::vector<Scaled> path;
-  Tensor logSumExp;
-};
+int64_t groupsIn(const Tensor &x) { return x.count() / x.dims()[1]; }
 
-Tree growTree(Emitter &emit, Tensor groups) {
-  const int64_t classes = groups.dims()[1];
-  std::vector<Scaled> path;
-  while (groups.dims()[1] > 1) {
-    const Tensor losses = emit.activate(leadsOfRivals(emit, groups, 1), "softplus");
-    const auto groupOf = [depth = path.size()](int32_t at) { return at >> depth; };
-    path.push_back({spread(emit, losses, classes, groupOf), Tensor::scalar({-1})});
-    const int64_t pairs = (groups.dims()[1] + 1) / 2;
-    const auto firstOf = [](int32_t pair) { return 2 * pair; };
-    groups =
-        emit.sum({{spread(emit, groups, pairs, firstOf)}, {spread(emit, losses, pairs, firstOf)}});
-  }
-  return {path, groups};
+/// The elements of each line of classes in turn.
+Indices linesOf(const Tensor &x) {
+  const int64_t classes = x.dims()[1];
+  const int64_t after = x.dims()[2];
+  return stridedIndices({x.dims()[0], after, classes}, {classes * after, 1, after});
 }
 
 Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
-  // Not a constant, since the logit may be undefined.
-  if (logits.dims()[1] == 1)
-    return scaledBy(emit, logits, {0});
-  const Indices order = masksLast(logits, 1);
-  if (order.empty())
-    return emit.sum(growTree(emit, logits).path);
-  return emit.sum(growTree(emit, logits.gathered(logits.dims(), order)).path)
-      .gathered(logits.dims(), inverse(order));
+  if (logits.dims()[1] == 2)
+    return negated(emit, emit.activate(leads(emit, logits, -1), "softplus"));
+  return emit.logSoftmax(logits, linesOf(logits), groupsIn(logits));
+}
+
+/// Leaves out the classes that are minus infinity, which get exactly 0.
+Tensor maskedProbabilities(Emitter &emit, const Tensor &logits, const std::vector<bool> &isMasked) {
+  Tensor finite = emit.withoutInfinities(logits);
+  // Minus infinity plus an undefined score is undefined, and so is then its whole line.
+  if (emit.isPartial(finite)) {
+    const Tensor totals = reduceAxes(emit, finite, {1}, false);
+    finite = emit.sum({{finite}, {emit.sum({{totals, Tensor::scalar({})}})}});
+  }
+  const auto zero = static_cast<int32_t>(llvm::count(isMasked, false));
+  const Indices lines = linesOf(logits);
+  Indices kept;
+  Indices groups;
+  Indices places(logits.count(), zero);
+  for (int64_t first = 0; first < logits.count(); first += logits.dims()[1]) {
+    for (const int32_t element : llvm::ArrayRef(lines).slice(first, logits.dims()[1]))
+      if (!isMasked[element]) {
+        groups.push_back(places[element] = static_cast<int32_t>(kept.size()));
+        kept.push_back(element);
+      }
+    if (std::ssize(groups) == first)
+      refuse("A mask makes all scores of one softmax minus infinity, so its result is a NaN.\n"
+             "Leave one score of each row unmasked.");
+    groups.resize(first + logits.dims()[1], -1);
+  }
+  const Tensor logarithms =
+      emit.logSoftmax(emit.pick(finite, {zero}, kept), groups, groupsIn(logits));
+  return emit.pick({emit.activate(logarithms, "exp"), Tensor::scalar({})}, logits.dims(), places);
 }
 
 Tensor probabilities(Emitter &emit, const Tensor &logits) {
+  if (const std::vector<bool> isMasked = emit.minusInfinities(logits); !isMasked.empty())
+    return maskedProbabilities(emit, logits, isMasked);
   if (logits.dims()[1] == 2)
-    return emit.activate(leadsOfRivals(emit, logits, -1), "sigmoid");
-  // The clip changes no value, and keeps a loose bound from overflowing.
-  return emit.activate(clipped(emit, logProbabilities(emit, logits), -kInfinity, 0), "exp");
+    return emit.activate(leads(emit, logits, 1), "sigmoid");
+  return emit.activate(logProbabilities(emit, logits), "exp");
 }
 
 using Scores = Tensor (*)(Emitter &, const Tensor &);
@@ -83,7 +81,7 @@ Tensor scoresOf(Emitter &emit, Scores function, const Tensor &x, int64_t before,
   const Tensor scores =
       function(emit, x.reshaped({before, classes, x.count() / before / classes, 1}))
           .reshaped(x.dims());
-  if (classes == x.count())
+  if (classes == x.count() && emit.minusInfinities(x).empty())
     emit.noteLogits(scores, x);
   return scores;
 }
@@ -110,9 +108,8 @@ Tensor logSumExp(Emitter &emit, const Tensor &x, int64_t axis) {
   Dims dims = x.dims();
   const int64_t classes = std::exchange(dims[axis], 1);
   const int64_t before = countOf(llvm::ArrayRef(dims).take_front(axis));
-  return growTree(emit,
-                  withMasksLast(x, axis).reshaped({before, classes, countOf(dims) / before, 1}))
-      .logSumExp.reshaped(dims);
+  const Tensor lines = x.reshaped({before, classes, countOf(dims) / before, 1});
+  return emit.logSumExp(lines, linesOf(lines), countOf(dims)).reshaped(dims);
 }
 
 std::vector<Operator> softmaxOperators() {

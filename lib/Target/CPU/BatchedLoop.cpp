@@ -99,12 +99,14 @@ SmallVector<Factor, 0> factorsOf(Kernel &k, kernel::ContractOp contract, Pointer
       const Grid input = kernel::gridOf(plane);
       const Product product{input, grid, term.isDiagonal(), storedType(term, grid),
                             listsLiveChannels(term, plane)};
-      factors.push_back({batchedProduct(k.code, product,
-                                        {contract.getAbsolute()[sum], k.batch, index > 0,
-                                         kernel::summingFor(contract)}),
-                         k.constant(k.code.constants.edges(term, grid.sites), k.i32),
-                         k.weights(term.getMatrices(), product.stored, k.machine.stride(grid)),
-                         sums + sumSize * sum, k.plane(plane), lists});
+      factors.push_back(
+          {batchedProduct(k.code, product,
+                          {contract.getAbsolute()[sum], k.batch, index > 0,
+                           kernel::summingFor(contract), term.isIndexed()}),
+           k.constant(k.code.constants.edges(term, grid.sites), k.i32),
+           term.isIndexed() ? k.plane(contract.weightsOf(index))
+                            : k.weights(term.getMatrices(), product.stored, k.machine.stride(grid)),
+           sums + sumSize * sum, k.plane(plane), lists});
       if (product.skipsZeros) {
         listLiveChannels(k, plane, lists);
         lists = lists + k.number(input.neurons() + input.sites);

@@ -19,8 +19,9 @@ public:
   BatchedProduct(Code &code, const Product &product, const BatchedSum &spec, StringRef name)
       : Emitter(code.module, code.module.getLoc(), name), product(product), spec(spec),
         element(product.output.element), inputs(product.input.channels),
-        stride(code.machine.stride(product.output)), edges(addParameter(ptr), i32),
-        firstEdge(addParameter(i64)), edgesEnd(addParameter(i64)),
+        weightSize(spec.isIndexed ? spec.batch : 1),
+        stride(spec.isIndexed ? product.output.channels : code.machine.stride(product.output)),
+        edges(addParameter(ptr), i32), firstEdge(addParameter(i64)), edgesEnd(addParameter(i64)),
         matrices(addParameter(ptr), product.stored), totals(addParameter(ptr), element),
         plane(addParameter(ptr), element), lists(addParameter(ptr), i32) {
     const Machine &machine = code.machine;
@@ -50,15 +51,18 @@ private:
     loop(firstEdge, edgesEnd, 2, [&](Expr edge) {
       const Pointer source = plane + edges[edge] * (inputs * spec.batch);
       const Pointer matrix =
-          matrices + (edges[edge + 1] * (stride * (product.isDiagonal ? 1 : inputs)) + first);
+          matrices +
+          (edges[edge + 1] * (stride * (product.isDiagonal ? 1 : inputs)) + first) * weightSize;
       const auto addChannel = [&](Expr channel, int64_t way) {
         const Expr input = (source + channel * spec.batch).load(spec.batch);
         for (int64_t output = 0; output < width; ++output)
-          add(way * width + output, input, (matrix + channel * stride)[output]);
+          add(way * width + output, input,
+              matrix + channel * (stride * weightSize) + output * weightSize);
       };
       if (product.isDiagonal)
         for (int64_t output = 0; output < width; ++output)
-          add(output, (source + (first + output) * spec.batch).load(spec.batch), matrix[output]);
+          add(output, (source + (first + output) * spec.batch).load(spec.batch),
+              matrix + output * weightSize);
       else if (isUnrolled)
         for (int64_t channel = 0; channel < inputs; ++channel)
           addChannel(index(channel), channel % ways);
@@ -83,9 +87,11 @@ private:
     });
   }
 
-  void add(int64_t sum, Expr input, Expr weight) {
+  void add(int64_t sum, Expr input, Pointer place) {
+    Expr weight = spec.isIndexed ? place.load(spec.batch) : *place;
     weight = (spec.isAbsolute ? abs(weight) : weight).to(element);
-    sums[sum].set(multiplyAdd(broadcast(weight, spec.batch), input, *sums[sum]));
+    sums[sum].set(
+        multiplyAdd(spec.isIndexed ? weight : broadcast(weight, spec.batch), input, *sums[sum]));
   }
 
   /// Moves the sums from the registers to the tile.
@@ -105,6 +111,7 @@ private:
   const BatchedSum &spec;
   const Type element;
   const int64_t inputs;
+  const int64_t weightSize;
   const int64_t stride;
   const Pointer edges;
   const Expr firstEdge;
@@ -121,8 +128,9 @@ private:
 
 LLVM::LLVMFuncOp batchedProduct(Code &code, const Product &product, const BatchedSum &sum) {
   const std::string name =
-      nameOf(product, llvm::formatv("batched{0}{1}{2}", sum.isAbsolute ? "_absolute" : "",
-                                    nameOf(sum.order), sum.addsToEarlier ? "_adding" : ""));
+      nameOf(product, llvm::formatv("batched{0}{1}{2}{3}", sum.isIndexed ? "_indexed" : "",
+                                    sum.isAbsolute ? "_absolute" : "", nameOf(sum.order),
+                                    sum.addsToEarlier ? "_adding" : ""));
   if (auto known = code.functions.lookup<LLVM::LLVMFuncOp>(name))
     return known;
   return code.keep(BatchedProduct(code, product, sum, name).function());

@@ -10,6 +10,8 @@ struct BatchedSum {
   int64_t batch;
   bool addsToEarlier;
   kernel::Summing order;
+  /// Whether the matrices are a plane, in which each weight is a vector too.
+  bool isIndexed;
 };
 
 /// Sums a plane times the matrices over some edges, into [channel][query]:

@@ -127,6 +127,7 @@ void forEachRow(Kernel &k, const Rows &rows, Expr site, llvm::function_ref<void(
 // One function for each skeleton.
 void emitLoop(Kernel &k, kernel::Loop loop);
 void emitBatchedLoop(Kernel &k, kernel::Loop loop);
+void emitGather(Kernel &k, kernel::GatherOp op);
 void emitMerge(Kernel &k, kernel::MergeOp op);
 void emitRelist(Kernel &k, kernel::RelistOp op);
 void emitLoad(Kernel &k, kernel::LoadOp op);

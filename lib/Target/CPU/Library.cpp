@@ -15,6 +15,7 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
   Kernel k(code, op, signature, batch);
   k.ifRunning([&] {
     TypeSwitch<Operation *>(op)
+        .Case([&](kernel::GatherOp gather) { emitGather(k, gather); })
         .Case([&](kernel::MergeOp merge) { emitMerge(k, merge); })
         .Case([&](kernel::RelistOp relist) { emitRelist(k, relist); })
         .Case([&](kernel::LoadOp load) { emitLoad(k, load); })

@@ -88,7 +88,8 @@ private:
     return {
         attribute,
         {kernel::gridOf(source ? source : planes[0]), grid, attribute.isDiagonal(), stored, false},
-        k.weights(attribute.getMatrices(), stored, stride),
+        attribute.isIndexed() ? k.plane(contract.weightsOf(index))
+                              : k.weights(attribute.getMatrices(), stored, stride),
         planes,
         source ? k.rows(source) : Rows()};
   }
@@ -131,11 +132,29 @@ private:
       sums.streams =
           term.attribute.getMatrices().getNumElements() * bytesOf(product.stored) > kBytesInCache;
       const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
-      Exprs arguments{edges.address(),        edges[site], edges[site + 1], term.matrices.address(),
-                      k.sums(k.i8).address(), k.queries()};
-      for (const Value plane : term.planes)
-        arguments.push_back(k.plane(plane).address());
-      k.call(planeProduct(k.code, product, sums), arguments);
+      // Where each query has matrices of its own, they go one at a time.
+      const bool goesAlone = term.attribute.isIndexed() && k.batch > 1;
+      sums.batch = goesAlone ? 1 : k.batch;
+      const auto multiply = [&](Expr query, Expr count) {
+        const auto own = [&](Pointer first, int64_t size) {
+          return (goesAlone ? first + query * k.number(size) : first).address();
+        };
+        const Grid matrices = kernel::gridOfMatrices(term.attribute, grid.element);
+        Exprs arguments{edges.address(),
+                        edges[site],
+                        edges[site + 1],
+                        own(term.matrices, matrices.sites * stride),
+                        own(k.sums(grid.element), std::ssize(sums.absolute) * stride),
+                        count};
+        for (const Value plane : term.planes)
+          arguments.push_back(
+              own(k.plane(plane), product.input.sites * k.machine.stride(product.input)));
+        k.call(planeProduct(k.code, product, sums), arguments);
+      };
+      if (goesAlone)
+        k.loop(k.queries(), [&](Expr query) { multiply(query, k.index(1)); });
+      else
+        multiply({}, k.queries());
       sums.addsToEarlier = true;
     }
   }

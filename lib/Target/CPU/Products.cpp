@@ -400,7 +400,8 @@ void buildPlaneProduct(Schedule &s, const PlaneSums &spec) {
 } // namespace
 
 Type storedType(net::TermAttr term, Grid output) {
-  return output.element.isF32() ? output.element : term.getMatrices().getElementType();
+  return output.element.isF32() || term.isIndexed() ? output.element
+                                                    : term.getMatrices().getElementType();
 }
 
 std::string nameOf(const Product &product, const Twine &variant) {

@@ -15,7 +15,7 @@ int64_t batchFor(func::FuncOp program, const Machine &machine) {
   for (Operation &op : program.front().without_terminator()) {
     if (kernel::isBatched(program) && kernel::Loop(&op))
       return machine.lanes({{1, INT32_MAX}, kernel::Loop(&op).grid().element});
-    if (!kernel::Loop(&op) || kernel::Loop(&op).rows())
+    if (kernel::Loop(&op) ? kernel::Loop(&op).rows() != nullptr : !isa<kernel::GatherOp>(op))
       return 1;
     int64_t bytes = 0;
     for (const Value plane : op.getResults())

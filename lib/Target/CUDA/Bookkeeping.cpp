@@ -42,6 +42,16 @@ void print(Kernel &k, kernel::RelistOp op) {
   k.line("copyLists({0}, {1});", names[0], names[1]);
 }
 
+void print(Kernel &k, kernel::GatherOp op) {
+  const int64_t neurons = kernel::gridOf(op).neurons();
+  const int64_t channels = kernel::gridOf(op.getSource()).channels;
+  k.beginForQuery("", {llvm::divideCeilSigned(neurons, kThreads)});
+  const std::string source = k.use(op.getSource());
+  const std::string result = k.use(op);
+  k.line("gather<{0}, {1}, {2}>({3}, {4}, {5});", neurons, op.run(), op.getLargest(), source,
+         k.constant(k.constants.places(op.getTable(), channels, channels), "int"), result);
+}
+
 StringRef isFirstRound(Operation *op) {
   return kernel::repeatDepth(op) == 0 ? "true" : "launch.rounds[0] == 0";
 }
@@ -107,7 +117,7 @@ void printBookkeeping(Kernel &k, Operation *op) {
   };
   TypeSwitch<Operation *>(op)
       .Case<kernel::MergeOp, kernel::RelistOp, kernel::LoadOp, kernel::StoreOp, kernel::PickOp,
-            kernel::ReportOp>([&](auto known) { print(k, known); })
+            kernel::ReportOp, kernel::GatherOp>([&](auto known) { print(k, known); })
       .Case([&](kernel::RankOp) { call("rankRows", kOneBlock); })
       .Case([&](kernel::ClearOp) { call("clearRows", kOneThread); })
       .Case([&](kernel::ZeroTalliesOp) { call("zeroTallies", kOneBlock); })

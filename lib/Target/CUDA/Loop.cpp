@@ -51,15 +51,19 @@ private:
   /// Declares a term, and returns its name.
   std::string declareTerm(size_t index) {
     const auto term = cast<net::TermAttr>(contract.getTerms()[index]);
-    const Type stored = grid.element.isF32() ? grid.element : term.getMatrices().getElementType();
-    const int64_t stride = k.stride(grid);
+    const Type stored = grid.element.isF32() || term.isIndexed()
+                            ? grid.element
+                            : term.getMatrices().getElementType();
+    const int64_t stride = term.isIndexed() ? grid.channels : k.stride(grid);
     const std::string edges = k.edges(term, grid.sites);
     const int64_t block = kernel::summingFor(contract) == kernel::Summing::ByBlock
                               ? kernel::kSumBlock
                               : term.inputChannels();
     k.line("const Term<{0}, {1}, {2}, {3}, {4}> term{5}{{{6}, {7}};", spell(stored),
            term.inputChannels(), stride, term.isDiagonal(), block, index, edges,
-           k.weights(term.getMatrices(), stored, stride));
+           term.isIndexed() ? text("Query(launch, 0).fixed<{0}>({1})", spell(stored),
+                                   k.bind(TableEntry::Kind::Offset, contract.weightsOf(index)))
+                            : k.weights(term.getMatrices(), stored, stride));
     return text("term{0}", index);
   }
 
@@ -70,7 +74,8 @@ private:
     SmallVector<std::string> products;
     for (auto [index, rows] : llvm::enumerate(contract ? contract.getRows() : ValueRange())) {
       const std::string input = k.use(rows);
-      products.push_back(text("tile.add(query, {0}, {1});", declareTerm(index), input));
+      products.push_back(text("tile.add(query, {0}{1}, {2});", declareTerm(index),
+                              contract.weightsOf(index) ? ".of(launch, query)" : "", input));
     }
     k.line("for (RowTile<decltype({0}), {1}> tile({0}); tile.rowsLeft() > 0; tile.advance()) {{",
            result, width / kLeastAcross);
@@ -100,7 +105,8 @@ private:
            width, sums, turns, absolute);
     for (size_t index = 0; index < contract.getTerms().size(); ++index) {
       const std::string term = declareTerm(index);
-      k.line("tile.add(launch, {0}, launch.table + {1});", term, k.table.size());
+      k.line("tile.{0}(launch, {1}, launch.table + {2});",
+             contract.weightsOf(index) ? "addIndexed" : "add", term, k.table.size());
       for (const Value plane : contract.planesOf(index))
         k.bind(TableEntry::Kind::Offset, plane);
     }

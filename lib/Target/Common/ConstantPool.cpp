@@ -97,6 +97,16 @@ int64_t ConstantPool::order(ElementsAttr order, Shape shape, int64_t stride) {
   return addPadded<int32_t>(order, shape.channels, stride);
 }
 
+int64_t ConstantPool::places(ElementsAttr neurons, int64_t channels, int64_t stride) {
+  auto [entry, isNew] = offsets.try_emplace({neurons.getAsOpaquePointer(), 4, channels, -stride});
+  if (isNew)
+    llvm::transform(Table(neurons).toVector<int32_t>(),
+                    grow<int32_t>(neurons.getNumElements(), entry->second), [&](int32_t neuron) {
+                      return neuron < 0 ? -1 : neuron / channels * stride + neuron % channels;
+                    });
+  return entry->second;
+}
+
 int64_t ConstantPool::numbers(ArrayRef<int64_t> values) {
   auto [entry, isNew] = lists.try_emplace(values.vec());
   if (isNew)

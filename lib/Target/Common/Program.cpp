@@ -22,7 +22,7 @@ bool isReadyForTargets(Operation &op) {
   if (isa<kernel::MergeOp, kernel::RelistOp>(op))
     return op.hasOneUse();
   return isa<kernel::RankOp, kernel::PickOp, kernel::ReportOp, kernel::LoadOp, kernel::StoreOp,
-             kernel::ClearOp, kernel::ZeroTalliesOp, kernel::CallOp>(op) ||
+             kernel::ClearOp, kernel::ZeroTalliesOp, kernel::CallOp, kernel::GatherOp>(op) ||
          kernel::holdsKernels(&op);
 }
 

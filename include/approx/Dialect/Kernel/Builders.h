@@ -77,6 +77,10 @@ Buffers map(mlir::ImplicitLocOpBuilder &builder, const MapSpec &spec,
 /// Rows that hold no row.
 mlir::Value noRows(mlir::ImplicitLocOpBuilder &builder, Grid grid);
 
+/// Gives `source` itself if that is what the table asks for.
+mlir::Value gather(mlir::ImplicitLocOpBuilder &builder, mlir::Value source,
+                   mlir::ElementsAttr table, Shape shape, bool largest = false);
+
 struct ContractSpec {
   Grid grid;
   mlir::ArrayAttr terms;
@@ -85,6 +89,8 @@ struct ContractSpec {
   int64_t depth;
   /// Keep only the rows that these list.
   mlir::Value like = {};
+  /// For each indexed term, the plane whose neurons it names. Nothing may change those.
+  llvm::SmallVector<mlir::Value> weights = {};
 };
 
 /// `body` takes the sums. If only some inputs have rows, the others count as having none.

@@ -78,6 +78,8 @@ mlir::Value sourceOf(mlir::Value value);
 /// The grid of a plane or of rows.
 Grid gridOf(mlir::Value buffer);
 bool isSparse(mlir::Value buffer);
+/// That of the plane that holds an indexed term's matrices.
+Grid gridOfMatrices(net::TermAttr term, mlir::Type element);
 
 /// A view of what `kernel.map` and `kernel.contract` have in common. Null for any other op.
 class Loop {

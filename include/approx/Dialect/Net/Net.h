@@ -47,6 +47,9 @@ TermAttr sumOfAll(mlir::MLIRContext *context, Shape shape, double weight = 1);
 
 mlir::ArrayAttr transposed(llvm::ArrayRef<mlir::Attribute> terms);
 
+/// Deals `weights` out to the indexed terms. Each of the others gets null.
+llvm::SmallVector<mlir::Value> weightsByTerm(mlir::ArrayAttr terms, mlir::ValueRange weights);
+
 /// For each neuron, at least the most that a term can make of a vector of length 1, in the 1-norm
 /// or the 2-norm. That is the dual norm of the neuron's weights.
 mlir::ElementsAttr dualNorms(TermAttr term, Shape shape, bool euclidean);
@@ -57,6 +60,8 @@ struct NetDialect::Memo {
   llvm::DenseMap<TermAttr, TermAttr> transposes;
   llvm::DenseMap<mlir::Attribute, std::vector<int32_t>> fanIns;
   llvm::DenseMap<std::tuple<TermAttr, int64_t, int>, mlir::ElementsAttr> dualNorms;
+  llvm::DenseMap<std::tuple<mlir::Attribute, mlir::Attribute, mlir::Type, mlir::Type>, TermAttr>
+      partials;
 };
 
 // Checks that the later dialects share, since their ops carry the same attributes.
@@ -64,6 +69,14 @@ mlir::LogicalResult verifyTerms(mlir::Operation *op, mlir::ArrayAttr terms,
                                 llvm::ArrayRef<Shape> inputs, Shape result);
 mlir::LogicalResult verifyNeuronTable(mlir::Operation *op, llvm::StringRef name,
                                       mlir::ElementsAttr table, Shape shape);
+mlir::LogicalResult verifyWeights(mlir::Operation *op, mlir::ArrayAttr terms,
+                                  llvm::ArrayRef<Shape> weights);
+/// Each entry of `table` must be -1 or one of so many neurons.
+mlir::LogicalResult verifyIndices(mlir::Operation *op, mlir::ElementsAttr table, int64_t neurons);
+mlir::LogicalResult verifyPairs(mlir::Operation *op, mlir::ElementsAttr left, Shape a,
+                                mlir::ElementsAttr right, Shape b, Shape result);
+mlir::LogicalResult verifyGroups(mlir::Operation *op, mlir::ElementsAttr groups, Shape scores,
+                                 int64_t count);
 mlir::LogicalResult verifyOrder(mlir::Operation *op, mlir::ElementsAttr order, int64_t neurons);
 
 } // namespace approx::net

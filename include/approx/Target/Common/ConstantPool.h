@@ -27,6 +27,10 @@ public:
   /// An order as i32, with each site's `shape.channels` entries padded with zeros to `stride`.
   int64_t order(mlir::ElementsAttr order, Shape shape, int64_t stride);
 
+  /// A table of neurons as i32, each as its place where sites of `channels` are `stride` apart.
+  /// An entry of -1 stays so.
+  int64_t places(mlir::ElementsAttr neurons, int64_t channels, int64_t stride);
+
   /// The term's edges as i32: for each of `sites` output sites and one more, the index in this
   /// table of the site's first edge; then each edge as (input site, matrix).
   int64_t edges(net::TermAttr term, int64_t sites);

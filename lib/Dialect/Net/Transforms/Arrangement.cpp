@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/MapVector.h>
 
+#include <map>
 #include <numeric>
 
 using namespace mlir;
@@ -74,6 +75,25 @@ std::optional<Arrangement> imitate(const Arrangement &model, ArrayRef<int32_t> p
                             return std::ssize(group) <= result.shape.channels;
                           });
   if (!isFaithful && result.shape.channels < kLanes)
+    return std::nullopt;
+  return result;
+}
+
+std::optional<Arrangement> bySitesRead(std::vector<Reads> reads, bool mayCut) {
+  auto order = llvm::to_vector(llvm::seq(static_cast<int32_t>(reads.size())));
+  std::ranges::stable_sort(order, {}, [&](int32_t neuron) { return reads[neuron].first; });
+  std::map<std::vector<int64_t>, size_t> numbered;
+  std::vector<Group> groups;
+  for (const int32_t neuron : order) {
+    std::vector<int64_t> &sites = reads[neuron].sites;
+    llvm::sort(sites);
+    sites.erase(llvm::unique(sites), sites.end());
+    const size_t group = numbered.try_emplace(std::move(sites), groups.size()).first->second;
+    groups.resize(numbered.size());
+    groups[group].push_back(neuron);
+  }
+  Arrangement result = sitesWithin(groups);
+  if (!mayCut && result.shape.sites != std::ssize(groups))
     return std::nullopt;
   return result;
 }

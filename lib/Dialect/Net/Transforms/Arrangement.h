@@ -28,6 +28,16 @@ Arrangement commonRefinement(const Arrangement &arrangement, const Arrangement &
 std::optional<Arrangement> imitate(const Arrangement &model, llvm::ArrayRef<int32_t> partners,
                                    int64_t count);
 
+/// What one neuron reads of the layers before it.
+struct Reads {
+  std::vector<int64_t> sites;
+  int64_t first = 0; ///< The position of one of those neurons.
+};
+
+/// Neurons that read the same sites share a site, in the order of their `first`. Sites that would
+/// differ in size are cut to one size if `mayCut`, and otherwise there is no result.
+std::optional<Arrangement> bySitesRead(std::vector<Reads> reads, bool mayCut);
+
 /// A site no wider than this costs little even when its matrices are mostly zeros.
 constexpr int64_t kNarrowSite = 2 * kLanes;
 

@@ -1,6 +1,7 @@
 // `--net-layout`: rebuilds each op in the arrangement that a LayoutPlan chose.
 #include "Bias.h"
 #include "LayoutPlan.h"
+#include "approx/Dialect/Net/Partials.h"
 #include "approx/Dialect/Net/Passes.h"
 #include "approx/Support/Table.h"
 
@@ -26,6 +27,12 @@ public:
                                                        activation.getFunction())});
     } else if (auto reorder = dyn_cast<ReorderOp>(op)) {
       rebuilt.insert({reorder, arranged(reorder.getInput())});
+    } else if (hasPartials(&op)) {
+      rebuilt.insert({op.getResult(0), renumbered(op)});
+    } else if (auto softmax = dyn_cast<LogSoftmaxOp>(op)) {
+      rebuilt.insert({softmax, LogSoftmaxOp::create(
+                                   builder, op.getLoc(), arranged(softmax.getScores()).getType(),
+                                   arranged(softmax.getScores()), arranged(softmax.getTotals()))});
     } else {
       for (OpOperand &operand : op.getOpOperands())
         if (const Value old = operand.get(); plan.covers(old))
@@ -65,6 +72,28 @@ private:
       bias.push_back(oldBias[neuron]);
     writeBias(op, bias);
     return op;
+  }
+
+  Value renumbered(Operation &old) {
+    const Arrangement &chosen = plan.chosen(old.getResult(0));
+    SmallVector<Value> inputs;
+    SmallVector<ElementsAttr> tables;
+    for (OpOperand &input : old.getOpOperands()) {
+      const NeuronMap places = plan.chosen(input.get()).positionsOf(plan.original(input.get()));
+      const auto reads = Table(tableOf(input)).toVector<int32_t>();
+      const int64_t run = std::ssize(reads) / chosen.shape.neurons();
+      std::vector<int32_t> moved;
+      for (const int32_t neuron : chosen.neurons)
+        for (const int32_t read : ArrayRef(reads).slice(neuron * run, run))
+          moved.push_back(read < 0 ? read : places.neurons[read]);
+      inputs.push_back(arranged(input.get()));
+      tables.push_back(makeTable(old.getContext(), {chosen.shape.neurons(), run}, moved));
+    }
+    const Type type = valueType(old.getContext(), chosen.shape);
+    if (isa<ProductOp>(old))
+      return ProductOp::create(builder, old.getLoc(), type, inputs[0], inputs[1], tables[0],
+                               tables[1]);
+    return LogSumExpOp::create(builder, old.getLoc(), type, inputs[0], tables[0]);
   }
 
   OpBuilder builder;

@@ -1,6 +1,7 @@
 #include "LayoutPlan.h"
 
 #include "Remap.h"
+#include "approx/Dialect/Net/Partials.h"
 #include "approx/Support/Table.h"
 
 #include <map>
@@ -44,6 +45,16 @@ bool isMostlyEmpty(TermAttr term) {
   return kFew * used <= tiles;
 }
 
+/// The term between single neurons that adds up those in each row of `table`.
+TermAttr sumsOver(ElementsAttr table) {
+  const int64_t run = table.getShapedType().getDimSize(1);
+  std::vector<Edge> edges;
+  for (const auto [at, input] : llvm::enumerate(Table(table).toVector<int32_t>()))
+    if (input >= 0)
+      edges.push_back({static_cast<int32_t>(at / run), input, 0});
+  return makeTerm(std::move(edges), makeWeights(table.getContext(), {1, 1}, std::vector{1.0}));
+}
+
 } // namespace
 
 LayoutPlan::LayoutPlan(Block &block, bool blockPixels) {
@@ -52,19 +63,60 @@ LayoutPlan::LayoutPlan(Block &block, bool blockPixels) {
   followConvolutions();
   for (Layer &layer : layers)
     if (layer.choice == Choice::None) {
-      const int64_t neurons = layer.arrangement.shape.neurons();
-      layer.arrangement.shape = blockPixels ? shapeOfVector(neurons) : Shape{1, neurons};
-      const auto isSparse = [](const Link *link) {
-        return link->kind == Kind::Full && isMostlyEmpty(link->term);
-      };
-      if (neurons > kNarrowSite && llvm::any_of(layer.links, isSparse))
-        layer.arrangement = narrowed({{1, neurons}, std::move(layer.arrangement.neurons)});
-      layer.choice = Choice::Free;
-      spreadFrom(&layer, Choice::Free);
+      if (!followSources(layer))
+        chooseFreely(layer, blockPixels);
+      spreadFrom(&layer, layer.choice);
     }
   if (blockPixels)
     llvm::for_each(layers, blockPixelsOf);
   moveTerms();
+}
+
+void LayoutPlan::chooseFreely(Layer &layer, bool blockPixels) {
+  const int64_t neurons = layer.arrangement.shape.neurons();
+  layer.arrangement.shape = blockPixels ? shapeOfVector(neurons) : Shape{1, neurons};
+  const auto isSparse = [](const Link *link) {
+    return link->kind == Kind::Full && isMostlyEmpty(link->term);
+  };
+  if (neurons > kNarrowSite && llvm::any_of(layer.links, isSparse))
+    layer.arrangement = narrowed({{1, neurons}, std::move(layer.arrangement.neurons)});
+  layer.choice = Choice::Free;
+}
+
+/// Makes a site of the neurons that read the same sites. So attention's scores get a site for each
+/// pair of tokens, and a token's mean stays with that token.
+bool LayoutPlan::followSources(Layer &layer) {
+  auto sources = llvm::filter_to_vector(
+      layer.links, [&](const Link *link) { return link->output.layer == &layer; });
+  const bool readsPixels = llvm::any_of(sources, [](const Link *link) {
+    return link->input.layer->choice == Choice::ForConvolution;
+  });
+  const auto isOfSingleWeights = [](const Link *link) {
+    return link->term.inputChannels() == 1 && link->term.outputChannels() == 1;
+  };
+  if (!layer.hasPartials && !(readsPixels && llvm::all_of(sources, isOfSingleWeights)))
+    return false;
+  // Channels follow those of the largest source.
+  std::ranges::stable_sort(sources, std::greater(),
+                           [](const Link *link) { return link->input.arrangement.neurons.size(); });
+  std::vector<Reads> reads(layer.arrangement.neurons.size());
+  int64_t firstSite = 0;
+  for (const Link *link : sources) {
+    const NeuronMap places = link->input.layer->arrangement.positionsOf(link->input.arrangement);
+    for (const Edge &edge : link->term.edgeList()) {
+      Reads &own = reads[edge.output];
+      if (own.sites.empty())
+        own.first = firstSite * places.shape.channels + places.neurons[edge.input];
+      own.sites.push_back(firstSite + places.neurons[edge.input] / places.shape.channels);
+    }
+    firstSite += places.shape.sites;
+  }
+  std::optional<Arrangement> arrangement = bySitesRead(std::move(reads), layer.hasPartials);
+  if (!arrangement)
+    return false;
+  layer.arrangement = std::move(*arrangement);
+  layer.choice = readsPixels ? Choice::ForConvolution : Choice::Free;
+  return true;
 }
 
 /// A value that has not been seen starts a layer.
@@ -87,15 +139,28 @@ void LayoutPlan::addOp(Operation &op) {
       neuron = input.arrangement.neurons[neuron];
     views.insert({reorder, {input.layer, {shapeOf(reorder), std::move(neurons)}}});
   } else if (auto linear = dyn_cast<LinearOp>(op)) {
-    for (auto [input, term] : llvm::zip(op.getOpOperands(), linear.getTerms())) {
-      links.push_back({cast<TermAttr>(term), viewOf(input.get()), viewOf(linear)});
-      Link &link = links.back();
-      classify(link);
-      link.input.layer->links.push_back(&link);
-      link.output.layer->links.push_back(&link);
-      linkOf[&input] = &link;
-    }
+    for (auto [input, term] : llvm::zip(op.getOpOperands(), linear.getTerms()))
+      linkOf[&input] = &addLink({cast<TermAttr>(term), viewOf(input.get()), viewOf(linear)});
+  } else if (auto softmax = dyn_cast<LogSoftmaxOp>(op)) {
+    views.insert({softmax, viewOf(softmax.getScores())});
+  } else if (hasPartials(&op)) {
+    const auto asScalars = [&](Value value) {
+      View view = viewOf(value);
+      view.arrangement.shape = {view.arrangement.shape.neurons(), 1};
+      return view;
+    };
+    for (OpOperand &input : op.getOpOperands())
+      addLink({sumsOver(tableOf(input)), asScalars(input.get()), asScalars(op.getResult(0))})
+          .output.layer->hasPartials = true;
   }
+}
+
+LayoutPlan::Link &LayoutPlan::addLink(Link link) {
+  Link &added = links.emplace_back(std::move(link));
+  classify(added);
+  added.input.layer->links.push_back(&added);
+  added.output.layer->links.push_back(&added);
+  return added;
 }
 
 void LayoutPlan::classify(Link &link) {

@@ -34,6 +34,7 @@ private:
     Arrangement arrangement;
     Choice choice = Choice::None;
     std::vector<Link *> links = {};
+    bool hasPartials = false;
   };
 
   struct View {
@@ -52,7 +53,7 @@ private:
     Convolution
   };
 
-  /// One term of a linear op.
+  /// One term of a linear op, or which neurons a product or a log-sum-exp reads.
   struct Link {
     TermAttr term;
     View input;
@@ -67,8 +68,11 @@ private:
 
   View viewOf(mlir::Value value);
   void addOp(mlir::Operation &op);
+  Link &addLink(Link link);
   static void classify(Link &link);
   void followConvolutions();
+  static bool followSources(Layer &layer);
+  static void chooseFreely(Layer &layer, bool blockPixels);
   static void spreadFrom(llvm::ArrayRef<Layer *> decided, Choice choice);
   static void blockPixelsOf(Layer &layer);
   static int64_t costWith(const Layer &layer, PixelBlock block);

@@ -1,5 +1,7 @@
 #include "Terms.h"
 
+#include "approx/Dialect/Net/Selection.h"
+#include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Table.h"
 
 #include <numeric>
@@ -132,6 +134,15 @@ void setSummands(LinearOp op, Summands summands) {
   }
   op.getInputsMutable().assign(inputs);
   op.setTermsAttr(ArrayAttr::get(op.getContext(), terms));
+}
+
+bool onlySelects(LinearOp op) {
+  const auto [input, term] = summandsOf(op).front();
+  if (op.getInputs().size() != 1)
+    return false;
+  if (term.isDiagonal() || term.inputChannels() == 1)
+    return llvm::all_of(term.fanIn(), [](int32_t edges) { return edges <= 1; });
+  return weights::isKnown(term.getMatrices()) && asSelection(term, shapeOf(input), shapeOf(op));
 }
 
 bool hasBias(LinearOp op) { return op.getBias() || op.getBiasRadius(); }

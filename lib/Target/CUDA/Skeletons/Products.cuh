@@ -10,6 +10,12 @@ struct Term {
   Edges edges;
   const Weight *matrices;
 
+  /// An indexed term's matrices are a plane. It is declared with the first query's.
+  DEVICE Term of(const Launch &launch, const Query &query) const {
+    const char *own = reinterpret_cast<const char *>(matrices) + query.index * launch.workspaceSize;
+    return {edges, reinterpret_cast<const Weight *>(own)};
+  }
+
   DEVICE const Weight *matrixOf(int edge) const {
     return matrices + i64(edges.matrix(edge)) * (Diagonal ? 1 : Inputs) * Stride;
   }
@@ -154,6 +160,32 @@ struct PlaneTile : Tile<T, Channels, Across, Planes * Turns, 1, Absolute> {
       });
   }
 
+  /// The queries share no weights, so each thread multiplies alone.
+  template <class Term>
+  DEVICE void addIndexed(const Launch &launch, const Term &term, const i64 *planes) {
+    const Span span = term.edges.into(this->site);
+    const int channel = this->channelOf(0), rows = Term::kDiagonal ? 1 : Term::kInputs;
+#pragma unroll
+    for (int line = 0; line < Planes * Turns; ++line) {
+      const Query query(launch, queryOf(line / Planes));
+      if (!query.exists || channel >= Channels)
+        continue;
+      for (int edge = span.begin; edge < span.end; edge += 2) {
+        const T *inputs = query.fixed<T>(planes[line % Planes]) +
+                          term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? channel : 0);
+        const T *weights = term.of(launch, query).matrixOf(edge) + channel;
+        for (int first = 0; first < rows; first += Term::kBlock) {
+          T sum = 0;
+          for (int row = first; row < lesser(first + Term::kBlock, rows); ++row) {
+            const T weight = weights[i64(row) * Term::kStride];
+            sum = ieee::fma(inputs[row], Absolute >> line & 1 ? ieee::abs(weight) : weight, sum);
+          }
+          this->totals[line][0] += sum;
+        }
+      }
+    }
+  }
+
   DEVICE Neuron neuron() const { return {this->site, this->firstChannel, Across, Channels}; }
   DEVICE i64 queryOf(int turn) const { return firstQuery + this->firstLine / Planes + turn; }
   DEVICE T sum(int plane) const { return this->totals[plane][0]; }
@@ -255,6 +287,21 @@ struct RowTile : Tile<typename R::Number, R::kChannels, 8, 4, Columns, 0> {
     return {first + begin, first + lesser(begin + kEach, rowsLeft())};
   }
 };
+
+/// `kernel.gather`, with a thread for each neuron.
+template <int Neurons, int Run, bool Largest, class T>
+DEVICE void gather(const T *source, const int *table, T *result) {
+  const i64 neuron = i64(blockIdx.x) * kThreads + threadIdx.x;
+  if (neuron >= Neurons)
+    return;
+  T total = Largest ? T(bitcast(u64(0xfff) << 52)) : 0; // Minus infinity.
+  for (int at = 0; at < Run; ++at)
+    if (const int place = table[neuron * Run + at]; place >= 0)
+      total = Largest    ? (source[place] > total ? source[place] : total)
+              : Run == 1 ? source[place]
+                         : ieee::add(total, source[place]);
+  result[neuron] = total;
+}
 
 /// For a body with no sums: the block's threads take `Across` channels each of several sites.
 template <int Sites, int Channels, int Across>

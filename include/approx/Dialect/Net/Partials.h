@@ -1,0 +1,29 @@
+// Every layer that mixes neurons, as linear terms. For a product or a log-sum-exp those are its
+// partial derivatives: indexed terms, whose weights depend on the query.
+#pragma once
+
+#include "approx/Dialect/Net/Net.h"
+
+namespace approx::net {
+
+/// Whether it has indexed terms. A product's term for one factor indexes the other factor, and that
+/// of a log-sum-exp indexes the softmax of its scores.
+inline bool hasPartials(mlir::Operation *layer) { return llvm::isa<ProductOp, LogSumExpOp>(layer); }
+
+inline bool hasTerms(mlir::Operation *layer) {
+  return llvm::isa<LinearOp, LogSoftmaxOp>(layer) || hasPartials(layer);
+}
+
+/// One for each operand of a layer that `hasTerms`.
+mlir::ArrayAttr termsOf(mlir::Operation *layer);
+
+/// Which neurons of this operand each neuron of a layer that `hasPartials` reads.
+mlir::ElementsAttr tableOf(mlir::OpOperand &use);
+
+/// The tables of a `net.product` that multiplies by an indexed term: the inputs, then the weights.
+std::array<mlir::ElementsAttr, 2> pairsOf(TermAttr term, Shape input, Shape output);
+
+/// For each score, its row in `groups`.
+std::vector<int32_t> groupOfEach(mlir::ElementsAttr groups);
+
+} // namespace approx::net
