@@ -9,8 +9,10 @@ namespace approx::runtime::verify {
 /// node, or it has branched on a disjunction instead.
 bool NeuronSplitter::isSettledBySolving(Subproblem &node) {
   const bool isLeaf = node.node.candidates.empty();
+  // Only this program sees the equalities between inputs, so splits count for little without it.
+  const bool hasEqualities = !problem.equalities.definitions.empty();
   const std::optional<Solution> solution =
-      linearProgram.solve(node, isLeaf || node.node.goal->isPlain ||
+      linearProgram.solve(node, isLeaf || node.node.goal->isPlain || hasEqualities ||
                                     splittingPays(node.node.root->whole.box.varying()));
   if (!solution || solution->excess < 0)
     return solution.has_value();

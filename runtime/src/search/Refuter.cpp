@@ -7,6 +7,14 @@ namespace {
 
 constexpr size_t kMostKeptSlopes = 1 << 14;
 
+/// A constraint on inputs alone needs no margin. At its own scale, a narrow band between two inputs
+/// would be the lowest row, and would hide which input makes the others loose.
+double weightOf(const Problem &problem, int32_t constraint) {
+  constexpr double kSteep = 1 << 16;
+  const bool readsOutputs = problem.property.constraints[constraint].readsOutputs();
+  return problem.scaleOf(constraint) * (readsOutputs ? 1 : kSteep);
+}
+
 } // namespace
 
 std::span<const Finding> Refuter::examine(std::span<Subproblem> subproblems, approx_method method,
@@ -32,7 +40,7 @@ void Refuter::pose(Subproblem &subproblem) {
   for (const OpenCase &open : subproblem.cases) {
     open.forEachConstraint(problem, [&](int32_t constraint) {
       if (rowOf[constraint] < 0)
-        rowOf[constraint] = relaxer.addRow({{{constraint, problem.scaleOf(constraint)}}});
+        rowOf[constraint] = relaxer.addRow({{{constraint, weightOf(problem, constraint)}}});
       allRows.push_back(rowOf[constraint]);
     });
     if (open.combination[1].weight > 0)
