@@ -22,10 +22,21 @@ void addCompilation(Key &key, StringRef kind, const CompileOptions &options,
 
   // A new option or trait of a processor does not compile until it is named here. The unused ones
   // do not reach the code that is generated from a module.
-  const auto &[paths, path, name, emit, stage, import, analyses, processor, fuse, cache, depfile] =
-      options;
+  const auto &[paths, path, name, emit, stage, import, analyses, processor, fuse, cache, depfile,
+               vnnlib, networks] = options;
   const auto &[instructionSet, tuning, vectorBytes, vectorRegisters] = machine;
   key.add(ArrayRef(analyses), fuse, instructionSet, tuning, vectorBytes, vectorRegisters);
+}
+
+/// The names of variables do not reach the verifier.
+void addNetwork(Key &key, const DeclaredNetwork &network) {
+  const auto &[name, model, equalTo, inputs, hidden, outputs] = network;
+  key.add(name, model, equalTo);
+  for (const std::vector<DeclaredTensor> *tensors : {&inputs, &hidden, &outputs}) {
+    key.add(tensors->size());
+    for (const auto &[variable, shape, value] : *tensors)
+      key.add(ArrayRef(shape), value);
+  }
 }
 
 } // namespace
@@ -47,6 +58,11 @@ std::string cacheKey(ArrayRef<Model> models, const CompileOptions &options,
   addCompilation(key, "output", options, machine);
   const auto &[inputShape, cut] = options.import;
   key.add(options.emit, ArrayRef(inputShape), cut);
+  const bool isUsual = importsAsUsual(models, options.networks, options.import);
+  const auto networks = isUsual ? ArrayRef<DeclaredNetwork>() : ArrayRef(options.networks);
+  key.add(networks.size());
+  for (const DeclaredNetwork &network : networks)
+    addNetwork(key, network);
   const auto addFile = [&](const SourceFile &file) {
     key.add(file.name, file.bytes != nullptr, file.bytes ? file.bytes->getBuffer() : "");
   };

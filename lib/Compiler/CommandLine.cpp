@@ -1,6 +1,7 @@
 #include "approx/Compiler/Compiler.h"
 
 #include "Build.h"
+#include "Declarations.h"
 #include "Passes.h"
 #include "Solver.h"
 #include "approx/Conversion/Passes.h"
@@ -100,6 +101,10 @@ void addOptions(CLI::App &app, CompileOptions &options) {
          "--no-cache", [&options] { options.cache = Caching::None; },
          "Neither reuse nor keep the code for this network's structure")
       ->excludes(cache);
+  app.add_option("--vnnlib", options.vnnlib,
+                 "Compile the networks, hidden values and sizes that this file declares. "
+                 "Give each model as NAME=MODEL.onnx")
+      ->check([](const std::string &path) { return path.empty() ? "needs a file" : ""; });
   app.add_option("--depfile", options.depfile, "Also list the files read there, for Make or Ninja");
   app.set_version_flag("--version", "approx-opt " APPROX_VERSION);
   app.add_flag_callback(
@@ -128,6 +133,7 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
            {"--no-fuse", reaches(Stage::Kernel), "before the stage kernel"},
            {"--output", imports, "on a .mlir file"},
            {"--input-shape", imports, "on a .mlir file"},
+           {"--vnnlib", imports, "on a .mlir file"},
            {"--depfile", options.output != "-", "without -o FILE"},
            {"--cache", imports, "on a .mlir file"},
            {"--cache", options.emit == Emit::Verifier || options.emit == Emit::Module,
@@ -177,6 +183,8 @@ int runCommandLine(int argc, char **argv) {
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? kSuccess : kBadInput;
   }
+  if (const ExitStatus status = options.vnnlib.empty() ? kSuccess : readDeclarations(options))
+    return status;
   if (options.output.empty())
     options.output = defaultOutput(options);
   if (options.name.empty())

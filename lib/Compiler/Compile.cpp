@@ -252,7 +252,9 @@ ExitStatus buildModels(std::vector<Model> models, const cpu::Machine &machine,
   if (caches)
     if (const std::optional<runtime::Bytes> cached = runtime::cache::recall(key))
       return deliver({.contents = cached->view, .isCached = true});
-  auto imported = importModels(lastingContext(), models, options.import);
+  auto imported = options.networks.empty()
+                      ? importModels(lastingContext(), models, options.import)
+                      : importNetworks(lastingContext(), models, options.networks, options.import);
   if (!imported)
     return refuse(imported.takeError());
   // External data is mapped, so another process may have rewritten it meanwhile.
@@ -328,6 +330,8 @@ ExitStatus build(const CompileOptions &options, ArrayRef<Output> outputs, Delive
   for (const Model &model : *models)
     for (const SourceFile &weights : model.externalData)
       sources.push_back(weights.path);
+  if (!options.vnnlib.empty())
+    sources.push_back(options.vnnlib);
   if (const ExitStatus status = guard(outputs, sources))
     return status;
   const auto withSources = [&](Product product) {

@@ -1,11 +1,13 @@
 #include "Solver.h"
 
 #include "Build.h"
+#include "Declarations.h"
 
 #include <CLI/CLI.hpp>
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Errno.h>
+#include <llvm/Support/FileSystem.h>
 
 #include <chrono>
 #include <sys/mman.h>
@@ -23,9 +25,9 @@ ExitStatus runSupports(ArrayRef<char *> words) {
       {"--onnx-element-types", "real"},
       {"--onnx-operators", join(supportedOperators(), "\n")},
       {"--vnnlib-versions", "1.0\n2.0"},
-      {"--hidden-node-theories", "NH"},
+      {"--hidden-node-theories", "NH\nH"},
       {"--multiple-input-output-theories", "SIO\nMIO"},
-      {"--multiple-network-theories", "SNET"},
+      {"--multiple-network-theories", "SNET\nMENET\nMINET\nMNET"},
       {"--multiple-node-comparison-theories", "SNC\nMNC"},
       {"--arithmetic-complexity-theories", "BND\nOUTC\nLIN\nPOLY"},
       {"--optimised-disjunctive-reasoning", "true"},
@@ -39,8 +41,6 @@ ExitStatus runSupports(ArrayRef<char *> words) {
 }
 
 struct Query {
-  std::string property;
-  std::vector<std::string> networks;
   std::optional<double> timeout;
   std::optional<std::string> result;
   bool onlyPrepares = false;
@@ -48,8 +48,9 @@ struct Query {
 };
 
 void addOptions(CLI::App &app, Query &query) {
-  app.add_option("query", query.property, "A VNN-LIB file")->required();
-  app.add_option("--network", query.networks, "NAME=MODEL.onnx, or just MODEL.onnx")
+  app.add_option("query", query.options.vnnlib, "A VNN-LIB file")->required();
+  app.add_option("--network", query.options.inputs,
+                 "NAME=MODEL.onnx for each network, or just MODEL.onnx if there is one")
       ->required()
       ->allow_extra_args(false);
   app.add_option("--timeout", query.timeout, "Seconds. Compiling counts, but is not cut short")
@@ -66,19 +67,20 @@ void addOptions(CLI::App &app, Query &query) {
   app.footer("Options after the query, such as --json and --require, go to the verifier.");
 }
 
-/// A path may have an equals sign too, but not after something that could be a name.
-std::pair<StringRef, StringRef> nameAndPath(StringRef network) {
-  const auto [name, path] = network.split('=');
-  const bool isName = all_of(name, [](char letter) { return isAlnum(letter) || letter == '_'; });
-  return isName && !path.empty() ? std::pair(name, path) : std::pair(StringRef(""), network);
+/// A file in memory. Negative, with `errno` set, if that fails.
+int fileWith(StringRef contents, const char *name, unsigned flags) {
+  const int file = memfd_create(name, flags);
+  for (ssize_t count = 0; file >= 0 && !contents.empty(); contents = contents.drop_front(count))
+    if (count = write(file, contents.data(), contents.size()); count < 0)
+      return -1;
+  return file;
 }
 
 /// Replaces this process. It runs the very bytes that were checked, and needs no file to hold them.
 ExitStatus execute(StringRef program, std::vector<std::string> words) {
-  const int file = memfd_create("approx-verifier", MFD_CLOEXEC);
-  for (ssize_t count = 0; !program.empty(); program = program.drop_front(count))
-    if (count = file < 0 ? -1 : write(file, program.data(), program.size()); count < 0)
-      return complain(kMachineFailed, "cannot load the verifier: " + sys::StrError());
+  const int file = fileWith(program, "approx-verifier", MFD_CLOEXEC);
+  if (file < 0)
+    return complain(kMachineFailed, "cannot load the verifier: " + sys::StrError());
   auto pointers = map_to_vector(words, [](std::string &word) { return word.data(); });
   pointers.push_back(nullptr);
   fexecve(file, pointers.data(), environ);
@@ -102,29 +104,33 @@ ExitStatus runVerify(int argc, char **argv) {
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? kSuccess : kBadInput;
   }
-  if (query.networks.size() > 1)
-    return complain(kBadInput, "--network: several networks (the theory MNET) are not supported. "
-                               "Join them in one model");
-  const auto [name, path] = nameAndPath(query.networks.front());
-  query.options.inputs = {path.str()};
-  query.options.analyses = {"verify"};
-  query.options.cache = Caching::Output;
+  CompileOptions &options = query.options;
+  std::optional<std::string> piped;
+  // A lone model can be prepared before its properties are written.
+  if (query.onlyPrepares && options.inputs.size() == 1 && !sys::fs::exists(options.vnnlib))
+    options.inputs = {nameAndPath(options.inputs.front()).second.str()};
+  else if (const ExitStatus status = readDeclarations(options, &piped))
+    return status;
+  options.analyses = {"verify"};
+  options.cache = Caching::Output;
   if (query.onlyPrepares)
     return app.remaining().empty()
-               ? build(query.options, {}, notePrepared)
+               ? build(options, {}, notePrepared)
                : complain(kBadInput,
                           app.remaining().front() + " has no effect with --prepare. Leave it out");
 
-  std::vector<std::string> words{"approx-opt", "verify", query.property, "--network", name.str()};
+  const int copy = piped ? fileWith(*piped, "approx-property", 0) : 0;
+  if (copy < 0)
+    return complain(kMachineFailed, "cannot keep the property: " + sys::StrError());
+  const std::string property = piped ? "/dev/fd/" + itostr(copy) : options.vnnlib;
+  std::vector<std::string> words{"approx-opt", "verify", property, "--network", ""};
   append_range(words, app.remaining());
   SmallVector<Output> outputs;
   if (query.result) {
     outputs.push_back({"--result", *query.result});
     words.insert(words.end(), {"--result", *query.result});
   }
-  if (const ExitStatus status = guard(outputs, query.property))
-    return status;
-  return build(query.options, outputs, [&](Product verifier) {
+  return build(options, outputs, [&](Product verifier) {
     const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - began;
     if (query.timeout)
       words.push_back("--timeout=" + std::to_string(std::max(*query.timeout - spent.count(), 0.0)));

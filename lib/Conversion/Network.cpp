@@ -46,7 +46,7 @@ json::Array describeTensors(ArrayAttr tensors, StringRef fallback, int64_t size)
     json::Object fields{
         {"name", textOf(tensor.get("name"))},
         {"shape", json::Array(tensor.getAs<DenseI64ArrayAttr>("shape").asArrayRef())}};
-    for (const StringLiteral field : {StringLiteral("type"), StringLiteral("omitted")})
+    for (const char *field : {"type", "omitted", "network", "original", "role"})
       if (const auto text = tensor.getAs<StringAttr>(field))
         fields[field] = textOf(text);
     described.push_back(std::move(fields));

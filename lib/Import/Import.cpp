@@ -1,5 +1,6 @@
 #include "approx/Import/Import.h"
 
+#include "Declared.h"
 #include "GraphImport.h"
 #include "Inputs.h"
 #include "Operators/Discrete.h"
@@ -17,6 +18,14 @@ namespace approx {
 namespace importer {
 namespace {
 
+/// One of the networks that a VNN-LIB file declares.
+struct Part {
+  const DeclaredNetwork *declared;
+  /// Its outputs end with the hidden values.
+  Graph graph;
+  std::vector<Dims> shapes;
+};
+
 /// The function `@network`, while models are added to it.
 class Network {
 public:
@@ -30,15 +39,40 @@ public:
 
   void add(const Graph &graph, ArrayRef<int64_t> inputShape) {
     std::vector<Tensor> inputs =
-        emitter ? chainInputs(graph.inputs, outputs) : addArgument(graph.inputs, inputShape);
+        emitter ? chainInputs(graph.inputs, outputs)
+                : addArgument(graph.inputs, inputShapes(graph.inputs, inputShape));
     // Whoever hands one model's output to the next must convert it.
     for (auto [tensor, declared] : llvm::zip(inputs, graph.inputs))
       tensor = converted(*emitter, tensor, declared.type, /*feedsArithmetic=*/false);
     if (graph.outputs.empty())
       refuse("It has no output. Name a value with --output.");
     outputs = importGraph(graph, inputs, *emitter);
-    outputNames = graph.outputs;
-    omittedLabel = graph.omittedLabel;
+    outputPorts.clear();
+    addOutputPorts(graph, outputs, graph.outputs.size());
+  }
+
+  /// Gives the inputs of all the parts, one after another.
+  std::vector<Tensor> addArgument(ArrayRef<Part> parts) {
+    std::vector<GraphInput> inputs;
+    std::vector<Dims> shapes;
+    std::vector<const DeclaredNetwork *> owners;
+    for (const Part &part : parts) {
+      llvm::append_range(inputs, part.graph.inputs);
+      llvm::append_range(shapes, part.shapes);
+      owners.resize(inputs.size(), parts.size() > 1 ? part.declared : nullptr);
+    }
+    return addArgument(inputs, shapes, owners);
+  }
+
+  /// Its outputs follow those of the parts before it.
+  void addBeside(const Part &part, ArrayRef<Tensor> inputs, bool isAlone) {
+    if (part.graph.outputs.empty())
+      refuse("It has no output. Name a value with --output.");
+    const std::vector<Tensor> results = importGraph(part.graph, inputs, *emitter);
+    checkOutputShapes(part.graph, results, *part.declared);
+    addOutputPorts(part.graph, results, part.declared->outputs.size(),
+                   isAlone ? nullptr : part.declared);
+    llvm::append_range(outputs, results);
   }
 
   /// Whether its one output has rows and columns, and at most three channels.
@@ -59,18 +93,12 @@ public:
   }
 
   OwningOpRef<ModuleOp> finish() {
-    SmallVector<Attribute> ports;
-    NamedAttrList notes;
-    if (!omittedLabel.empty())
-      notes.set("omitted", builder.getStringAttr(omittedLabel));
     int64_t total = 0;
-    for (const auto [name, output] : llvm::zip(outputNames, outputs)) {
-      ports.push_back(port(name, output.dims(), notes.getAttrs()));
+    for (const Tensor &output : outputs)
       total += output.count();
-    }
     if (total == 0)
       refuse("Its outputs have no elements, so there is nothing to verify.");
-    emitter->setLocation(outputNames.front());
+    emitter->setLocation(cast<DictionaryAttr>(outputPorts.front()).getAs<StringAttr>("name"));
     const Value result =
         emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
     emitter->requireNoInfinities(Tensor::variable(result, {total}));
@@ -80,7 +108,7 @@ public:
     func::ReturnOp::create(builder, result.getLoc(), result);
     function.setType(
         builder.getFunctionType(function.front().getArgumentTypes(), result.getType()));
-    function->setAttr(net::kOutputs, builder.getArrayAttr(ports));
+    function->setAttr(net::kOutputs, builder.getArrayAttr(outputPorts));
     if (ranked)
       addLogits(ranked);
     // A model may compute a value only to ask for its shape.
@@ -101,15 +129,33 @@ private:
     module->push_back(copy);
   }
 
-  Attribute port(StringRef name, ArrayRef<int64_t> dims, ArrayRef<NamedAttribute> more = {}) {
+  /// `owner` is null unless there are several networks.
+  Attribute port(const std::string &name, ArrayRef<int64_t> dims, const DeclaredNetwork *owner,
+                 ArrayRef<NamedAttribute> more) {
     NamedAttrList fields(more);
-    fields.set("name", builder.getStringAttr(name));
+    fields.set("name", builder.getStringAttr(owner ? owner->name + "." + name : name));
     fields.set("shape", builder.getDenseI64ArrayAttr(dims));
+    if (owner)
+      fields.set("network", builder.getStringAttr(owner->name));
+    if (owner && !owner->equalTo.empty())
+      fields.set("original", builder.getStringAttr(owner->equalTo));
     return fields.getDictionary(builder.getContext());
   }
 
-  std::vector<Tensor> addArgument(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> inputShape) {
-    const std::vector<Dims> shapes = inputShapes(inputs, inputShape);
+  void addOutputPorts(const Graph &graph, ArrayRef<Tensor> results, size_t firstHidden,
+                      const DeclaredNetwork *owner = nullptr) {
+    for (const auto [index, name, result] : llvm::enumerate(graph.outputs, results)) {
+      NamedAttrList notes;
+      if (!graph.omittedLabel.empty())
+        notes.set("omitted", builder.getStringAttr(graph.omittedLabel));
+      if (index >= firstHidden)
+        notes.set("role", builder.getStringAttr("hidden"));
+      outputPorts.push_back(port(name, result.dims(), owner, notes.getAttrs()));
+    }
+  }
+
+  std::vector<Tensor> addArgument(ArrayRef<GraphInput> inputs, ArrayRef<Dims> shapes,
+                                  ArrayRef<const DeclaredNetwork *> owners = {}) {
     int64_t total = 0;
     for (const Dims &dims : shapes)
       total += countOf(dims);
@@ -121,8 +167,9 @@ private:
     SmallVector<Attribute> ports;
     std::vector<Tensor> tensors;
     int64_t first = 0;
-    for (const auto [input, dims] : llvm::zip(inputs, shapes)) {
-      ports.push_back(port(input.name, dims, {{"type", builder.getStringAttr(input.type.name())}}));
+    for (const auto [index, input, dims] : llvm::enumerate(inputs, shapes)) {
+      ports.push_back(port(input.name, dims, owners.empty() ? nullptr : owners[index],
+                           {{"type", builder.getStringAttr(input.type.name())}}));
       emitter->setLocation(input.name);
       tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first))
                             .withType(input.type));
@@ -137,8 +184,7 @@ private:
   func::FuncOp function;
   std::unique_ptr<Emitter> emitter;
   std::vector<Tensor> outputs;
-  std::vector<std::string> outputNames;
-  std::string omittedLabel;
+  SmallVector<Attribute> outputPorts;
 };
 
 void cutAt(Graph &graph, const std::string &name) {
@@ -156,6 +202,24 @@ void cutAt(Graph &graph, const std::string &name) {
   refuse("--output names {0}, and no node computes a value of that name.\n"
          "A viewer such as Netron shows the names of each node's outputs.",
          quote(name));
+}
+
+Part partFor(const DeclaredNetwork &declared, const Model &model, const ImportOptions &options) {
+  // A new option does not compile until it is applied here too.
+  const auto &[inputShape, cut] = options;
+  Graph graph = *model.graph;
+  freeStoredInputs(graph, model, declared);
+  replaceIdioms(graph);
+  // A predicted class stays if it is declared.
+  if (declared.outputs.size() == model.graph->outputs.size()) {
+    graph.outputs = model.graph->outputs;
+    graph.omittedLabel.clear();
+  }
+  if (!cut.empty())
+    cutAt(graph, cut);
+  std::vector<Dims> shapes = declaredShapes(graph, declared, inputShape);
+  addHiddenOutputs(graph, declared);
+  return {&declared, std::move(graph), std::move(shapes)};
 }
 
 std::string indented(StringRef lines) {
@@ -193,6 +257,30 @@ llvm::Error errorIn(StringRef path, const std::string &message) {
   return llvm::createStringError(printable(path) + ": error: " + message);
 }
 
+/// `fill` adds the models, and keeps `begun` as the chain that ends with the one in hand.
+llvm::Expected<OwningOpRef<ModuleOp>>
+importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &options,
+           function_ref<void(Network &, ArrayRef<Model> &begun)> fill) {
+  if (models.empty())
+    return llvm::createStringError("error: no model was named. Name an ONNX file.");
+  context.loadDialect<net::NetDialect, func::FuncDialect>();
+  const Provenance provenance(context, models);
+  ArrayRef<Model> begun;
+  std::string message;
+  try {
+    Network network(context);
+    fill(network, begun);
+    OwningOpRef<ModuleOp> module = network.finish();
+    provenance.recordOn(module->lookupSymbol("network"), options);
+    return module;
+  } catch (const NodeRefusal &refusal) {
+    message = explain(refusal, begun, options.inputShape);
+  } catch (const Refusal &refusal) {
+    message = explain(refusal);
+  }
+  return errorIn(begun.back().file.path, message);
+}
+
 } // namespace
 } // namespace importer
 
@@ -212,14 +300,7 @@ llvm::Expected<std::vector<Model>> readModels(ArrayRef<std::string> paths) {
 llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRef<Model> models,
                                                    const ImportOptions &options) {
   using namespace importer;
-  if (models.empty())
-    return llvm::createStringError("error: no model was named. Name an ONNX file.");
-  context.loadDialect<net::NetDialect, func::FuncDialect>();
-  const Provenance provenance(context, models);
-  ArrayRef<Model> begun;
-  std::string message;
-  try {
-    Network network(context);
+  return importWith(context, models, options, [&](Network &network, ArrayRef<Model> &begun) {
     for (const Model &model : models) {
       begun = models.take_front(begun.size() + 1);
       Graph graph = *model.graph;
@@ -230,15 +311,42 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRe
       if (begun.size() == 1 && models.size() > 1 && network.makesPicture())
         network.addFirstModel(graph, options.inputShape);
     }
-    OwningOpRef<ModuleOp> module = network.finish();
-    provenance.recordOn(module->lookupSymbol("network"), options);
-    return module;
-  } catch (const NodeRefusal &refusal) {
-    message = explain(refusal, begun, options.inputShape);
-  } catch (const Refusal &refusal) {
-    message = explain(refusal);
-  }
-  return errorIn(begun.back().file.path, message);
+  });
+}
+
+llvm::Expected<OwningOpRef<ModuleOp>> importNetworks(MLIRContext &context, ArrayRef<Model> models,
+                                                     ArrayRef<DeclaredNetwork> networks,
+                                                     const ImportOptions &options) {
+  using namespace importer;
+  return importWith(context, models, options, [&](Network &network, ArrayRef<Model> &begun) {
+    std::vector<Part> parts;
+    for (const DeclaredNetwork &declared : networks) {
+      begun = models.slice(declared.model, 1);
+      checkIsEqual(declared, networks, models);
+      parts.push_back(partFor(declared, begun.front(), options));
+    }
+    const std::vector<Tensor> inputs = network.addArgument(parts);
+    ArrayRef<Tensor> rest = inputs;
+    for (const Part &part : parts) {
+      begun = models.slice(part.declared->model, 1);
+      network.addBeside(part, rest.take_front(part.shapes.size()), parts.size() == 1);
+      rest = rest.drop_front(part.shapes.size());
+    }
+  });
+}
+
+bool importsAsUsual(ArrayRef<Model> models, ArrayRef<DeclaredNetwork> networks,
+                    const ImportOptions &options) try {
+  using namespace importer;
+  if (networks.size() != 1 || !networks.front().hidden.empty())
+    return false;
+  const Part part = partFor(networks.front(), models.front(), options);
+  Graph usual = *models.front().graph;
+  replaceIdioms(usual);
+  return part.shapes == inputShapes(usual.inputs, options.inputShape) &&
+         (!options.output.empty() || part.graph.outputs == usual.outputs);
+} catch (const importer::Refusal &) {
+  return false;
 }
 
 llvm::Expected<OwningOpRef<ModuleOp>> importOnnx(MLIRContext &context, ArrayRef<std::string> paths,

@@ -1,4 +1,5 @@
 // From a file to a `Graph`.
+#include "Declared.h"
 #include "Graph.h"
 #include "Refusal.h"
 #include "TensorData.h"
@@ -255,6 +256,14 @@ struct Reader {
 };
 
 } // namespace
+
+std::vector<GraphInput> listedInputs(const Model &model, size_t count) {
+  const auto proto = parseModel(model.file.bytes->getBuffer());
+  std::vector<GraphInput> inputs;
+  if (std::cmp_equal(proto->graph().input_size(), count))
+    llvm::transform(proto->graph().input(), std::back_inserter(inputs), readInput);
+  return inputs;
+}
 
 Model readModel(const std::string &path) {
   const SourceFile file{path, std::filesystem::path(path).filename(), readFile(path)};

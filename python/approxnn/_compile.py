@@ -5,7 +5,7 @@ import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -24,6 +24,7 @@ def compile(
     cpu: str | None = None,
     input_shape: Sequence[int] | None = None,
     output: str | None = None,
+    vnnlib: str | os.PathLike[str] | None = None,
     cache: bool = True,
 ) -> Verifier:
     """Compiles models, chained output to input, or finds them in the cache.
@@ -31,8 +32,14 @@ def compile(
     Each model is a path, an `onnx.ModelProto` or a `torch.nn.Module`. A module is exported as it
     is now, in evaluation mode, and needs an `example`: one query's input with its batch axis, or
     a tuple of them. It is refused unless its export computes the same at seeded points. The other
-    arguments are approx-opt's options.
+    arguments are approx-opt's options. With `vnnlib`, the models are instead one mapping from
+    the names of that file's networks, or a single model.
     """
+    networks: list[str] = []
+    if any(isinstance(model, Mapping) for model in models):
+        if vnnlib is None or len(models) > 1:
+            raise BadInput("models by name need vnnlib, and must all be in one mapping")
+        networks, models = list(models[0]), tuple(models[0].values())
     if not models:
         raise BadInput("give at least one model")
     options = [] if cpu is None else [f"--cpu={cpu}"]
@@ -46,6 +53,9 @@ def compile(
         options.append(f"--output={output}")
     with tempfile.TemporaryDirectory() as scratch:
         compiler = _Compiler(Path(scratch), cache)
+        if vnnlib is not None:
+            files = compiler.as_files(models, example, chained=False)
+            return compiler.run(files, options, _read_property(vnnlib), networks)
         # Then the verifier that is checked can be the one that is asked for.
         if len(models) == 1 and _is_module(models[0]) and cpu is None and output is None:
             return compiler.from_module(models[0], example, "model0.onnx", options)[0]
@@ -56,7 +66,16 @@ def recompile(source: _source.Source) -> Verifier:
     """Compiles what a pickle holds, for this processor. Its owner may not want it cached."""
     with tempfile.TemporaryDirectory() as scratch:
         files = _source.write(source, Path(scratch))
-        return _Compiler(Path(scratch), cache=False).run(files, source["options"])
+        return _Compiler(Path(scratch), cache=False).run(
+            files, source["options"], source.get("vnnlib"), source.get("networks", [])
+        )
+
+
+def _read_property(path: str | os.PathLike[str]) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise BadInput(f"vnnlib: cannot read {os.fspath(path)}: {error.strerror}") from None
 
 
 def _is_module(model: Any) -> bool:
@@ -69,19 +88,31 @@ class _Compiler:
         caching = "--cache" if cache else "--no-cache"
         self._command = [str(_COMPILER), "--emit=module", "-o", "-", caching]
 
-    def run(self, files: Sequence[str], options: Sequence[str]) -> Verifier:
-        command = [*self._command, *files, *options]
+    def run(
+        self,
+        files: Sequence[str],
+        options: Sequence[str],
+        vnnlib: bytes | None = None,
+        networks: Sequence[str] = (),
+    ) -> Verifier:
+        named = [f"{name}={file}" for name, file in zip(networks, files, strict=False)]
+        command = [*self._command, *(named or files), *options]
+        if vnnlib is not None:
+            (self._scratch / "vnnlib").write_bytes(vnnlib)
+            command.append("--vnnlib=vnnlib")
         done = subprocess.run(command, cwd=self._scratch, capture_output=True)
         if done.returncode == 0:
             verifier = Verifier(done.stdout)
             paths = [self._scratch / file for file in files]
             verifier._source = _source.read(paths, options, verifier._info)
+            if vnnlib is not None:
+                verifier._source.update({"vnnlib": vnnlib, "networks": list(networks)})
             return verifier
         message = done.stderr.decode(errors="replace").strip()
         failure = BadInput if done.returncode == 2 else MachineFailure
         raise failure(message or f"approx-opt ended with status {done.returncode}")
 
-    def as_files(self, models: Sequence[Any], example: Any) -> list[str]:
+    def as_files(self, models: Sequence[Any], example: Any, chained: bool = True) -> list[str]:
         files = []
         for index, model in enumerate(models):
             name = f"model{index}.onnx"
@@ -90,10 +121,11 @@ class _Compiler:
             elif hasattr(model, "SerializeToString"):
                 (self._scratch / name).write_bytes(model.SerializeToString())
             elif _is_module(model):
-                _, example = self.from_module(model, example, name, ["--analyses=eval"])
+                _, results = self.from_module(model, example, name, ["--analyses=eval"])
             else:
                 raise TypeError(f"a {type(model).__name__} is not a path, a ModelProto or a Module")
-            example = example if _is_module(model) else None
+            if chained:
+                example = results if _is_module(model) else None
             files.append(name)
         return files
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from approxnn._results import Info
 
@@ -20,6 +20,10 @@ class Source(TypedDict):
 
     models: list[Model]
     options: list[str]
+    vnnlib: NotRequired[bytes]
+    """The file whose declarations it was compiled for."""
+    networks: NotRequired[list[str]]
+    """What that file calls each model, or nothing if there is one."""
 
 
 def read(paths: Sequence[Path], options: Sequence[str], info: Info) -> Source:

@@ -131,6 +131,9 @@ class Analyses(unittest.TestCase):
             declared = "".join(f"(declare-const Y_{i} Real)" for i in range(3))
             spec.write_text(declared + "(assert (>= Y_0 0))")
             found = controller().segment(NEAR, FAR, spec=spec)
+            spec.write_text(declared + "(assert (>= (+ Y_0 (* Y_1 Y_2)) 0))")
+            with self.assertRaisesRegex(approxnn.BadInput, "multiplies two variables"):
+                controller().segment(NEAR, FAR, spec=spec)
             spec.write_text(property_text(0.4))
             ends = [[0.4, 0.5, 0], FAR]
             assert_array_equal(controller().segment(NEAR, ends, spec=spec).leaves_box, [0, 1])

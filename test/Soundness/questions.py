@@ -73,13 +73,18 @@ def random_constraint(segment, rng):
 def check_spec(product, verifier, segment, cases, rng):
     """With many cases, the constraints need several runs of each stretch."""
     common, *rest = (random_constraint(segment, rng) for _ in range(1 + 2 * cases))
+    # With these there are more disjunctions than get multiplied out.
+    choices = [[random_constraint(segment, rng) for _ in range(2)] for _ in range(2)]
     pairs = list(zip(rest[::2], rest[1::2], strict=True))
     text = "".join(f"(declare-const X_{i} Real)\n" for i in range(len(segment.ends) // 2))
     text += "".join(f"(declare-const Y_{i} Real)\n" for i in range(len(segment.outputs)))
     either = " ".join(f"(and {a[0]} {b[0]})" for a, b in pairs)
-    spec = product.write("spec.vnnlib", f"{text}(assert {common[0]})\n(assert (or {either}))\n")
+    text += f"(assert {common[0]})\n(assert (or {either}))\n"
+    text += "".join(f"(assert (or {a[0]} {b[0]}))\n" for a, b in choices)
+    spec = product.write("spec.vnnlib", text)
     holds = line.intersection([common[1], union(line.intersection([a[1], b[1]]) for a, b in pairs)])
-    truths = [[(holds, sum(unsure for _, _, unsure in [common, *rest]))]]
+    holds = line.intersection([holds, *(union([a[1], b[1]]) for a, b in choices)])
+    truths = [[(holds, sum(unsure for _, _, unsure in [common, *rest, *choices[0], *choices[1]]))]]
     words = ["--segments", product.table("segment", [segment.ends]), "--spec", spec]
     check_all(verifier, words, truths, WIDTH)
     check_methods(verifier, words, truths)

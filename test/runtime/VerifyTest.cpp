@@ -272,13 +272,49 @@ TEST_F(Verify, RefusesMalformedPropertiesWithTheirPlace) {
   }
 }
 
-TEST_F(Verify, RefusesOtherTheoriesByName) {
+TEST_F(Verify, RefusesMalformedDeclarations) {
+  const std::string first(kNetwork);
+  const std::string tensors = "(declare-input U real [1,2]) (declare-output V real [3]))";
+  std::string many;
+  for (int i = 0; i < 65; ++i)
+    many += concat("(declare-network n", i, ')');
   for (const auto &[query, message] : std::vector<std::pair<std::string, std::string>>{
-           {std::string(kNetwork) + "(declare-network g)", "MNET"},
-           {"(declare-network f (declare-hidden H real [1] \"h\"))", "declare-hidden"},
+           {first + "(declare-network f)", "declared twice"},
+           {first + "(declare-network g (equal-to g))", "no network of that name"},
+           {first + "(declare-network g (equal-to f) (equal-to f))", "only one"},
+           {first + "(declare-network g (isomorphic-to f))", "inputs of the same shapes"},
+           {concat(first, "(declare-network g (equal-to f)", tensors,
+                   "(declare-network h (equal-to g))"),
+            "is itself equal"},
+           {first + "(assert true) (declare-network g)", "must come before"},
+           {"(declare-network f (declare-hidden H real [1] h))", "double quotes"},
+           {R"((declare-network f (declare-hidden H real [1] "h\")))", "not closed"},
+           {R"((declare-network f (declare-hidden H real [1] "\h")))", "only escapes"},
+           {many, "at most 64 networks"},
            {"(declare-network f (declare-input X float32 [2]))", "float32"},
            {"(vnnlib-version <3.0>)", "<3.0>"}})
     EXPECT_THAT(decideText(query).message, HasSubstr(message));
+}
+
+TEST_F(Verify, SaysHowToCompileForOtherNetworks) {
+  EXPECT_THAT(decideText(std::string(kNetwork) + "(declare-network g)").message,
+              HasSubstr("approx-opt f=MODEL.onnx g=MODEL.onnx --vnnlib="));
+  EXPECT_THAT(decideText("(declare-network f (declare-input X real [1,2]) "
+                         "(declare-hidden H real [1] \"h\") (declare-output Y real [3]))")
+                  .message,
+              HasSubstr("value \"h\". Compile for the file: approx-opt f=MODEL.onnx --vnnlib="));
+}
+
+TEST_F(Verify, AHiddenValuesNameMayHoldAnything) {
+  mock.module.description = R"-({"models": [], "inputs": [{"name": "x", "shape": [2]}],
+      "outputs": [{"name": "y", "shape": [2]},
+                  {"name": "a; (b) \"c\"\\", "shape": [], "role": "hidden"}],
+      "layers": 1, "neurons": 3, "weights": 6})-";
+  EXPECT_EQ(decideText(R"-((declare-network f (declare-input X real [2])
+      (declare-hidden H real [] "a; (b) \"c\"\\") (declare-output Y real [2]))
+      (assert (and (== X[0] 1) (== X[1] 2) (< H 0))))-")
+                .assignment,
+            "X real [2]\n1.0\n2.0\nH real []\n-1.0\nY real [2]\n1.0\n2.0\n");
 }
 
 TEST_F(Verify, OutputsAreNotRenumberedAfterAnOmittedLabel) {

@@ -3,6 +3,7 @@
 #include "Printing.h"
 
 #include <cstdio>
+#include <utility>
 
 namespace approx::verifier {
 namespace {
@@ -15,6 +16,10 @@ const char *assignmentOf(const approx_verify_result &result) {
   return result.assignment ? result.assignment : "";
 }
 
+std::span<const approx_variable> variablesOf(const approx_verify_result &result) {
+  return {result.variables, static_cast<size_t>(result.variable_count)};
+}
+
 void printJson(Session &session, const approx_verify_result &result) {
   Writer &out = session.out;
   beginRecord(out, result.common);
@@ -24,6 +29,14 @@ void printJson(Session &session, const approx_verify_result &result) {
     writeWitness(session, result.witness);
     out.write(",\"output\":");
     writeJsonList(out, std::span(result.output, session.module.output_size));
+  }
+  if (result.variable_count > 0) {
+    const char *separator = ",\"variables\":{";
+    for (const auto &[name, values, size] : variablesOf(result)) {
+      out.write(std::exchange(separator, ","), quoteJson(name), ':');
+      writeJsonList(out, std::span(values, size));
+    }
+    out.write('}');
   }
   out.write(",\"empty_region\":", result.empty_region ? "true" : "false");
   out.write(",\"cases\":", result.cases);
@@ -62,8 +75,12 @@ void printForPeople(Session &session, const approx_verify_result &result) {
   out.write(kVerdictNames[result.verdict], '\n');
   if (result.verdict == APPROX_VERDICT_SAT) {
     out.write("Proved: this input satisfies the assertions, so it is a counterexample.\n");
-    printValues(out, "input: ", result.witness, session.module.input_size);
-    printValues(out, "output:", result.output, session.module.output_size);
+    for (const auto &[name, values, size] : variablesOf(result))
+      printValues(out, concat(name, ':'), values, size);
+    if (result.variable_count == 0) {
+      printValues(out, "input: ", result.witness, session.module.input_size);
+      printValues(out, "output:", result.output, session.module.output_size);
+    }
   } else if (result.verdict == APPROX_VERDICT_UNSAT) {
     out.write("Proved: no real input satisfies the assertions.\n");
     if (result.empty_region)

@@ -10,3 +10,15 @@ checkCall() {
     exit 2
   fi
 }
+
+# readNetworks MODEL
+# Sets `networks` to the compiler's options. Several are listed as [('f', 'a.onnx'), ('g', 'b.onnx')].
+readNetworks() {
+  local rest=$1 pair="\( *['\"]([^'\"]+)['\"] *, *['\"]([^'\"]+)['\"] *\)(.*)"
+  networks=()
+  while [[ $1 == \[*\] && $rest =~ $pair ]]; do
+    networks+=(--network "${BASH_REMATCH[1]}=${BASH_REMATCH[2]}")
+    rest=${BASH_REMATCH[3]}
+  done
+  ((${#networks[@]} > 0)) || networks=(--network "$1")
+}

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Compiles the model. It does not read the property.
+# Compiles the models. Of the property, it reads only the declarations.
 # Usage: prepare_instance.sh v1 BENCHMARK MODEL.onnx PROPERTY.vnnlib
 source "$(dirname "$0")/common.sh"
 checkCall 4 "$@"
-exec "$compiler" verify "$4" --network "$3" --prepare
+readNetworks "$3"
+exec "$compiler" verify "$4" "${networks[@]}" --prepare

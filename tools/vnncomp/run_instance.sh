@@ -6,4 +6,5 @@ checkCall 6 "$@"
 if [[ ! -s $5 || $(head -n 1 "$5" | tr -d '\0') =~ ^(sat|unsat|unknown|timeout|error)$ ]]; then
   echo error >"$5"
 fi
-exec "$compiler" verify "$4" --network "$3" --timeout "$6" --result "$5" >/dev/null
+readNetworks "$3"
+exec "$compiler" verify "$4" "${networks[@]}" --timeout "$6" --result "$5" >/dev/null

@@ -1,7 +1,7 @@
 // The whole way from model files to an output file.
 #pragma once
 
-#include "approx/Import/Import.h"
+#include "approx/Import/Networks.h"
 
 namespace approx {
 
@@ -36,6 +36,10 @@ struct CompileOptions {
   Caching cache = Caching::Code;
   /// Where to list the files that were read, as a rule for Make or Ninja. Empty for nowhere.
   std::string depfile;
+  /// The path of a VNN-LIB file, or empty, and what it declares. With any networks, the models
+  /// stand side by side in place of a chain.
+  std::string vnnlib;
+  std::vector<DeclaredNetwork> networks;
 };
 
 enum ExitStatus { kSuccess = 0, kBadInput = 2, kMachineFailed = 3 };

@@ -12,7 +12,7 @@ extern "C" {
 typedef struct approx_verify_request {
   const char *path; /* A file of VNN-LIB 1.0 or 2.0, which may be gzip. Give this or `text`. */
   const char *text;
-  const char *network; /* Null, or the name that a property of version 2.0 must give its network. */
+  const char *network; /* Null, or a network that a property of version 2.0 must declare. */
   int32_t no_attack;   /* Follow no gradients. The search may still come upon a witness. */
 } approx_verify_request;
 
@@ -22,6 +22,13 @@ enum approx_verdict {
   APPROX_VERDICT_UNSAT = 2,
   APPROX_VERDICT_TIMEOUT = 3
 };
+
+/* An input, a hidden value or an output that a property of version 2.0 declares, at a witness. */
+typedef struct approx_variable {
+  const char *name;
+  const double *values; /* [size], in row-major order. */
+  int64_t size;
+} approx_variable;
 
 typedef struct approx_verify_result {
   approx_result common; /* Its method is the one that settled the verdict, or the last that ran. */
@@ -44,6 +51,9 @@ typedef struct approx_verify_result {
   double proved_share;
   const char *property_sha256; /* Of its file, or else of its text. */
   approx_search_progress search;
+  /* With a witness of a property of version 2.0, in the order of their declarations. */
+  const approx_variable *variables;
+  int64_t variable_count;
 } approx_verify_result;
 
 typedef int (*approx_verify_callback)(void *context, const approx_verify_result *result);

@@ -25,9 +25,11 @@ Problem readProblem(const approx_verify_request &request, const approx_module &m
   try {
     const Bytes bytes = request.path ? readFile(request.path, allowance) : Bytes{request.text, {}};
     hash = sha256OfSource(request.path, bytes.view);
-    vnnlib::Property property = vnnlib::parseProperty(bytes.view, model, allowance);
-    if (request.network && !property.network.empty() && property.network != request.network)
-      throw badInput("declares the network ", excerpt(property.network), ", and the model is for ",
+    vnnlib::Property property =
+        vnnlib::parseProperty(bytes.view, model, allowance, request.path ? request.path : "FILE");
+    const std::vector<std::string> &networks = property.networks;
+    if (request.network && !networks.empty() && std::ranges::count(networks, request.network) == 0)
+      throw badInput("declares the network ", excerpt(networks.front()), ", and the model is for ",
                      excerpt(request.network), ". Give it under the declared name");
     return {std::move(property), module.input_size, allowance};
   } catch (const Error &error) {
@@ -49,11 +51,18 @@ void deliverAnswer(const Problem &problem, const Decision &decision, const std::
   result.open_boxes = decision.progress.open_subproblems;
   result.proved_share = decision.progress.proved_share;
   std::string assignment;
+  std::vector<approx_variable> variables;
   if (const std::optional<Witness> &witness = decision.witness) {
     assignment = vnnlib::spellAssignment(problem.property, witness->input, witness->output);
     result.witness = witness->input.data();
     result.output = witness->output.data();
     result.assignment = assignment.c_str();
+    for (const vnnlib::Variable &variable : problem.property.variables) {
+      const std::span values = vnnlib::valuesOf(variable, witness->input, witness->output);
+      variables.push_back({variable.name.c_str(), values.data(), std::ssize(values)});
+    }
+    result.variables = variables.data();
+    result.variable_count = std::ssize(variables);
   } else {
     const DefaultEnvironment environment;
     result.empty_region = decision.verdict == APPROX_VERDICT_UNSAT && hasEmptyRegion(problem);

@@ -15,7 +15,7 @@ using vnnlib::Constraint;
 using vnnlib::Term;
 
 /// Of constraints on outputs, once the disjunctions are multiplied out.
-constexpr size_t kMostMentions = 4096;
+constexpr int64_t kMostMentions = 4096;
 
 } // namespace
 
@@ -33,20 +33,19 @@ Spec::Spec(std::string_view text, const approx_module &module)
   const DefaultEnvironment environment;
   try {
     Allowance allowance(usableMemory(), 0);
-    property = vnnlib::parseProperty(text, parseDescription(module.description), allowance, true);
+    property = vnnlib::parseProperty(text, parseDescription(module.description), allowance, "FILE",
+                                     /*isForOutputs=*/true);
     placeInUsed.assign(property.constraints.size(), -1);
     keepOutputConstraints(property.formula.common, true);
-    size_t mentions = property.formula.common.size();
-    for (Conjunction &conjunction : property.formula.cases) {
-      keepOutputConstraints(conjunction, false);
-      mentions += conjunction.size();
-    }
+    for (std::vector<Conjunction> *cases : {&property.formula.cases, &property.alternatives})
+      for (Conjunction &conjunction : *cases)
+        keepOutputConstraints(conjunction, false);
     if (std::ranges::none_of(used, &Constraint::outputs))
       throw badInput("has no constraint on an output. Add one, such as (assert (>= Y_0 0.5))");
-    if (mentions > kMostMentions)
-      throw badInput("has ", mentions,
-                     " constraints on outputs when multiplied out, and the most is ", kMostMentions,
-                     ". Split it into several files");
+    int64_t mentions = 0;
+    countMentions(property.formula.common, mentions);
+    for (const Conjunction &conjunction : property.formula.cases)
+      countMentions(conjunction, mentions);
   } catch (const Error &error) {
     throw Error(error.status, concat("spec: ", error.what()));
   }
@@ -56,7 +55,14 @@ Spec::Spec(std::string_view text, const approx_module &module)
 void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
   Conjunction kept;
   for (const int32_t index : conjunction) {
+    if (index < 0) {
+      kept.push_back(index);
+      continue;
+    }
     const Constraint &constraint = property.constraints[index];
+    if (constraint.products > 0)
+      throw badInput("line ", constraint.line, ": this multiplies two variables, and a spec's ",
+                     "constraints are linear. Make the product an output of the model");
     if (constraint.inputs > 0 && (constraint.outputs > 0 || !isCommon))
       throw badInput("line ", constraint.line, ": an input appears ",
                      isCommon ? "beside an output" : "inside an 'or'",
@@ -74,6 +80,17 @@ void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
   conjunction = std::move(kept);
 }
 
+void Spec::countMentions(const Conjunction &conjunction, int64_t &mentions) const {
+  for (const int32_t part : conjunction) {
+    if (++mentions > kMostMentions)
+      throw badInput("has more than ", kMostMentions, " constraints on outputs when multiplied ",
+                     "out. Split it into several files");
+    if (part < 0)
+      for (const Conjunction &alternative : alternativesOf(part))
+        countMentions(alternative, mentions);
+  }
+}
+
 // A strict constraint says that its sum is above a level. Any other says that minus its sum is not.
 void Spec::write(int64_t pass, const SegmentRecord &record) const {
   for (int64_t sum = 0; sum < sums && pass * sums + sum < constraints(); ++sum) {
@@ -88,21 +105,32 @@ void Spec::write(int64_t pass, const SegmentRecord &record) const {
   }
 }
 
-void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
-  const auto allOf = [&](const Conjunction &conjunction, Verdict all) {
-    for (const int32_t index : conjunction) {
-      const auto &[over, under] = above[index];
-      conjoin(all, used[index].isStrict ? over : under, used[index].isStrict ? under : over);
+Verdict Spec::allOf(const Conjunction &conjunction, std::span<const Verdict> above,
+                    Verdict all) const {
+  for (const int32_t part : conjunction) {
+    if (part < 0) {
+      const Verdict any = anyOf(alternativesOf(part), above);
+      conjoin(all, any.holds, any.fails);
+    } else {
+      const auto &[over, under] = above[part];
+      conjoin(all, used[part].isStrict ? over : under, used[part].isStrict ? under : over);
     }
-    return all;
-  };
-  // Some case holds unless all of them fail.
+  }
+  return all;
+}
+
+// Some case holds unless all of them fail.
+Verdict Spec::anyOf(Cases cases, std::span<const Verdict> above) const {
   Verdict none{{kWhole}, {}};
-  for (const Conjunction &conjunction : property.formula.cases) {
-    const Verdict one = allOf(conjunction, {{kWhole}, {}});
+  for (const Conjunction &conjunction : cases) {
+    const Verdict one = allOf(conjunction, above, {{kWhole}, {}});
     conjoin(none, one.fails, one.holds);
   }
-  whole = allOf(property.formula.common, {std::move(none.fails), std::move(none.holds)});
+  return {std::move(none.fails), std::move(none.holds)};
+}
+
+void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
+  whole = allOf(property.formula.common, above, anyOf(property.formula.cases, above));
 }
 
 bool Spec::allowsInput(const approx_array &points, int64_t row) const {
@@ -116,15 +144,20 @@ bool Spec::allowsInput(const approx_array &points, int64_t row) const {
   });
 }
 
+bool Spec::holdsAt(const Conjunction &conjunction, std::span<const double> values) const {
+  return std::ranges::all_of(conjunction, [&](int32_t part) {
+    if (part < 0)
+      return std::ranges::any_of(alternativesOf(part),
+                                 [&](const Conjunction &one) { return holdsAt(one, values); });
+    double sum = used[part].constant.value;
+    for (const Term &term : property.outputTerms(used[part]))
+      sum += term.weight.value * values[term.index];
+    return used[part].isStrict ? sum > 0 : sum >= 0;
+  });
+}
+
 bool Spec::holdsAt(std::span<const double> values) const {
-  const auto holds = [&](const Conjunction &conjunction) {
-    return std::ranges::all_of(conjunction, [&](int32_t index) {
-      double sum = used[index].constant.value;
-      for (const Term &term : property.outputTerms(used[index]))
-        sum += term.weight.value * values[term.index];
-      return used[index].isStrict ? sum > 0 : sum >= 0;
-    });
-  };
+  const auto holds = [&](const Conjunction &conjunction) { return holdsAt(conjunction, values); };
   return holds(property.formula.common) && std::ranges::any_of(property.formula.cases, holds);
 }
 

@@ -36,9 +36,19 @@ public:
 private:
   void keepOutputConstraints(vnnlib::Conjunction &conjunction, bool isCommon);
 
+  using Cases = std::span<const vnnlib::Conjunction>;
+  Cases alternativesOf(int32_t part) const {
+    return property.alternativesOf(property.disjunctions[~part]);
+  }
+  void countMentions(const vnnlib::Conjunction &conjunction, int64_t &mentions) const;
+  Verdict allOf(const vnnlib::Conjunction &conjunction, std::span<const Verdict> above,
+                Verdict all) const;
+  Verdict anyOf(Cases cases, std::span<const Verdict> above) const;
+  bool holdsAt(const vnnlib::Conjunction &conjunction, std::span<const double> outputs) const;
+
   int64_t outputs;
   int64_t sums;
-  vnnlib::Property property; ///< Its formula holds indices into `used`.
+  vnnlib::Property property; ///< Its conjunctions hold indices into `used`.
   std::vector<vnnlib::Constraint> used;
   std::vector<int32_t> placeInUsed;
   std::vector<vnnlib::Constraint> onInputs;

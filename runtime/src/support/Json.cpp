@@ -6,7 +6,8 @@
 
 namespace approx::runtime {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tensor, name, shape, type, omitted)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Tensor, name, shape, type, omitted, network,
+                                                original, role)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExternalData, name, sha256)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Description, models, inputs, outputs, layers, neurons, weights)
 

@@ -12,6 +12,10 @@ struct Tensor {
   Shape shape;
   std::string type = "float32"; ///< Of its elements, as ONNX has it.
   std::string omitted{};        ///< A predicted class that the file lists beside this output.
+  /// These three are for a model that was compiled for the declarations of a VNN-LIB file.
+  std::string network{};  ///< Which of several it belongs to. Its name begins with this and a dot.
+  std::string original{}; ///< The network that that one is declared equal to, if any.
+  std::string role{};     ///< "hidden" for an output that is none of the model's own.
 };
 
 /// A file that holds weights of a model.

@@ -18,30 +18,28 @@ void addPairs(std::string &text, std::string_view prefix, std::span<const double
     text += concat(text.empty() ? "((" : "\n (", prefix, i, ' ', plain(values[i]), ')');
 }
 
-void addTensors(std::string &text, std::span<const Tensor> tensors,
-                std::span<const double> values) {
-  for (const Tensor &tensor : tensors) {
-    std::string shape = spell(tensor.shape);
-    std::erase(shape, ' ');
-    text += concat(tensor.name, " real ", shape, '\n');
-    for (const double value : values.first(elementCount(tensor.shape)))
-      text += plain(value) + '\n';
-    values = values.subspan(elementCount(tensor.shape));
-  }
-}
-
 } // namespace
+
+std::span<const double> valuesOf(const Variable &variable, std::span<const double> input,
+                                 std::span<const double> output) {
+  return (variable.isOutput ? output : input).subspan(variable.first, elementCount(variable.shape));
+}
 
 std::string spellAssignment(const Property &property, std::span<const double> input,
                             std::span<const double> output) {
   std::string text;
-  if (property.network.empty()) {
+  if (property.networks.empty()) {
     addPairs(text, "X_", input);
     addPairs(text, "Y_", output);
     return text + ")\n";
   }
-  addTensors(text, property.inputs, input);
-  addTensors(text, property.outputs, output);
+  for (const Variable &variable : property.variables) {
+    std::string shape = spell(variable.shape);
+    std::erase(shape, ' ');
+    text += concat(variable.name, " real ", shape, '\n');
+    for (const double value : valuesOf(variable, input, output))
+      text += plain(value) + '\n';
+  }
   return text;
 }
 

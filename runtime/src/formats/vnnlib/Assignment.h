@@ -5,6 +5,10 @@
 
 namespace approx::runtime::vnnlib {
 
+/// Its part of a witness.
+std::span<const double> valuesOf(const Variable &variable, std::span<const double> input,
+                                 std::span<const double> output);
+
 /// Version 1 gets VNN-COMP's list of pairs, and version 2 the standard's command-line format.
 std::string spellAssignment(const Property &property, std::span<const double> input,
                             std::span<const double> output);

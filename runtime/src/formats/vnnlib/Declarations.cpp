@@ -1,6 +1,7 @@
 #include "formats/vnnlib/Declarations.h"
 
 #include "formats/Array.h"
+#include "formats/vnnlib/Networks.h"
 
 #include <algorithm>
 
@@ -9,34 +10,11 @@ namespace {
 
 constexpr const char *kMismatch = ". Check that the property is meant for this model";
 
-std::optional<int64_t> wholeNumber(std::string_view text) {
-  int64_t value = 0;
-  const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
-  if (failure != std::errc() || end != text.end() || value < 0)
-    return std::nullopt;
-  return value;
-}
-
 int64_t sizeOf(std::span<const Tensor> tensors) {
   int64_t size = 0;
   for (const Tensor &tensor : tensors)
     size += elementCount(tensor.shape);
   return size;
-}
-
-Token takeName(Lexer &lexer) {
-  const Token name = lexer.take();
-  const std::string lower = lowercase(name.text);
-  const auto isLetter = [](char c) { return c >= 'a' && c <= 'z'; };
-  if (lower.empty() || !isLetter(lower.front()) || !std::ranges::all_of(lower, [&](char c) {
-        return isLetter(c) || (c >= '0' && c <= '9') || c == '_';
-      }))
-    throw name.unexpected("a name");
-  return name;
-}
-
-Error declaredTwice(const Token &name) {
-  return name.error(excerpt(name.text), " is declared twice. Remove one declaration");
 }
 
 } // namespace
@@ -55,16 +33,8 @@ void Declarations::checkInputsAreDeclared(const Token &end) const {
                       counted(size, "input", "inputs"), kMismatch);
 }
 
-void Declarations::readType() {
-  const Token type = takeName(lexer);
-  if (lowercase(type.text) != "real")
-    throw type.error("the type ", excerpt(type.text),
-                     " is not supported. Proofs are about the real function that the weights "
-                     "define: declare the variable real to accept that");
-}
-
 void Declarations::readConstant(bool isFunction) {
-  const Token name = takeName(lexer);
+  const Token name = lexer.takeName();
   const bool isOutput = name.text.starts_with("Y_");
   const auto index =
       isOutput || name.text.starts_with("X_") ? wholeNumber(name.text.substr(2)) : std::nullopt;
@@ -84,8 +54,8 @@ void Declarations::readConstant(bool isFunction) {
     lexer.expect("(");
     lexer.expect(")");
   }
-  readType();
-  add(name, {isOutput, *index, {}});
+  readType(lexer);
+  add(name, {{}, {}, isOutput, *index});
 }
 
 // A file may count the label or not, and may declare only some outputs, so nothing tells which.
@@ -98,67 +68,15 @@ void Declarations::checkNumbering(const Token &name) const {
                      excerpt(first.name), ", and number those from Y_0");
 }
 
-void Declarations::readNetwork(const Token &keyword, Property &property) {
-  if (!property.network.empty())
-    throw keyword.error("a second network (the theory MNET) is not supported. Join the networks "
-                        "in one model, and declare that");
-  property.network = takeName(lexer).text;
-  while (lexer.skip("(")) {
-    const Token kind = lexer.take();
-    if (kind.text == "declare-input")
-      readTensor(false, property.inputs);
-    else if (kind.text == "declare-output")
-      readTensor(true, property.outputs);
-    else if (kind.text == "declare-hidden")
-      throw kind.error("declare-hidden (the theory H) is not supported. Make that value an "
-                       "output of the model");
-    else if (kind.text == "equal-to" || kind.text == "isomorphic-to")
-      throw kind.error(kind.text, " is not supported: a query may have only one network");
-    else
-      throw kind.unexpected("declare-input or declare-output");
-    lexer.expect(")");
+void Declarations::addNetworks(std::span<const DeclaredNetwork> networks, std::string_view path,
+                               Property &property) {
+  property.variables = placeTensors(networks, model, path);
+  auto variable = property.variables.begin();
+  for (const DeclaredNetwork &network : networks) {
+    property.networks.emplace_back(network.name.text);
+    for (const DeclaredTensor &tensor : network.tensors)
+      add(tensor.name, *variable++);
   }
-  if (property.inputs.size() != model.inputs.size() ||
-      property.outputs.size() != model.outputs.size())
-    throw keyword.error("the network is declared with ", property.inputs.size(), " input and ",
-                        property.outputs.size(), " output tensors, and the model has ",
-                        model.inputs.size(), " and ", model.outputs.size(), kMismatch);
-}
-
-void Declarations::readTensor(bool isOutput, std::vector<Tensor> &declared) {
-  const Token name = takeName(lexer);
-  readType();
-  const Shape shape = readIndices();
-  if (lexer.peek().text == "initialized")
-    throw lexer.peek().error("initialized is not supported. Leave out the declaration of an "
-                             "input that has a stored value");
-  const std::vector<Tensor> &actual = isOutput ? model.outputs : model.inputs;
-  if (declared.size() == actual.size())
-    throw name.error(excerpt(name.text), " is one more ", isOutput ? "output" : "input",
-                     " than the model has", kMismatch);
-  const Tensor &tensor = actual[declared.size()];
-  if (squeezed(shape) != squeezed(tensor.shape))
-    throw name.error(excerpt(name.text), " has the shape ", spell(shape), ", and the model's ",
-                     excerpt(tensor.name), " has ", spell(tensor.shape), kMismatch);
-  add(name, {isOutput, sizeOf(declared), shape});
-  Tensor &added = declared.emplace_back();
-  added.name = name.text;
-  added.shape = shape;
-}
-
-Shape Declarations::readIndices() {
-  Shape indices;
-  lexer.expect("[");
-  while (!lexer.skip("]")) {
-    if (!indices.empty() && !lexer.skip(","))
-      throw lexer.peek().unexpected(R"("," or "]")");
-    const Token token = lexer.take();
-    const std::optional<int64_t> index = wholeNumber(token.text);
-    if (!index)
-      throw token.unexpected("a whole number");
-    indices.push_back(*index);
-  }
-  return indices;
 }
 
 Term Declarations::readUse(const Token &name) {
@@ -166,7 +84,7 @@ Term Declarations::readUse(const Token &name) {
   if (found == variables.end())
     throw name.error(excerpt(name.text), " is neither a number nor a declared variable");
   const Variable &variable = found->second;
-  const Shape indices = lexer.peek().text == "[" ? readIndices() : Shape();
+  const Shape indices = lexer.peek().text == "[" ? lexer.takeIndices() : Shape();
   if (!std::ranges::equal(indices, variable.shape, std::less()))
     throw name.error(excerpt(name.text), " has the shape ", spell(variable.shape),
                      ", so it has no element ", spell(indices));

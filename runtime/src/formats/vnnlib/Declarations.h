@@ -1,7 +1,7 @@
 // The variables that a file declares, checked against the model.
 #pragma once
 
-#include "formats/vnnlib/Lexer.h"
+#include "formats/vnnlib/Header.h"
 #include "formats/vnnlib/Property.h"
 
 #include <set>
@@ -14,9 +14,11 @@ public:
   Declarations(const Description &model, Lexer &lexer, Allowance &allowance)
       : model(model), lexer(lexer), allowance(allowance) {}
 
-  /// Each reads what follows its keyword, up to the closing bracket.
+  /// Reads what follows its keyword, up to the closing bracket.
   void readConstant(bool isFunction);
-  void readNetwork(const Token &keyword, Property &property);
+
+  void addNetworks(std::span<const DeclaredNetwork> networks, std::string_view path,
+                   Property &property);
 
   /// For version 1, at the end of the file. One that leaves an input out is for another model.
   void checkInputsAreDeclared(const Token &end) const;
@@ -25,16 +27,7 @@ public:
   Term readUse(const Token &name);
 
 private:
-  struct Variable {
-    bool isOutput;
-    int64_t first;
-    Shape shape;
-  };
-
   void checkNumbering(const Token &name) const;
-  void readTensor(bool isOutput, std::vector<Tensor> &declared);
-  void readType();
-  Shape readIndices();
   void add(const Token &name, const Variable &variable);
 
   const Description &model;

@@ -23,6 +23,20 @@ size_t blankAt(std::string_view text) {
   return 0;
 }
 
+/// How many bytes its first token has. A string that is never closed takes the rest of the line.
+size_t tokenAt(std::string_view text) {
+  size_t size = 1;
+  if (text.front() == '"') {
+    while (size < text.size() && text[size] != '"')
+      size += text[size] == '\\' ? 2 : 1;
+    return std::min(size + 1, text.size());
+  }
+  while (!isPunctuation(text.front()) && size < text.size() && !isPunctuation(text[size]) &&
+         text[size] != ';' && blankAt(text.substr(size)) == 0)
+    ++size;
+  return size;
+}
+
 /// Whether `value`, the double nearest to the unsigned decimal, equals it. False if unsure.
 bool isExact(std::string_view decimal, double value) {
   const std::string_view digits = decimal.substr(0, decimal.find_first_of("eE"));
@@ -56,6 +70,14 @@ Lines linesOf(std::string_view bytes, Allowance &allowance) {
 }
 
 } // namespace
+
+std::optional<int64_t> wholeNumber(std::string_view text) {
+  int64_t value = 0;
+  const auto [end, failure] = std::from_chars(text.begin(), text.end(), value);
+  if (failure != std::errc() || end != text.end() || value < 0)
+    return std::nullopt;
+  return value;
+}
 
 Error Token::unexpected(std::string_view wanted) const {
   if (text.empty())
@@ -112,13 +134,7 @@ bool Lexer::findToken() {
 
 Token Lexer::take() {
   const Token taken = ahead;
-  size_t size = 0;
-  if (findToken()) {
-    size = 1;
-    while (!isPunctuation(rest.front()) && size < rest.size() && !isPunctuation(rest[size]) &&
-           rest[size] != ';' && blankAt(rest.substr(size)) == 0)
-      ++size;
-  }
+  const size_t size = findToken() ? tokenAt(rest) : 0;
   ahead = {rest.substr(0, size), std::max<int64_t>(1, lines.number()), column};
   advance(size);
   return taken;
@@ -134,6 +150,61 @@ bool Lexer::skip(std::string_view text) {
 void Lexer::expect(std::string_view text) {
   if (!skip(text))
     throw ahead.unexpected(concat('"', text, '"'));
+}
+
+bool Lexer::skipCommand(std::string_view keyword) {
+  Lexer further = *this;
+  if (!further.skip("(") || !further.skip(keyword))
+    return false;
+  *this = further;
+  return true;
+}
+
+Token Lexer::takeName() {
+  const Token name = take();
+  const std::string lower = lowercase(name.text);
+  const auto isLetter = [](char c) { return c >= 'a' && c <= 'z'; };
+  // The standard's grammar has no hyphen, but its examples do.
+  if (lower.empty() || !isLetter(lower.front()) || !std::ranges::all_of(lower, [&](char c) {
+        return isLetter(c) || isDigit(c) || c == '_' || c == '-';
+      }))
+    throw name.unexpected("a name");
+  return name;
+}
+
+Shape Lexer::takeIndices() {
+  Shape indices;
+  expect("[");
+  while (!skip("]")) {
+    if (!indices.empty() && !skip(","))
+      throw ahead.unexpected(R"("," or "]")");
+    const Token token = take();
+    const std::optional<int64_t> index = wholeNumber(token.text);
+    if (!index)
+      throw token.unexpected("a whole number");
+    indices.push_back(*index);
+  }
+  return indices;
+}
+
+std::string Lexer::takeString() {
+  const Token token = take();
+  if (!token.text.starts_with('"'))
+    throw token.unexpected("a name in straight double quotes");
+  std::string text;
+  for (size_t i = 1; i < token.text.size(); ++i) {
+    char letter = token.text[i];
+    if (letter == '"')
+      return text;
+    if (letter == '\\' && ++i < token.text.size()) {
+      const size_t escape = std::string_view(R"("\nt)").find(token.text[i]);
+      if (escape == std::string_view::npos)
+        throw token.error(R"(a string's only escapes are \", \\, \n and \t)");
+      letter = "\"\\\n\t"[escape];
+    }
+    text += letter;
+  }
+  throw token.error("this string is not closed on its line");
 }
 
 bool Lexer::closes(const Token &open) {

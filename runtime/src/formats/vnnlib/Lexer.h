@@ -1,4 +1,4 @@
-// Cuts a VNN-LIB file into brackets, commas and words.
+// Cuts a VNN-LIB file into brackets, commas, words and strings.
 #pragma once
 
 #include "formats/File.h"
@@ -7,6 +7,9 @@
 #include <optional>
 
 namespace approx::runtime::vnnlib {
+
+/// Nothing unless the text is one, and not negative.
+std::optional<int64_t> wholeNumber(std::string_view text);
 
 struct Token {
   std::string_view text; ///< Empty at the end of the file.
@@ -35,6 +38,14 @@ public:
   /// Takes the next token only if it is that one.
   bool skip(std::string_view text);
   void expect(std::string_view text);
+
+  /// Takes an opening bracket and this keyword, only if both come next.
+  bool skipCommand(std::string_view keyword);
+
+  /// Each throws unless such a thing comes next.
+  Token takeName();
+  Shape takeIndices();      ///< Such as [1,3], or [].
+  std::string takeString(); ///< Without its quotes and escapes.
 
   /// Whether the list that `open` began ends here. If so, takes its bracket.
   bool closes(const Token &open);

@@ -53,12 +53,16 @@ public:
       : allowance(allowance), lexer(bytes, allowance), declarations(model, lexer, allowance),
         connectives(property, allowance) {}
 
-  Property readFile(bool isForOutputs) {
+  Property readFile(std::string_view path, bool isForOutputs) {
+    const Header header = readHeader(lexer, allowance);
+    isVersion2 = header.isVersion2;
+    if (!header.networks.empty())
+      declarations.addNetworks(header.networks, path, property);
     while (!lexer.peek().text.empty())
       readCommand();
     if (!sawAssertion)
       throw lexer.peek().error("the file ends with no assertion. Give a VNN-LIB property");
-    if (property.inputs.empty() && !isForOutputs)
+    if (property.networks.empty() && !isForOutputs)
       declarations.checkInputsAreDeclared(lexer.peek());
     return std::move(property);
   }
@@ -74,14 +78,8 @@ private:
       join(property.formula, readFormula(true, 1), true, keyword);
     } else if (isOneOf(keyword.text, {"declare-const", "declare-fun"}) && !isVersion2) {
       declarations.readConstant(keyword.text == "declare-fun");
-    } else if (keyword.text == "declare-network") {
-      declarations.readNetwork(keyword, property);
-    } else if (keyword.text == "vnnlib-version") {
-      const Token version = lexer.take();
-      if (version.text != "<2.0>")
-        throw version.error("version ", excerpt(version.text), " is not supported. <2.0> is, ",
-                            "and so is version 1, whose files name no version");
-      isVersion2 = true;
+    } else if (isOneOf(keyword.text, {"vnnlib-version", "declare-network"})) {
+      throw keyword.error(keyword.text, " must come before any assertion or other declaration");
     } else if (keyword.text == "set-logic") {
       lexer.take();
     } else if (!isOneOf(keyword.text, {"check-sat", "get-model", "exit"})) {
@@ -287,8 +285,8 @@ private:
 } // namespace
 
 Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance,
-                       bool isForOutputs) {
-  return Parser(bytes, model, allowance).readFile(isForOutputs);
+                       std::string_view path, bool isForOutputs) {
+  return Parser(bytes, model, allowance).readFile(path, isForOutputs);
 }
 
 } // namespace approx::runtime::vnnlib

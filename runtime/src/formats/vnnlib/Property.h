@@ -64,6 +64,14 @@ struct Formula {
   bool isMultipliedOut = false; ///< Its cases come from two disjunctions.
 };
 
+/// A name for some of the flat inputs or outputs. Hidden values are compiled as outputs.
+struct Variable {
+  std::string name;
+  Shape shape;
+  bool isOutput;
+  int64_t first;
+};
+
 struct Property {
   /// In order of index. No variable comes twice, and no weight is exactly zero.
   std::span<const Term> inputTerms(const Constraint &constraint) const {
@@ -87,16 +95,15 @@ struct Property {
   std::vector<Disjunction> disjunctions;
   std::vector<Conjunction> alternatives;
 
-  /// What a file of version 2 declares. One of version 1 leaves these empty.
-  std::string network;
-  std::vector<Tensor> inputs;
-  std::vector<Tensor> outputs;
+  /// What a file of version 2 declares, in its order. One of version 1 leaves these empty.
+  std::vector<std::string> networks;
+  std::vector<Variable> variables;
 };
 
-/// Reads version 1 or 2, about this model. Inputs need not be bounded. A message gives
-/// the line and the column, and leaves the file's name for the caller to add. A file that is read
-/// only for its outputs need not declare the inputs.
+/// Reads version 1 or 2, about this model. Inputs need not be bounded. A message gives the line and
+/// the column, and has `path` only in a command that it suggests. A file that is read only for its
+/// outputs need not declare the inputs.
 Property parseProperty(std::string_view bytes, const Description &model, Allowance &allowance,
-                       bool isForOutputs = false);
+                       std::string_view path = "FILE", bool isForOutputs = false);
 
 } // namespace approx::runtime::vnnlib
