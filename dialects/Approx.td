@@ -53,6 +53,10 @@ def Approx_LinesType : Approx_Domain<"Lines", "lines"> {
   let summary = "For each neuron, lines below and above an activation";
 }
 
+def Approx_PlanesType : Approx_Domain<"Planes", "planes"> {
+  let summary = "For each neuron, McCormick's planes below and above the product of two factors";
+}
+
 def Approx_WeightsType : Approx_Domain<"Weights", "weights"> {
   let summary = "Finite weights for an indexed term, and about how far the true slopes are from them";
 }

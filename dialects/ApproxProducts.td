@@ -1,5 +1,6 @@
 // The ops of the `approx` dialect for products and softmax. Points and boxes have rules of their
 // own. Every other domain takes such a layer as a linear one, with the query's own weights.
+// Back-substitution has closer planes for a product that has one pair for each neuron.
 
 def Approx_PointOrBox : AnyTypeOf<[Approx_PointType, Approx_BoxType]>;
 
@@ -75,4 +76,31 @@ def Approx_LineariseLogSumExpOp : Approx_TypedOp<"linearise_log_sum_exp", "$scor
   }];
   let arguments = (ins Approx_BoxType:$scores, ElementsAttr:$groups);
   let results = (outs Approx_WeightsType:$shares, Approx_BoxType:$remainder);
+}
+
+def Approx_RelaxProductOp : Approx_TypedOp<"relax_product", "$a `,` $b"> {
+  let summary = "Planes that enclose the products of two boxes, neuron by neuron";
+  let description = [{
+    Each side has two, and any blend of them is one too. `depth` is as for `approx.relax`.
+
+    ```mlir
+    %planes = approx.relax_product %a, %b {depth = 0}
+        : (!approx.box<1x8xf32>, !approx.box<1x8xf32>) -> !approx.planes<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Approx_BoxType:$a, Approx_BoxType:$b, I64Attr:$depth);
+  let results = (outs Approx_PlanesType:$result);
+}
+
+def Approx_SubstituteProductOp : Approx_StepOp<"substitute_product", "$form `by` $planes"> {
+  let summary = "Carry a form through a product: each coefficient's sign picks a plane";
+  let description = [{
+    ```mlir
+    %on_a, %on_b = approx.substitute_product %form by %planes
+        : (!approx.form<1x8xf32>, !approx.planes<1x8xf32>)
+        -> (!approx.form<1x8xf32>, !approx.form<1x8xf32>)
+    ```
+  }];
+  let arguments = (ins Approx_FormType:$form, Approx_PlanesType:$planes);
+  let results = (outs Approx_FormType:$on_a, Approx_FormType:$on_b);
 }

@@ -57,8 +57,10 @@ private:
           count += counts.lookup(next.shared());
         else if (step->getNumOperands() > 0)
           count += abstract::gridOf(step->getOperands().back()).neurons();
-        if (isa<abstract::DualOp>(op) && isa<abstract::SubstituteOp>(step))
-          count += abstract::gridOf(step->getResult(0)).neurons(); // For the multipliers.
+        // For a second factor, or for the multipliers.
+        if (isa<abstract::SubstituteProductOp>(step) ||
+            (isa<abstract::DualOp>(op) && isa<abstract::SubstituteOp>(step)))
+          count += abstract::gridOf(step->getResult(0)).neurons();
       });
       most = std::max(most, counts[&op] = count);
     }
@@ -133,6 +135,9 @@ private:
         })
         .Case([&](abstract::RelaxOp op) {
           return backward::relax(builder, op, *layerOf(op), context);
+        })
+        .Case([&](abstract::RelaxProductOp op) {
+          return backward::relaxProduct(builder, op, context);
         })
         .Case([&](abstract::OffsetOp op) { return backward::offset(builder, op, inputs); })
         .Case([&](abstract::TightenOp op) {

@@ -1,7 +1,6 @@
 #include "Sweep.h"
 
 #include "approx/Dialect/Kernel/Kernel.h"
-#include "approx/Dialect/Net/Selection.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 #include "approx/module.h"
@@ -19,65 +18,6 @@ bool backsubstitutes(Method method) {
   return method == Method::Crown || method == Method::AlphaCrown;
 }
 
-/// With few inputs, a zonotope is cheap and shows most neurons to be stable.
-bool gainsFromZonotope(const Network &network) {
-  return network.inputSize() <= APPROX_FEW_INPUTS &&
-         llvm::none_of(network.layers, llvm::IsaPred<net::ScaleOp, net::GivenOp>);
-}
-
-/// Whether a product or a log-sum-exp reads it.
-bool isFactor(Operation *layer) { return llvm::any_of(layer->getUsers(), net::hasPartials); }
-
-/// Whether it is cheaper, and as tight, to tighten the value that it selects from.
-bool passesBoxOn(Operation *layer) {
-  constexpr int64_t kMostParts = 4; // As many as an LSTM has gates.
-  auto linear = dyn_cast<net::LinearOp>(layer);
-  return linear && net::onlySelects(linear) &&
-         net::shapeOf(layer->getOperand(0)).neurons() <=
-             kMostParts * net::shapeOf(linear).neurons();
-}
-
-/// The values of which every neuron's box matters, and not only the unstable ones': those from
-/// which a product or another activation takes its own box, with no back-substitution in between.
-DenseSet<Value> findWantedWhole(const Network &network) {
-  DenseSet<Value> wanted;
-  for (Operation *layer : llvm::reverse(network.layers)) {
-    const bool isWanted = wanted.contains(layer->getResult(0));
-    Operation *source =
-        layer->getNumOperands() > 0 ? layer->getOperand(0).getDefiningOp() : nullptr;
-    if (net::hasPartials(layer) || (isWanted && passesBoxOn(layer)) ||
-        (isNeuronwise(layer) && (isWanted || (source && isNeuronwise(source)))))
-      wanted.insert_range(layer->getOperands());
-  }
-  return wanted;
-}
-
-Places placesOf(const Network &network, function_ref<bool(Operation *)> hasPlace) {
-  Places places;
-  for (Operation *layer : llvm::make_filter_range(network.layers, hasPlace))
-    places.starts[layer] =
-        std::exchange(places.size, places.size + net::shapeOf(layer->getResult(0)).neurons());
-  return places;
-}
-
-/// Tuning takes about 60 back-substitutions for each hidden neuron. Where that would be minutes,
-/// only the results' own lines are tuned.
-bool affordsTuningHiddenLayers(const Network &network) {
-  constexpr double kMostWorkInPass = 1e11;
-  constexpr double kWorkForNeuron = 40; // Listing, clearing and scanning it, in multiply-adds.
-  double work = 0;
-  double pass = 0;
-  for (Operation *layer : network.layers) {
-    const auto neurons = static_cast<double>(net::shapeOf(layer->getResult(0)).neurons());
-    if (net::hasTerms(layer))
-      work += static_cast<double>(kernel::multiplyAdds(net::termsOf(layer)));
-    if (!net::hasTerms(layer) || isFactor(layer))
-      pass += work * neurons;
-    work += kWorkForNeuron * neurons;
-  }
-  return pass <= kMostWorkInPass;
-}
-
 /// Gives each neuron of `value` the weight times one number.
 net::TermAttr spreadOver(Value value, double weight) {
   return net::sumOfAll(value.getContext(), net::shapeOf(value), weight).transposed();
@@ -89,6 +29,12 @@ net::TermAttr sumOver(Value value) {
 
 net::TermAttr copyOf(Value value) {
   return net::TermAttr::identity(value.getContext(), net::shapeOf(value));
+}
+
+/// Whether an elementwise product reads this factor neuron by neuron.
+bool isCopied(OpOperand &factor) {
+  return factor.get().getType() == factor.getOwner()->getResult(0).getType() &&
+         net::factorsFrom(factor) == copyOf(factor.get());
 }
 
 /// For margins, one more form reaches the last layer's inputs for each of its terms.
@@ -104,13 +50,6 @@ Depths depthsFor(const Network &network, bool forMargins) {
 }
 
 } // namespace
-
-Places Places::ofBoxes(const Network &network) { return placesOf(network, net::hasTerms); }
-
-Places Places::ofSlots(const Network &network) {
-  return placesOf(
-      network, [](Operation *layer) { return isa<net::ActivationOp>(layer) || isFactor(layer); });
-}
 
 Depths backwardDepths(const Network &network) {
   Depths depths;
@@ -145,6 +84,7 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
              bool forMargins)
     : builder(builder), network(network), depths(depthsFor(network, forMargins)),
       wantedWhole(findWantedWhole(network)), method(last), element(element),
+      tightensHiddenLayers(affordsTighteningHiddenLayers(network)),
       tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)) {
   if (last == Method::BetaCrown) {
     region = GivenOp::create(builder, typeFor<BoxType>(network.input), "input", Value(),
@@ -290,6 +230,9 @@ void Sweep::addLinear(Operation *layer) {
     facts.weights = linear.weights;
     facts.offset = OffsetOp::create(builder, box, boxes, linear.weights, linear.remainder,
                                     linear.terms, linear.bias, linear.biasRadius, depth);
+    if (method >= Method::Zonotope && method != Method::BetaCrown &&
+        net::isElementwiseProduct(layer))
+      facts.planes = planesAround(layer, depth);
   }
   facts.box = boxOfLinear(layer, boxes);
   if (method == Method::Zonotope) {
@@ -305,6 +248,18 @@ void Sweep::addLinear(Operation *layer) {
     tighten(value, nullptr, nullptr);
   if (method == Method::BetaCrown && isFactor(layer))
     splitFactor(layer);
+}
+
+Value Sweep::planesAround(Operation *product, int64_t depth) {
+  const Value result = product->getResult(0);
+  SmallVector<Value> factors;
+  for (OpOperand &use : product->getOpOperands()) {
+    const Value box = known[use.get()].box;
+    factors.push_back(
+        isCopied(use) ? box : sumOf(typeFor<BoxType>(result), box, {net::factorsFrom(use)}));
+  }
+  return RelaxProductOp::create(builder, typeFor<PlanesType>(result), factors[0], factors[1],
+                                depth);
 }
 
 /// A search splits an activation's input, so the layer goes through the identity.
@@ -376,7 +331,8 @@ void Sweep::addNeuronwise(Operation *layer) {
 
 void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   const Facts facts = known[value];
-  if (!backsubstitutes(method) || !facts.offset || facts.isTight)
+  if (!backsubstitutes(method) || !facts.offset || facts.isTight ||
+      (!tightensHiddenLayers && value != network.summary))
     return;
   auto op = TightenOp::create(builder, facts.box.getType(), facts.box, facts.offset, factors,
                               function, tunesHiddenLayers);
@@ -421,9 +377,15 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
     SmallVector<Value> forms(given);
     SmallVector<Attribute> terms = llvm::map_to_vector(uses, termOf);
     SmallVector<Value> weights;
-    for (OpOperand *use : uses)
-      if (net::hasPartials(use->getOwner()))
+    for (auto [form, term, use] : llvm::zip(forms, terms, uses))
+      if (auto pair = form.getDefiningOp<SubstituteProductOp>()) {
+        form = pair->getResult(use->getOperandNumber());
+        term = net::factorsFrom(*use);
+        if (forms.size() == 1 && isCopied(*use) && subtrahends.empty())
+          return form;
+      } else if (net::hasPartials(use->getOwner())) {
         weights.push_back(known[use->getOwner()->getResult(0)].weights[use->getOperandNumber()]);
+      }
     for (const Subtrahend &part : subtrahends)
       if (part.value == value) {
         const Value form = carry(onTotal, sumOver(value), part.products);
@@ -452,10 +414,14 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
     if (value == from && isa<TightenOp>(op))
       return form;
     auto substitution = form.getDefiningOp<SubstituteOp>();
-    form = concretize(form, facts.offset);
-    return backsubstitutes(method) && isAlone && hasMoved
-               ? share(layer, form, substitution ? substitution.getLines() : Value())
-               : form;
+    if (!facts.planes)
+      form = concretize(form, facts.offset);
+    if (backsubstitutes(method) && isAlone && hasMoved)
+      form = share(layer, form, substitution ? substitution.getLines() : Value());
+    if (!form || !facts.planes)
+      return form;
+    return SubstituteProductOp::create(builder, form.getType(), form.getType(), form, facts.planes)
+        .getOnA();
   };
   if (const Value onInput = network.walkBack(from, seed, {sum, enter}))
     concretize(onInput, region);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Programs.h"
+#include "SweepPlan.h"
 
 namespace approx {
 
@@ -16,17 +17,6 @@ Fields regionArguments(const Network &network, Method method);
 
 /// Adds what `Sweep::writeOutputs` takes and gives for an objective.
 void addObjective(const Network &network, Fields &arguments, Fields &results);
-
-/// Where each layer of one kind is in a field with a number for each of their neurons.
-struct Places {
-  /// The layers that have terms, whose boxes one program can hand to another.
-  static Places ofBoxes(const Network &network);
-  /// The layers that a search can split: activations, and the other factors and scores.
-  static Places ofSlots(const Network &network);
-
-  llvm::DenseMap<mlir::Operation *, int64_t> starts;
-  int64_t size = 0;
-};
 
 class Sweep {
 public:
@@ -56,6 +46,7 @@ private:
     mlir::Value zonotope;
     mlir::Value offset; ///< Of a layer that has terms.
     mlir::Value lines;  ///< Of an activation or a scale, or of a layer that is split.
+    mlir::Value planes; ///< Of a product with one pair for each neuron.
     llvm::SmallVector<mlir::Value> weights; ///< For each of its terms, if they are indexed.
     bool isTight = false;
   };
@@ -75,6 +66,7 @@ private:
   void addLinear(mlir::Operation *layer);
   mlir::Value boxOfLinear(mlir::Operation *layer, mlir::ValueRange inputs);
   mlir::Value boxOfMaximum(mlir::Operation *layer);
+  mlir::Value planesAround(mlir::Operation *product, int64_t depth);
   void splitFactor(mlir::Operation *layer);
   void addNeuronwise(mlir::Operation *layer);
   void tighten(mlir::Value value, net::ActivationAttr function, mlir::Value factors);
@@ -106,6 +98,7 @@ private:
   const llvm::DenseSet<mlir::Value> wantedWhole;
   Method method;
   const mlir::Type element;
+  const bool tightensHiddenLayers;
   const bool tunesHiddenLayers;
   mlir::Value region;
   llvm::DenseMap<mlir::Value, Facts> known;

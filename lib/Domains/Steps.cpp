@@ -154,6 +154,29 @@ Exprs Lines::planes() const {
   return planes;
 }
 
+Lines Lines::widened(const Relaxation &lines, Interval x, int64_t depth, const Context &context) {
+  const Rounding rounding(x.lower.type());
+  const auto widen = [&](Side side, double outward) {
+    const auto [usual, other] = side;
+    // Blending rounds 6 times at most, in units of the larger line, and substituting once
+    // more.
+    const Expr error =
+        rounding.ofSum(depth + 8) * (most(abs(usual.slope), abs(other.slope)) * magnitudeOf(x)) +
+        (tallyError(rounding, context) + rounding.ofSum(8)) *
+            most(abs(usual.intercept), abs(other.intercept));
+    const Expr pad = select(differs(usual.slope, 0) | differs(other.slope, 0) |
+                                differs(usual.intercept, 0) | differs(other.intercept, 0),
+                            error * (rounding.covering(8) + 2 * tallyError(rounding, context)) +
+                                rounding.tiny * (1 + magnitudeOf(x)),
+                            0);
+    return std::pair(Line{usual.slope, usual.intercept + scaled(outward, pad)},
+                     Line{other.slope - usual.slope, other.intercept - usual.intercept});
+  };
+  const auto [above, aboveShift] = widen(lines.above, 1);
+  const auto [below, belowShift] = widen(lines.below, -1);
+  return {above, below, aboveShift, belowShift, underflowCost(rounding, x)};
+}
+
 Line Lines::usual(Expr coefficient) const { return either(coefficient > 0, above, below); }
 Line Lines::shift(Expr coefficient) const {
   return either(coefficient > 0, aboveShift, belowShift);
@@ -169,32 +192,13 @@ Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
               const Context &context) {
   const Buffers &over = context.lowered.at(op.getOver());
   const Grid grid = abstract::gridOf(op);
-  const Rounding rounding(grid.element);
   return kernel::map(builder, {.grid = grid, .sparse = layer.makesZeros()}, [&](Body &body) {
     const Interval x = boundsIn(body, over);
     const bool mayBeParallel = kernel::findField(op, kernel::kArguments, "parallel").size > 0;
     const Relaxation lines = layer.linesAround(
         body, x,
         mayBeParallel ? isSet(body, "parallel") : Expr::integer(builder, builder.getI1Type(), 0));
-    const auto widened = [&](Side side, double outward) {
-      const auto [usual, other] = side;
-      // Blending rounds 6 times at most, in units of the larger line, and substituting once
-      // more.
-      const Expr error = rounding.ofSum(static_cast<int64_t>(op.getDepth()) + 8) *
-                             (most(abs(usual.slope), abs(other.slope)) * magnitudeOf(x)) +
-                         (tallyError(rounding, context) + rounding.ofSum(8)) *
-                             most(abs(usual.intercept), abs(other.intercept));
-      const Expr pad = select(differs(usual.slope, 0) | differs(other.slope, 0) |
-                                  differs(usual.intercept, 0) | differs(other.intercept, 0),
-                              error * (rounding.covering(8) + 2 * tallyError(rounding, context)) +
-                                  rounding.tiny * (1 + magnitudeOf(x)),
-                              0);
-      return std::pair(Line{usual.slope, usual.intercept + scaled(outward, pad)},
-                       Line{other.slope - usual.slope, other.intercept - usual.intercept});
-    };
-    const auto [above, aboveShift] = widened(lines.above, 1);
-    const auto [below, belowShift] = widened(lines.below, -1);
-    return Lines{above, below, aboveShift, belowShift, underflowCost(rounding, x)}.planes();
+    return Lines::widened(lines, x, static_cast<int64_t>(op.getDepth()), context).planes();
   });
 }
 
@@ -239,11 +243,21 @@ Value chargeForLoading(Builder &builder, Value form, const Buffers &box) {
 }
 
 Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &context,
-                  function_ref<Value(abstract::SubstituteOp, const Forms &)> through) {
+                  function_ref<Value(abstract::SubstituteOp, const Forms &)> through,
+                  const Tunings &tunings) {
   Forms forms{{steps.getArgument(0), seeds}};
   for (Operation &step : steps) {
     if (isa<abstract::ContinueOp>(step))
       break;
+    if (auto op = dyn_cast<abstract::SubstituteProductOp>(step)) {
+      for (const OpResult factor : op.getResults()) {
+        const Value rows =
+            substituteProduct(builder, forms.at(op.getForm()), context.lowered.at(op.getPlanes()),
+                              factor.getResultNumber(), tunings.lookup(op));
+        forms[factor] = rows;
+      }
+      continue;
+    }
     const Value rows =
         TypeSwitch<Operation *, Value>(&step)
             .Case([&](abstract::BacksubstituteOp op) {

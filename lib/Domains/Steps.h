@@ -19,6 +19,8 @@ struct Lines {
 
   static Lines of(const Body &body, const Buffers &lines);
   Exprs planes() const;
+  /// Widened for the rounding of a step over `x`, and of a sum of `depth` roundings after it.
+  static Lines widened(const Relaxation &lines, Interval x, int64_t depth, const Context &context);
 
   /// The lines that bound `coefficient` times the activation from above.
   Line usual(Expr coefficient) const;
@@ -29,7 +31,18 @@ struct Lines {
   Line tuned(Expr coefficient, Expr blend) const;
 };
 
-/// What alpha-CROWN keeps for each row and neuron of one activation.
+/// The planes of `!approx.planes`. A plane is a line in each factor, and the two share their blend.
+struct Planes {
+  std::array<Lines, 2> lines;
+  /// The blends that CROWN takes. Tuning adds to them.
+  Expr startAbove, startBelow;
+
+  static Planes of(const Body &body, const Buffers &planes);
+  Expr start(Expr coefficient) const { return select(coefficient > 0, startAbove, startBelow); }
+  Line tuned(size_t factor, Expr coefficient, Expr change) const;
+};
+
+/// What alpha-CROWN keeps for each row and neuron of one activation or product.
 struct Tuning {
   mlir::Value blend;
   mlir::Value coefficient; ///< As the last pass found it, before it picked a line.
@@ -61,10 +74,15 @@ kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms
 mlir::Value substitute(Builder &builder, mlir::Value form, const Buffers &relaxation,
                        const Tuning &tuning);
 
+/// Carries rows through a product, onto one of its factors.
+mlir::Value substituteProduct(Builder &builder, mlir::Value form, const Buffers &relaxation,
+                              size_t factor, const Tuning &tuning);
+
 /// Carries `seeds` through `steps` up to any that are shared, and adds to their tallies. `through`
 /// takes a form through an activation, given all the forms so far.
 Forms runOwnSteps(Builder &builder, mlir::Block &steps, mlir::Value seeds, const Context &context,
-                  llvm::function_ref<mlir::Value(abstract::SubstituteOp, const Forms &)> through);
+                  llvm::function_ref<mlir::Value(abstract::SubstituteOp, const Forms &)> through,
+                  const Tunings &tunings = Tunings());
 
 /// Undoes the steps that use a form: `points` on the layers before it give those on its own, less
 /// its bias. `like` is as for `productOf`.

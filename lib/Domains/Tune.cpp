@@ -20,6 +20,12 @@ constexpr double kSlowing = 0.1;
 constexpr double kMemory = 0.5;
 constexpr double kFading = 0.9;
 
+bool isTunable(Operation &step) {
+  return isa<abstract::SubstituteOp, abstract::SubstituteProductOp>(step);
+}
+
+Expr heightOf(Line line, Expr x) { return line.slope * x + line.intercept; }
+
 /// One round through the steps of one block, and through the shared ones after it.
 class Round {
 public:
@@ -29,18 +35,23 @@ public:
   void run(Value seeds, Value shape) {
     allocate(shape);
     const Forms forms = runOwnSteps(
-        builder, steps, seeds, context, [&](abstract::SubstituteOp op, const Forms &sofar) {
+        builder, steps, seeds, context,
+        [&](abstract::SubstituteOp op, const Forms &sofar) {
           return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()),
                             tunings.at(op));
-        });
+        },
+        tunings);
     for (Operation &step : llvm::reverse(steps)) {
       if (auto op = dyn_cast<abstract::ContinueOp>(step)) {
         points[op.getForm()] = throughShared(op, forms.at(op.getForm()));
         continue;
       }
+      for (const Value form : step.getResults())
+        if (!form.use_empty())
+          pointsOn(form);
       const Value result = step.getResult(0);
-      if (!result.use_empty() && !points.contains(result))
-        points[result] = throughLinear(result);
+      if (auto op = dyn_cast<abstract::SubstituteProductOp>(step))
+        points[op.getForm()] = throughPlanes(op);
       if (auto op = dyn_cast<abstract::SubstituteOp>(step))
         points[op.getForm()] = throughLines(op);
       if (auto op = dyn_cast<abstract::ConcretizeOp>(step))
@@ -68,17 +79,19 @@ private:
       for (Operation &step : steps) {
         if (auto op = dyn_cast<abstract::BacksubstituteOp>(step))
           shapes[op] = made.emplace_back(shapeOf(op));
-        else if (step.getNumResults() > 0)
-          shapes[step.getResult(0)] = shapes.lookup(step.getOperand(0));
-        if (auto op = dyn_cast<abstract::SubstituteOp>(step)) {
+        else
+          for (const Value form : step.getResults())
+            shapes[form] = shapes.lookup(step.getOperand(0));
+        if (isTunable(step)) {
+          const Value form = step.getResult(0);
           const auto zeros = [&] {
-            const kernel::MapSpec spec{.grid = abstract::gridOf(op), .like = shapes.at(op)};
+            const kernel::MapSpec spec{.grid = abstract::gridOf(form), .like = shapes.at(form)};
             return made.emplace_back(
                 kernel::map(builder, spec, [](Body &) { return Exprs(); }).rows);
           };
           // Only the lists of a shape matter, so its entries can hold the coefficients.
-          const bool hasOwnShape = op.getForm().getDefiningOp<abstract::BacksubstituteOp>();
-          tunings[op] = {zeros(), hasOwnShape ? shapes.at(op) : zeros(), zeros(), zeros()};
+          const bool hasOwnShape = step.getOperand(0).getDefiningOp<abstract::BacksubstituteOp>();
+          tunings[&step] = {zeros(), hasOwnShape ? shapes.at(form) : zeros(), zeros(), zeros()};
         }
       }
       return made;
@@ -97,7 +110,7 @@ private:
                      [&](Block &shared, ValueRange arguments) {
                        Round inner(builder, shared, arguments[2], context);
                        inner.run(arguments[0], arguments[1]);
-                       return inner.throughLinear(shared.getArgument(0));
+                       return inner.pointsOn(shared.getArgument(0));
                      });
   }
 
@@ -120,8 +133,13 @@ private:
         .rows;
   }
 
-  Value throughLinear(Value form) {
-    return replayLinear(builder, form, points, shapes.at(form), context);
+  /// Unless one step has used the form and given them, they come through linear terms.
+  Value pointsOn(Value form) {
+    if (!points.contains(form)) {
+      const Value rows = replayLinear(builder, form, points, shapes.at(form), context);
+      points[form] = rows;
+    }
+    return points.at(form);
   }
 
   Value withBias(abstract::ConcretizeOp op, Value coefficients) {
@@ -146,34 +164,62 @@ private:
         .rows;
   }
 
+  /// Moves the scanned entry's blend against its `gradient`, as far as `room` allows.
+  void improve(const Body &body, const Tuning &tuning, Expr step, Expr gradient,
+               Interval room) const {
+    const Expr momentum = kMemory * body.peek(tuning.momentum) + (1 - kMemory) * gradient;
+    const Expr scale = max(abs(gradient), kFading * body.peek(tuning.scale));
+    const Expr move = step * momentum / (scale + Rounding(step.type()).tiny);
+    body.poke(tuning.momentum, momentum);
+    body.poke(tuning.scale, scale);
+    body.poke(tuning.blend, clamp(body.peek(tuning.blend) - move, room.lower, room.upper));
+  }
+
+  Expr stepIn(const Body &body) const { return kFirstStep / (1 + kSlowing * body.round(round)); }
+
   Value throughLines(abstract::SubstituteOp op) {
     const Buffers &relaxation = context.lowered.at(op.getLines());
     const Tuning &tuning = tunings.at(op);
-    const kernel::MapSpec spec{abstract::gridOf(op), points.at(op.getResult()),
-                               kernel::isSparse(relaxation.planes[0])};
-    return kernel::map(builder, spec,
-                       [&](Body &body) {
-                         const Lines lines = Lines::of(body, relaxation);
-                         const Expr step = kFirstStep / (1 + kSlowing * body.round(round));
-                         const double tiny = Rounding(step.type()).tiny;
-                         body.scan({}, [&](Body::Row row) {
-                           const Expr coefficient = body.peek(tuning.coefficient);
-                           const Expr blend = body.peek(tuning.blend);
-                           const Line shift = lines.shift(coefficient);
-                           const Expr gradient =
-                               coefficient * (shift.slope * row.entry + shift.intercept);
-                           const Expr momentum =
-                               kMemory * body.peek(tuning.momentum) + (1 - kMemory) * gradient;
-                           const Expr scale = max(abs(gradient), kFading * body.peek(tuning.scale));
-                           body.poke(tuning.momentum, momentum);
-                           body.poke(tuning.scale, scale);
-                           body.poke(tuning.blend, clamp(blend - step * momentum / (scale + tiny),
-                                                         blend.like(0), blend.like(1)));
-                           const Line line = lines.tuned(coefficient, blend);
-                           return line.slope * row.entry + line.intercept;
-                         });
-                         return Exprs();
-                       })
+    const auto replay = [&](Body &body) {
+      const Lines lines = Lines::of(body, relaxation);
+      const Expr step = stepIn(body);
+      body.scan({}, [&](Body::Row row) {
+        const Expr coefficient = body.peek(tuning.coefficient);
+        const Line line = lines.tuned(coefficient, body.peek(tuning.blend));
+        improve(body, tuning, step, coefficient * heightOf(lines.shift(coefficient), row.entry),
+                {step.like(0), step.like(1)});
+        return heightOf(line, row.entry);
+      });
+      return Exprs();
+    };
+    return kernel::map(builder,
+                       {abstract::gridOf(op), points.at(op.getResult()),
+                        kernel::isSparse(relaxation.planes[0])},
+                       replay)
+        .rows;
+  }
+
+  Value throughPlanes(abstract::SubstituteProductOp op) {
+    const Tuning &tuning = tunings.at(op);
+    const auto replay = [&](Body &body) {
+      const Planes planes = Planes::of(body, context.lowered.at(op.getPlanes()));
+      // A plane's best blend is seldom at an end, so its steps are shorter.
+      const Expr step = 0.5 * stepIn(body);
+      body.scan({}, [&](Body::Row row) {
+        const Expr coefficient = body.peek(tuning.coefficient);
+        const Expr a = row.entry;
+        const Expr b = body.peek(points.at(op.getOnB()));
+        const Expr change = body.peek(tuning.blend);
+        const Expr rise = heightOf(planes.lines[0].shift(coefficient), a) +
+                          heightOf(planes.lines[1].shift(coefficient), b);
+        const Expr start = planes.start(coefficient);
+        improve(body, tuning, step, coefficient * rise, {-start, 1 - start});
+        return heightOf(planes.tuned(0, coefficient, change), a) +
+               heightOf(planes.tuned(1, coefficient, change), b);
+      });
+      return Exprs();
+    };
+    return kernel::map(builder, {abstract::gridOf(op.getOnA()), points.at(op.getOnA())}, replay)
         .rows;
   }
 
@@ -191,7 +237,7 @@ private:
 
 bool hasLines(Block &steps) {
   Block *shared = sharedAfter(steps);
-  return !steps.getOps<abstract::SubstituteOp>().empty() || (shared && hasLines(*shared));
+  return llvm::any_of(steps, isTunable) || (shared && hasLines(*shared));
 }
 
 void runTunedSteps(Builder &builder, Block &steps, Value seeds, Value shape, Value round,

@@ -128,6 +128,7 @@ struct Context {
 
 Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
               const Context &context);
+Buffers relaxProduct(Builder &builder, abstract::RelaxProductOp op, const Context &context);
 Buffers offset(Builder &builder, abstract::OffsetOp op, llvm::ArrayRef<Buffers> inputs);
 /// With no `next` layer, it bounds every neuron.
 Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,

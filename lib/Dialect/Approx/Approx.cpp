@@ -82,7 +82,8 @@ LogicalResult verifySteps(Operation *op) {
   const Type form = FormType::get(op->getContext(), gridOf(layer));
   if (!llvm::equal(steps.getArgumentTypes(), TypeRange(form)) || steps.getArgument(0).use_empty())
     return op->emitOpError() << "must have steps that use one " << form;
-  if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, ConcretizeOp, ContinueOp>))
+  if (!llvm::all_of(steps, llvm::IsaPred<BacksubstituteOp, SubstituteOp, SubstituteProductOp,
+                                         ConcretizeOp, ContinueOp>))
     return op->emitOpError("may hold only steps of a back-substitution");
   return failed(verifyOneGrid(op)) ? failure() : verifyBacksubstitution(op);
 }
@@ -197,6 +198,8 @@ LogicalResult MeetOp::verify() { return verifyOneGrid(*this); }
 LogicalResult MaxOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ScaleOp::verify() { return verifyOneGrid(*this); }
 LogicalResult SubstituteOp::verify() { return verifyOneGrid(*this); }
+LogicalResult SubstituteProductOp::verify() { return verifyOneGrid(*this); }
+LogicalResult RelaxProductOp::verify() { return verifyOneGrid(*this); }
 LogicalResult ConcretizeOp::verify() { return verifyOneGrid(*this); }
 
 LogicalResult OffsetOp::verify() {
@@ -242,7 +245,7 @@ LogicalResult DualOp::verify() {
     auto substitute = dyn_cast<SubstituteOp>(step);
     auto lines = substitute ? step.getOperands().back().getDefiningOp<RelaxOp>() : nullptr;
     return lines ? lines.getFunction() && lines.getOver().getDefiningOp<SplitOp>()
-                 : !isa<ContinueOp, SubstituteOp>(step);
+                 : !isa<ContinueOp, SubstituteOp, SubstituteProductOp>(step);
   };
   if (!llvm::all_of(*getBody(), fits))
     return emitOpError("needs steps of its own, with activations relaxed over an approx.split");

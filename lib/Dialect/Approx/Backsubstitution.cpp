@@ -16,8 +16,9 @@ bool hasOnlyUnits(Attribute attribute) {
   if (!term || term.isIndexed() || !hasData(term.getMatrices()) || term.relativeError() != 0)
     return false;
   const Table weights(term.getMatrices());
-  return llvm::all_of(llvm::seq(weights.size()),
-                      [&](int64_t index) { return std::abs(weights[index]) == 1; });
+  return llvm::all_of(llvm::seq(weights.size()), [&](int64_t index) {
+    return std::abs(weights[index]) == 1 || weights[index] == 0;
+  });
 }
 
 /// The uses of a form, with those in shared steps in place of `approx.continue`.
@@ -86,6 +87,12 @@ RelaxOp linesOf(Operation *step) {
                                              : nullptr;
 }
 
+RelaxProductOp planesOf(Operation *step) {
+  return isa_and_present<SubstituteProductOp>(step)
+             ? step->getOperands().back().getDefiningOp<RelaxProductOp>()
+             : nullptr;
+}
+
 bool isMadeFrom(Value box, Value source) {
   Operation *maker = box.getDefiningOp();
   return maker && maker->getNumOperands() > 0 && maker->getOperand(0) == source;
@@ -95,6 +102,9 @@ bool isMadeFrom(Value box, Value source) {
 LogicalResult verifyUse(OpOperand &use, Value box) {
   Operation *user = use.getOwner();
   const Value with = user->getOperands().back();
+  if (const auto uses = usesOf(use.get());
+      uses.size() == 1 && isa<SubstituteProductOp>(uses[0]->getOwner()))
+    return success();
   if (isa<SubstituteOp>(user))
     return linesOf(user) && isMadeFrom(box, linesOf(user).getOver())
                ? success()
@@ -106,6 +116,8 @@ LogicalResult verifyUse(OpOperand &use, Value box) {
                : user->emitOpError("needs the box, the region or the offset of its form's layer");
   if (!hasOnlyUnits(termOf(&use)))
     return user->emitOpError("takes a form through a layer whose offset has not been added");
+  if (RelaxProductOp planes = planesOf(use.get().getDefiningOp()))
+    return verifyDepth(&use, planes.getDepth());
   RelaxOp lines = linesOf(use.get().getDefiningOp());
   return lines ? verifyDepth(&use, lines.getDepth()) : success();
 }
@@ -136,6 +148,14 @@ LogicalResult verifyBacksubstitution(Operation *op) {
       continue;
     if (isa<SubstituteOp>(step) && !linesOf(&step))
       return step.emitOpError("needs lines from approx.relax");
+    if (isa<SubstituteProductOp>(step)) {
+      if (!planesOf(&step))
+        return step.emitOpError("needs planes from approx.relax_product");
+      for (auto [form, factor] : llvm::zip(step.getResults(), planesOf(&step)->getOperands()))
+        if (failed(verifyOnLayer(&step, form, factor)))
+          return failure();
+      continue;
+    }
     const Value box = linesOf(&step) ? linesOf(&step).getOver() : step.getOperands().back();
     if (failed(isa<ConcretizeOp>(step) ? verifyConcretized(&step)
                                        : verifyOnLayer(&step, step.getResult(0), box)))

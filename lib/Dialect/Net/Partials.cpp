@@ -51,21 +51,24 @@ TermAttr termFrom(MLIRContext *context, ArrayRef<int32_t> reads, ArrayRef<Number
     return makeTerm(std::move(edges), makeWeights(context, sizes, matrices));
 }
 
-/// With no `weights`, each score subtracts the total of its group in `reads`.
-TermAttr remembered(ElementsAttr reads, ElementsAttr weights, Value input, Value output) {
-  MLIRContext *context = input.getContext();
-  NetDialect::Memo &memo = *context->getLoadedDialect<NetDialect>()->memo;
+/// `reads` and `weights` tell it from the other terms between these two values.
+TermAttr remembered(Attribute reads, Attribute weights, Value input, Value output,
+                    function_ref<TermAttr()> make) {
+  NetDialect::Memo &memo = *input.getContext()->getLoadedDialect<NetDialect>()->memo;
   const std::scoped_lock lock(memo.mutex);
   TermAttr &term = memo.partials[{reads, weights, input.getType(), output.getType()}];
-  if (term)
-    return term;
-  if (weights)
-    return term = termFrom<int32_t>(context, Table(reads).toVector<int32_t>(),
-                                    Table(weights).toVector<int32_t>(), -1, shapeOf(input),
-                                    shapeOf(output));
-  return term = termFrom<double>(context, groupOfEach(reads),
-                                 std::vector<double>(shapeOf(output).neurons(), -1), 0,
-                                 shapeOf(input), shapeOf(output));
+  if (!term)
+    term = make();
+  return term;
+}
+
+/// Each output is `weight` times the one neuron that it reads.
+TermAttr selectionOf(ArrayRef<int32_t> reads, double weight, Value input, Value output) {
+  if (weight == 1 && shapeOf(input) == shapeOf(output) &&
+      llvm::equal(reads, llvm::seq(std::ssize(reads))))
+    return TermAttr::identity(input.getContext(), shapeOf(input));
+  return termFrom<double>(input.getContext(), reads, std::vector(reads.size(), weight), 0,
+                          shapeOf(input), shapeOf(output));
 }
 
 } // namespace
@@ -76,13 +79,32 @@ ArrayAttr termsOf(Operation *layer) {
   MLIRContext *context = layer->getContext();
   const Value result = layer->getResult(0);
   if (auto op = dyn_cast<LogSoftmaxOp>(layer))
-    return ArrayAttr::get(context, {TermAttr::identity(context, shapeOf(result)),
-                                    remembered(op.getGroups(), nullptr, op.getTotals(), result)});
+    return ArrayAttr::get(
+        context, {TermAttr::identity(context, shapeOf(result)),
+                  remembered(nullptr, op.getGroups(), op.getTotals(), result, [&] {
+                    return selectionOf(groupOfEach(op.getGroups()), -1, op.getTotals(), result);
+                  })});
   SmallVector<Attribute> terms;
   const MutableArrayRef<OpOperand> uses = layer->getOpOperands();
   for (auto [use, other] : llvm::zip(uses, llvm::reverse(uses)))
-    terms.push_back(remembered(tableOf(use), tableOf(other), use.get(), result));
+    terms.push_back(remembered(tableOf(use), tableOf(other), use.get(), result, [&] {
+      return termFrom<int32_t>(context, Table(tableOf(use)).toVector<int32_t>(),
+                               Table(tableOf(other)).toVector<int32_t>(), -1, shapeOf(use.get()),
+                               shapeOf(result));
+    }));
   return ArrayAttr::get(context, terms);
+}
+
+bool isElementwiseProduct(Operation *layer) {
+  auto product = dyn_cast<ProductOp>(layer);
+  return product && product.getLeft().getShapedType().getDimSize(1) == 1;
+}
+
+TermAttr factorsFrom(OpOperand &use) {
+  const Value result = use.getOwner()->getResult(0);
+  return remembered(tableOf(use), nullptr, use.get(), result, [&] {
+    return selectionOf(Table(tableOf(use)).toVector<int32_t>(), 1, use.get(), result);
+  });
 }
 
 ElementsAttr tableOf(OpOperand &use) {

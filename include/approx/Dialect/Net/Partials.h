@@ -20,6 +20,12 @@ mlir::ArrayAttr termsOf(mlir::Operation *layer);
 /// Which neurons of this operand each neuron of a layer that `hasPartials` reads.
 mlir::ElementsAttr tableOf(mlir::OpOperand &use);
 
+/// Whether it is a product with one pair for each neuron.
+bool isElementwiseProduct(mlir::Operation *layer);
+
+/// The term that gives each neuron of such a product its factor from this operand.
+TermAttr factorsFrom(mlir::OpOperand &use);
+
 /// The tables of a `net.product` that multiplies by an indexed term: the inputs, then the weights.
 std::array<mlir::ElementsAttr, 2> pairsOf(TermAttr term, Shape input, Shape output);
 
