@@ -42,11 +42,29 @@ template <int Numerator, int Denominator = 1>
 struct FixedPower final : Power {
   FixedPower() : Power(static_cast<double>(Numerator) / Denominator) {}
 };
+
+/// x^(1 / degree), for a degree above 1. No double need hold that exponent.
+struct Root final : Activation {
+  explicit Root(double degree) : degree(degree) {}
+
+  Enclosure value(Enclosure x) const override { return exp(log(x) / degree); }
+  Enclosure derivative(Enclosure x) const override { return value(x) / (degree * x); }
+
+  Pieces pieces() const override {
+    if (!(degree > 1))
+      return {{.upTo = kInfinity, .bend = Bend::Undefined}};
+    return {{.upTo = 0, .bend = Bend::Undefined},
+            {.upTo = kInfinity, .trend = Trend::Rising, .bend = Bend::Concave}};
+  }
+
+  double degree;
+};
 } // namespace
 
 void addPower(ActivationTable &table) {
   table.add<Power, 1>("pow");
   table.add<FixedPower<-1>>("reciprocal");
+  table.add<Root, 1>("root");
   table.add<FixedPower<1, 2>>("sqrt");
   table.add<FixedPower<2>>("square");
 }

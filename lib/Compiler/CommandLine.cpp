@@ -1,4 +1,4 @@
-#include "approx/Compiler/Compiler.h"
+#include "CommandLine.h"
 
 #include "Build.h"
 #include "Declarations.h"
@@ -7,7 +7,6 @@
 #include "approx/Conversion/Passes.h"
 #include "support/Notices.h"
 
-#include <CLI/CLI.hpp>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/Path.h>
 #include <llvm/Support/Signals.h>
@@ -88,11 +87,7 @@ void addOptions(CLI::App &app, CompileOptions &options) {
       ->allow_extra_args(false)
       ->check(CLI::IsMember(std::vector(analyses.begin(), analyses.end())));
   app.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3 (default: this one)");
-  app.add_option("--input-shape", options.import.inputShape, "Fixes unknown sizes, as in 1,3,32,32")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_option("--output", options.import.output, "Cut the graph at the value of this name")
-      ->check([](const std::string &name) { return name.empty() ? "needs a name" : ""; });
+  addImportOptions(app, options.import);
   app.add_flag("!--no-fuse", options.fuse, "Keep each step in a kernel of its own");
   CLI::Option *cache = app.add_flag_callback(
       "--cache", [&options] { options.cache = Caching::Output; },
@@ -134,6 +129,8 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
            {"--output", imports, "on a .mlir file"},
            {"--input-shape", imports, "on a .mlir file"},
            {"--vnnlib", imports, "on a .mlir file"},
+           {"--input", imports, "on a .mlir file"},
+           {"--fix", imports, "on a .mlir file"},
            {"--depfile", options.output != "-", "without -o FILE"},
            {"--cache", imports, "on a .mlir file"},
            {"--cache", options.emit == Emit::Verifier || options.emit == Emit::Module,
@@ -169,6 +166,23 @@ void reportMachineFailures() {
 }
 
 } // namespace
+
+void addImportOptions(CLI::App &app, ImportOptions &options) {
+  const auto checkNamed = [](const std::string &name) {
+    return name.empty() ? "needs a name" : "";
+  };
+  app.add_option("--input-shape", options.inputShape, "Fixes unknown sizes, as in 1,3,32,32")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  app.add_option("--input", options.inputs,
+                 "Start the graph at the value of this name, such as an embedding's output")
+      ->check(checkNamed)
+      ->allow_extra_args(false);
+  app.add_option("--fix", options.fixed, "Make an input a constant, as in attention_mask=1,1,0")
+      ->allow_extra_args(false);
+  app.add_option("--output", options.output, "Cut the graph at the value of this name")
+      ->check(checkNamed);
+}
 
 int runCommandLine(int argc, char **argv) {
   reportMachineFailures();

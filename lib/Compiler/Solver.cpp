@@ -1,6 +1,7 @@
 #include "Solver.h"
 
 #include "Build.h"
+#include "CommandLine.h"
 #include "Declarations.h"
 
 #include <CLI/CLI.hpp>
@@ -58,11 +59,7 @@ void addOptions(CLI::App &app, Query &query) {
   app.add_option("--result", query.result, "Write the verdict there, as VNN-COMP asks");
   app.add_flag("--prepare", query.onlyPrepares, "Only compile the model, for later queries")
       ->excludes("--timeout", "--result");
-  app.add_option("--input-shape", query.options.import.inputShape, "Fixes unknown sizes")
-      ->delimiter(',')
-      ->allow_extra_args(false);
-  app.add_option("--output", query.options.import.output,
-                 "Cut the graph at the value of this name");
+  addImportOptions(app, query.options.import);
   app.allow_extras();
   app.footer("Options after the query, such as --json and --require, go to the verifier.");
 }

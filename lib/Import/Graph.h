@@ -73,6 +73,8 @@ struct Graph {
   std::map<std::string, int64_t> opsets;
   /// Without the weights that old exporters list as inputs.
   std::vector<GraphInput> inputs;
+  /// The other values of floats whose types the file states.
+  std::vector<GraphInput> described;
   std::vector<std::string> outputs;
   /// An output of the file that is not among those, or empty.
   std::string omittedLabel;
@@ -87,7 +89,8 @@ Model readModel(const std::string &path);
 constexpr llvm::StringLiteral kIdiomDomain = "approx";
 
 /// Drops a classifier's predicted label from the outputs if it has others, and makes one node of
-/// PyTorch's softplus, of a choice by the sign of a variable, and of a sign times its size.
+/// PyTorch's softplus, of a GELU written with tanh, of a choice by the sign of a variable, and of a
+/// sign times its size.
 void replaceIdioms(Graph &graph);
 
 std::vector<GraphNode> inlineFunctions(llvm::ArrayRef<GraphNode> nodes,

@@ -1,31 +1,10 @@
 // Groups of nodes that exporters write, and that cannot be imported one by one.
-#include "Graph.h"
+#include "Idioms.h"
 
 #include <llvm/ADT/StringSet.h>
 
 namespace approx::importer {
 namespace {
-
-class Producers {
-public:
-  explicit Producers(const Graph &graph) {
-    for (const GraphNode &node : graph.nodes)
-      for (const std::string &name : node.outputs)
-        nodes[name] = &node;
-  }
-
-  const GraphNode *of(llvm::StringRef value) const { return nodes.lookup(value); }
-
-  /// Null unless a plain use of `op` with so many inputs computes the value.
-  const GraphNode *of(llvm::StringRef value, llvm::StringRef op, size_t inputs) const {
-    const GraphNode *node = of(value);
-    const bool isPlain = node && node->domain.empty() && node->attributes.empty();
-    return isPlain && node->op == op && node->inputs.size() == inputs ? node : nullptr;
-  }
-
-private:
-  llvm::StringMap<const GraphNode *> nodes;
-};
 
 /// Whether a few steps, each on its first input but for the class's name, lead back to a choice of
 /// the best class.
@@ -105,6 +84,18 @@ llvm::StringSet<> variablesOf(const Graph &graph) {
   return names;
 }
 
+/// Where(IsNaN(x), other, x) is x wherever that is defined. PyTorch's attention has it for rows
+/// that are wholly masked.
+void dropNanGuard(const Producers &producers, const llvm::StringSet<> &variables,
+                  GraphNode &where) {
+  const GraphNode *test = producers.of(where.inputs[0], "IsNaN", 1);
+  if (!test || test->inputs[0] != where.inputs[2] || !variables.contains(where.inputs[2]))
+    return;
+  where.domain = kIdiomDomain;
+  where.op = "NanGuard";
+  where.inputs = {where.inputs[2], where.inputs[1]};
+}
+
 /// Makes Switch(x, limit, above, below) of a node that gives `chosen` where `condition` holds and
 /// `otherwise` elsewhere, if the condition compares a variable x with a limit. Its attribute
 /// `or_equal` says that the limit itself counts as above.
@@ -147,6 +138,8 @@ void replaceIdioms(Graph &graph) {
       return !node.outputs.empty() && producers.of(node.outputs.front(), op, inputs) == &node;
     };
     if (is("Where", 3))
+      dropNanGuard(producers, variables, node);
+    if (is("Where", 3))
       fuseSoftplus(producers, node);
     if (is("Where", 3))
       fuseShrink(producers, node);
@@ -154,6 +147,8 @@ void replaceIdioms(Graph &graph) {
       fuseSwitch(producers, variables, node, node.inputs[0], node.inputs[1], node.inputs[2]);
     if (is("Mul", 2))
       dropSignAndSize(producers, node);
+    if (is("Mul", 2))
+      fuseGelu(graph, producers, [&](llvm::StringRef x) { return variables.contains(x); }, node);
     // tf2onnx multiplies each side by its condition.
     for (const size_t side : {0, 1})
       if (const GraphNode *mask = is("Mul", 2) ? producers.of(node.inputs[side]) : nullptr;

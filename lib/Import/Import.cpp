@@ -1,5 +1,6 @@
 #include "approx/Import/Import.h"
 
+#include "Cuts.h"
 #include "Declared.h"
 #include "GraphImport.h"
 #include "Inputs.h"
@@ -187,36 +188,22 @@ private:
   SmallVector<Attribute> outputPorts;
 };
 
-void cutAt(Graph &graph, const std::string &name) {
-  const auto producer = llvm::find_if(
-      graph.nodes, [&](const GraphNode &node) { return llvm::is_contained(node.outputs, name); });
-  if (producer != graph.nodes.end()) {
-    graph.outputs = {name};
-    graph.omittedLabel.clear();
-    return;
-  }
-  for (const GraphNode &node : graph.nodes)
-    if (node.name == name && !node.outputs.empty())
-      refuse("--output names the node {0}, and needs a value. Use {1}.", quote(name),
-             shellWord("--output=" + node.outputs.front()));
-  refuse("--output names {0}, and no node computes a value of that name.\n"
-         "A viewer such as Netron shows the names of each node's outputs.",
-         quote(name));
-}
-
-Part partFor(const DeclaredNetwork &declared, const Model &model, const ImportOptions &options) {
+Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model &model,
+             const ImportOptions &options) {
   // A new option does not compile until it is applied here too.
-  const auto &[inputShape, cut] = options;
+  const auto &[inputShape, cut, inputs, fixed] = options;
   Graph graph = *model.graph;
-  freeStoredInputs(graph, model, declared);
+  if (inputs.empty() && fixed.empty())
+    freeStoredInputs(graph, model, declared);
+  if (!cut.empty())
+    cutAt(graph, cut);
+  chooseInputs(context, graph, options);
   replaceIdioms(graph);
   // A predicted class stays if it is declared.
-  if (declared.outputs.size() == model.graph->outputs.size()) {
+  if (cut.empty() && declared.outputs.size() == model.graph->outputs.size()) {
     graph.outputs = model.graph->outputs;
     graph.omittedLabel.clear();
   }
-  if (!cut.empty())
-    cutAt(graph, cut);
   std::vector<Dims> shapes = declaredShapes(graph, declared, inputShape);
   addHiddenOutputs(graph, declared);
   return {&declared, std::move(graph), std::move(shapes)};
@@ -231,14 +218,18 @@ std::string indented(StringRef lines) {
 
 /// `models` ends with the one that holds the node.
 std::string explain(const NodeRefusal &refusal, ArrayRef<Model> models,
-                    ArrayRef<int64_t> inputShape) {
+                    const ImportOptions &options) {
   std::string text = "cannot verify node " + refusal.node + indented(refusal.cause);
   if (!refusal.cut.empty()) {
     text += "\nnote: everything before this node is supported. To verify that part:\n  approx-opt ";
     for (const Model &model : models)
       text += shellWord(model.file.path) + " ";
-    if (!inputShape.empty())
-      text += llvm::formatv("--input-shape={0:$[,]} ", llvm::iterator_range(inputShape));
+    if (!options.inputShape.empty())
+      text += llvm::formatv("--input-shape={0:$[,]} ", llvm::iterator_range(options.inputShape));
+    for (const std::string &name : options.inputs)
+      text += shellWord("--input=" + name) + " ";
+    for (const std::string &assignment : options.fixed)
+      text += shellWord("--fix=" + assignment) + " ";
     text += shellWord("--output=" + refusal.cut);
   }
   if (refusal.others.size() == 1)
@@ -274,7 +265,7 @@ importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &op
     provenance.recordOn(module->lookupSymbol("network"), options);
     return module;
   } catch (const NodeRefusal &refusal) {
-    message = explain(refusal, begun, options.inputShape);
+    message = explain(refusal, begun, options);
   } catch (const Refusal &refusal) {
     message = explain(refusal);
   }
@@ -304,9 +295,11 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRe
     for (const Model &model : models) {
       begun = models.take_front(begun.size() + 1);
       Graph graph = *model.graph;
-      replaceIdioms(graph);
       if (begun.size() == models.size() && !options.output.empty())
         cutAt(graph, options.output);
+      if (begun.size() == 1)
+        chooseInputs(context, graph, options);
+      replaceIdioms(graph);
       network.add(graph, options.inputShape);
       if (begun.size() == 1 && models.size() > 1 && network.makesPicture())
         network.addFirstModel(graph, options.inputShape);
@@ -323,7 +316,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importNetworks(MLIRContext &context, Array
     for (const DeclaredNetwork &declared : networks) {
       begun = models.slice(declared.model, 1);
       checkIsEqual(declared, networks, models);
-      parts.push_back(partFor(declared, begun.front(), options));
+      parts.push_back(partFor(context, declared, begun.front(), options));
     }
     const std::vector<Tensor> inputs = network.addArgument(parts);
     ArrayRef<Tensor> rest = inputs;
@@ -338,9 +331,11 @@ llvm::Expected<OwningOpRef<ModuleOp>> importNetworks(MLIRContext &context, Array
 bool importsAsUsual(ArrayRef<Model> models, ArrayRef<DeclaredNetwork> networks,
                     const ImportOptions &options) try {
   using namespace importer;
-  if (networks.size() != 1 || !networks.front().hidden.empty())
+  if (networks.size() != 1 || !networks.front().hidden.empty() || !options.inputs.empty() ||
+      !options.fixed.empty())
     return false;
-  const Part part = partFor(networks.front(), models.front(), options);
+  MLIRContext unused(MLIRContext::Threading::DISABLED); // Only those two options need one.
+  const Part part = partFor(unused, networks.front(), models.front(), options);
   Graph usual = *models.front().graph;
   replaceIdioms(usual);
   return part.shapes == inputShapes(usual.inputs, options.inputShape) &&

@@ -57,6 +57,9 @@ void Emitter::passInfinitiesOn(Operation *op) {
 
 std::vector<bool> Emitter::minusInfinities(const Tensor &x) const {
   std::vector<bool> marks;
+  if (x.isConstant() && !x.elements().isFinite())
+    for (const double element : x.elements().values())
+      marks.push_back(element == -kInfinity);
   if (const auto found = infinities.find(x.isConstant() ? Value() : x.value());
       found != infinities.end())
     for (const int32_t neuron : x.positions())
@@ -65,6 +68,8 @@ std::vector<bool> Emitter::minusInfinities(const Tensor &x) const {
 }
 
 Tensor Emitter::withoutInfinities(const Tensor &x) {
+  if (x.isConstant())
+    return mapConstant(x.type(), x, [](Real y) { return y.value == -kInfinity ? Real{} : y; });
   const Value copy = sum({{x}}).value();
   infinities.erase(copy);
   return Tensor::variable(copy, x.dims(), x.positions());

@@ -10,7 +10,34 @@ namespace approx::importer {
 namespace {
 
 using Size = GraphInput::Size;
-using Symbols = std::map<std::string, int64_t>;
+
+bool allows(const GraphInput &input, ArrayRef<int64_t> dims) {
+  return !input.sizes || llvm::equal(*input.sizes, dims, [](const Size &size, int64_t actual) {
+    return size.value <= 0 || size.value == actual;
+  });
+}
+
+/// Whether one shape can only mean the other. HWC for CHW, say, would scramble the image.
+bool isSameLayout(Dims a, Dims b) {
+  llvm::erase(a, 1);
+  llvm::erase(b, 1);
+  return a == b || (countOf(a) == countOf(b) && (a.size() == 1 || b.size() == 1));
+}
+
+const GraphInput &targetOfShape(ArrayRef<GraphInput> inputs) {
+  const auto *open = llvm::find_if(inputs, [](const GraphInput &x) { return !knownShape(x, {}); });
+  return open == inputs.end() ? inputs.front() : *open;
+}
+
+void requireFloats(ArrayRef<GraphInput> inputs) {
+  for (const GraphInput &input : inputs)
+    if (!input.type.isFloat())
+      refuse("Its input {0} is not a tensor of floats, and a verifier's inputs are real numbers.\n"
+             "Give it a value with --fix, or start after an embedding with --input.",
+             quote(input.name));
+}
+
+} // namespace
 
 std::string describeShape(const GraphInput &input) {
   if (!input.sizes)
@@ -23,13 +50,6 @@ std::string describeShape(const GraphInput &input) {
   return "the shape [" + llvm::join(words, ", ") + "]";
 }
 
-bool allows(const GraphInput &input, ArrayRef<int64_t> dims) {
-  return !input.sizes || llvm::equal(*input.sizes, dims, [](const Size &size, int64_t actual) {
-    return size.value <= 0 || size.value == actual;
-  });
-}
-
-/// Takes an unknown leading size as 1. Absent if another is unknown.
 std::optional<Dims> knownShape(const GraphInput &input, const Symbols &symbols) {
   if (!input.sizes)
     return std::nullopt;
@@ -43,8 +63,10 @@ std::optional<Dims> knownShape(const GraphInput &input, const Symbols &symbols) 
   return dims;
 }
 
-/// The sizes that `given` lends to the names in this input's shape.
-Symbols bindSymbols(const GraphInput &input, ArrayRef<int64_t> given) {
+Symbols symbolsFrom(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> given) {
+  if (inputs.empty() || given.empty())
+    return {};
+  const GraphInput &input = targetOfShape(inputs);
   if (!allows(input, given) || countOf(given) == 0)
     refuse("Its input {0} has {1}, which --input-shape {2} does not fit.", quote(input.name),
            describeShape(input), describe(given));
@@ -56,25 +78,12 @@ Symbols bindSymbols(const GraphInput &input, ArrayRef<int64_t> given) {
   return symbols;
 }
 
-/// Whether one shape can only mean the other. HWC for CHW, say, would scramble the image.
-bool isSameLayout(Dims a, Dims b) {
-  llvm::erase(a, 1);
-  llvm::erase(b, 1);
-  return a == b || (countOf(a) == countOf(b) && (a.size() == 1 || b.size() == 1));
-}
-
-} // namespace
-
 std::vector<Dims> inputShapes(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> given) {
   if (inputs.empty())
     refuse("It has no input, so there is nothing to verify. Export the model with an input.");
-  const GraphInput *target = nullptr;
-  Symbols symbols;
-  if (!given.empty()) {
-    target = llvm::find_if(inputs, [](const GraphInput &input) { return !knownShape(input, {}); });
-    target = target == inputs.end() ? inputs.begin() : target;
-    symbols = bindSymbols(*target, given);
-  }
+  requireFloats(inputs);
+  const GraphInput *target = given.empty() ? nullptr : &targetOfShape(inputs);
+  const Symbols symbols = symbolsFrom(inputs, given);
   std::vector<Dims> shapes;
   for (const GraphInput &input : inputs) {
     const std::optional<Dims> dims = &input == target ? Dims(given) : knownShape(input, symbols);
@@ -88,6 +97,7 @@ std::vector<Dims> inputShapes(ArrayRef<GraphInput> inputs, ArrayRef<int64_t> giv
 }
 
 std::vector<Tensor> chainInputs(ArrayRef<GraphInput> inputs, ArrayRef<Tensor> outputs) {
+  requireFloats(inputs);
   if (inputs.size() != outputs.size())
     refuse("It has {0} input(s), but the model before it has {1} output(s).\n"
            "Name the models in the order in which they run.",

@@ -5,6 +5,18 @@
 
 namespace approx::importer {
 
+/// The sizes that a model calls by name.
+using Symbols = std::map<std::string, int64_t>;
+
+/// "the shape [N, 3]"
+std::string describeShape(const GraphInput &input);
+
+/// Takes an unknown leading size as 1. Absent if another is unknown.
+std::optional<Dims> knownShape(const GraphInput &input, const Symbols &symbols);
+
+/// The sizes that `given` lends to the names in the shape of the input that it describes.
+Symbols symbolsFrom(llvm::ArrayRef<GraphInput> inputs, llvm::ArrayRef<int64_t> given);
+
 /// For the first model. `given`, unless empty, is the shape of the first input that has an
 /// unknown size after its leading one, or else of the first input.
 std::vector<Dims> inputShapes(llvm::ArrayRef<GraphInput> inputs, llvm::ArrayRef<int64_t> given);

@@ -128,8 +128,7 @@ std::map<std::string, int64_t> readOpsets(const onnx::ModelProto &model) {
 
 GraphInput readInput(const onnx::ValueInfoProto &info) {
   const auto &type = info.type().tensor_type();
-  if (!info.type().has_tensor_type() || type.elem_type() == onnx::TensorProto::STRING ||
-      !ElementType::fromCode(type.elem_type()).isFloat())
+  if (!info.type().has_tensor_type() || type.elem_type() == onnx::TensorProto::STRING)
     refuse("Its input {0} is not a tensor of floats, and a verifier's inputs are real numbers.\n"
            "Export the model with a float input.",
            quote(info.name()));
@@ -275,6 +274,11 @@ Model readModel(const std::string &path) {
   for (const onnx::ValueInfoProto &input : model->graph().input())
     if (!graph.weights.contains(input.name()))
       graph.inputs.push_back(readInput(input));
+  for (const onnx::ValueInfoProto &value : model->graph().value_info())
+    if (llvm::is_contained({onnx::TensorProto::FLOAT, onnx::TensorProto::DOUBLE,
+                            onnx::TensorProto::FLOAT16, onnx::TensorProto::BFLOAT16},
+                           value.type().tensor_type().elem_type()))
+      graph.described.push_back(readInput(value));
   std::vector<Function> functions;
   for (const onnx::FunctionProto &function : model->functions())
     functions.push_back(reader.read(function));

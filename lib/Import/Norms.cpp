@@ -40,6 +40,12 @@ std::optional<double> floorOf(Value value, int depth) {
     return std::nullopt;
   if (isa<net::ReorderOp>(op))
     return floorOf(op->getOperand(0), depth + 1);
+  // Only an odd power can be negative.
+  if (auto power = dyn_cast<net::ActivationOp>(op);
+      power && power.getFunction().getFunction() == "pow" &&
+      (std::abs(std::fmod(power.getFunction().parameters()[0], 2)) != 1 ||
+       floorOf(power.getInput(), depth + 1)))
+    return 0;
   auto linear = dyn_cast<net::LinearOp>(op);
   if (!linear)
     return powerOfSize(op) > 0 ? std::optional(0.0) : std::nullopt;

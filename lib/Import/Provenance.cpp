@@ -4,6 +4,7 @@
 #include "approx/Dialect/Net/Net.h"
 #include "support/Sha256.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FormatVariadic.h>
 #include <llvm/Support/ThreadPool.h>
 #include <mlir/IR/Builders.h>
@@ -52,6 +53,10 @@ void Provenance::recordOn(Operation *network, const ImportOptions &options) cons
                                                               options.inputShape.end()))));
   if (!options.output.empty())
     given.set("output", builder.getStringAttr(options.output));
+  if (!options.inputs.empty())
+    given.set("input", builder.getStringAttr(llvm::join(options.inputs, " ")));
+  if (!options.fixed.empty())
+    given.set("fix", builder.getStringAttr(llvm::join(options.fixed, " ")));
   if (!given.empty())
     network->setAttr(net::kOptions, given.getDictionary(builder.getContext()));
 }

@@ -44,6 +44,6 @@ constexpr int64_t kMostNodes = kMostElements >> 8;
 constexpr int64_t kDeepestCall = 64;
 constexpr int64_t kLongestRecipe = 1024;
 constexpr int64_t kOldestOpset = 7;
-constexpr int64_t kNewestOpset = 23;
+constexpr int64_t kNewestOpset = 29;
 
 } // namespace approx::importer

@@ -64,7 +64,9 @@ ElementType ElementType::fromCode(int64_t code) {
                                                        {20, {Float, 8, APFloat::S_Float8E5M2FNUZ}},
                                                        {21, {Unsigned, 4}},
                                                        {22, {Signed, 4}},
-                                                       {23, {Float, 4, APFloat::S_Float4E2M1FN}}};
+                                                       {23, {Float, 4, APFloat::S_Float4E2M1FN}},
+                                                       {25, {Unsigned, 2}},
+                                                       {26, {Signed, 2}}};
   const auto found = types.find(code);
   if (found == types.end())
     refuse("ONNX's data type {0} is not supported: a tensor must hold real numbers.", code);

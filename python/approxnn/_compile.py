@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from approxnn import _source
+from approxnn._arrays import as_floats
 from approxnn._errors import BadInput, MachineFailure
 from approxnn._verifier import Verifier
 
@@ -23,6 +24,8 @@ def compile(
     analyses: Sequence[str] | None = None,
     cpu: str | None = None,
     input_shape: Sequence[int] | None = None,
+    input: str | Sequence[str] = (),
+    fix: Mapping[str, Any] | None = None,
     output: str | None = None,
     vnnlib: str | os.PathLike[str] | None = None,
     cache: bool = True,
@@ -49,17 +52,19 @@ def compile(
         )
     if input_shape is not None:
         options.append(f"--input-shape={','.join(map(str, input_shape))}")
+    cuts = [f"--input={name}" for name in ([input] if isinstance(input, str) else input)]
+    cuts += [_fixing(name, value) for name, value in (fix or {}).items()]
     if output is not None:
-        options.append(f"--output={output}")
+        cuts.append(f"--output={output}")
     with tempfile.TemporaryDirectory() as scratch:
         compiler = _Compiler(Path(scratch), cache)
         if vnnlib is not None:
             files = compiler.as_files(models, example, chained=False)
-            return compiler.run(files, options, _read_property(vnnlib), networks)
+            return compiler.run(files, options + cuts, _read_property(vnnlib), networks)
         # Then the verifier that is checked can be the one that is asked for.
-        if len(models) == 1 and _is_module(models[0]) and cpu is None and output is None:
+        if len(models) == 1 and _is_module(models[0]) and cpu is None and not cuts:
             return compiler.from_module(models[0], example, "model0.onnx", options)[0]
-        return compiler.run(compiler.as_files(models, example), options)
+        return compiler.run(compiler.as_files(models, example), options + cuts)
 
 
 def recompile(source: _source.Source) -> Verifier:
@@ -76,6 +81,14 @@ def _read_property(path: str | os.PathLike[str]) -> bytes:
         return Path(path).read_bytes()
     except OSError as error:
         raise BadInput(f"vnnlib: cannot read {os.fspath(path)}: {error.strerror}") from None
+
+
+def _fixing(name: str, value: Any) -> str:
+    numbers = as_floats(value, f"fix[{name!r}]").squeeze()
+    # The compiler gets no shape, and would take a batch of sentences for one long sentence.
+    if numbers.ndim > 1:
+        raise BadInput(f"fix[{name!r}]: give one number, or a flat list in row-major order")
+    return f"--fix={name}={','.join(map(repr, numbers.ravel().tolist()))}"
 
 
 def _is_module(model: Any) -> bool:

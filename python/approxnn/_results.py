@@ -43,7 +43,7 @@ class Info:
     """The name and SHA-256 of each file of weights."""
     arithmetic: str
     options: dict[str, str]
-    """The compiler's `output` and `input-shape`, where they were given."""
+    """The compiler's `input`, `fix`, `output` and `input-shape`, where they were given."""
 
 
 _Text = TypeVar("_Text", bound=str)

@@ -67,6 +67,11 @@ Real geluTanh(const Real &x) {
   return x * logistic(2 * inner);
 }
 
+Case geluCubic(double a, double b) {
+  const auto exact = [=](const Real &x) { return x * logistic(2 * (a * x + b * x * x * x)); };
+  return {"gelu_cubic", {a, b}, exact, 0.25};
+}
+
 std::vector<Case> cases() {
   std::vector<Case> all{
       {"relu", {}, [](const Real &x) { return clipped(x, 0, INFINITY); }},
@@ -90,6 +95,7 @@ std::vector<Case> cases() {
       {"exp", {}, mpfr(mpfr_exp)},
       {"log", {}, mpfr(mpfr_log)},
       {"sqrt", {}, mpfr(mpfr_sqrt)},
+      {"root", {3}, [](const Real &x) { return Real::of(mpfr_pow, x, 1 / Real(3)); }},
       {"reciprocal", {}, power(-1)},
       {"square", {}, power(2)},
       {"softplus", {}, softRamp},
@@ -99,6 +105,8 @@ std::vector<Case> cases() {
       // With two arcs above it, the upper line keeps the chord's slope.
       {"gelu", {}, gelu, 0.25},
       {"gelu_tanh", {}, geluTanh, 0.25},
+      geluCubic(0.7978845834732056, 0.035677406936883926),
+      geluCubic(1, 0.01),
       {"silu", {}, [](const Real &x) { return x * logistic(x); }, 0.25},
       // The mean value theorem is of second order too, but with a larger constant.
       {"sin", {}, mpfr(mpfr_sin), 12},

@@ -9,7 +9,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-OPSETS = range(7, 24)
+OPSETS = range(7, 30)
+#: onnxruntime rejects the later ones.
+NEWEST_OPSET_RUN = 26
 ML = "ai.onnx.ml"
 #: An input that is also an output, so that a model of constants or of empty results is accepted.
 SPARE = "spare"

@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 import onnxruntime
-from case import OPSETS, Case, schema_of, supported_operators
+from case import NEWEST_OPSET_RUN, OPSETS, Case, schema_of, supported_operators
 from generators import GENERATORS, NOT_DRAWN
 from opinions import Engine, Importer
 from verdicts import Failure, Verdict, has_values, judge
@@ -56,14 +56,20 @@ def gaps(op, opsets, drawn, counts):
     names |= {each.name for schema in schemas for each in schema.inputs}
     for name in sorted(names - drawn - NOT_DRAWN.get(op, set())):
         yield f"no case has its {name}"
-    if counts[Verdict.AGREED] < counts.total() / 4:
-        yield "under a quarter of its cases were compared with onnxruntime"
+    compared = Verdict.AGREED if min(opsets) <= NEWEST_OPSET_RUN else Verdict.TEXT_ONLY
+    if counts[compared] < counts.total() / 4:
+        yield f"under a quarter of its cases {compared.value}"
 
 
 def check_operator(op, importer, engine, arguments):
-    """Successive cases take turns with the opsets."""
+    """Successive cases take turns with the opsets. Of the newest, only changes count."""
     generate, weight = GENERATORS[op]
-    opsets = [opset for opset in OPSETS if schema_of(op, opset)]
+    opsets = [
+        opset
+        for opset in OPSETS
+        if (schema := schema_of(op, opset))
+        and (opset <= NEWEST_OPSET_RUN or opset == schema.since_version)
+    ]
     counts, drawn = Counter(), set()
     for index in range(arguments.cases * weight) if arguments.only is None else [arguments.only]:
         case = Case(op, opsets[index % len(opsets)], f"{arguments.seed} {op} {index}")

@@ -292,6 +292,22 @@ TEST_F(Exporters, ScikitLearnPicksColumns) {
               ElementsAre(2, 4));
 }
 
+TEST_F(Exporters, AGridThatIsComputedMayFallOnPixels) {
+  // The weights of the neighbours are zero, give or take their rounding.
+  const Numbers x = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  EXPECT_THAT(run(R"((float[1,1,3,3] x) => (float y)
+      <float[1,2,3] theta = {1, 0, 0, 0, 1, 0}, int64[4] size = {1, 1, 3, 3}>
+      { grid = AffineGrid(theta, size)  y = GridSample(x, grid) })",
+                  x, 20),
+              near(x));
+  // The middle one of 5 pixels, at a position that the importer knows only roughly.
+  const net::TermAttr term = firstTerm(onlyLinear(R"((float[1,1,1,5] x) => (float y)
+      <float[1,1,1,2] third = {1, 1}, float three = {3}> { p = Div(third, three)
+      grid = Sub(p, p)  y = GridSample(x, grid) })"));
+  EXPECT_TRUE(llvm::any_of(term.edgeList(), [](net::Edge edge) { return edge.input == 1; }));
+  EXPECT_GT(term.relativeError(), 0);
+}
+
 TEST_F(Exporters, MishFollowsItsFormula) {
   EXPECT_THAT(run("(float[1] x) => (float y) { y = Mish(x) }", {std::log(2.0)}, 18),
               near({0.8 * std::log(2.0)}));

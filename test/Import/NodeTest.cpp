@@ -35,6 +35,8 @@ constexpr const char *kNotComparable =
     "|downsample_scales_(linear|cubic)_align_corners"
     // These were computed with 3.1415 for pi.
     "|window.*_expanded"
+    // This is stored to four decimals.
+    "|gridsample_bicubic"
     // This has a base of 0, where a variable exponent leaves a power undefined.
     "|test_pow$"
     // These use the broadcasting of opset 6, or hold NaN.
@@ -197,6 +199,10 @@ TEST(OperatorTable, HasAnOnnxTestForEachOperator) {
   tested.insert({"Gelu", "GroupNormalization", "LpNormalization", "LpPool", "Mish",
                  "RMSNormalization", "ArrayFeatureExtractor", "LinearClassifier", "LinearRegressor",
                  "Normalizer", "Scaler", "ZipMap"});
+  // test/Engines has these.
+  tested.insert({"AffineGrid", "Attention", "CausalConvWithState", "CumProd", "Expm1", "GeGLU",
+                 "GlobalLpPool", "LinearAttention", "Log1p", "LogCumSumExp", "RotaryEmbedding",
+                 "SwiGLU", "Swish", "TensorScatter"});
   EXPECT_EQ(tested.size(), llvm::count(importer::operatorsAsMarkdown(), '\n') - 2);
 }
 

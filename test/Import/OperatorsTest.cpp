@@ -123,7 +123,7 @@ TEST_F(Operators, LpPoolTakesTheNormOfEachWindow) {
   EXPECT_THAT(run(pool("p = 1, kernel_shape = [2], strides = [2], pads = [2,1]"), x),
               isNear({0, 7, 12, 5}));
   EXPECT_THAT(run(pool("kernel_shape = [1], strides = [9], pads = [1,0]"), x), isNear({0}));
-  EXPECT_THAT(load(pool("p = 3, kernel_shape = [2]")), HasSubstr("only 1 and 2"));
+  EXPECT_THAT(load(pool("p = 0, kernel_shape = [2]")), HasSubstr("from 1 to 64"));
 }
 
 TEST_F(Operators, ReductionTakesAxesAsAnInput) {

@@ -40,8 +40,8 @@ TEST_F(Refusals, NameTheFaultOfAFile) {
   EXPECT_THAT(loadFiles({folder}), HasSubstr("Is a directory"));
   EXPECT_THAT(loadFiles({write("model.onnx", "")}), HasSubstr("empty"));
   const std::string graph = "(float[2] x) => (float y) { y = Relu(x) }";
-  EXPECT_THAT(load(graph, 6), HasSubstr("opsets 7 to 23"));
-  EXPECT_THAT(load(graph, 24), HasSubstr("opsets 7 to 23"));
+  EXPECT_THAT(load(graph, 6), HasSubstr("opsets 7 to 29"));
+  EXPECT_THAT(load(graph, 30), HasSubstr("opsets 7 to 29"));
   const std::string bytes = parse(graph).SerializeAsString();
   for (size_t length = 1; length < bytes.size(); ++length)
     EXPECT_THAT(loadFiles({write("model.onnx", bytes.substr(0, length))}), HasSubstr("truncated"));

@@ -27,6 +27,34 @@ def declared(assertions):
     )
 
 
+class Cuts(unittest.TestCase):
+    proto = model("""(int64[N,T] ids, int64[N,T] mask) => (float y) <float[2] table = {1, 2}>
+        { e = Gather(table, ids)  m = Cast<to = 1>(mask)  y = Mul(e, m) }""")
+
+    def test_the_cache_tells_fixed_values_apart(self):
+        for mask in [[1, 0]], [[0, 1]]:
+            verifier = approxnn.compile(self.proto, input="e", fix={"mask": mask}, analyses="eval")
+            np.testing.assert_array_equal(
+                verifier.eval([[3, 4]]).output.ravel(), np.multiply(mask[0], [3, 4])
+            )
+
+    def test_a_batch_is_not_taken_for_one_sentence(self):
+        with self.assertRaisesRegex(approxnn.BadInput, "flat list"):
+            approxnn.compile(self.proto, input="e", fix={"mask": np.ones((2, 2))})
+
+
+class Norms(unittest.TestCase):
+    def test_a_norm_of_any_order_has_bounds_around_zero(self):
+        proto = model("""(float[1,1,8] x) => (float pooled, float odd, float fractional)
+            <float p = {3}, float q = {1.5}, float by_p = {0.33333334}, float by_q = {0.6666667}> {
+            pooled = GlobalLpPool<p = 3>(x)  a = Abs(x)
+            b = Pow(a, p)  s = ReduceSum(b)  odd = Pow(s, by_p)
+            c = Pow(a, q)  t = ReduceSum(c)  fractional = Pow(t, by_q) }""")
+        bounds = approxnn.compile(proto, analyses="bounds").bounds(np.zeros(8), eps=0.5)
+        np.testing.assert_allclose(bounds.lower.ravel(), 0, atol=1e-4)
+        np.testing.assert_allclose(bounds.upper.ravel(), [1, 1, 2], atol=1e-4)
+
+
 class Rounding(unittest.TestCase):
     """The outputs are x - half(x), and half(x)."""
 

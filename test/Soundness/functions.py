@@ -109,6 +109,8 @@ SMOOTH = [
     smooth("atan", gmpy2.atan),
     smooth("asin", gmpy2.asin, steepest=3, guard=clip(-0.9, 0.9)),
     smooth("acosh", gmpy2.acosh, guard=clip(1.2, 100.0)),
+    smooth("gelu_cubic", lambda x: x * sigmoid(2 * (0.8 * x + 0.04 * x**3)), 0.8, 0.04),
+    smooth("root", gmpy2.cbrt, 3.0, guard=POSITIVE),
 ]
 
 STEPS = [

@@ -35,6 +35,10 @@ struct ImportOptions {
   std::vector<int64_t> inputShape;
   /// The value at which to cut the last model, in place of its outputs.
   std::string output;
+  /// The values at which the first model starts, in place of its inputs.
+  std::vector<std::string> inputs;
+  /// Inputs of the first model that become constants, each as NAME=1,2,3.
+  std::vector<std::string> fixed;
 };
 
 /// The oldest and the newest.

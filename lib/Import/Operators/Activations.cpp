@@ -27,6 +27,38 @@ Tensor gelu(Node &node) {
   return node.emit.activate(node.input(0), usesTanh ? "gelu_tanh" : "gelu");
 }
 
+/// c x * d (1 + tanh(a x + b x^3)), whose `numbers` are a, b, c and d.
+Tensor writtenGelu(Node &node) {
+  const Reals numbers = node.floats("numbers").reshaped({4}).elements();
+  const Tensor &x = node.input(0);
+  const int64_t rank = std::clamp<int64_t>(node.integer("rank", 0), 0, kMostAxes);
+  const Tensor y = node.emit.activate(x, "gelu_cubic", {numbers[0].value, numbers[1].value});
+  return scaledBy(node.emit, y, Real{2} * numbers[2] * numbers[3])
+      .reshaped(broadcastDims(x.dims(), Dims(rank, 1)));
+}
+
+/// x sigmoid(alpha x)
+Tensor swish(Node &node) {
+  Emitter &emit = node.emit;
+  const Tensor &x = node.input(0);
+  return multiplied(emit, x, emit.activate(scaledBy(emit, x, {node.real("alpha", 1)}), "sigmoid"));
+}
+
+/// An activation of the first input, times the second.
+template <Tensor (*Gate)(Node &)>
+Tensor gatedUnit(Node &node) {
+  if (node.input(0).dims() != node.input(1).dims())
+    refuse("Its inputs have the shapes {0} and {1}, which must be equal.",
+           describe(node.input(0).dims()), describe(node.input(1).dims()));
+  return multiplied(node.emit, Gate(node), node.input(1));
+}
+
+/// Of a value and what replaces a NaN in it. An undefined value stays undefined.
+Tensor nanGuard(Node &node) {
+  const Tensor &x = node.input(0);
+  return node.emit.broadcast(x, broadcastDims(x.dims(), node.input(1).dims()));
+}
+
 /// alpha elu(x / alpha)
 Tensor celu(Node &node) {
   const Real alpha{node.real("alpha", 1)};
@@ -53,6 +85,14 @@ Tensor hyperbolic(Node &node) {
 
 Tensor plus(Emitter &emit, const Tensor &x, Real number) {
   return emit.sum({{x}, {Tensor::scalar(number)}});
+}
+
+Tensor exponentialLessOne(Node &node) {
+  return plus(node.emit, node.emit.activate(node.input(0), "exp"), {-1});
+}
+
+Tensor logOfOnePlus(Node &node) {
+  return node.emit.activate(plus(node.emit, node.input(0), {1}), "log");
 }
 
 Tensor tangent(Node &node) {
@@ -148,17 +188,24 @@ Tensor power(Node &node) {
 
 std::vector<Operator> activationOperators() {
   return {
+      {"approx.Gelu", writtenGelu, Variables::First},
+      {"approx.NanGuard", nanGuard, Variables::Any},
       {"Acos", arccosine, Variables::First},
       {"Asinh", areaSine, Variables::First},
       {"Atanh", areaTangent, Variables::First},
       {"Celu", celu, Variables::First},
       {"Cosh", hyperbolic<1>, Variables::First},
+      {"Expm1", exponentialLessOne, Variables::First},
+      {"GeGLU", gatedUnit<gelu>, Variables::Any},
       {"Gelu", gelu, Variables::First},
       {"Log", log, Variables::First},
+      {"Log1p", logOfOnePlus, Variables::First},
       {"Mish", mish, Variables::First},
       {"Pow", power, Variables::Any,
        "An exponent that varies or is computed with rounding needs a positive base"},
       {"Sinh", hyperbolic<-1>, Variables::First},
+      {"SwiGLU", gatedUnit<swish>, Variables::Any},
+      {"Swish", swish, Variables::First},
       {"Tan", tangent, Variables::First},
       activation("Abs", "abs"),
       activation("Acosh", "acosh"),

@@ -40,6 +40,10 @@ Tensor size(Node &node) { return Tensor::integers({node.input(0).count()}).resha
 /// The steps are counted as onnxruntime does: the difference in its type, the quotient in float64.
 Tensor range(Node &node) {
   const ElementType type = node.input(0).type();
+  node.ignore({"stash_type"}); // It is only for those of 16 bits.
+  if (type.isFloat() && type.bits < 32)
+    refuse("It counts in floats of under 32 bits, which is not supported.\n"
+           "Count in float32, and cast the result.");
   const auto scalar = [&](size_t index) { return node.input(index).reshaped({}).stored(0); };
   const auto rounded = [=](double x) { return type.isFloat() ? type.nearest(x) : x; };
   const double start = scalar(0);

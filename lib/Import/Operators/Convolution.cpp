@@ -1,5 +1,7 @@
 // Convolutions. A site is a pixel, and each tap of the kernel is one matrix.
+#include "Elementwise.h"
 #include "Products.h"
+#include "Sequences.h"
 #include "Table.h"
 #include "Window.h"
 
@@ -73,6 +75,19 @@ Tensor byPatches(Emitter &emit, const Tensor &x, const Tensor &blocks, ArrayRef<
       .reshaped(joined(sites, {groups * columns}));
 }
 
+Tensor slide(Emitter &emit, const Tensor &x, const Tensor &blocks, ArrayRef<AxisMap> axes,
+             const Tensor &bias) {
+  const Tensor pixels = x.withAxisMoved(1, -1);
+  const auto withBias = [&](const Tensor &constant) {
+    return emit.apply(pixels, crossEdges(axes), blockDiagonal(blocks), outputSizes(axes), constant);
+  };
+  if (blocks.isConstant() && bias.isConstant())
+    return withBias(bias).withAxisMoved(-1, 1);
+  const Tensor sums =
+      blocks.isConstant() ? withBias(Tensor::scalar({})) : byPatches(emit, pixels, blocks, axes);
+  return emit.sum({{sums}, {bias}}).withAxisMoved(-1, 1);
+}
+
 Tensor convolve(Node &node, bool isTransposed) {
   const Tensor &x = node.inputWithAxes(0, 3);
   const Tensor &weights = node.inputWithAxes(1, 3);
@@ -90,22 +105,40 @@ Tensor convolve(Node &node, bool isTransposed) {
     axes.push_back(isTransposed ? reversed(window.taps()) : window.taps());
 
   const Tensor bias = node.hasInput(2) ? node.input(2).reshaped({channels}) : Tensor::scalar({});
+  return slide(node.emit, x, blocks, axes, bias);
+}
+
+/// Each channel by itself, over its past and then the input. Also gives the next past.
+Outputs causalConvolution(Node &node) {
   Emitter &emit = node.emit;
-  const Tensor pixels = x.withAxisMoved(1, -1);
-  const auto withBias = [&](const Tensor &constant) {
-    return emit.apply(pixels, crossEdges(axes), blockDiagonal(blocks), outputSizes(axes), constant);
-  };
-  if (weights.isConstant() && bias.isConstant())
-    return withBias(bias).withAxisMoved(-1, 1);
-  const Tensor sums =
-      weights.isConstant() ? withBias(Tensor::scalar({})) : byPatches(emit, pixels, blocks, axes);
-  return emit.sum({{sums}, {bias}}).withAxisMoved(-1, 1);
+  const Tensor &x = node.inputWithAxes(0, 3);
+  const Tensor &weights = node.inputWithAxes(1, 3);
+  const auto [batch, channels, length] = std::array{x.dims()[0], x.dims()[1], x.dims()[2]};
+  const int64_t taps = weights.dims()[2];
+  const int64_t dilation = node.integer("dilation", 1);
+  if (x.rank() != 3 || weights.dims() != Dims{channels, 1, taps} || dilation < 1)
+    refuse("Its weights of shape {0} and its dilation do not fit an input of shape {1}.",
+           describe(weights.dims()), describe(x.dims()));
+  const int64_t history = countOf({taps - 1, dilation});
+  const Dims state{batch, channels, history};
+  const Tensor past = node.hasInput(3) ? node.input(3).reshaped(state)
+                                       : emit.broadcast(Tensor::scalar({}, x.type()), state);
+  const Tensor whole = concatenated(emit, {past, x}, 2);
+  const std::vector<AxisMap> axes = {
+      AxisMap::identity(batch), Window{history + length, length, taps, 1, dilation, 0, 0}.taps()};
+  const Tensor bias = node.hasInput(2) ? node.input(2).reshaped({channels}) : Tensor::scalar({});
+  const Tensor blocks = weights.withAxisMoved(2, 0).reshaped({taps, channels, 1, 1});
+  Tensor y = slide(emit, whole, blocks, axes, bias);
+  if (node.choice("activation", {"none", "silu", "swish"}) != "none")
+    y = multiplied(emit, y, emit.activate(y, "sigmoid"));
+  return std::vector{y, partOf(emit, whole, 2, length, history)};
 }
 
 } // namespace
 
 std::vector<Operator> convolutionOperators() {
   return {
+      {"CausalConvWithState", causalConvolution, Variables::Any},
       {"Conv", [](Node &node) { return convolve(node, false); }, Variables::Any},
       {"ConvTranspose", [](Node &node) { return convolve(node, true); }, Variables::Any},
   };

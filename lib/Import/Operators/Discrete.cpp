@@ -55,7 +55,7 @@ Tensor castConstant(ElementType type, const Tensor &x) {
 }
 
 Tensor castTo(Node &node, ElementType type) {
-  node.ignore({"saturate"});
+  node.ignore({"round_mode", "saturate"});
   return converted(node.emit, node.inputOrInfinity(0), type, node.feedsArithmetic);
 }
 

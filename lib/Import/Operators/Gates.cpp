@@ -90,9 +90,9 @@ std::optional<Equivalent> equivalentOf(const Gated &gated) {
 }
 
 bool keepsZero(net::ActivationAttr activation) {
-  return llvm::is_contained({"abs", "atan", "elu", "erf", "gelu", "gelu_tanh", "hardswish",
-                             "leaky_relu", "relu", "selu", "silu", "sin", "softsign", "square",
-                             "tanh"},
+  return llvm::is_contained({"abs", "atan", "elu", "erf", "gelu", "gelu_cubic", "gelu_tanh",
+                             "hardswish", "leaky_relu", "relu", "selu", "silu", "sin", "softsign",
+                             "square", "tanh"},
                             activation.getFunction());
 }
 

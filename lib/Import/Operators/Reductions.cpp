@@ -2,6 +2,7 @@
 #include "Reductions.h"
 
 #include "Disputes.h"
+#include "Elementary.h"
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Maxima.h"
@@ -46,15 +47,29 @@ Tensor averagePool(Node &node) {
   return applyFilters(node.emit, x, filters);
 }
 
-/// The l1 or l2 norm of each window. Padding counts as zeros.
-Tensor lpPool(Node &node) {
+/// The root of degree p of the sums that `addUp` takes of |x|^p.
+Tensor norms(Node &node, const Tensor &x, llvm::function_ref<Tensor(const Tensor &)> addUp) {
   Emitter &emit = node.emit;
-  const Tensor &x = node.inputWithAxes(0, 3);
   const int64_t p = node.integer("p", 2);
-  if (p != 1 && p != 2)
-    refuse("Its p is {0}, and only 1 and 2 are supported.\n"
-           "Write it with Abs, Pow and AveragePool, and export the model again.",
-           p);
+  constexpr int64_t kLargestOrder = 64;
+  if (p < 1 || p > kLargestOrder)
+    refuse("Its p is {0}, and must be from 1 to {1}.", p, kLargestOrder);
+  if (p == 1)
+    return addUp(emit.activate(x, "abs"));
+  if (p == 2)
+    return emit.activate(addUp(emit.activate(x, "square")), "sqrt");
+  const Real order = exactly(p);
+  const Tensor sums =
+      addUp(emit.activate(p % 2 == 0 ? x : emit.activate(x, "abs"), "pow", order.value));
+  if (sums.isConstant())
+    return mapConstant(x.type(), sums, [&](Real sum) { return raised(sum, Real{1} / order); });
+  // The ReLU changes no value, and keeps a loose bound inside the root's domain.
+  return emit.activate(emit.activate(sums, "relu"), "root", order.value);
+}
+
+/// Padding counts as zeros.
+Tensor lpPool(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 3);
   Filters filters;
   for (const Window &window : poolWindows(node, x.dims())) {
     Filter filter(window.size, window.steps);
@@ -62,8 +77,13 @@ Tensor lpPool(Node &node) {
       filter.add(edge.output, edge.input, {1});
     filters.emplace(2 + filters.size(), std::move(filter));
   }
-  const Tensor sums = applyFilters(emit, emit.activate(x, p == 1 ? "abs" : "square"), filters);
-  return p == 1 ? sums : emit.activate(sums, "sqrt");
+  return norms(node, x, [&](const Tensor &y) { return applyFilters(node.emit, y, filters); });
+}
+
+Tensor globalLpPool(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 2);
+  const Dims axes(llvm::drop_begin(allAxes(x.rank()), 2));
+  return norms(node, x, [&](const Tensor &y) { return reduceAxes(node.emit, y, axes, false); });
 }
 
 /// The positions in each window, of an axis of `size` that starts at the window's position `start`.
@@ -151,21 +171,6 @@ Tensor reduceLogSumExp(Node &node) {
   });
 }
 
-Tensor cumulativeSum(Node &node) {
-  const Tensor &x = node.inputWithAxes(0, 1);
-  const int64_t axis = resolveAxis(node.soleInteger(1), x.rank());
-  const int64_t size = x.dims()[axis];
-  const int64_t gap = node.flag("exclusive") ? 1 : 0;
-  const int64_t direction = node.flag("reverse") ? -1 : 1;
-  countOf({size, size}); // Limits the work.
-  Filter filter(size, size);
-  for (int32_t output = 0; output < size; ++output)
-    for (int32_t input = 0; input < size; ++input)
-      if ((output - input) * direction >= gap)
-        filter.add(output, input, {1});
-  return applyFilters(node.emit, x, {{axis, filter}});
-}
-
 Tensor reduceMax(Node &node) {
   return reduction(
       node, [&](const Tensor &x, const Dims &axes) { return maximumOfAxes(node.emit, x, axes); });
@@ -228,10 +233,10 @@ Tensor reduceAxes(Emitter &emit, const Tensor &x, ArrayRef<int64_t> axes, bool a
 std::vector<Operator> reductionOperators() {
   return {
       {"AveragePool", averagePool, Variables::First},
-      {"CumSum", cumulativeSum, Variables::First},
       {"GlobalAveragePool", globalAveragePool, Variables::First},
+      {"GlobalLpPool", globalLpPool, Variables::First, "With `p` up to 64"},
       {"GlobalMaxPool", globalMaxPool, Variables::First},
-      {"LpPool", lpPool, Variables::First, "With `p` of 1 or 2"},
+      {"LpPool", lpPool, Variables::First, "With `p` up to 64"},
       {"MaxPool", maxPool, Variables::First, "Without the output of indices"},
       {"ReduceLogSumExp", reduceLogSumExp, Variables::First},
       {"ReduceMax", reduceMax, Variables::First},

@@ -1,6 +1,7 @@
 // Operators that drop, repeat or join elements.
 #include "Disputes.h"
 #include "Elementwise.h"
+#include "Sequences.h"
 #include "Steps.h"
 #include "Table.h"
 #include "approx/Support/Rounding.h"
@@ -198,30 +199,7 @@ Tensor pad(Node &node) {
 Tensor concat(Node &node) {
   const std::vector<Tensor> parts = node.inputs();
   const int64_t axis = resolveAxis(node.attribute<int64_t>("axis"), parts.front().rank());
-  Dims dims = parts.front().dims();
-  int64_t total = 0;
-  for (const Tensor &part : parts) {
-    dims[axis] = part.rank() > axis ? part.dims()[axis] : 0;
-    if (part.dims() != dims)
-      refuse("It cannot join the shapes {0} and {1} along axis {2}.",
-             describe(parts.front().dims()), describe(part.dims()), axis);
-    total += dims[axis];
-  }
-  dims[axis] = total;
-
-  // Each part gives one run of elements for each index of the axes before `axis`.
-  const int64_t runs = countOf(ArrayRef(dims).take_front(axis));
-  Indices indices(countOf(dims));
-  int32_t source = 0;
-  int64_t offset = 0;
-  for (const Tensor &part : parts) {
-    const int64_t length = countOf(ArrayRef(part.dims()).drop_front(axis));
-    for (const int32_t at :
-         stridedIndices({runs, length}, {countOf(ArrayRef(dims).drop_front(axis)), 1}, offset))
-      indices[at] = source++;
-    offset += length;
-  }
-  return node.emit.pick(parts, dims, indices);
+  return concatenated(node.emit, parts, axis);
 }
 
 Tensor where(Node &node) {

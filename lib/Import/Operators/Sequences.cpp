@@ -42,4 +42,41 @@ Tensor stacked(Emitter &emit, llvm::ArrayRef<Tensor> items, int64_t axis) {
   return picked(emit, items, dims, stridedIndices(dims, strides));
 }
 
+Tensor partOf(Emitter &emit, const Tensor &x, int64_t axis, int64_t first, int64_t count,
+              int64_t step) {
+  Dims dims = x.dims();
+  Dims strides = stridesOf(dims);
+  first *= strides[axis];
+  dims[axis] = count;
+  strides[axis] *= step;
+  return emit.pick(x, dims, stridedIndices(dims, strides, first));
+}
+
+Tensor concatenated(Emitter &emit, llvm::ArrayRef<Tensor> parts, int64_t axis) {
+  Dims dims = parts.front().dims();
+  int64_t total = 0;
+  for (const Tensor &part : parts) {
+    dims[axis] = part.rank() > axis ? part.dims()[axis] : 0;
+    if (part.dims() != dims)
+      refuse("It cannot join the shapes {0} and {1} along axis {2}.",
+             describe(parts.front().dims()), describe(part.dims()), axis);
+    total += dims[axis];
+  }
+  dims[axis] = total;
+
+  // Each part gives one run of elements for each index of the axes before `axis`.
+  const int64_t runs = countOf(llvm::ArrayRef(dims).take_front(axis));
+  const int64_t stride = countOf(llvm::ArrayRef(dims).drop_front(axis));
+  Indices indices(countOf(dims));
+  int32_t source = 0;
+  int64_t offset = 0;
+  for (const Tensor &part : parts) {
+    const int64_t length = countOf(llvm::ArrayRef(part.dims()).drop_front(axis));
+    for (const int32_t at : stridedIndices({runs, length}, {stride, 1}, offset))
+      indices[at] = source++;
+    offset += length;
+  }
+  return emit.pick(parts, dims, indices);
+}
+
 } // namespace approx::importer

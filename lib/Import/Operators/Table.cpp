@@ -14,7 +14,8 @@ const std::map<llvm::StringRef, Operator> &operators() {
           einsumOperators,     extremumOperators,     indexingOperators,    normalizationOperators,
           productOperators,    quantisationOperators, recurrentOperators,   reductionOperators,
           resizeOperators,     selectionOperators,    softmaxOperators,     sortingOperators,
-          viewOperators})
+          viewOperators,       attentionOperators,    prefixOperators,      samplingOperators,
+          scatterOperators})
       for (const Operator &op : list())
         if (!byName.emplace(op.name, op).second)
           llvm::report_fatal_error("two operators are called " + op.name);

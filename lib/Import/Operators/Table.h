@@ -34,6 +34,7 @@ struct Operator {
 
 std::vector<Operator> activationOperators();
 std::vector<Operator> arithmeticOperators();
+std::vector<Operator> attentionOperators();
 std::vector<Operator> branchOperators();
 std::vector<Operator> choiceOperators();
 std::vector<Operator> classicalOperators();
@@ -44,11 +45,14 @@ std::vector<Operator> einsumOperators();
 std::vector<Operator> extremumOperators();
 std::vector<Operator> indexingOperators();
 std::vector<Operator> normalizationOperators();
+std::vector<Operator> prefixOperators();
 std::vector<Operator> productOperators();
 std::vector<Operator> quantisationOperators();
 std::vector<Operator> recurrentOperators();
 std::vector<Operator> reductionOperators();
 std::vector<Operator> resizeOperators();
+std::vector<Operator> samplingOperators();
+std::vector<Operator> scatterOperators();
 std::vector<Operator> selectionOperators();
 std::vector<Operator> softmaxOperators();
 std::vector<Operator> sortingOperators();

@@ -101,7 +101,8 @@ Tensor spaceToDepth(Node &node) {
   const auto [batch, channels, height, width, side] = readBlocks(node);
   return node.input(0)
       .reshaped({batch, channels, height / side, side, width / side, side})
-      .transposed({0, 3, 5, 1, 2, 4})
+      .transposed(node.choice("mode", {"DCR", "CRD"}) == "DCR" ? Dims{0, 3, 5, 1, 2, 4}
+                                                               : Dims{0, 1, 3, 5, 2, 4})
       .reshaped({batch, channels * side * side, height / side, width / side});
 }
 

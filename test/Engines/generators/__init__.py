@@ -1,6 +1,7 @@
 """For each operator, a function that draws a `Case` of it. Importing a module registers its own."""
 
 from . import (  # noqa: F401
+    attention,
     classical,
     constants,
     elementwise,
@@ -9,6 +10,7 @@ from . import (  # noqa: F401
     quantisation,
     repeats,
     resize,
+    sampling,
     windows,
 )
 from .registry import GENERATORS

@@ -79,7 +79,10 @@ def range_(case):
     unit = case.choice([1, 0.1, 0.1, 0.25, 1 / 3]) if case.is_float else 1
     start, step = case.randint(-5, 5), case.choice([1, 1, 2, 3, -1, -2])
     limit = start + step * case.randint(-1, 9) + case.choice([0, 0, 1])
-    case.node(*(np.asarray(unit * number, case.type) for number in (start, limit, step)))
+    case.node(
+        *(np.asarray(unit * number, case.type) for number in (start, limit, step)),
+        stash_type=case.maybe(1, 0.9),
+    )
 
 
 @generates("Cast CastLike", weight=4)
@@ -91,7 +94,9 @@ def cast(case):
     reach = (-3000, 3000) if target not in INTEGERS[:2] else (0, 100)
     x = np.asarray(case.numbers.uniform(*reach, case.shape()) * case.choice([1, 0.001]), source)
     like = case.constant(np.zeros(1, target)) if case.op == "CastLike" else None
-    y = case.node(x, target_type=like, to=code_of(target), saturate=case.flag())
+    y = case.node(
+        x, target_type=like, to=code_of(target), saturate=case.flag(), round_mode=case.maybe("up")
+    )
     # The two ways round differently only within a float32 step of a tie, which no draw meets.
     rounds_twice = source == np.float64 and target in (np.float16, ml_dtypes.bfloat16)
     case.limit(rounds_twice and case.nodes[0].input[0] in case.variables, "Cast to float32 first")

@@ -6,14 +6,14 @@ from .registry import generates
 
 
 @generates("Abs Cos Cosh Erf Exp HardSwish Identity Mish Neg Relu Sigmoid Sin Sinh Softplus")
-@generates("Asinh Atan Softsign Tanh")
+@generates("Asinh Atan Expm1 Softsign Tanh")
 def function(case):
     reach = case.choice([1, 4, 30])
     case.limit(case.op == "Erf" and not case.is_float, "fraction of an integer type")
     case.node(case.tensor(case.shape(), -reach, reach))
 
 
-@generates("Acos Asin Atanh Tan")
+@generates("Acos Asin Atanh Log1p Tan")
 def function_of_fractions(case):
     case.node(case.tensor(case.shape(), -0.99, 0.99))
 
@@ -43,6 +43,20 @@ def function_with_parameters(case):
 @generates("Gelu")
 def gelu(case):
     case.node(case.tensor(case.shape()), approximate=case.choice([None, "none", "tanh"]))
+
+
+@generates("Swish", weight=2)
+def swish(case):
+    case.type = np.float32  # onnxruntime has no other.
+    case.node(case.tensor(case.shape()), alpha=case.real(-2, 2))
+
+
+@generates("GeGLU SwiGLU")
+def gated_unit(case):
+    shape, approximate = case.shape(), case.choice([None, "none", "tanh"])
+    case.node(
+        case.tensor(shape), case.tensor(shape), alpha=case.real(-2, 2), approximate=approximate
+    )
 
 
 @generates("Shrink", weight=2)

@@ -69,11 +69,11 @@ def reduction(case):
     )
 
 
-@generates("CumSum")
-def cumulative_sum(case):
-    shape = case.shape(1)
+@generates("CumProd CumSum LogCumSumExp")
+def prefixes(case):
+    shape = case.shape(1, 3, 6)
     axis = np.asarray(case.axis(len(shape)), case.choice([np.int32, np.int64]))
-    case.node(case.tensor(shape), axis, exclusive=case.flag(), reverse=case.flag())
+    case.node(case.tensor(shape), axis=axis, exclusive=case.flag(), reverse=case.flag())
 
 
 @generates("LogSoftmax Softmax", weight=2)

@@ -124,6 +124,36 @@ def scatter_slices(case):
     case.node(case.tensor(shape), table, updates, reduction=reduction)
 
 
+@generates("Scatter ScatterElements", weight=4)
+def scatter_elements(case):
+    shape = case.shape(1, 3)
+    axis = case.maybe(case.axis(len(shape)))
+    size = shape[axis or 0]
+    since = {None: 9, "none": 16, "add": 16, "mul": 16, "max": 18, "min": 18, "mean": 29}
+    reduction = case.choice([name for name, opset in since.items() if case.opset >= opset])
+    case.limit(reduction == "mean" and not case.is_float, "mean of integers")
+    table = [case.choice([each, case.randint(1, each)]) for each in shape]
+    if reduction in (None, "none"):
+        listed = case.numbers.random(shape).argsort(axis or 0)[tuple(map(slice, table))]
+    else:
+        table[axis or 0] = case.randint(1, 5)
+        listed = indices(case, size, table)
+    x, updates = case.tensor(shape), case.tensor(table)
+    case.node(x, any_width(case, listed), updates, axis=axis, reduction=reduction)
+
+
+@generates("TensorScatter", weight=2)
+def update_cache(case):
+    shape = case.shape(3, 4)
+    axis = case.maybe(case.signed(case.randrange(1, len(shape)), len(shape)))
+    mode = case.choice([None, "linear", "circular"])
+    update, room = list(shape), shape[axis or -2]
+    update[axis or -2] = case.randint(1, room)
+    last = 2 * room if mode == "circular" else room - update[axis or -2]
+    starts = case.maybe(case.integers(shape[0], 0, last), 0.8)
+    case.node(case.tensor(shape), case.tensor(update), starts, axis=axis, mode=mode)
+
+
 @generates("Trilu")
 def triangle(case):
     case.node(case.tensor(case.shape(2)), k=case.maybe(case.randint(-5, 5)), upper=case.flag())
@@ -183,7 +213,7 @@ def transpose(case):
     case.node(case.tensor(shape), perm=case.maybe(case.sample(range(len(shape)), len(shape))))
 
 
-@generates("DepthToSpace SpaceToDepth")
+@generates("DepthToSpace SpaceToDepth", weight=3)
 def blocks(case):
     side = case.randint(1, 3)
     factors = [1, side * side, 1, 1] if case.op == "DepthToSpace" else [1, 1, side, side]

@@ -72,8 +72,7 @@ def transposed_convolution(case):
 def pool(case):
     rank = draw_rank(case)
     x = draw_image(case, rank, case.randint(1, 2))
-    p = case.choice([None, 1, 1, 2, 2, 2, 3])
-    case.limit(case.op == "LpPool" and p == 3, "only 1 and 2")
+    p = case.choice([None, 1, 1, 2, 2, 3, 4])
     case.limit(True, "holds only padding")
     window = draw_window(case, rank)
     # The refusal does not ask whether the smaller padding leaves the same windows.
@@ -92,6 +91,21 @@ def pool(case):
     )
 
 
-@generates("GlobalAveragePool GlobalMaxPool")
+@generates("GlobalAveragePool GlobalLpPool GlobalMaxPool")
 def global_pool(case):
-    case.node(case.tensor(case.shape(3, 5)))
+    case.node(case.tensor(case.shape(3, 5)), p=case.maybe(case.randint(1, 5)))
+
+
+@generates("CausalConvWithState", weight=2)
+def causal_convolution(case):
+    batch, channels, length, taps = case.shape(4, 4)
+    dilation = case.maybe(case.randint(1, 3)) if case.opset >= 29 else None
+    case.node(
+        case.tensor([batch, channels, length]),
+        case.tensor([channels, 1, taps]),
+        bias=case.maybe(case.tensor([channels])),
+        past_state=case.maybe(case.tensor([batch, channels, (taps - 1) * (dilation or 1)])),
+        dilation=dilation,
+        activation=case.choice([None, "none", "silu", "swish"]),
+        results=2,
+    )

@@ -51,7 +51,7 @@ def dequantize(opset, x, scale, zero_point=0, axis=1, block_size=0, **_):
     return (x.astype(float) - spread(np.broadcast_to(zero_point, scale.shape))) * spread(scale)
 
 
-def range_(opset, start, limit, delta):
+def range_(opset, start, limit, delta, **_):
     """The text leaves the precision open. The difference is taken in the inputs' type."""
     return start + delta * np.arange(
         math.ceil(float(limit - start) / float(delta)), dtype=delta.dtype
@@ -60,6 +60,7 @@ def range_(opset, start, limit, delta):
 
 FORMULAS = {
     "BatchNormalization": batch_normalization,
+    "CastLike": lambda opset, x, like, **_: x.astype(like.dtype),
     "DequantizeLinear": dequantize,
     "LRN": local_response_normalization,
     "LogSoftmax": log_softmax,

@@ -48,9 +48,17 @@ def gather_elements(opset, x, indices, axis=0):
     return x[tuple(places)]
 
 
+def scatter(opset, x, indices, updates, axis=0):
+    places, y = list(np.indices(indices.shape)), x.copy()
+    places[axis] = indices
+    y[tuple(places)] = updates
+    return y
+
+
 FORMULAS = {
     "GatherElements": gather_elements,
     "Pad": pad,
+    "Scatter": scatter,
     "Shape": lambda opset, x, start=0, end=None: np.array(x.shape[start:end], np.int64),
     "Slice": slice_,
     "Split": split,

@@ -1,0 +1,14 @@
+// The part of a model that the user asks for with --output, --input and --fix.
+#pragma once
+
+#include "Graph.h"
+
+namespace approx::importer {
+
+/// Makes the value of this name the only output.
+void cutAt(Graph &graph, const std::string &name);
+
+/// Leaves the graph with just the verifier's inputs. The model's other inputs become weights.
+void chooseInputs(mlir::MLIRContext &context, Graph &graph, const ImportOptions &options);
+
+} // namespace approx::importer
