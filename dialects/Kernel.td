@@ -478,6 +478,23 @@ def Kernel_WriteOp : Kernel_BodyOp<"write", [Kernel_Writes]> {
   let assemblyFormat = "$value `to` $field (`row` $row^ `:` type($row))? attr-dict";
 }
 
+def Kernel_FormulaOp : Kernel_BodyOp<"formula", [Pure]> {
+  let summary = "Stand for the scalar code that one of a curved activation's rules builds";
+  let description = [{
+    That is up to thousands of ops, and the same for each layer. So it is built only in the one
+    kernel of each kind that a target emits. Formulas.h lists the rules.
+
+    ```mlir
+    %low, %high = kernel.formula "image" of <"tanh">(%lower, %upper) : (f32, f32) -> (f32, f32)
+    ```
+  }];
+  let arguments = (ins StrAttr:$rule, Net_ActivationAttr:$function, Variadic<Kernel_Number>:$inputs);
+  let results = (outs Variadic<Kernel_Number>:$outputs);
+  let assemblyFormat = [{
+    $rule `of` $function `(` $inputs `)` attr-dict `:` functional-type(operands, results)
+  }];
+}
+
 def Kernel_WhereOp : Kernel_Op<"where", [ParentOneOf<["MapOp", "ContractOp"]>,
                                          RecursiveMemoryEffects]> {
   let summary = "Run part of a body only for the neurons that need it";

@@ -35,7 +35,9 @@ std::unique_ptr<Activation> ActivationTable::find(net::ActivationAttr function) 
   const std::vector<double> parameters = function.parameters();
   if (entry == entries.end() || entry->second.arity != parameters.size())
     return nullptr;
-  return entry->second.make(parameters);
+  std::unique_ptr<Activation> made = entry->second.make(parameters);
+  made->attribute = function;
+  return made;
 }
 
 llvm::SmallVector<llvm::StringRef> ActivationTable::names() const {

@@ -79,7 +79,7 @@ Buffers apply(Builder &builder, const Neuronwise &layer, const Buffers &input) {
 
 Buffers slopes(Builder &builder, const Activation &activation, const Buffers &input) {
   return kernel::map(builder, {kernel::gridOf(input.planes[0])}, [&](Body &body) {
-    return planesOf(slopesOf(activation, boundsIn(body, input)));
+    return planesOf(formula::slopesOf(activation, boundsIn(body, input)));
   });
 }
 

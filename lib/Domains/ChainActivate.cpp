@@ -140,7 +140,7 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
     const Neuron x = Neuron::of(body, input);
     if (hasKinks)
       return throughKinks(body, input, x, pieces).planes();
-    const Band band = bandAround(activation, reachOf(body, input, x, false).values);
+    const Band band = formula::bandAround(activation, reachOf(body, input, x, false).values);
     return throughBand(body, input, x, band).planes();
   });
 }

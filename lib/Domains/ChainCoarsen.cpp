@@ -32,8 +32,9 @@ Neuron withSymbol(Body &body, Neuron y, Expr notable) {
 /// A box is a band with no slope. With no activation, any other band is the identity.
 Band coarseBand(const Activation *activation, Interval reach, Expr isBox) {
   const Expr zero = reach.lower.like(0);
-  const Band band = activation ? bandAround(*activation, reach) : Band{zero.like(1), {zero, zero}};
-  const Interval image = activation ? imageOf(*activation, reach) : reach;
+  const Band band =
+      activation ? formula::bandAround(*activation, reach) : Band{zero.like(1), {zero, zero}};
+  const Interval image = activation ? formula::imageOf(*activation, reach) : reach;
   return {select(isBox, zero, band.slope),
           {select(isBox, image.lower, band.offset.lower),
            select(isBox, image.upper, band.offset.upper)}};
@@ -52,11 +53,11 @@ Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input) 
     const Expr isBox = body.read("box_from") <= op.getStage();
     const Reach reach = reachOf(body, input, x, true);
     const Band band = coarseBand(activation.get(), reach.values, isBox);
-    const Neuron y = hasKinks
-                         ? throughKinksOrBand(body, input, x, activation->pieces(),
-                                              {isBox | (body.read("bands") > 0), band,
-                                               reach.symbols, slopesOf(*activation, reach.values)})
-                         : throughBand(body, input, x, band);
+    const Neuron y =
+        hasKinks ? throughKinksOrBand(body, input, x, activation->pieces(),
+                                      {isBox | (body.read("bands") > 0), band, reach.symbols,
+                                       formula::slopesOf(*activation, reach.values)})
+                 : throughBand(body, input, x, band);
     return (activation ? withSymbol(body, y, body.read("notable")) : y).planes();
   });
 }

@@ -282,7 +282,7 @@ private:
     Expr ofProducts = a.like(0);
     if (losses) {
       constexpr double kNarrowest = 1024; // Roundings. A factor that narrow is as good as fixed.
-      const Interval image = imageOf(*layer.function, range);
+      const Interval image = formula::imageOf(*layer.function, range);
       const Expr middle = Centred::of(range).centre;
       const Expr width = image.upper - image.lower;
       const Expr varies = width > kNarrowest * rounding.unit * magnitudeOf(image) + rounding.tiny;
@@ -291,7 +291,8 @@ private:
       ofProducts = 0.5 * width * body.get(losses);
     }
     const Expr gap =
-        a * (line.slope * point + line.intercept - evaluate(*layer.function, point)) + ofProducts;
+        a * (line.slope * point + line.intercept - formula::evaluate(*layer.function, point)) +
+        ofProducts;
     // Where the line touches the graph at the point, a split still tightens later rounds a little.
     constexpr double kWorthOfRange = 0.001;
     body.writeRow(body.get(layer.alpha), "tuned_alpha", slot);

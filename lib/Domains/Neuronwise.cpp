@@ -10,7 +10,7 @@ public:
 
   bool makesZeros() const override { return approx::makesZeros(f->pieces()); }
   Interval imageOf(const Body &, Interval x) const override {
-    const Interval image = approx::imageOf(*f, x);
+    const Interval image = formula::imageOf(*f, x);
     if (isAlwaysDefined)
       return image;
     return {select(isDefined(x), image.lower, NAN), select(isDefined(x), image.upper, NAN)};
@@ -18,8 +18,8 @@ public:
   Expr isUnstable(const Body &, Interval x) const override { return approx::isUnstable(*f, x); }
 
   Relaxation linesAround(const Body &, Interval x, Expr isParallel) const override {
-    const Relaxation crown = approx::linesAround(*f, x);
-    const Band band = bandAround(*f, x);
+    const Relaxation crown = formula::linesAround(*f, x);
+    const Band band = formula::bandAround(*f, x);
     const auto choose = [&](Side side, Expr intercept) {
       const Line edge{band.slope, intercept};
       return Side{either(isParallel, edge, side.usual), either(isParallel, edge, side.other)};

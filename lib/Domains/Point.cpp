@@ -26,7 +26,7 @@ Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> 
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input) {
   return kernel::map(
       builder, {.grid = kernel::gridOf(input.planes[0]), .sparse = makesZeros(activation.pieces())},
-      [&](Body &body) { return Exprs{evaluate(activation, body.get(input.planes[0]))}; });
+      [&](Body &body) { return Exprs{formula::evaluate(activation, body.get(input.planes[0]))}; });
 }
 
 Buffers pullBack(Builder &builder, const Activation &activation, const Buffers &gradient,
@@ -34,10 +34,7 @@ Buffers pullBack(Builder &builder, const Activation &activation, const Buffers &
   return kernel::map(
       builder, {.grid = kernel::gridOf(at.planes[0]), .sparse = makesZeros(activation.pieces())},
       [&](Body &body) {
-        const Expr x = body.get(at.planes[0]);
-        const Expr slope = isPiecewiseLinear(activation.pieces())
-                               ? bandAround(activation, {x, x}).slope
-                               : activation.derivative(Enclosure::estimate(x)).lower;
+        const Expr slope = formula::slopeAt(activation, body.get(at.planes[0]));
         return Exprs{body.get(gradient.planes[0]) * select(isFinite(slope), slope, 0)};
       });
 }

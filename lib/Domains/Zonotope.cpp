@@ -123,7 +123,7 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
   return kernel::map(builder, {grid, input.rows, makesZeros(activation.pieces())}, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
     const Interval bounds = boundsIn(body, within);
-    const Band band = bandAround(activation, bounds);
+    const Band band = formula::bandAround(activation, bounds);
     const Centred offset = Centred::of(band.offset);
     // A radius grows with the product of |W| over the later layers, and a symbol only as the
     // network does. So deep in a network, rounding errors too are worth a symbol.

@@ -67,6 +67,9 @@ public:
 
   /// Only a curved function may have one.
   virtual std::optional<Jump> jump() const { return std::nullopt; }
+
+  /// What the table found it by.
+  net::ActivationAttr attribute;
 };
 
 bool hasPiece(const Pieces &pieces, Bend bend);

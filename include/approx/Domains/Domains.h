@@ -1,9 +1,9 @@
 // The abstract transformers: for each `approx` op, the kernels that compute it in a domain.
 #pragma once
 
-#include "approx/Activations/Relaxation.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Builders.h"
+#include "approx/Dialect/Kernel/Formulas.h"
 
 namespace approx {
 

@@ -8,42 +8,66 @@ using namespace mlir;
 namespace approx::kernel {
 namespace {
 
-/// The last kernel of its own block that makes something that `map` uses.
-Operation *lastProducer(MapOp map) {
-  Operation *last = nullptr;
-  map.walk([&](Operation *op) {
-    for (const Value operand : op->getOperands()) {
-      Operation *producer = operand.getDefiningOp();
-      if (producer && producer->getBlock() == map->getBlock() &&
-          (!last || last->isBeforeInBlock(producer)))
-        last = producer;
-    }
-  });
-  return last;
-}
+/// The kernels of one block up to the one in hand. Asking about all that lie between two of them
+/// takes constant time, since a long recurrence has many thousands.
+class Timeline {
+public:
+  /// `op` comes after all so far.
+  void append(Operation *op) { place(op, ++now); }
+  /// `op` runs when a kernel that it replaces did.
+  void place(Operation *op, int64_t time) {
+    times[op] = time;
+    if (holds<SetOp>(op))
+      lastSet = std::max(lastSet, time);
+    if (!Loop(op) || holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, WriteOp>(op))
+      lastEffect = std::max(lastEffect, time);
+  }
+  /// Returns its time.
+  int64_t remove(Operation *op) {
+    const int64_t time = timeOf(op);
+    times.erase(op);
+    return time;
+  }
+  /// 0 for one that is still to come.
+  int64_t timeOf(Operation *op) const { return times.lookup(op); }
 
-/// Whether `map` may run inside `host`, and so before the kernels between them.
-bool keepsOrder(Loop host, MapOp map) {
-  // What the host gives, and what it tallies, is complete only once it has ended.
-  const WalkResult usesHostsMemory = map.walk([&](Operation *op) {
-    const bool inMemory =
-        isa<SetOp, PeekOp, PokeOp>(op) && op->getOperand(0).getDefiningOp() == host.operation();
-    return inMemory ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  if (usesHostsMemory.wasInterrupted() || (holds<TotalOp>(map) && holds<TallyOp>(host.operation())))
-    return false;
-  const bool hasEffects = holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, EmitOp, WriteOp>(map);
-  for (Operation *between = host.operation()->getNextNode(); between != map;
-       between = between->getNextNode())
-    if (hasEffects
-            ? !Loop(between) || holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, WriteOp>(between)
-            : holds<SetOp>(between))
+  /// The last kernel of the block that makes something that `map` uses.
+  Operation *lastProducer(MapOp map) const {
+    Operation *last = nullptr;
+    map.walk([&](Operation *op) {
+      for (const Value operand : op->getOperands()) {
+        Operation *producer = operand.getDefiningOp();
+        if (producer && producer->getBlock() == map->getBlock() && timeOf(producer) > timeOf(last))
+          last = producer;
+      }
+    });
+    return last;
+  }
+
+  /// Whether `map` may run inside `host`, and so before the kernels between them.
+  bool keepsOrder(Loop host, MapOp map) const {
+    // What the host gives, and what it tallies, is complete only once it has ended.
+    const WalkResult usesHostsMemory = map.walk([&](Operation *op) {
+      const bool inMemory =
+          isa<SetOp, PeekOp, PokeOp>(op) && op->getOperand(0).getDefiningOp() == host.operation();
+      return inMemory ? WalkResult::interrupt() : WalkResult::advance();
+    });
+    if (usesHostsMemory.wasInterrupted() ||
+        (holds<TotalOp>(map) && holds<TallyOp>(host.operation())))
       return false;
-  return true;
-}
+    const bool hasEffects = holds<SetOp, PeekOp, PokeOp, TallyOp, TotalOp, EmitOp, WriteOp>(map);
+    return (hasEffects ? lastEffect : lastSet) <= timeOf(host.operation());
+  }
+
+private:
+  DenseMap<Operation *, int64_t> times;
+  int64_t now = 0;
+  int64_t lastSet = 0;
+  int64_t lastEffect = 0;
+};
 
 bool canFuse(Loop host, MapOp map) {
-  if (!host || host.grid() != map.getGrid() || map.getLists() || !keepsOrder(host, map))
+  if (!host || host.grid() != map.getGrid() || map.getLists())
     return false;
   auto source = dyn_cast<MapOp>(host.operation());
   if (source && !source.getOver() && !source.getLists() && holds<ScanOp>(map))
@@ -55,7 +79,7 @@ bool canFuse(Loop host, MapOp map) {
 }
 
 /// Runs the body of `guest` after that of `host`, in a kernel that gives the results of both.
-void fuse(Loop host, Loop guest) {
+Operation *fuse(Loop host, Loop guest) {
   Operation *hostYield = host.body().getTerminator();
   Operation *guestYield = guest.body().getTerminator();
   guest.operation()->walk([&](GetOp get) {
@@ -78,10 +102,11 @@ void fuse(Loop host, Loop guest) {
     before.replaceAllUsesWith(after);
   guest.operation()->erase();
   host.operation()->erase();
+  return fused.operation();
 }
 
 /// The contraction before `later`, if it multiplies only planes by the same terms and can wait.
-ContractOp twinOf(ContractOp later) {
+ContractOp twinOf(ContractOp later, const Timeline &timeline) {
   Operation *before = later->getPrevNode();
   while (isa_and_present<MapOp>(before) && !holds<SetOp>(before))
     before = before->getPrevNode();
@@ -97,14 +122,15 @@ ContractOp twinOf(ContractOp later) {
     if (gridOf(twin.planesOf(term)[0]) != gridOf(later.planesOf(term)[0]))
       return nullptr;
   const auto canWait = [&](Operation *user) {
-    return later->isBeforeInBlock(later->getBlock()->findAncestorOpInBlock(*user)) ||
-           (isa<GetOp>(user) && later->isProperAncestor(user));
+    if (later->isAncestor(user))
+      return isa<GetOp>(user);
+    return timeline.timeOf(later->getBlock()->findAncestorOpInBlock(*user)) == 0;
   };
   return llvm::all_of(twin->getUsers(), canWait) ? twin : nullptr;
 }
 
 /// A product with few planes is as slow as reading its weights, so it pays to read them once.
-void joinContractions(ContractOp first, ContractOp second) {
+Operation *joinContractions(ContractOp first, ContractOp second) {
   first->moveBefore(second);
   SmallVector<Value> planes;
   for (size_t term = 0; term < first.getTerms().size(); ++term)
@@ -118,7 +144,27 @@ void joinContractions(ContractOp first, ContractOp second) {
     first.getListsMutable().assign(second.getLists());
   for (BlockArgument sum : second.getBody().getArguments())
     sum.replaceAllUsesWith(first.getBody().addArgument(sum.getType(), sum.getLoc()));
-  fuse(Loop(first), Loop(second));
+  return fuse(Loop(first), Loop(second));
+}
+
+void fuseAll(Block &block) {
+  Timeline timeline;
+  for (Operation &op : llvm::make_early_inc_range(block)) {
+    auto map = dyn_cast<MapOp>(op);
+    auto contract = dyn_cast<ContractOp>(op);
+    if (holdsKernels(&op))
+      fuseAll(op.getRegion(0).front());
+    if (const Loop host(map ? timeline.lastProducer(map) : nullptr);
+        canFuse(host, map) && timeline.keepsOrder(host, map)) {
+      const int64_t time = timeline.remove(host.operation());
+      timeline.place(fuse(host, Loop(map)), time);
+    } else if (const ContractOp twin = contract ? twinOf(contract, timeline) : nullptr) {
+      timeline.remove(twin);
+      timeline.append(joinContractions(twin, contract));
+    } else {
+      timeline.append(&op);
+    }
+  }
 }
 
 /// Moves the step of `first`, which has no state, to the start of the step of `second`.
@@ -215,14 +261,7 @@ struct FusePass : PassWrapper<FusePass, OperationPass<func::FuncOp>> {
       return;
     Block &program = getOperation().front();
     dropUnused(program);
-    forEachKernel(program, [](Operation *op) {
-      if (auto map = dyn_cast<MapOp>(op))
-        if (const Loop host(lastProducer(map)); canFuse(host, map))
-          return fuse(host, Loop(map));
-      if (auto contract = dyn_cast<ContractOp>(op))
-        if (const ContractOp twin = twinOf(contract))
-          joinContractions(twin, contract);
-    });
+    fuseAll(program);
     dropUnused(program);
     forEachKernel(program, [](Operation *op) {
       if (const Loop loop{op})

@@ -1,5 +1,7 @@
 #include "Library.h"
 
+#include "approx/Dialect/Kernel/Formulas.h"
+
 #include <llvm/ADT/TypeSwitch.h>
 
 using namespace mlir;
@@ -12,6 +14,7 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
   auto [entry, isNew] = known.try_emplace({signature.words, variant});
   if (!isNew)
     return entry->second;
+  formula::expandAllIn(op);
   Kernel k(code, op, signature, batch);
   k.ifRunning([&] {
     TypeSwitch<Operation *>(op)

@@ -1,6 +1,7 @@
 // A program's launches, and the functions that all programs share.
 #include "Kernel.h"
 
+#include "approx/Dialect/Kernel/Formulas.h"
 #include "approx/Target/Common/BufferPlan.h"
 #include "approx/Target/Common/Emitter.h"
 #include "approx/Target/Common/Program.h"
@@ -53,6 +54,7 @@ public:
   const Launches *launchesOf(Operation *op, const KernelSignature &signature, bool hasBatches) {
     auto [entry, isNew] = known.try_emplace({signature.words, hasBatches});
     if (isNew) {
+      formula::expandAllIn(op);
       Kernel k(kernelName(op), signature, stride, constants);
       if (!kernel::Loop(op))
         printBookkeeping(k, op);
