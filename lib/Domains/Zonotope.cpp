@@ -73,20 +73,20 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   }
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     Centred addend = addendOf(body, op, inputs);
-    Expr gap; // The part of a remainder that becomes a symbol.
+    const Expr centre = sums[0] + addend.centre;
+    Expr magnitude = scanSizes(body, abs(centre), [](Expr entry) { return entry; });
     if (op.getRemainder()) {
-      const Expr getsSymbol = isSet(body, "symbols") & (addend.radius > 0);
-      gap = select(getsSymbol, roundedUp(addend.radius), 0);
+      // One that only rounding has made, as beside a fixed factor, is not worth a symbol.
+      const double least = std::sqrt(error.rounding.tiny);
+      const Expr getsSymbol = isSet(body, "symbols") &
+                              (addend.radius > (256 * error.rounding.unit) * magnitude + least);
+      const Expr gap = roundedUp(addend.radius);
+      body.emit(getsSymbol, [&] { return Body::Row{body.constant(1), gap}; });
       addend.radius = select(getsSymbol, 0, addend.radius);
+      magnitude = select(getsSymbol, roundedUp(magnitude + gap), magnitude);
     }
-    const Centred bias = error.bias(addend, sums[1]);
-    const Expr centre = sums[0] + bias.centre;
-    const Expr radius =
-        (bias.radius + error.rounding.unit * abs(centre)) * error.rounding.covering(2);
-    const Expr magnitude = scanSizes(body, op.getRemainder() ? abs(centre) + gap : abs(centre),
-                                     [](Expr entry) { return entry; });
-    if (op.getRemainder())
-      body.emit(gap > 0, [&] { return Body::Row{body.constant(1), gap}; });
+    const Expr radius = (error.bias(addend, sums[1]).radius + error.rounding.unit * abs(centre)) *
+                        error.rounding.covering(2);
     return Neuron{centre, radius, magnitude}.planes();
   });
 }

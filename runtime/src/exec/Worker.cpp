@@ -170,7 +170,7 @@ bool Worker::makeRoom(Pass &pass) {
   Parts &parts = pass.parts;
   // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
   if (parts.count() >= kCheapParts && parts.firstZonotopeHasSymbols &&
-      propagation == Propagation::Backward && beginsWithZonotope(batchFor(pass).signature.inputs)) {
+      propagation == Propagation::Backward) {
     parts.firstZonotopeHasSymbols = growForSymbols();
     parts.needed = parts.firstZonotopeHasSymbols ? parts.needed : 1;
     return true;
