@@ -89,7 +89,7 @@ TEST_F(Nonlinear, GatesBecomeOneActivationOnlyWhereThatIsExact) {
       {"g = Sigmoid(x)", "silu:4", [](double x) { return 1 / (1 + std::exp(-x)); }},
       {"s = Mul(x, three)  g = Sigmoid(s)", "silu:4",
        [](double x) { return 1 / (1 + std::exp(-3 * x)); }},
-      {"s = Add(x, three)  g = Sigmoid(s)", "sigmoid:4 square:4 square:4",
+      {"s = Add(x, three)  g = Sigmoid(s)", "sigmoid:4",
        [](double x) { return 1 / (1 + std::exp(-x - 3)); }},
       {"g = HardSigmoid<alpha = 0.16666667>(x)", "hardswish:4",
        [](double x) { return std::clamp(0.16666667F * x + 0.5, 0.0, 1.0); }},
@@ -99,9 +99,9 @@ TEST_F(Nonlinear, GatesBecomeOneActivationOnlyWhereThatIsExact) {
        [](double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {"s = Div(x, three)  e = Erf(s)  a = Add(e, one)  g = Mul(a, six)", "gelu:4",
        [](double x) { return 6 * (1 + std::erf(x / 3)); }},
-      {"e = Erf(x)  g = Add(e, three)", "erf:4 square:4 square:4",
+      {"e = Erf(x)  g = Add(e, three)", "erf:4",
        [](double x) { return 3 + std::erf(x); }},
-      {"g = HardSigmoid<alpha = 0.25, beta = 0.75>(x)", "clip:4 square:4 square:4",
+      {"g = HardSigmoid<alpha = 0.25, beta = 0.75>(x)", "clip:4",
        [](double x) { return std::clamp(x / 4 + 0.75, 0.0, 1.0); }},
   };
   const Numbers input = {-4, -1, 2, 5};
