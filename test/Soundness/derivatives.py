@@ -2,6 +2,7 @@
 
 from itertools import product
 
+import joints
 from functions import size_of
 from gmpy2 import mpfr, mpq
 from line import between
@@ -28,13 +29,23 @@ def jacobian_at(reference, point, side=1):
         for x in trace[layer.source]
     ]
 
+    def combine(_, products):
+        return sum([w * x for w, x in products if x], mpq(0))
+
+    def join(layer, tangents):
+        return [
+            combine(bias, [(w, tangents[source][i]) for source, i, w in products])
+            for bias, products in joints.partials(layer, trace)
+        ]
+
     def column(index):
         left = iter(slopes)
         return reference.run(
             [mpq(i == index) for i in range(len(point))],
             reference.sums,
-            lambda _, products: sum([w * x for w, x in products if x], mpq(0)),
+            combine,
             lambda _, x: next(left) * x,
+            join,
         )[-1]
 
     return [list(row) for row in zip(*map(column, range(len(point))), strict=True)]

@@ -121,6 +121,57 @@ class Reorder:
 
 
 @dataclass
+class Products:
+    shape: Shape
+    a: int
+    b: int
+    #: For each neuron, equally many (neuron of a, neuron of b). A pair of -1 is left out.
+    pairs: list
+
+    def spell(self, shapes):
+        left, right = (
+            table([[pair[side] for pair in row] for row in self.pairs], "i32") for side in (0, 1)
+        )
+        return (
+            f"net.product %{self.a}, %{self.b} {{left = {left}, right = {right}}}"
+            f" : ({shapes[self.a]}, {shapes[self.b]}) -> {self.shape}"
+        )
+
+
+@dataclass
+class LogSumExp:
+    shape: Shape
+    source: int
+    #: For each neuron, equally many scores. A -1 is left out.
+    groups: list
+
+    def spell(self, shapes):
+        return (
+            f"net.log_sum_exp %{self.source} {{groups = {table(self.groups, 'i32')}}}"
+            f" : ({shapes[self.source]}) -> {self.shape}"
+        )
+
+
+@dataclass
+class LogSoftmax:
+    shape: Shape
+    source: int
+    #: The value of a LogSumExp of `source`, and its groups.
+    totals: int
+    groups: list
+
+    def spell(self, shapes):
+        return (
+            f"net.log_softmax %{self.source} less %{self.totals}"
+            f" : {self.shape}, {shapes[self.totals]}"
+        )
+
+
+#: The layers whose neurons are curved in several neurons at once.
+Joint = Products | LogSumExp
+
+
+@dataclass
 class Network:
     inputs: int
     layers: list = field(default_factory=list)
@@ -135,6 +186,8 @@ class Network:
 
     @property
     def is_piecewise_linear(self):
+        if any(isinstance(layer, Joint) for layer in self.layers):
+            return False
         activations = [layer for layer in self.layers if isinstance(layer, Activation)]
         return all(layer.function.kinks is not None for layer in activations)
 
@@ -149,13 +202,27 @@ class Network:
         self.add(Linear(flat(len(matrix[0])), [term], *tables))
         return self
 
-    def skip(self, matrix):
-        """Adds the input times the weights [input][output] to the last layer, which is dense."""
-        self.layers[-1].terms.append(Term(0, [(0, 0, 0)], [matrix]))
+    def skip(self, matrix, source=0):
+        """Adds a value times the weights [input][output] to the last layer, which is dense."""
+        self.layers[-1].terms.append(Term(source, [(0, 0, 0)], [matrix]))
         return self
 
     def activate(self, function):
         self.add(Activation(self.shapes[-1], len(self.layers), function))
+        return self
+
+    def multiply(self, pairs):
+        """Appends sums of products of the last layer's neurons."""
+        self.add(Products(flat(len(pairs)), len(self.layers), len(self.layers), pairs))
+        return self
+
+    def log_sum_exp(self, groups):
+        self.add(LogSumExp(flat(len(groups)), len(self.layers), groups))
+        return self
+
+    def log_softmax(self, groups):
+        scores = len(self.layers)
+        self.log_sum_exp(groups).add(LogSoftmax(self.shapes[scores], scores, scores + 1, groups))
         return self
 
     def __str__(self):

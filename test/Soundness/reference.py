@@ -2,10 +2,11 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
-from gmpy2 import mpq
-from network import Activation, Linear
+import joints
+from gmpy2 import mpfr, mpq
+from network import Activation, Joint, Linear, LogSoftmax
 
 
 def real(number):
@@ -19,6 +20,13 @@ def entry(rows, site, channel):
 
 def unroll(layer, shapes, weight, bias):
     """For each neuron, its bias and a list of (source value, source neuron, weight)."""
+    if isinstance(layer, LogSoftmax):
+        group = {i: row for row, members in enumerate(layer.groups) for i in members}
+        plus, minus = weight(1.0, 0), weight(-1.0, 0)
+        return [
+            (bias(0, 0), [(layer.source, i, plus), (layer.totals, group[i], minus)])
+            for i in range(layer.shape.neurons)
+        ]
     channels = layer.shape.channels
     neurons = []
     for neuron in range(layer.shape.neurons):
@@ -57,21 +65,26 @@ class Reference:
     def unrolled(self, weight, bias):
         shapes = self.network.shapes
         return [
-            unroll(layer, shapes, weight, bias) if isinstance(layer, Linear) else None
+            unroll(layer, shapes, weight, bias) if isinstance(layer, Linear | LogSoftmax) else None
             for layer in self.network.layers
         ]
 
-    def run(self, inputs, sums, combine, activate):
-        """Every value, given how to `combine(bias, [(weight, x)])` and `activate(function, x)`."""
+    def run(self, inputs, sums, combine, activate, join=None):
+        """Every value, given how to `combine(bias, [(weight, x)])` and `activate(function, x)`.
+
+        `join(layer, values)` gives the whole of a Joint layer.
+        """
         values = [inputs]
         for layer, neurons in zip(self.network.layers, sums, strict=True):
-            if isinstance(layer, Linear):
+            if neurons:
                 value = [
                     combine(bias, [(w, values[source][i]) for source, i, w in products])
                     for bias, products in neurons
                 ]
             elif isinstance(layer, Activation):
                 value = [activate(layer.function, x) for x in values[layer.source]]
+            elif isinstance(layer, Joint):
+                value = join(layer, values)
             else:
                 value = [values[layer.source][i] for i in layer.order]
             values.append(value)
@@ -83,6 +96,7 @@ class Reference:
             self.sums,
             lambda bias, products: sum([w * x for w, x in products if x], bias),
             lambda function, x: function.exact(x),
+            joints.exact,
         )
 
     def at(self, point):
@@ -92,12 +106,13 @@ class Reference:
         """Roughly, that of `row` times the outputs at a traced point."""
         pulls = [[0.0] * len(value) for value in trace[:-1]] + [list(row)]
         for index, layer in reversed(list(enumerate(self.network.layers))):
+            sums = joints.partials(layer, trace) if isinstance(layer, Joint) else self.rough[index]
             for neuron, pull in enumerate(pulls[index + 1]):
                 if not pull:
                     continue
-                if isinstance(layer, Linear):
-                    for source, i, weight in self.rough[index][neuron][1]:
-                        pulls[source][i] += weight * pull
+                if sums:
+                    for source, i, weight in sums[neuron][1]:
+                        pulls[source][i] += float(mpfr(weight)) * pull
                 elif isinstance(layer, Activation):
                     x, y = trace[layer.source][neuron], trace[index + 1][neuron]
                     step = (abs(x) or 1) * mpq(1, 2**30)
@@ -127,5 +142,6 @@ class Reference:
             return size, function.steepest * x[1] + rounding * size
 
         inputs = [(size, rounding * size + 1e-250) for size in sizes]
-        errors = [error for _, error in self.run(inputs, self.limits, combine, activate)[-1]]
-        return [mpq(error if math.isfinite(error) else 1e308) for error in errors]
+        join = partial(joints.tolerance, rounding)
+        outputs = self.run(inputs, self.limits, combine, activate, join)[-1]
+        return [mpq(error if math.isfinite(error) else 1e308) for _, error in outputs]

@@ -21,6 +21,8 @@ import jacobians
 import mutants
 import neurons
 import paper
+import product_mutants
+import products
 import properties
 import questions
 import radii
@@ -206,6 +208,8 @@ SUITES = {
     "fusion": numbered(fusion.case, 1),
     "exact-mutants": lambda _: mutants.CHAIN_CASES,
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
+    "products": lambda count: numbered(partial(products.case, build), 4)(count) | products.CASES,
+    "product-mutants": lambda _: product_mutants.CASES,
     "deep": lambda _: depth.CASES,
     "teams": lambda _: {"teams": teams.case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
