@@ -11,6 +11,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).parents[1] / "Soundness"))
 
 import edits
+import joint_networks
 import scalars
 from functions import RELU, Function
 from generate import Builder, window_edges
@@ -46,6 +47,17 @@ def smooth_network(rng):
     """Its bodies are the longest, and use integers and bit patterns."""
     b = Builder(rng, "plain", [Function("tanh", (), None, None)])
     return b.end(b.dense(b.activate(b.dense(b.begin(flat(12)), flat(9))), flat(3)))
+
+
+def attention_network(rng):
+    """Gathers, and has indexed terms that are dense and diagonal."""
+    b = Builder(rng, "plain", [RELU])
+    tokens = b.begin(Shape(3, 1, 4))
+    keys, values = (joint_networks.each_site(b, tokens, width) for width in (4, 35))
+    scores = joint_networks.matrix_product(b, tokens, keys, transposes=True)
+    weights = joint_networks.softmax_of_sites(b, scores)
+    mixed = joint_networks.matrix_product(b, weights, values, transposes=False)
+    return b.end(b.dense(joint_networks.elementwise(b, mixed, b.activate(values)), flat(3)))
 
 
 def crowded_network(rng):
@@ -128,6 +140,17 @@ def add_derivatives(folder):
     folder.ask("smooth", "lipschitz", 1e-6, "lipschitz", *region, "--norm", 2)
 
 
+def add_products(folder, rng):
+    """With the centres of `add_bounds`. Each query has matrices of its own."""
+    folder.build("attention", attention_network(rng), "--analyses=bounds")
+    folder.ask("attention", "eval", 1e-12, "eval", "--input", "centers.txt")
+    region = ["bounds", "--center", "centers.txt", "--eps", 0.05]
+    folder.ask("attention", "ibp-f64", 1e-9, *region, "--method", "ibp", "--precision", "f64")
+    folder.ask("attention", "crown-f32", 1e-3, *region, "--method", "crown", "--precision", "f32")
+    tuned = ["--method", "alpha-crown", "--steps", 2, "--precision", "f64"]
+    folder.ask("attention", "alpha-crown-f64", 1e-9, *region, *tuned)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("folder", type=Path)
@@ -141,6 +164,7 @@ def main():
     add_segments(folder, rng)
     add_bounds(folder, rng)
     add_derivatives(folder)
+    add_products(folder, rng)
     folder.write("cases.json", json.dumps(folder.cases, indent=1))
 
 

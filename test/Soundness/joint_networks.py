@@ -52,7 +52,10 @@ def log_softmax(b, scores, groups):
 
 def softmax_of_sites(b, scores):
     shape = b.shape(scores)
-    groups = [list(range(first, first + shape.channels)) for first in range(0, shape.neurons, shape.channels)]
+    groups = [
+        list(range(first, first + shape.channels))
+        for first in range(0, shape.neurons, shape.channels)
+    ]
     return b.add(Activation(shape, log_softmax(b, scores, groups), PROBABILITY), 1.0)
 
 

@@ -48,13 +48,12 @@ def tolerance(rounding, layer, values):
     if isinstance(layer, Products):
         a, b = values[layer.a], values[layer.b]
         parts = [
-            [
-                (a[i][0] * b[j][0], a[i][1] * (b[j][0] + b[j][1]) + a[i][0] * b[j][1])
-                for i, j in row
-            ]
+            [(a[i][0] * b[j][0], a[i][1] * (b[j][0] + b[j][1]) + a[i][0] * b[j][1]) for i, j in row]
             for row in pairs_of(layer)
         ]
     else:
-        parts = [[(len(row), 0), *(values[layer.source][i] for i in row)] for row in groups_of(layer)]
+        parts = [
+            [(len(row), 0), *(values[layer.source][i] for i in row)] for row in groups_of(layer)
+        ]
     sums = [(sum(size for size, _ in row), sum(error for _, error in row)) for row in parts]
     return [(size, 2 * error + rounding * size + 1e-250) for size, error in sums]

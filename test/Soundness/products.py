@@ -54,7 +54,7 @@ CHECKS = {
     "jacobian": jacobians.check,
     "verify": properties.check,
 }
-#: Compiling takes longer than checking, so each of the first cases leaves an analysis out.
+#: Compiling takes longer than checking, so the first cases may leave an analysis out.
 LEFT_OUT = ["verify", "segment", None, "verify"]
 
 

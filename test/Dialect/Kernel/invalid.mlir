@@ -326,3 +326,12 @@ func.func @tally_by_some_neurons() attributes {kernel.batched} {
   }
   return
 }
+
+// -----
+
+func.func @gather_from_a_missing_neuron(%plane: !kernel.plane<1x2xf64>) {
+  // expected-error @below {{needs a table of i32 indices from -1 to 1}}
+  %sum = kernel.gather %plane {table = dense<[[0, 2]]> : tensor<1x2xi32>}
+      : (!kernel.plane<1x2xf64>) -> !kernel.plane<1x1xf64>
+  return
+}

@@ -24,3 +24,60 @@ func.func @neuron_taken_twice(%x: tensor<1x2xf64>) {
   %z = net.reorder %y {order = dense<[1, 1]> : tensor<2xi32>} : tensor<1x2xf64> -> tensor<2x1xf64>
   return
 }
+
+// -----
+
+func.func @half_a_pair(%x: tensor<1x2xf64>) {
+  // expected-error @below {{has half a pair}}
+  %y = net.product %x, %x {left = dense<[[0, -1]]> : tensor<1x2xi32>,
+                           right = dense<[[0, 1]]> : tensor<1x2xi32>}
+      : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x1xf64>
+  return
+}
+
+// -----
+
+func.func @factor_named_twice(%x: tensor<1x2xf64>) {
+  // expected-error @below {{names a neuron twice in one row}}
+  %y = net.product %x, %x {left = dense<[[0, 1]]> : tensor<1x2xi32>,
+                           right = dense<[[1, 1]]> : tensor<1x2xi32>}
+      : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x1xf64>
+  return
+}
+
+// -----
+
+func.func @factor_out_of_range(%x: tensor<1x2xf64>) {
+  // expected-error @below {{needs a table of i32 indices from -1 to 1}}
+  %y = net.product %x, %x {left = dense<0> : tensor<1x1xi32>, right = dense<2> : tensor<1x1xi32>}
+      : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x1xf64>
+  return
+}
+
+// -----
+
+func.func @score_in_no_group(%x: tensor<1x2xf64>) {
+  // expected-error @below {{needs each score in one group}}
+  %y = net.log_sum_exp %x {groups = dense<[[0, -1]]> : tensor<1x2xi32>}
+      : (tensor<1x2xf64>) -> tensor<1x1xf64>
+  return
+}
+
+// -----
+
+func.func @totals_of_other_scores(%x: tensor<1x2xf64>, %other: tensor<1x2xf64>) {
+  %total = net.log_sum_exp %other {groups = dense<[[0, 1]]> : tensor<1x2xi32>}
+      : (tensor<1x2xf64>) -> tensor<1x1xf64>
+  // expected-error @below {{must subtract the net.log_sum_exp of its own scores}}
+  %y = net.log_softmax %x less %total : tensor<1x2xf64>, tensor<1x1xf64>
+  return
+}
+
+// -----
+
+#indexed = #net.term<edges = dense<0> : tensor<1x3xi32>, matrices = dense<0> : tensor<1x2xi32>>
+func.func @indexed_term_with_no_weights(%x: tensor<1x2xf64>) {
+  // expected-error @below {{needs weights for each indexed term}}
+  %y = net.linear %x [#indexed] : (tensor<1x2xf64>) -> tensor<1x2xf64>
+  return
+}

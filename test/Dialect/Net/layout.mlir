@@ -68,3 +68,23 @@ func.func @wide_vector_with_no_divisor_stays(%x: tensor<1x1021xf64>) -> tensor<1
   %y = net.activation <"relu"> %x : tensor<1x1021xf64>
   return %y : tensor<1x1021xf64>
 }
+
+// Two tokens of two channels, and a score for each pair of tokens.
+// CHECK-LABEL: @attention_has_a_site_for_each_pair_of_tokens
+// CHECK:         net.product {{.*}} : (tensor<2x2xf64>, tensor<2x2xf64>) -> tensor<4x1xf64>
+// CHECK-NEXT:    net.log_sum_exp {{.*}} -> tensor<2x1xf64>
+// CHECK-NEXT:    net.log_softmax
+// CHECK-NEXT:    net.product {{.*}} : (tensor<4x1xf64>, tensor<2x2xf64>) -> tensor<2x2xf64>
+func.func @attention_has_a_site_for_each_pair_of_tokens(%x: !image) -> !flat {
+  %t = net.linear %x [#convolution] : (!image) -> !image
+  %scores = net.product %t, %t {left = dense<[[0, 1], [0, 1], [2, 3], [2, 3]]> : tensor<4x2xi32>,
+                                right = dense<[[0, 1], [2, 3], [0, 1], [2, 3]]> : tensor<4x2xi32>}
+      : (!image, !image) -> !flat
+  %totals = net.log_sum_exp %scores {groups = dense<[[0, 1], [2, 3]]> : tensor<2x2xi32>}
+      : (!flat) -> tensor<1x2xf64>
+  %shares = net.log_softmax %scores less %totals : !flat, tensor<1x2xf64>
+  %y = net.product %shares, %t {left = dense<[[0, 1], [0, 1], [2, 3], [2, 3]]> : tensor<4x2xi32>,
+                                right = dense<[[0, 2], [1, 3], [0, 2], [1, 3]]> : tensor<4x2xi32>}
+      : (!flat, !image) -> !flat
+  return %y : !flat
+}
