@@ -41,8 +41,9 @@ def Net_ProductOp : Net_Op<"product"> {
   let summary = "Sum products of the neurons of two values";
   let description = [{
     Neuron `n` of the result is the sum over `k` of `a[left[n][k]] * b[right[n][k]]`, where neurons
-    are counted in row-major order. A pair of -1 is left out, and no row of a table names a neuron
-    twice. So this is `Mul` with its broadcasting, and a matrix product of two variables.
+    are counted in row-major order. A pair of -1 is left out. No other pair occurs twice, and no row
+    of a table names a neuron twice. So this is `Mul` with its broadcasting, and a matrix product of
+    two variables.
 
     ```mlir
     %dot = net.product %a, %b {left = dense<[[0, 1]]> : tensor<1x2xi32>,

@@ -9,7 +9,7 @@ target_link_libraries(import-evaluator PUBLIC ApproxImport)
 target_include_directories(import-evaluator INTERFACE .)
 
 add_executable(import-test
-  CutsTest.cpp TransformersTest.cpp
+  AttentionTest.cpp CutsTest.cpp TransformersTest.cpp
   DisputesTest.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
   OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp StepsTest.cpp
   StoredTest.cpp)

@@ -98,13 +98,26 @@ bool isMadeFrom(Value box, Value source) {
   return maker && maker->getNumOperands() > 0 && maker->getOperand(0) == source;
 }
 
+/// Whether `box` is that of a product, or is cut from it, and `planes` are over its factors.
+bool encloses(RelaxProductOp planes, Value box) {
+  Operation *maker = box.getDefiningOp();
+  if (isa_and_present<MeetOp, TightenOp, GivenOp>(maker) && maker->getNumOperands() > 0)
+    return encloses(planes, maker->getOperand(0));
+  return planes && isa_and_present<ProductOp>(maker) &&
+         llvm::equal(planes->getOperands(), maker->getOperands(), [](Value over, Value factor) {
+           return over == factor || (over.getDefiningOp<LinearOp>() && isMadeFrom(over, factor));
+         });
+}
+
 /// One use of a form whose coefficients are on the neurons that `box` holds.
 LogicalResult verifyUse(OpOperand &use, Value box) {
   Operation *user = use.getOwner();
   const Value with = user->getOperands().back();
   if (const auto uses = usesOf(use.get());
       uses.size() == 1 && isa<SubstituteProductOp>(uses[0]->getOwner()))
-    return success();
+    return encloses(planesOf(uses[0]->getOwner()), box)
+               ? success()
+               : user->emitOpError("needs the planes of the product that its form is on");
   if (isa<SubstituteOp>(user))
     return linesOf(user) && isMadeFrom(box, linesOf(user).getOver())
                ? success()

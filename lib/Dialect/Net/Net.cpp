@@ -204,6 +204,7 @@ LogicalResult verifyPairs(Operation *op, ElementsAttr left, Shape a, ElementsAtt
   const Table rights(right);
   std::vector<int64_t> readerOfA(a.neurons(), -1);
   std::vector<int64_t> readerOfB(b.neurons(), -1);
+  std::vector<int64_t> pairs;
   for (int64_t at = 0; at < lefts.size(); ++at) {
     const auto i = static_cast<int64_t>(lefts[at]);
     const auto j = static_cast<int64_t>(rights[at]);
@@ -212,7 +213,12 @@ LogicalResult verifyPairs(Operation *op, ElementsAttr left, Shape a, ElementsAtt
     if (i < 0 || j < 0 || std::exchange(readerOfA[i], at / run) == at / run ||
         std::exchange(readerOfB[j], at / run) == at / run)
       return op->emitOpError("has half a pair, or names a neuron twice in one row");
+    pairs.push_back(i * b.neurons() + j);
   }
+  // The derivative in one factor would name the other twice in a row.
+  llvm::sort(pairs);
+  if (std::ranges::adjacent_find(pairs) != pairs.end())
+    return op->emitOpError("has the same pair in two rows");
   return success();
 }
 

@@ -14,6 +14,9 @@
 // RUN: sed '/%%planes = /s/depth = 3/depth = 2/' %s | not approx-opt - 2>&1 | FileCheck %s --check-prefix=DEPTH
 // DEPTH: error: 'approx.backsubstitute' op sums to a depth of 3, and only 2 roundings have been charged
 
+// RUN: sed 's/%%y = approx.product.*/%%y = approx.activate <"exp"> %%x : !box/' %s | not approx-opt - 2>&1 | FileCheck %s --check-prefix=LAYER
+// LAYER: error: 'approx.substitute_product' op needs the planes of the product that its form is on
+
 !region = !approx.region<1x2xf32>
 !box = !approx.box<1x2xf32>
 !form = !approx.form<1x2xf32>

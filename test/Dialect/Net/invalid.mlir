@@ -37,6 +37,15 @@ func.func @half_a_pair(%x: tensor<1x2xf64>) {
 
 // -----
 
+func.func @pair_in_two_rows(%x: tensor<1x2xf64>) {
+  // expected-error @below {{has the same pair in two rows}}
+  %y = net.product %x, %x {left = dense<0> : tensor<2x1xi32>, right = dense<1> : tensor<2x1xi32>}
+      : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x2xf64>
+  return
+}
+
+// -----
+
 func.func @factor_named_twice(%x: tensor<1x2xf64>) {
   // expected-error @below {{names a neuron twice in one row}}
   %y = net.product %x, %x {left = dense<[[0, 1]]> : tensor<1x2xi32>,
