@@ -1,6 +1,8 @@
 #include "GraphImport.h"
 
+#include "Cases.h"
 #include "Operators/Elementwise.h"
+#include "Operators/Integers.h"
 #include "Operators/Table.h"
 #include "Stored.h"
 
@@ -23,6 +25,8 @@ struct NamedValue {
   bool feedsArithmetic = false;
   /// The constant a, if this is Div(1, a).
   std::optional<Tensor> divisor{};
+  /// If it was imported by cases. It gets a tensor only for a node that needs one.
+  SharedCases cases{};
 };
 
 bool isGiven(const std::string &name) { return !name.empty(); }
@@ -30,30 +34,38 @@ auto given(ArrayRef<std::string> names) { return llvm::make_filter_range(names, 
 
 /// Whether each element of its result is one of an input's.
 bool onlyMoves(const GraphNode &node) {
-  return llvm::is_contained({"Clip",      "Concat",    "DepthToSpace", "Expand",    "Flatten",
-                             "Gather",    "Identity",  "Max",          "MaxPool",   "Min",
-                             "ReduceMax", "ReduceMin", "Reshape",      "Slice",     "SpaceToDepth",
-                             "Split",     "Squeeze",   "Tile",         "Transpose", "Unsqueeze"},
+  return llvm::is_contained({"Clip",    "Concat",         "DepthToSpace", "Expand",    "Flatten",
+                             "Gather",  "GatherElements", "GatherND",     "ScatterND", "Identity",
+                             "Max",     "MaxPool",        "Min",          "ReduceMax", "ReduceMin",
+                             "Reshape", "Slice",          "SpaceToDepth", "Split",     "Squeeze",
+                             "Tile",    "Transpose",      "Unsqueeze"},
                             node.op);
 }
 
 bool namesItsType(const GraphNode &node) {
   return llvm::is_contained(
-      {"Cast", "CastLike", "DequantizeLinear", "If", "Loop", "Scan", "Switch"}, node.op);
+      {"Cast", "CastLike", "DequantizeLinear", "If", "Loop", "OneHot", "Scan", "Switch"}, node.op);
 }
 
-/// Integers overflow and their quotients round, and a variable's arithmetic does neither.
-void requireNoIntegerArithmetic(const GraphNode &node, const Operands &inputs) {
+/// The type of the variable integers that it computes with, if any. Refuses arithmetic that is not
+/// real arithmetic up to overflow, as a quotient is not.
+std::optional<ElementType> integerArithmeticOf(const GraphNode &node, const Operands &inputs) {
   if (onlyMoves(node) || namesItsType(node) ||
-      llvm::is_contained({"And", "Equal", "Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not",
-                          "Or", "Shape", "Size", "Where", "Xor"},
+      llvm::is_contained({"And", "ArgMax", "ArgMin", "ArrayFeatureExtractor", "Equal", "Greater",
+                          "GreaterOrEqual", "Less", "LessOrEqual", "Not", "Or", "Range", "Shape",
+                          "Size", "Where", "Xor"},
                          node.op))
-    return;
-  for (const auto [name, input] : llvm::zip(node.inputs, inputs))
-    if (input && !input->isConstant() && !input->type().isFloat())
+    return std::nullopt;
+  for (const auto [name, input] : llvm::zip(node.inputs, inputs)) {
+    if (!input || input->isConstant() || input->type().isFloat())
+      continue;
+    if (input->type() == kBool || !llvm::is_contained({"Abs", "Add", "Mul", "Neg", "Sub"}, node.op))
       refuse("It computes with the integers of {0}, which depend on the model's input.\n"
              "Cast them to a float type first.",
              quote(name));
+    return input->type();
+  }
+  return std::nullopt;
 }
 
 /// ONNX's operators give floats of their first float input's type, but for those that name another.
@@ -165,21 +177,63 @@ private:
   /// One use of a value. The last one frees it.
   Tensor take(const std::string &name) {
     NamedValue &value = lookUp(name);
+    if (value.cases && !value.tensor)
+      value.tensor = asVariable(emitter, *value.cases);
     if (!value.tensor && !value.weight)
       refuse("The output {0} of node {1} is not supported.", quote(name),
              quote(value.producer->name));
     Tensor tensor = value.tensor ? *value.tensor : (*value.weight)();
     value.tensor = --value.usesLeft > 0 ? std::optional(tensor) : std::nullopt;
+    if (value.usesLeft <= 0)
+      value.cases.reset();
     return tensor;
   }
 
-  void import(const GraphNode &node, const Operator &op) {
+  /// Takes the node's inputs. If it has imported the node by cases, it returns none.
+  std::optional<Operands> takeInputs(const GraphNode &node, const Operator &op) {
     Operands inputs;
-    inputs.reserve(node.inputs.size());
-    for (const std::string &name : node.inputs)
-      inputs.push_back(isGiven(name) ? std::optional(take(name)) : std::nullopt);
-    requireNoIntegerArithmetic(node, inputs);
+    llvm::SmallVector<SharedCases> cases;
+    for (const std::string &name : node.inputs) {
+      cases.push_back(isGiven(name) ? lookUp(name).cases : nullptr);
+      inputs.push_back(isGiven(name) && !cases.back() ? std::optional(take(name)) : std::nullopt);
+    }
+    const SharedCases result = importByCases(node, inputs, cases, [&](const Operands &constants) {
+      Node view(node, constants, graph.opsets.at(""), emitter);
+      const std::optional<Tensor> output = op.import(view).tensors.front();
+      view.requireAllRead();
+      if (!output)
+        refuse("Its output is not supported.");
+      return typed(*output, node, constants);
+    });
+    if (!result) {
+      for (auto [name, input, given] : llvm::zip(node.inputs, inputs, cases))
+        input = given ? take(name) : input;
+      const auto varies = llvm::map_to_vector(
+          inputs, [](const std::optional<Tensor> &x) { return x && !x->isConstant(); });
+      if (const std::optional<std::string> cause = whyUnsupported(node, &op, varies))
+        throw Refusal(*cause);
+      return inputs;
+    }
+    for (const auto [name, given] : llvm::zip(node.inputs, cases))
+      if (given && --lookUp(name).usesLeft == 0)
+        lookUp(name).cases.reset();
+    NamedValue &output = lookUp(node.outputs.front());
+    output.tensor = commonConstant(*result);
+    output.cases = output.tensor ? nullptr : result;
+    output.varies = !output.tensor;
+    return std::nullopt;
+  }
+
+  void import(const GraphNode &node, const Operator &op) {
     emitter.setLocation(node.name);
+    std::optional<Operands> taken = takeInputs(node, op);
+    if (!taken)
+      return;
+    Operands &inputs = *taken;
+    const std::optional<ElementType> integers = integerArithmeticOf(node, inputs);
+    for (std::optional<Tensor> &input : inputs)
+      if (integers && input)
+        input = input->withType(kFloat64);
     Node view(node, inputs, graph.opsets.at(""), emitter);
     for (const std::string &name : given(node.outputs))
       view.feedsArithmetic |= lookUp(name).feedsArithmetic;
@@ -188,7 +242,9 @@ private:
     for (const auto [index, name, tensor] :
          llvm::zip(llvm::seq(INT_MAX), node.outputs, outputs.tensors))
       if (isGiven(name) && tensor) {
-        lookUp(name).tensor = withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
+        lookUp(name).tensor =
+            integers ? asIntegers(emitter, *tensor, *integers)
+                     : withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
         lookUp(name).varies = !tensor->isConstant();
         if (node.op == "Div" && tensor->isConstant() && uniformValue(view.input(0)) == 1)
           lookUp(name).divisor = view.input(1);
@@ -240,12 +296,16 @@ private:
   void visit(const GraphNode &node) {
     llvm::SmallVector<bool> varies;
     bool isBlocked = false;
+    bool hasCases = false;
     for (const std::string &name : node.inputs) {
       varies.push_back(isGiven(name) && lookUp(name).varies);
       isBlocked |= isGiven(name) && lookUp(name).failed;
+      hasCases |= isGiven(name) && lookUp(name).cases;
     }
     const Operator *op = findOperator(node);
-    if (const std::optional<std::string> cause = whyUnsupported(node, op, varies)) {
+    // In each case, such an input may be a constant.
+    if (const std::optional<std::string> cause =
+            whyUnsupported(node, op, hasCases ? ArrayRef<bool>() : varies)) {
       record(node, *cause);
     } else if (!isBlocked) {
       try {

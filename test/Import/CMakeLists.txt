@@ -12,7 +12,7 @@ add_executable(import-test
   AttentionTest.cpp CutsTest.cpp TransformersTest.cpp
   DisputesTest.cpp ExportersTest.cpp FilesTest.cpp Fixture.cpp NodeTest.cpp NonlinearTest.cpp
   OperatorsTest.cpp RandomGraphTest.cpp RefusalsTest.cpp RoundingTest.cpp StepsTest.cpp
-  StoredTest.cpp)
+  StoredTest.cpp IndicesTest.cpp)
 target_link_libraries(import-test
   PRIVATE import-evaluator ApproxNetTransforms onnx GTest::gmock GTest::gtest_main gmpxx gmp)
 target_include_directories(import-test PRIVATE ${PROJECT_SOURCE_DIR}/lib/Import)

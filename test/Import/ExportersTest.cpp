@@ -61,7 +61,7 @@ TEST_F(Exporters, ScikitLearnsClassifierGivesItsProbabilities) {
   const auto outputs = network()->getAttrOfType<mlir::ArrayAttr>(net::kOutputs);
   EXPECT_EQ(mlir::cast<mlir::DictionaryAttr>(outputs[0]).get("omitted"),
             mlir::StringAttr::get(&context, "label"));
-  EXPECT_THAT(load("(float[2] x) => (int64 y) { y = ArgMax(x) }"), HasSubstr("ArgMax"));
+  EXPECT_THAT(run("(float[2] x) => (int64 y) { y = ArgMax(x) }", {1, 2}), ElementsAre(1));
 }
 
 TEST_F(Exporters, ScikitLearnsLinearModels) {

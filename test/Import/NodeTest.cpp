@@ -20,6 +20,8 @@ constexpr std::pair<const char *, const char *> kRefused[] = {
     {"dynamicquantize", "only with a constant there"},
     {"pow_types_(float|int..)_float32|pow_types_float$", "raises integers"},
     {"range_float.*expanded", "must be a constant of integers"},
+    {"range_float", "Its length may depend"},
+    {"onehot", "Cast them to integers"},
     {"identity_(opt|sequence)|loop1[36]_seq", "not a tensor of floats"},
     {"_uint8$", "overflows"},
     {"shape_zero|allowzero|start_out_of_bounds|zero_size_splits|tri[lu]_zero", "no elements"},

@@ -1,4 +1,5 @@
 // Operators that make constants, shapes and weights.
+#include "Integers.h"
 #include "Table.h"
 
 namespace approx::importer {
@@ -39,8 +40,10 @@ Tensor size(Node &node) { return Tensor::integers({node.input(0).count()}).resha
 
 /// The steps are counted as onnxruntime does: the difference in its type, the quotient in float64.
 Tensor range(Node &node) {
-  const ElementType type = node.input(0).type();
   node.ignore({"stash_type"}); // It is only for those of 16 bits.
+  if (!node.input(0).isConstant() || !node.input(1).isConstant() || !node.input(2).isConstant())
+    return shiftedRange(node.emit, node.input(0), node.input(1), node.input(2));
+  const ElementType type = node.input(0).type();
   if (type.isFloat() && type.bits < 32)
     refuse("It counts in floats of under 32 bits, which is not supported.\n"
            "Count in float32, and cast the result.");
@@ -75,7 +78,7 @@ std::vector<Operator> constantOperators() {
   return {
       {"Constant", constant, Variables::None, "Not sparse"},
       {"ConstantOfShape", constantOfShape, Variables::None},
-      {"Range", range, Variables::None},
+      {"Range", range, Variables::Any, "Variables must be integers, and its length fixed"},
       {"Shape", shape, Variables::ShapeOnly},
       {"Size", size, Variables::ShapeOnly},
   };

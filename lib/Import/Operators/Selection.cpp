@@ -1,6 +1,7 @@
 // Operators that drop, repeat or join elements.
 #include "Disputes.h"
 #include "Elementwise.h"
+#include "Indexing.h"
 #include "Sequences.h"
 #include "Steps.h"
 #include "Table.h"
@@ -102,6 +103,8 @@ Outputs split(Node &node) {
 /// Keeps the positions of input 0 that input 1 lists.
 Tensor selectListed(Node &node, int64_t axis) {
   const Tensor &x = node.input(0);
+  if (!node.input(1).isConstant())
+    return gatheredAt(node.emit, x, node.input(1), axis);
   Indices kept;
   for (const int64_t index : node.integerInput(1))
     kept.push_back(resolveIndex(index, axis, x.dims()));
@@ -221,12 +224,12 @@ Tensor where(Node &node) {
 
 std::vector<Operator> selectionOperators() {
   return {
-      {"ai.onnx.ml.ArrayFeatureExtractor", extractFeatures, Variables::First},
+      {"ai.onnx.ml.ArrayFeatureExtractor", extractFeatures, Variables::Any},
       {"Concat", concat, Variables::Any},
       {"Expand", expand, Variables::First},
-      {"Gather", gather, Variables::First},
+      {"Gather", gather, Variables::Any},
       {"Pad", pad, Variables::First, "With minus infinity only directly before MaxPool"},
-      {"Slice", slice, Variables::First},
+      {"Slice", slice, Variables::Any, "Constant axes and steps. Forwards, if a bound varies"},
       {"Split", split, Variables::First},
       {"Tile", tile, Variables::First},
       {"Where", where, Variables::Any},

@@ -1,12 +1,17 @@
 // Sorting, as rounds of exchanges that do not depend on the values: Batcher's odd-even merge sort.
+// And the index of the greatest, as a count of comparisons.
+#include "Discrete.h"
 #include "Elementwise.h"
 #include "Filter.h"
 #include "Masks.h"
 #include "Maxima.h"
+#include "Steps.h"
 #include "Table.h"
 
 namespace approx::importer {
 namespace {
+
+constexpr int64_t kLongestAxis = 1024;
 
 /// Pairs of positions, none of which occurs twice. The first of each is the earlier.
 using Round = std::vector<std::pair<int32_t, int32_t>>;
@@ -63,7 +68,6 @@ Tensor sortedConstant(const Tensor &x, int64_t axis, double sign) {
 }
 
 Tensor sorted(Emitter &emit, Tensor x, int64_t axis, double sign) {
-  constexpr int64_t kLongestAxis = 1024;
   const int64_t size = x.dims()[axis];
   if (x.isConstant())
     return sortedConstant(x, axis, sign);
@@ -95,10 +99,74 @@ Tensor topK(Node &node) {
                       {{axis, Filter::copying(size, countingUp(kept))}});
 }
 
+/// Refuses a row on whose winner engines may differ.
+Tensor winnersOfConstant(const Tensor &rows, double sign, bool takesLast) {
+  const int64_t size = rows.dims().back();
+  const auto beats = [&](Real a, Real b) {
+    if (!rows.type().isFloat())
+      return sign > 0 ? wholeOf(a) > wholeOf(b) : wholeOf(a) < wholeOf(b);
+    return agreed(a - b, [&](double lead) { return sign * lead > 0 ? 1 : 0; }).value > 0;
+  };
+  Dims winners(rows.count() / size);
+  for (auto [row, winner] : llvm::enumerate(winners))
+    for (int64_t at = 1; at < size; ++at) {
+      const Real best = rows.elements()[row * size + winner];
+      const Real next = rows.elements()[row * size + at];
+      winner = (takesLast ? !beats(best, next) : beats(next, best)) ? at : winner;
+    }
+  return Tensor::integers(winners);
+}
+
+/// The winner is at least k where the greatest from k on beats the greatest before k.
+Tensor winners(Emitter &emit, const Tensor &rows, bool takesLast) {
+  const int64_t size = rows.dims().back();
+  if (size > kLongestAxis)
+    refuse("It ranks {0} elements, and the limit is {1}.", size, kLongestAxis);
+  if (size == 1)
+    return scaledBy(emit, rows, {0});
+  Groups heads;
+  Groups tails;
+  Filter total(size - 1, 1);
+  for (int32_t cut = 1; cut < size; ++cut) {
+    heads.push_back(countingUp(cut));
+    tails.push_back(stridedIndices({size - cut}, {-1}, size - 1));
+    total.add(0, cut - 1, {1});
+  }
+  const Tensor before = maximaOver(emit, rows, {{1, heads}}).withType(rows.type());
+  const Tensor after = maximaOver(emit, rows, {{1, tails}}).withType(rows.type());
+  const Tensor isLater =
+      takesLast ? isFalse(emit, isGreater(emit, before, after)) : isGreater(emit, after, before);
+  return applyFilters(emit, isLater, {{1, total}});
+}
+
+/// `Sign` is 1 for the greatest, and -1 for the least.
+template <int Sign>
+Tensor indexOfExtreme(Node &node) {
+  const Tensor &x = node.inputWithAxes(0, 1);
+  const int64_t axis = resolveAxis(node.integer("axis", 0), x.rank());
+  const bool takesLast = node.flag("select_last_index");
+  Dims dims = x.dims();
+  const int64_t size = std::exchange(dims[axis], 1);
+  if (!node.flag("keepdims", true))
+    dims.erase(dims.begin() + axis);
+  // Logits have the order of their softmax, and tighter bounds.
+  const Tensor scores = x.isConstant() ? x : node.emit.logitsOf(x).value_or(x).withType(x.type());
+  const Tensor rows = (x.isConstant() ? x.stored() : scores)
+                          .withAxisMoved(axis, -1)
+                          .reshaped({x.count() / size, size});
+  const Tensor result =
+      x.isConstant()
+          ? winnersOfConstant(rows, Sign, takesLast)
+          : winners(node.emit, scaledBy(node.emit, rows, {Sign}).withType(x.type()), takesLast);
+  return result.reshaped(dims).withType(kInt64);
+}
+
 } // namespace
 
 std::vector<Operator> sortingOperators() {
-  return {{"TopK", topK, Variables::First, "Sorted, and without the output of indices"}};
+  return {{"ArgMax", indexOfExtreme<1>, Variables::First},
+          {"ArgMin", indexOfExtreme<-1>, Variables::First},
+          {"TopK", topK, Variables::First, "Sorted, and without the output of indices"}};
 }
 
 } // namespace approx::importer

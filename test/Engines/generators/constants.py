@@ -79,10 +79,8 @@ def range_(case):
     unit = case.choice([1, 0.1, 0.1, 0.25, 1 / 3]) if case.is_float else 1
     start, step = case.randint(-5, 5), case.choice([1, 1, 2, 3, -1, -2])
     limit = start + step * case.randint(-1, 9) + case.choice([0, 0, 1])
-    case.node(
-        *(np.asarray(unit * number, case.type) for number in (start, limit, step)),
-        stash_type=case.maybe(1, 0.9),
-    )
+    numbers = (np.asarray(unit * number, case.type) for number in (start, limit, step))
+    case.node(*map(case.constant, numbers), stash_type=case.maybe(1, 0.9))
 
 
 @generates("Cast CastLike", weight=4)

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from onnx import helper
 
 from .registry import generates
 
@@ -14,8 +15,16 @@ def indices(case, size, shape):
     return np.asarray(case.numbers.integers(-size if case.opset >= 11 else 0, size, shape))
 
 
+def perhaps_variable(case, array):
+    """Such indices are cast from floats, which lie on a jump or beside one."""
+    if not case.takes_variables or case.chance(0.5):
+        return array
+    floats = np.asarray(array + case.choice([0, 0.5]) * np.sign(array), np.float32)
+    return case.add("Cast", case.variable(floats), to=helper.np_dtype_to_tensor_dtype(array.dtype))
+
+
 def any_width(case, array):
-    return array.astype(case.choice([np.int32, np.int64]))
+    return perhaps_variable(case, array.astype(case.choice([np.int32, np.int64])))
 
 
 @generates("Slice", weight=10)
@@ -108,7 +117,7 @@ def gather_slices(case):
     rows = shape[:shared] + case.shape(0, 2)
     indexed = shape[shared : case.randint(shared + 1, len(shape))]
     table = np.stack([indices(case, size, rows) for size in indexed], -1)
-    case.node(case.tensor(shape), table, batch_dims=shared or case.maybe(0))
+    case.node(case.tensor(shape), perhaps_variable(case, table), batch_dims=shared or case.maybe(0))
 
 
 @generates("ScatterND", weight=2)
@@ -121,7 +130,25 @@ def scatter_slices(case):
     reduction = case.choice([None, None, "none", "none", "add"])
     case.limit(reduction == "add", "Its reduction")
     updates = case.tensor([len(rows), *shape[width:]])
-    case.node(case.tensor(shape), table, updates, reduction=reduction)
+    case.node(case.tensor(shape), perhaps_variable(case, table), updates, reduction=reduction)
+
+
+@generates("OneHot", weight=2)
+def one_hot(case):
+    shape, depth = case.shape(0, 3), case.randint(1, 4)
+    listed = np.asarray(case.numbers.integers(-6 if case.opset >= 11 else 0, 6, shape))
+    values = np.asarray(case.numbers.uniform(-3, 3, 2), np.float32)
+    axis = case.maybe(case.axis(len(shape) + 1))
+    case.node(perhaps_variable(case, listed), np.asarray(depth), values, axis=axis)
+
+
+@generates("ArgMax ArgMin", weight=2)
+def index_of_extreme(case):
+    shape = case.shape(1, 3, 7)
+    x = np.round(case.tensor(shape))  # So that there are ties.
+    axis = case.maybe(case.axis(len(shape)))
+    index = case.node(x, axis=axis, keepdims=case.flag(), select_last_index=case.flag())
+    case.add("Neg", index)  # Beside another output, a predicted class is left out.
 
 
 @generates("Scatter ScatterElements", weight=4)
