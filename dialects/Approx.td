@@ -119,6 +119,8 @@ def Approx_LinearOp : Approx_Op<"linear", [Pure, AttrSizedOperandSegments]> {
     The result covers this op's own rounding, the terms' slack and the bias's radius. The image of
     a region is a box. There are `weights` for each indexed term, and any point of the box
     `remainder` may take the place of a bias: see `approx.linearise_product`.
+    `whole` says that the real weights are integers and the bias is exact, so that a box whose
+    operands are short binary fractions loses nothing to rounding.
 
     ```mlir
     %y = approx.linear %x [#dense] : (!approx.chain<1x2xf64>) -> !approx.chain<1x8xf64>
@@ -127,7 +129,8 @@ def Approx_LinearOp : Approx_Op<"linear", [Pure, AttrSizedOperandSegments]> {
   let arguments = (ins Variadic<AnyTypeOf<[Approx_Forward, Approx_RegionType]>>:$inputs,
                        Variadic<Approx_Weights>:$weights, Optional<Approx_BoxType>:$remainder,
                        Net_Terms:$terms,
-                       OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius);
+                       OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius,
+                       UnitAttr:$whole);
   let results = (outs Approx_Forward:$result);
   let assemblyFormat = [{
     $inputs $terms (`weights` `(` $weights^ `)`)? (`plus` $remainder^)? attr-dict `:`

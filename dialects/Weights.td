@@ -52,17 +52,18 @@ def Weights_TransposedAttr : Weights_Table<"Transposed", "transposed",
 }
 
 def Weights_ParameterAttr : Weights_Table<"Parameter", "parameter",
-                                          (ins "int64_t":$index, "bool":$fits_float32)> {
+                                          (ins "int64_t":$index, "bool":$fits_float32,
+                                               DefaultValuedParameter<"bool", "false">:$whole)> {
   let summary = "A table that has been taken out of its network";
   let description = [{
-    `fits_float32` is all that is known of its numbers: see `fitsFloat32`. For the source of scaled
-    matrices, it is about the products.
+    `fits_float32` and `whole` are all that is known of its numbers: see `fitsFloat32` and
+    `isWhole`. For the source of scaled matrices, they are about the products.
 
     ```mlir
     #weights.parameter<3, fits_float32 = true> : tensor<1x50x50xf32>
     ```
   }];
-  let assemblyFormat = "`<` $index `,` struct($fits_float32) `>`";
+  let assemblyFormat = "`<` $index `,` struct($fits_float32, $whole) `>`";
 }
 
 def Weights_DualNormsAttr : Weights_Table<"DualNorms", "dual_norms",

@@ -113,6 +113,17 @@ Side sideOf(const Graph &graph, Facing facing) {
   return side;
 }
 
+/// The end of the step in the middle, or of the first if that is the last.
+Expr jumpIn(const Activation &f, Interval x) {
+  const Expr first = evaluate(f, x.lower);
+  const Expr last = evaluate(f, x.upper);
+  const Expr middle = evaluate(f, 0.5 * x.lower + 0.5 * x.upper);
+  const Expr jump = f.endOfStep(select(middle < last, middle, first));
+  // Further out, a step is only a few floats wide.
+  const double farthest = std::ldexp(1, Precision(jump).fractionBits() - 3);
+  return select((first < last) & isFinite(last - first) & (abs(jump) < farthest), jump, NAN);
+}
+
 } // namespace
 
 Interval imageOf(const Activation &f, Interval x) {
@@ -147,11 +158,15 @@ Expr isUnstable(const Activation &f, Interval x) {
   for (auto [index, piece] : llvm::enumerate(graph.pieces))
     if (piece.bend == Bend::Straight)
       unstable = unstable & !graph.staysOn(index);
+  if (hasLevels(graph.pieces))
+    unstable = differs(graph.right.y.upper - graph.left.y.lower, 0);
   return unstable | differs(x.lower, x.lower) | differs(x.upper, x.upper);
 }
 
 Expr splitPoint(const Activation &f, Interval x) {
   const Pieces pieces = f.pieces();
+  if (hasLevels(pieces))
+    return jumpIn(f, x);
   const Expr middle = 0.5 * x.lower + 0.5 * x.upper;
   const auto isInside = [&](Expr point) { return (point > x.lower) & (point < x.upper); };
   Expr point = isPiecewiseLinear(pieces) ? middle.like(NAN) : middle;
@@ -164,6 +179,11 @@ Expr splitPoint(const Activation &f, Interval x) {
     nearest = select(isNearer, abs(knot - middle), nearest);
   }
   return select(isUnstable(f, x) & isInside(point) & isFinite(middle), point, NAN);
+}
+
+Expr sideOfJump(const Activation &f, Interval x, Expr jump) {
+  const Expr before = evaluate(f, max(roundedDown(jump), x.lower));
+  return select(before < evaluate(f, jump), jump.like(1), -1);
 }
 
 Expr evaluate(const Activation &f, Expr x) {

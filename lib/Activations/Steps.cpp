@@ -11,6 +11,14 @@ struct Staircase : Activation {
     const Expr lower = at(x.lower);
     return {lower, x.isPoint() ? lower : at(x.upper), false, x.isEstimate};
   }
+
+  static Piece levels(double slope, double upTo = kInfinity) {
+    return {.upTo = upTo,
+            .slope = slope,
+            .trend = Trend::Rising,
+            .bend = Bend::Steps,
+            .hasLevels = true};
+  }
 };
 
 /// `Low` below 0, 0 at 0, and 1 above.
@@ -21,9 +29,8 @@ struct Threshold final : Staircase {
   // That of a softsign, for an attack to follow.
   Enclosure derivative(Enclosure x) const override { return 1 / square(1 + abs(x)); }
 
-  Pieces pieces() const override {
-    return {{.upTo = kInfinity, .slope = 0, .trend = Trend::Rising, .bend = Bend::Steps}};
-  }
+  Expr endOfStep(Expr level) const override { return level.like(0); }
+  Pieces pieces() const override { return {levels(0)}; }
 };
 
 /// To the nearest integer, and a tie to the even one.
@@ -37,10 +44,8 @@ struct Round : Staircase {
 
   Enclosure derivative(Enclosure x) const override { return x.like(1); }
   Expr distanceFromLine(Enclosure x) const override { return x.lower.like(0.5); }
-
-  Pieces pieces() const override {
-    return {{.upTo = kInfinity, .slope = 1, .trend = Trend::Rising, .bend = Bend::Steps}};
-  }
+  Expr endOfStep(Expr level) const override { return level + 0.5; }
+  Pieces pieces() const override { return {levels(1)}; }
 };
 
 struct Floor final : Round {
@@ -48,6 +53,8 @@ struct Floor final : Round {
     const Expr nearest = Round::at(x);
     return select(nearest > x, nearest - 1, nearest);
   }
+
+  Expr endOfStep(Expr level) const override { return level + 1; }
 
   Pieces pieces() const override {
     Pieces pieces = Round::pieces();
@@ -70,13 +77,11 @@ struct Truncate final : Staircase {
 
   Enclosure derivative(Enclosure x) const override { return x.like(1); }
   Expr distanceFromLine(Enclosure x) const override { return x.lower.like(1); }
+  Expr endOfStep(Expr level) const override { return select(level < 0, level, level + 1); }
 
   Pieces pieces() const override {
     return {{.upTo = std::nextafter(least - 1, 0), .bend = Bend::Undefined},
-            {.upTo = std::nextafter(most + 1, 0),
-             .slope = 1,
-             .trend = Trend::Rising,
-             .bend = Bend::Steps},
+            levels(1, std::nextafter(most + 1, 0)),
             {.upTo = kInfinity, .bend = Bend::Undefined}};
   }
 

@@ -102,12 +102,14 @@ void addSubproblems(const Network &network) {
                                .reals({"alpha", "beta", "rate"}, Fields::kRows)
                                .reals({"pace", "excess"})
                                .integers({"steps"});
-  const Fields results =
+  Fields results =
       Fields(network)
           .box("output", network.outputSize())
           .reals({"bound"})
           .reals({"slopes"}, {Fields::kRows, network.inputSize()})
           .reals({"tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"}, Fields::kRows);
+  if (hasLevels(network.function))
+    results.reals({"jump"}, Fields::kRows);
   constexpr int64_t kMostSlotsInF32 = 1 << 24; // A slot is held as one of the program's numbers.
   for (const Type element : precisionsOf(network)) {
     if (element.isF32() && Places::ofSlots(network).size > kMostSlotsInF32)

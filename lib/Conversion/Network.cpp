@@ -74,6 +74,14 @@ Attribute termOf(OpOperand *use) {
   return net::TermAttr::identity(use->get().getContext(), net::shapeOf(use->get()));
 }
 
+bool hasLevels(Operation *root) {
+  const auto check = [](net::ActivationOp activation) {
+    const auto facts = activations().find(activation.getFunction());
+    return facts && hasLevels(facts->pieces()) ? WalkResult::interrupt() : WalkResult::advance();
+  };
+  return root->walk(check).wasInterrupted();
+}
+
 FailureOr<Network> Network::of(func::FuncOp function) {
   if (function.getNumArguments() != 1 || !llvm::is_contained({1, 2}, function.getNumResults()) ||
       function.isExternal())

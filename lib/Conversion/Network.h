@@ -18,6 +18,9 @@ inline bool isNeuronwise(mlir::Operation *layer) {
 /// The term by which a layer reads this operand. An activation's or a scale's is the identity.
 mlir::Attribute termOf(mlir::OpOperand *use);
 
+/// Whether some activation inside has levels, whose jumps a search can split.
+bool hasLevels(mlir::Operation *root);
+
 struct Network {
   mlir::func::FuncOp function;
   /// The values that the layers read and make, inside any reorders.

@@ -1,6 +1,7 @@
 #include "approx/Conversion/Parameters.h"
 
 #include "Gain.h"
+#include "Network.h"
 #include "approx/Dialect/Weights/Weights.h"
 #include "approx/Support/Table.h"
 
@@ -38,19 +39,20 @@ Parameters Parameters::takeFrom(ModuleOp module) {
   MLIRContext *context = module.getContext();
   Parameters parameters;
   DenseMap<Attribute, int64_t> indices;
-  const auto take = [&](ElementsAttr table, bool fits) -> ElementsAttr {
+  const bool notesWhole = hasLevels(module);
+  const auto take = [&](ElementsAttr table, bool fits, bool whole = false) -> ElementsAttr {
     if (!table)
       return {};
     const auto [entry, isNew] = indices.try_emplace(table, indices.size());
     if (isNew)
       parameters.values.push_back(table);
-    return weights::ParameterAttr::get(context, table.getShapedType(), entry->second, fits);
+    return weights::ParameterAttr::get(context, table.getShapedType(), entry->second, fits, whole);
   };
   AttrTypeReplacer replacer = replacerOf([&](ElementsAttr table) -> Attribute {
     if (!isa<FloatType>(table.getElementType()) || onlyCopies(table))
       return table;
     const weights::Parts parts(table);
-    ElementsAttr taken = take(parts.source, fitsFloat32(table));
+    ElementsAttr taken = take(parts.source, fitsFloat32(table), notesWhole && isWhole(table));
     const ElementsAttr rows = take(parts.rowScales, false);
     const ElementsAttr columns = take(parts.columnScales, false);
     taken = weights::scaled(taken, rows, columns);

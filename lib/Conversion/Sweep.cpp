@@ -18,6 +18,13 @@ bool backsubstitutes(Method method) {
   return method == Method::Crown || method == Method::AlphaCrown;
 }
 
+bool hasWholeWeights(net::LinearOp layer) {
+  return !layer.getBiasRadius() &&
+         llvm::all_of(layer.getTerms().getAsRange<net::TermAttr>(), [](net::TermAttr term) {
+           return term.relativeError() == 0 && isWhole(term.getMatrices());
+         });
+}
+
 /// Gives each neuron of `value` the weight times one number.
 net::TermAttr spreadOver(Value value, double weight) {
   return net::sumOfAll(value.getContext(), net::shapeOf(value), weight).transposed();
@@ -280,9 +287,13 @@ Value Sweep::boxOfLinear(Operation *layer, ValueRange inputs) {
   const auto cutToKnown = [&](Value box) {
     return readBox(builder, "known", type.getGrid(), linears.starts.at(layer), box);
   };
-  if (method == Method::BetaCrown)
+  // A split at a jump can fix all that follows, which no multiplier would show.
+  if (method == Method::BetaCrown && !withLevels)
     return cutToKnown(nullptr);
   Value box = applyLayer(builder, layer, type, inputs);
+  // Beside a jump, the least rounding error costs a whole step.
+  if (auto linear = dyn_cast<net::LinearOp>(layer); linear && withLevels && hasWholeWeights(linear))
+    box.getDefiningOp<LinearOp>().setWhole(true);
   if (network.maxima.contains(layer))
     box = method >= Method::Zonotope
               ? MeetOp::create(builder, type, box, boxOfMaximum(layer)).getResult()

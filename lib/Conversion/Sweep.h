@@ -100,6 +100,7 @@ private:
   const mlir::Type element;
   const bool tightensHiddenLayers;
   const bool tunesHiddenLayers;
+  const bool withLevels = hasLevels(network.function);
   mlir::Value region;
   llvm::DenseMap<mlir::Value, Facts> known;
   /// The steps that go on from a linear layer. The lines that a form has just been through, if any,

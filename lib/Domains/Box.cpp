@@ -24,6 +24,28 @@ Interval cutBy(Interval known, Interval other) {
           select(isFinite(other.upper), tighterUpper(known.upper, other.upper), known.upper)};
 }
 
+/// Short binary fractions: the multiples of a power of two that is far above a usual rounding
+/// error.
+struct Lattice {
+  explicit Lattice(Type element)
+      : spacing(element.isF32() ? 0x1p-6 : 0x1p-30), shift(spacing / Rounding(element).unit / 2) {}
+
+  /// From `shift` on, every number is one. Below it, adding it makes the processor round.
+  Expr nearest(Expr x) const {
+    const Expr toward = select(x < 0, x.like(-shift), shift);
+    return select(abs(x) < shift, (x + toward) - toward, x);
+  }
+
+  Expr holds(Expr x) const { return equals(nearest(x), x) & isFinite(x); }
+
+  /// Tighter bounds on an interval whose own ends it holds. Rounding keeps the order of numbers,
+  /// and leaves those ends where they are.
+  Interval snapped(Interval bounds) const { return {nearest(bounds.lower), nearest(bounds.upper)}; }
+
+  double spacing;
+  double shift;
+};
+
 } // namespace
 
 Buffers region(Builder &builder, abstract::RegionOp op) {
@@ -56,18 +78,35 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
   const AffineError error(grid, op.getTerms());
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
   spec.weights = weightsOf(op, inputs);
+  const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
+  // A third sum counts the operands whose ends are not on the lattice.
+  const bool holdsBias = grid.element.isF64() || !op.getBias() || isWhole(op.getBiasAttr());
+  const bool snaps = op.getWhole() && holdsBias && !hasBall;
+  const Lattice lattice(grid.element);
+  if (snaps)
+    spec.absolute.push_back(true);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs))
     spec.inputs.push_back(
         kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
-          const Centred x = Centred::of(boundsIn(body, input));
-          return Exprs{x.centre, error.operand(term, x.radius, abs(x.centre))};
+          const Interval ends = boundsIn(body, input);
+          const Centred x = Centred::of(ends);
+          Exprs planes{x.centre, error.operand(term, x.radius, abs(x.centre))};
+          if (snaps)
+            planes.push_back(
+                select(lattice.holds(ends.lower) & lattice.holds(ends.upper), body.constant(0), 1));
+          return planes;
         }));
-  const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Centred bias =
         error.bias(addendOf(body, op, inputs),
                    hasBall ? sums[1] + reachOfBall(body, grid, op.getTerms()) : sums[1]);
-    return planesOf(Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding));
+    const Interval ends = Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding);
+    if (!snaps)
+      return planesOf(ends);
+    const Interval exact = lattice.snapped(ends);
+    const Expr isOnLattice = equals(sums[2], 0) & lattice.holds(bias.centre);
+    return Exprs{select(isOnLattice, exact.lower, ends.lower),
+                 select(isOnLattice, exact.upper, ends.upper)};
   });
 }
 

@@ -11,12 +11,16 @@ using namespace mlir;
 namespace approx::backward {
 namespace {
 
+/// Any bound holds on a part that is empty.
+constexpr double kBoundOfNothing = -1e30;
+
 /// One activation.
 struct Layer {
   std::unique_ptr<Activation> function;
   Buffers lines;
   Buffers whole; ///< Its box before any split.
   Buffers part;  ///< And after them, with the slots.
+  double number; ///< From 1 at the last layer.
 
   // Planes that the rounds change.
   Value alpha{}, beta{};
@@ -26,6 +30,14 @@ struct Layer {
   Value coefficient{}; ///< On the activation's result.
 
   Expr slotIn(const Body &body) const { return body.get(part.planes[2]); }
+
+  /// What the multipliers hold it to. A part that ends short of a jump stands for all up to it.
+  Interval rangeIn(const Body &body) const {
+    const Interval range = boundsIn(body, part);
+    return hasLevels(function->pieces())
+               ? Interval{roundedDown(range.lower), roundedUp(range.upper)}
+               : range;
+  }
 };
 
 /// A multiplier adds beta * (x - end), for the end of the range that makes that not negative.
@@ -35,7 +47,8 @@ class Dual {
 public:
   Dual(Builder &builder, abstract::DualOp op, const Context &context)
       : builder(builder), op(op), steps(*op.getBody()), context(context),
-        rounding(abstract::gridOf(op.getInput()).element) {}
+        rounding(abstract::gridOf(op.getInput()).element),
+        splitsJumps(kernel::findField(op, kernel::kResults, "jump").size > 0) {}
 
   void run() {
     const Grid outputs = abstract::gridOf(op.getInput());
@@ -57,7 +70,8 @@ private:
   Layer load(abstract::RelaxOp relax) {
     auto split = relax.getOver().getDefiningOp<abstract::SplitOp>();
     Layer layer{activations().find(relax.getFunctionAttr()), context.lowered.at(relax),
-                context.lowered.at(split.getInput()), context.lowered.at(split)};
+                context.lowered.at(split.getInput()), context.lowered.at(split),
+                static_cast<double>(layers.size() + 1)};
     const Buffers state = kernel::map(builder, {abstract::gridOf(relax)}, [&](Body &body) {
       const Expr zero = body.constant(0);
       const Expr slot = layer.slotIn(body);
@@ -167,6 +181,7 @@ private:
     constexpr double kMostRate = 1.5;
     constexpr double kSmallGradient = 0.03; // Of the neuron's range. Below it, steps shrink.
     constexpr double kShareOfExcess = 0.1;
+    constexpr double kLeastWidth = 1e-4;
     constexpr double kMomentum = 0.4;
     constexpr double kCooling = 0.8; // By the last round.
     const Interval range = boundsIn(body, layer.part);
@@ -186,7 +201,9 @@ private:
     const Expr last = body.get(layer.rate);
     const Expr rate =
         select(last > 0, clamp(last * change, a.like(kLeastRate), a.like(kMostRate)), 0);
-    const Expr width = whole.upper - whole.lower + rounding.tiny;
+    Expr width = whole.upper - whole.lower + rounding.tiny;
+    if (splitsJumps) // Earlier splits may have left it no width, and steps are measured by that.
+      width = width + abs(gradient) + kLeastWidth * (1 + magnitudeOf(whole));
     const Expr share = gradient / (abs(gradient) + kSmallGradient * width);
     const Expr kept = select(differs(gradient, 0), kMomentum * body.get(layer.velocity), 0);
     // The excess lets a multiplier start where the row has no coefficient.
@@ -257,16 +274,19 @@ private:
       const Exprs through = body.where(layer.slotIn(body) >= 0, stable, [&] {
         const Lines lines = Lines::of(body, layer.lines);
         const Line line = lines.tuned(a, body.get(layer.alpha));
-        const Interval range = boundsIn(body, layer.part);
+        const Interval range = layer.rangeIn(body);
         const Expr beta = body.get(layer.beta);
         // Adding beta rounds once, the sum that follows `depth` times, and tallying the rest.
         const Expr error = (rounding.ofSum(depth + 6) + 2 * tallyError(rounding, context)) *
                            (abs(a * line.slope) + abs(beta)) * magnitudeOf(range) *
                            rounding.covering(4);
         report(body, layer, a, line, losses);
-        return Exprs{
+        Exprs planes{
             a * line.slope + beta, lines.costOf(a, line),
             select(differs(beta, 0), (error + lines.floor) - beta * endFor(beta, range), 0)};
+        if (splitsJumps)
+          planes[2] = select(isEmpty(body, layer), kBoundOfNothing, planes[2]);
+        return planes;
       });
       body.tally(kConstant, through[1]);
       body.tally(kConstant, through[2]);
@@ -274,11 +294,20 @@ private:
     });
   }
 
+  /// Whether earlier splits have moved the neuron out of the range that its own allow.
+  static Expr isEmpty(const Body &body, const Layer &layer) {
+    const Interval whole = boundsIn(body, layer.whole);
+    const Expr lower = body.readRow("split_lower", layer.slotIn(body));
+    const Expr upper = body.readRow("split_upper", layer.slotIn(body));
+    return (lower > whole.upper.to(lower.type())) | (upper < whole.lower.to(upper.type()));
+  }
+
   /// Writes the tuned values, and what the search needs to choose a split.
   void report(const Body &body, const Layer &layer, Expr a, Line line, Value losses) const {
     const Expr slot = layer.slotIn(body);
     const Interval range = boundsIn(body, layer.part);
     Expr point = splitPoint(*layer.function, range);
+    const bool hasJumps = hasLevels(layer.function->pieces());
     Expr ofProducts = a.like(0);
     if (losses) {
       constexpr double kNarrowest = 1024; // Roundings. A factor that narrow is as good as fixed.
@@ -287,12 +316,21 @@ private:
       const Expr width = image.upper - image.lower;
       const Expr varies = width > kNarrowest * rounding.unit * magnitudeOf(image) + rounding.tiny;
       const Expr isInside = (middle > range.lower) & (middle < range.upper);
-      point = select(!isFinite(point) & varies & isInside, middle, point);
+      if (!hasJumps)
+        point = select(!isFinite(point) & varies & isInside, middle, point);
       ofProducts = 0.5 * width * body.get(losses);
     }
-    const Expr gap =
+    Expr gap =
         a * (line.slope * point + line.intercept - formula::evaluate(*layer.function, point)) +
         ofProducts;
+    Expr jump = a.like(0);
+    if (hasJumps) {
+      const Lines lines = Lines::of(body, layer.lines);
+      gap = abs(a) * (lines.above.intercept - lines.below.intercept) + ofProducts;
+      jump = layer.number * sideOfJump(*layer.function, range, point);
+    }
+    if (splitsJumps)
+      body.writeRow(jump, "jump", slot);
     // Where the line touches the graph at the point, a split still tightens later rounds a little.
     constexpr double kWorthOfRange = 0.001;
     body.writeRow(body.get(layer.alpha), "tuned_alpha", slot);
@@ -307,6 +345,7 @@ private:
   Block &steps;
   const Context &context;
   const Rounding rounding;
+  const bool splitsJumps;
   DenseMap<Operation *, Layer> layers;
 };
 

@@ -115,6 +115,14 @@ bool fitsFloat32(ElementsAttr table) {
   return true;
 }
 
+bool isWhole(ElementsAttr table) {
+  if (auto parameter = dyn_cast<weights::ParameterAttr>(weights::Parts(table).source))
+    return parameter.getWhole();
+  const Table numbers(table);
+  return llvm::all_of(llvm::seq(numbers.size()),
+                      [&](int64_t index) { return numbers[index] == std::floor(numbers[index]); });
+}
+
 void releaseTablesUnusedBy(Operation *root) {
   llvm::StringSet<> used;
   AttrTypeWalker walker;

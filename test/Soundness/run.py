@@ -18,6 +18,7 @@ import depth
 import edits
 import fusion
 import jacobians
+import jumps
 import mutants
 import neurons
 import paper
@@ -202,6 +203,7 @@ SUITES = {
     "neuron-mutants": lambda _: {
         name: partial(neurons.mutant_case, change) for name, change in neurons.MUTANTS.items()
     },
+    "jumps": lambda count: numbered(jumps.case, 2)(count) | jumps.CASES,
     "cut-short": lambda _: {"cut-short": complete.cut_short_case},
     "cancellation": lambda _: {"cancellation": properties.cancellation_case},
     "ties": lambda _: {"ties": properties.ties_case},

@@ -39,6 +39,8 @@ struct Piece {
   Bend bend = Bend::Straight;
   /// Between two curved pieces, the true end may be this far from `upTo`.
   double slack = 0;
+  /// Of steps: each is one level, and `endOfStep` tells where it ends. A search splits them there.
+  bool hasLevels = false;
 };
 
 /// In order, joined continuously, and the last one up to infinity. Neighbours that are both
@@ -65,6 +67,9 @@ public:
   /// For steps whose line rises: at least the distance from their line, anywhere in `x`.
   virtual Expr distanceFromLine(Enclosure x) const { return x.lower.like(NAN); }
 
+  /// For steps with levels: exactly where the one of this level gives way to the next.
+  virtual Expr endOfStep(Expr level) const { return level.like(NAN); }
+
   /// Only a curved function may have one.
   virtual std::optional<Jump> jump() const { return std::nullopt; }
 
@@ -73,6 +78,10 @@ public:
 };
 
 bool hasPiece(const Pieces &pieces, Bend bend);
+
+inline bool hasLevels(const Pieces &pieces) {
+  return llvm::any_of(pieces, [](const Piece &piece) { return piece.hasLevels; });
+}
 
 /// Whether every piece is straight. Only then do `Piece::slope` and `valueAt` tell the whole story.
 bool isPiecewiseLinear(const Pieces &pieces);

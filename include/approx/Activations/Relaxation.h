@@ -57,12 +57,18 @@ struct Relaxation {
 /// On one straight piece all four lines are that piece.
 Relaxation linesAround(const Activation &f, Interval x);
 
-/// Whether tighter bounds could change the lines: false on one straight piece, true for a NaN.
+/// Whether tighter bounds could change the lines: false on one straight piece or one level, true
+/// for a NaN.
 Expr isUnstable(const Activation &f, Interval x);
 
 /// Where to cut the interval in two, so that the lines of both parts gain most: at a kink, or in
-/// the middle. It is strictly inside, or a NaN if no cut can change the lines.
+/// the middle. It is strictly inside, or a NaN if no cut can change the lines. Levels are cut at a
+/// jump, which may be an end.
 Expr splitPoint(const Activation &f, Interval x);
+
+/// Which part gets such a jump itself: 1 for the upper, and -1 for the lower. The other part ends
+/// one float short of it, and f keeps that float's level all the way to the jump.
+Expr sideOfJump(const Activation &f, Interval x, Expr jump);
 
 /// About f(x), to a few units in the last place. A NaN stays one.
 Expr evaluate(const Activation &f, Expr x);

@@ -31,6 +31,9 @@ mlir::ElementsAttr transposeEach(mlir::ElementsAttr matrices);
 /// Whether each number keeps its relative accuracy in f32. Parameters know this too.
 bool fitsFloat32(mlir::ElementsAttr table);
 
+/// True only if each number is an integer. Parameters know this in a network with levels.
+bool isWhole(mlir::ElementsAttr table);
+
 /// Frees the large tables that `root` does not use. Nothing else in its context may use them.
 void releaseTablesUnusedBy(mlir::Operation *root);
 

@@ -1,5 +1,6 @@
 #include "analyses/Decider.h"
 
+#include "analyses/Analyses.h"
 #include "exec/Budget.h"
 #include "exec/Policy.h"
 #include "support/Memory.h"
@@ -65,6 +66,32 @@ Decision decisionOf(Search &search, double seconds) {
   return decision;
 }
 
+/// Whether all that it says of the outputs is which of two is greater.
+bool onlyRanks(const vnnlib::Property &property) {
+  return std::ranges::all_of(property.constraints, [&](const vnnlib::Constraint &constraint) {
+    const std::span terms = property.outputTerms(constraint);
+    const auto isExactly = [](Number x, double value) { return x.value == value && x.error == 0; };
+    return !constraint.readsOutputs() ||
+           (terms.size() == 2 && constraint.inputs == 0 && property.products.empty() &&
+            isExactly(constraint.constant, 0) && terms[0].weight.error == 0 &&
+            isExactly(terms[1].weight, -terms[0].weight.value));
+  });
+}
+
+std::vector<double> outputsAt(approx_verifier &verifier, const std::vector<double> &input,
+                              const approx_options &given) {
+  approx_options options{};
+  options.device = given.device;
+  options.memory = given.memory;
+  std::vector<double> outputs(verifier.module.output_size, NAN);
+  driveEval(verifier, {input.data(), APPROX_FLOAT64, 1, std::ssize(input), 0}, options,
+            [&](const approx_eval_batch &batch) {
+              if (batch.outputs)
+                std::copy_n(batch.outputs, outputs.size(), outputs.begin());
+            });
+  return outputs;
+}
+
 } // namespace
 
 Decider::Decider(approx_verifier &verifier, bool attacks)
@@ -79,6 +106,14 @@ int64_t Decider::leastMemoryFor(const Problem &problem) const {
 
 Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
+  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients.
+  if (approx_verifier logits = verifier.forLabels();
+      logits.prefix != verifier.prefix && onlyRanks(problem.property)) {
+    Decision decision = Decider(logits, attacks).decide(problem, options, isBrief);
+    if (decision.witness)
+      decision.witness->output = outputsAt(verifier, decision.witness->input, options);
+    return decision;
+  }
   const Plan plan = planFor(verifier, model, options, problem);
   const Search::Setting setting{problem, types, plan, pointPlan, attacks};
   const Needs needs = needsOf(setting);

@@ -20,7 +20,7 @@ enum class Field : uint8_t {
   // Results.
   Output, Gradient, OutputLower, OutputUpper, Bounds, Slopes, RivalsLower, RivalsUpper,
   FoundLower, FoundUpper, HiddenLower, HiddenUpper,
-  Bound, TunedAlpha, TunedBeta, TunedRate, Point, Cost
+  Bound, TunedAlpha, TunedBeta, TunedRate, Point, Jump, Cost
 };
 
 constexpr auto kFieldNames = std::to_array<std::string_view>({
@@ -32,7 +32,7 @@ constexpr auto kFieldNames = std::to_array<std::string_view>({
   "slot", "split_lower", "split_upper", "alpha", "beta", "rate", "pace", "excess",
   "output", "gradient", "output_lower", "output_upper", "bounds", "slopes", "rivals_lower", "rivals_upper",
   "found_lower", "found_upper", "hidden_lower", "hidden_upper",
-  "bound", "tuned_alpha", "tuned_beta", "tuned_rate", "point", "cost"
+  "bound", "tuned_alpha", "tuned_beta", "tuned_rate", "point", "jump", "cost"
 });
 // clang-format on
 static_assert(kFieldNames.size() == static_cast<size_t>(Field::Cost) + 1);

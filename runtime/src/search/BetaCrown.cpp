@@ -8,8 +8,8 @@ namespace {
 constexpr std::array kDuals{Field::Alpha, Field::Beta, Field::Rate};
 constexpr std::array kTunedDuals{Field::TunedAlpha, Field::TunedBeta, Field::TunedRate};
 constexpr std::array kOfEachSlot{
-    Field::SplitLower, Field::SplitUpper, Field::Alpha,     Field::Beta,  Field::Rate,
-    Field::TunedAlpha, Field::TunedBeta,  Field::TunedRate, Field::Point, Field::Cost};
+    Field::SplitLower, Field::SplitUpper, Field::Alpha, Field::Beta, Field::Rate, Field::TunedAlpha,
+    Field::TunedBeta,  Field::TunedRate,  Field::Point, Field::Jump, Field::Cost};
 
 /// Gives each neuron for which `isUnstable` holds the next slot, and returns their number.
 template <typename Test>
@@ -22,6 +22,11 @@ int64_t assignSlots(Buffer &slots, int64_t neurons, const Test &isUnstable) {
 }
 
 } // namespace
+
+bool hasJumps(const approx_verifier &verifier) {
+  return hasProgram(verifier, ProgramId::BetaCrown) &&
+         sizeOf(*programOf(verifier, ProgramId::BetaCrown).code, Field::Jump) > 0;
+}
 
 BatchOf<Record> &BetaCrown::batchFor(bool needsF64) {
   const approx_verifier &verifier = worker.executor.verifier;
@@ -59,6 +64,25 @@ bool BetaCrown::prepare(Root &root, bool needsF64) {
                               [&](int64_t neuron) { return std::isfinite(points[neuron]); });
   root.pseudoCosts.resize(root.unstable);
   return true;
+}
+
+LayerBounds BetaCrown::noLayers() {
+  const approx_program &program = batchFor(true).program;
+  const int64_t outputs = sizeOf(program, Field::Form);
+  return {std::make_shared<HiddenBounds>(sizeOf(program, Field::KnownLower)),
+          {std::vector(outputs, -HUGE_VAL), std::vector(outputs, HUGE_VAL)}};
+}
+
+std::optional<Box> BetaCrown::enclose(const Box &inputs) {
+  Subproblem whole;
+  whole.box = inputs;
+  Root root(std::move(whole), noLayers());
+  assignSlots(root.slots, sizeOf(batchFor(true).program, Field::Slot),
+              [](int64_t) { return false; });
+  if (!begin(root, 1, true, false))
+    return std::nullopt;
+  write(0, {}, {});
+  return run(0) ? std::optional(outputs(0)) : std::nullopt;
 }
 
 bool BetaCrown::begin(Root &root, int64_t rows, bool needsF64, bool keepsSlopes) {

@@ -5,12 +5,23 @@
 
 namespace approx::runtime::verify {
 
+/// Whether the network has steps that can be split at their jumps. The program then carries each
+/// split on to the boxes of later layers.
+bool hasJumps(const approx_verifier &verifier);
+
 class BetaCrown {
 public:
   explicit BetaCrown(Worker &worker) : worker(worker) {}
 
   /// Finds the root's unstable neurons. False if the search was stopped, or there is no room.
   bool prepare(Root &root, bool needsF64);
+
+  /// Bounds that say nothing. With `hasJumps`, the program finds intervals of its own.
+  LayerBounds noLayers();
+
+  /// Holds the outputs over a box whose ends are exact, which no other program assumes. So whole
+  /// weights can leave a neuron exactly on a jump. It needs `hasJumps`.
+  std::optional<Box> enclose(const Box &inputs);
 
   /// How many rows cost no more than one. A batch should have no more.
   int64_t lanes(bool needsF64);
@@ -30,7 +41,7 @@ public:
 
   /// Infinite if there is none.
   double bound(int64_t row);
-  /// Tighter than the root's only where a last activation is split.
+  /// Tighter than the root's only where a last activation is split, or with `hasJumps`.
   Box outputs(int64_t row);
   Record operator[](int64_t row) { return (*batch)[row]; }
   std::shared_ptr<const std::vector<float>> duals(int64_t row);

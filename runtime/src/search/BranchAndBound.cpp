@@ -46,7 +46,8 @@ public:
         method(search.setting.plan.method), relaxer(problem, search.setting.plan, worker),
         refuter(problem, relaxer), splitter(problem, relaxer), falsifier(search, worker),
         neurons(search, worker, relaxer, falsifier, hand),
-        activations(activationsOf(worker.executor.verifier)) {}
+        activations(activationsOf(worker.executor.verifier)),
+        splitsJumps(hasJumps(worker.executor.verifier) && problem.property.products.empty()) {}
 
   void run() {
     while (search.frontier.exchange(hand)) {
@@ -139,7 +140,9 @@ private:
         survivors.push_back({&hand.subproblems[i], &findings[i], 0});
     if (!tryPoints())
       return;
-    search.boxes += splitter.measure(survivors, method);
+    const auto unmeasured = std::ranges::stable_partition(
+        survivors, [&](const Survivor &survivor) { return !needsJumpsForBound(survivor); });
+    search.boxes += splitter.measure({survivors.begin(), unmeasured.begin()}, method);
     for (const Survivor &survivor : survivors)
       follow(survivor);
   }
@@ -193,7 +196,8 @@ private:
     const double gap = excess - std::min(subproblem.priority, 0.0);
     if (!subproblem.box.isBounded())
       return followUnbounded(survivor);
-    if (!subproblem.needsF64 && !survivor.disjunction &&
+    const bool needsJumps = needsJumpsForBound(survivor);
+    if (!subproblem.needsF64 && !survivor.disjunction && !needsJumps &&
         !float32Serves(Use::Pruning, gap, subproblem.rounding)) {
       subproblem.needsF64 = true;
       if (!float32Serves(Use::Decided, excess, subproblem.rounding)) {
@@ -213,8 +217,9 @@ private:
     }
     if (survivor.disjunction)
       return branch(survivor, *survivor.disjunction);
-    const std::optional<size_t> input = splitter.choose(survivor);
-    if (hasMany || (input && prefersNeurons(survivor, *input, isNew))) {
+    const std::optional<size_t> input = needsJumps ? std::nullopt : splitter.choose(survivor);
+    if (hasMany || isHeldByJump(subproblem, input.has_value()) ||
+        (input && prefersNeurons(survivor, *input, isNew))) {
       search.method = kBranching;
       return neurons.begin(subproblem, survivor.finding->layers);
     }
@@ -243,6 +248,24 @@ private:
     if (isNew && free > APPROX_FEW_INPUTS / 2 && halvingIsSlow(Splitter::gainOf(survivor, input)))
       return true;
     return search.setting.types.isExact && kinksCostMore(subproblem.depth, free, activations);
+  }
+
+  /// Where a box has no bound at all, its jumps are tried before its inputs.
+  bool needsJumpsForBound(const Survivor &survivor) const {
+    return splitsJumps && !std::isfinite(survivor.finding->excess) &&
+           !survivor.subproblem->progress.isUndefined;
+  }
+
+  /// No halving frees a box of a jump that runs through it, so its excess stops falling.
+  bool isHeldByJump(Subproblem &subproblem, bool canHalve) const {
+    constexpr double kShareLeft = 0.75;
+    if (!splitsJumps)
+      return false;
+    Subproblem::Progress &progress = subproblem.progress;
+    if (subproblem.excess < kShareLeft * progress.excess)
+      progress = {subproblem.depth, subproblem.excess, progress.isUndefined};
+    const int64_t patience = 2 * problem.freeInputs(subproblem.box);
+    return subproblem.depth > progress.depth + patience || (!progress.isUndefined && !canHalve);
   }
 
   /// Such a box has no affine bounds. Its tails are cut off ever further out, the nearest first.
@@ -330,6 +353,7 @@ private:
   Frontier::Hand hand;
   NeuronSplitter neurons;
   const int64_t activations;
+  const bool splitsJumps;
   int64_t attacks = 0;
   std::vector<Survivor> survivors;
   int64_t credit = kFirstAttacks * kBoxesPerAttack;

@@ -15,7 +15,7 @@ void NeuronSplitter::addChores(Root &root, double seconds) {
   const std::scoped_lock lock(root.mutex);
   root.secondsSplitting += seconds;
   const auto addIfDue = [&](Root::Chore &chore, Step step) {
-    if (root.secondsSplitting < chore.due || hand.followUps.empty())
+    if (root.secondsSplitting < chore.due || hand.followUps.empty() || root.isGivenBack)
       return;
     chore.due = HUGE_VAL;
     Subproblem copy = hand.followUps.back();
@@ -27,10 +27,12 @@ void NeuronSplitter::addChores(Root &root, double seconds) {
   addIfDue(root.attack, Step::Attack);
   if (root.tightening.round < std::ssize(kStepsOfTightening))
     addIfDue(root.tightening, Step::Tighten);
-  // Splits leave later hidden bounds as they are, so a value that may be undefined stays so.
+  // But for jumps, splits leave later hidden bounds as they are, so a value that may be undefined
+  // stays so.
   if (root.tightenings == std::ssize(kStepsOfTightening) &&
       std::ranges::any_of(hand.followUps, [&](const Subproblem &node) {
-        return node.excess == HUGE_VAL && node.node.goal->tightenings == root.tightenings;
+        return node.excess == HUGE_VAL && !root.isGivenBack && !node.node.beginsWithJumps &&
+               node.node.goal->tightenings == root.tightenings;
       }))
     search.giveUpProof(APPROX_ENDING_STALLED);
 }

@@ -64,6 +64,16 @@ LinearSum tangentAt(const Problem &problem, int32_t index, Values input, Values 
   return problem.linearOn(index, boxAt(input), boxAt(output), storage);
 }
 
+/// Of a box that `InputTypes::snap` gave: what holds the point that the ends allow exactly.
+Box decimalsIn(Box box, const Ends &ends) {
+  for (size_t i = 0; i < box.size(); ++i)
+    if (box.width(i) > 0) {
+      box.lower[i] = ends[2 * i].outer;
+      box.upper[i] = -ends[2 * i + 1].outer;
+    }
+  return box;
+}
+
 } // namespace
 
 double valueOf(const Problem &problem, int32_t index, Values input, Values output) {
@@ -128,6 +138,8 @@ Falsifier::Falsifier(Search &search, Worker &worker)
       random(worker.index) {
   if (search.setting.attacks)
     gradients.emplace(worker);
+  if (hasJumps(worker.executor.verifier))
+    sharpBounder.emplace(worker);
 }
 
 void Falsifier::attack(const Subproblem &subproblem, Values start) {
@@ -329,7 +341,16 @@ void Falsifier::confirm(int32_t region, const Margin &margin, Values point, cons
   if (witness.output.empty())
     return;
   isExact = isExact && inputs->lower == inputs->upper;
-  if (!holdWith(isExact ? Box{witness.output, witness.output} : enclose(*inputs)))
+  const auto holdOn = [&](const Box &box) {
+    const std::optional<Box> outputs = sharpBounder ? sharpBounder->enclose(box) : std::nullopt;
+    return (outputs && holdWith(*outputs)) || holdWith(enclose(box));
+  };
+  // A deep network can blur even the step from a fixed decimal to the nearest float.
+  const auto holdApart = [&] {
+    return holdOn({witness.input, witness.input}) && holdOn(decimalsIn(*inputs, ends));
+  };
+  if (isExact ? !holdWith({witness.output, witness.output})
+              : !holdOn(*inputs) && (inputs->lower == inputs->upper || !holdApart()))
     return;
   witness.comfort =
       std::max(0.0, comfortOf(marginOf(problem, margin.id, witness.input, witness.output)));

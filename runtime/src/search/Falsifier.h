@@ -4,6 +4,7 @@
 
 #include "analyses/bounds/Bounder.h"
 #include "search/Attack.h"
+#include "search/BetaCrown.h"
 #include "search/Search.h"
 
 #include <random>
@@ -85,6 +86,7 @@ private:
   Worker &worker;
   Bounder bounder;
   std::optional<Attack> gradients;
+  std::optional<BetaCrown> sharpBounder; ///< For a point on a jump.
   std::mt19937_64 random;
   uint64_t ties = 0;
 };

@@ -64,7 +64,7 @@ bool LinearProgram::boundRows(const Subproblem &subproblem, std::span<const Spli
       return false;
     for (int64_t lane = 0; lane < count; ++lane) {
       AffineBound &affine = affineBounds[first + lane];
-      combinations.complete(rows[first + lane], box, layers->outputs, layers->outputs,
+      combinations.complete(rows[first + lane], box, layers->outputs, betaCrown.outputs(lane),
                             betaCrown.bound(lane), betaCrown[lane][Field::Slopes], affine);
       if (first + lane >= firstSplit)
         rescale(affine, box, kSteep * highestRise);

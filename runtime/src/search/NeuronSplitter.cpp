@@ -1,5 +1,6 @@
 #include "search/NeuronSplitter.h"
 
+#include "exec/Policy.h"
 #include "support/Stopwatch.h"
 
 #include <utility>
@@ -17,6 +18,11 @@ bool anyNeedsF64(std::span<const Subproblem> nodes) {
 /// A child starts from its parent's duals, so it needs few steps unless they are short.
 int stepsFor(std::span<const Subproblem> parents) {
   constexpr double kAtFullPace = 4;
+  // Only the split itself can give these a bound.
+  if (std::ranges::all_of(parents, [](const Subproblem &parent) {
+        return parent.node.beginsWithJumps && parent.excess == HUGE_VAL;
+      }))
+    return 0;
   double pace = 0;
   for (const Subproblem &parent : parents)
     pace += parent.node.pace / static_cast<double>(parents.size());
@@ -41,8 +47,9 @@ double fall(double before, double after) {
 NeuronSplitter::NeuronSplitter(Search &search, Worker &worker, Relaxer &relaxer,
                                Falsifier &falsifier, Frontier::Hand &hand)
     : search(search), problem(search.setting.problem), worker(worker), relaxer(relaxer),
-      falsifier(falsifier), hand(hand), betaCrown(worker),
-      linearProgram(problem, betaCrown, search.executor), combinations(problem) {}
+      falsifier(falsifier), hand(hand), withJumps(hasJumps(worker.executor.verifier)),
+      betaCrown(worker), linearProgram(problem, betaCrown, search.executor), combinations(problem) {
+}
 
 LayerBounds NeuronSplitter::boundLayers(const Subproblem &subproblem, int steps,
                                         HiddenBounds *known) {
@@ -50,6 +57,19 @@ LayerBounds NeuronSplitter::boundLayers(const Subproblem &subproblem, int steps,
   relaxer.addBox(subproblem.box, subproblem.needsF64);
   relaxer.addRow({});
   return relaxer.runKeepingLayers(steps, known);
+}
+
+// Where back-substitution is too dear for a box, splits at jumps begin on intervals. They often
+// need no more, and otherwise the root is tightened once they have taken as long as that would.
+LayerBounds NeuronSplitter::firstLayers(const Subproblem &subproblem) {
+  constexpr double kWorkInSecond = 1e10;
+  if (!withJumps || search.setting.plan.method != APPROX_METHOD_FORWARD ||
+      !problem.property.products.empty())
+    return boundLayers(subproblem, 0, nullptr);
+  LayerBounds layers = betaCrown.noLayers();
+  layers.seconds = static_cast<double>(layers.hidden->lower.numbers.size()) *
+                   static_cast<double>(falsifier.points.signature.work()) / kWorkInSecond;
+  return layers;
 }
 
 Goal NeuronSplitter::goalOf(const OpenCase &open, const Root &root) {
@@ -67,19 +87,27 @@ Goal NeuronSplitter::goalOf(const OpenCase &open, const Root &root) {
     if (goal.open.combination[0].weight == 0 && constraint.readsOutputs())
       goal.open.combination = {{{index, problem.scaleOf(index)}}};
   });
-  const Box &box = root.whole.box;
-  combinations.writeForm(goal.open.combination, box, outputs, goal.form);
-  AffineBound rest;
-  combinations.complete(goal.open.combination, box, outputs, outputs, 0, {}, rest);
-  goal.rest = rest.top(box);
+  combinations.writeForm(goal.open.combination, root.whole.box, outputs, goal.form);
+  goal.rest = restOf(goal, outputs, root.whole.box, outputs);
   return goal;
+}
+
+/// The goal's form was written for outputs in `ranges`. The result holds where they are in
+/// `outputs`.
+double NeuronSplitter::restOf(const Goal &goal, const Box &ranges, const Box &box,
+                              const Box &outputs) {
+  AffineBound rest;
+  combinations.complete(goal.open.combination, box, ranges, outputs, 0, {}, rest);
+  return rest.top(box);
 }
 
 void NeuronSplitter::begin(Subproblem &subproblem, LayerBounds layers) {
   if (!layers.hidden)
-    layers = boundLayers(subproblem, 0, nullptr);
+    layers = firstLayers(subproblem);
   if (!layers.hidden)
     return search.giveUpProof(relaxer.query(0).status);
+  subproblem.needsF64 |=
+      withJumps; // float32 would round a range that ends short of a jump onto it.
   const auto root = std::make_shared<Root>(subproblem, std::move(layers));
   if (!betaCrown.prepare(*root, subproblem.needsF64))
     return search.giveUpProof(APPROX_ENDING_MEMORY);
@@ -156,17 +184,21 @@ bool NeuronSplitter::boundNodes(std::span<const Subproblem> nodes, int steps) {
 }
 
 double NeuronSplitter::excessOf(int64_t row, const Subproblem &node) {
-  const double excess = addUp(betaCrown.bound(row), node.node.goal->rest);
-  // No bound with a rounding error shows that a ReLU which is off is not above 0.
+  const Goal &goal = *node.node.goal;
   const Box &inputs = node.node.root->whole.box;
-  if (excess >= 0 && node.node.goal->open.isFalseOn(problem, inputs, betaCrown.outputs(row)))
+  // The root's outputs may have no bounds where the node's have. Only products read their ranges.
+  const double rest = withJumps && problem.property.products.empty()
+                          ? restOf(goal, {}, inputs, betaCrown.outputs(row))
+                          : goal.rest;
+  const double excess = addUp(betaCrown.bound(row), rest);
+  // No bound with a rounding error shows that a ReLU which is off is not above 0.
+  if (excess >= 0 && goal.open.isFalseOn(problem, inputs, betaCrown.outputs(row)))
     return -DBL_MIN;
   return std::isfinite(excess) ? excess : HUGE_VAL;
 }
 
 /// Takes a node's excess and, if it stays open, its duals and its best candidates.
 void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
-  constexpr size_t kCandidates = 8;
   constexpr double kFaster = 1.5;
   constexpr double kSlower = 0.6;
   constexpr double kLeastPace = 0.1;
@@ -184,19 +216,32 @@ void NeuronSplitter::read(int64_t row, Subproblem &subproblem) {
     if (excess < 0)
       return;
     node.pace = std::min(1.0, kFaster * node.pace);
-    node.duals = betaCrown.duals(row);
+    node.duals = excess < HUGE_VAL ? betaCrown.duals(row) : nullptr;
   }
+  chooseCandidates(row, node);
+}
+
+// A cost leaves out what a split does for later layers' boxes. Nothing loosens those before the
+// first layer that can be split, so if that has jumps they come first.
+void NeuronSplitter::chooseCandidates(int64_t row, Node &node) {
+  constexpr size_t kCandidates = 8;
   const Returned points = betaCrown[row][Field::Point];
   const Returned costs = betaCrown[row][Field::Cost];
+  const Returned jumps = betaCrown[row][Field::Jump];
   ranked.clear();
   const std::scoped_lock lock(node.root->mutex);
   for (int32_t neuron = 0; neuron < std::ssize(points); ++neuron)
-    if (const Candidate candidate{neuron, points[neuron], costs[neuron]};
+    if (const Candidate candidate{neuron, points[neuron], costs[neuron],
+                                  withJumps ? jumps[neuron] : 0};
         std::isfinite(candidate.point))
       ranked.emplace_back(node.root->pseudoCosts.expectedGain(candidate), candidate);
   node.totalCost = 0;
   for (const auto &[gain, candidate] : ranked)
     node.totalCost += candidate.cost;
+  const double layer = ranked.empty() ? 0 : std::abs(ranked.front().second.jump);
+  node.beginsWithJumps = layer > 0;
+  if (node.beginsWithJumps)
+    std::erase_if(ranked, [&](const auto &entry) { return std::abs(entry.second.jump) != layer; });
   const auto last = ranked.begin() + std::min(kCandidates, ranked.size());
   std::ranges::partial_sort(ranked, last, std::greater(), &std::pair<double, Candidate>::first);
   node.candidates.clear();
@@ -221,7 +266,7 @@ std::vector<NeuronSplitter::Trial> NeuronSplitter::chooseTrials() {
       Subproblem &child = children.emplace_back(parents[parent]);
       ++child.depth;
       child.node.wordsOfRoot = 0;
-      child.node.splits.push_back({candidate.neuron, isAbove, candidate.point});
+      child.node.splits.push_back(candidate.sideOf(isAbove));
     }
   return trials;
 }
@@ -275,10 +320,23 @@ void NeuronSplitter::expand() {
   addChores(*root, watch.seconds());
 }
 
+/// Once its first jumps are settled, a value that may still be undefined needs smaller inputs. The
+/// root's box then replaces all its nodes. True if it has.
+bool NeuronSplitter::givesBack(const Subproblem &node) {
+  Root &root = *node.node.root;
+  if (withJumps && node.excess == HUGE_VAL && !node.node.beginsWithJumps &&
+      problem.property.products.empty() && splittingPays(problem.freeInputs(root.whole.box)) &&
+      !root.isGivenBack.exchange(true)) {
+    Subproblem &whole = hand.followUps.emplace_back(root.whole);
+    whole.progress = {whole.depth, HUGE_VAL, true};
+  }
+  return root.isGivenBack;
+}
+
 /// Hands back a node that stays open. The search goes depth first, which keeps few nodes and lets
 /// each batch profit from what the last one taught.
 void NeuronSplitter::follow(Subproblem &node) {
-  if (node.excess < 0)
+  if (node.excess < 0 || givesBack(node))
     return;
   const bool isLeaf = node.node.candidates.empty();
   // One node in float64 slows its whole batch, and most that come this near close at the next

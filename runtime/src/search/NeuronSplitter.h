@@ -36,13 +36,17 @@ private:
   };
 
   LayerBounds boundLayers(const Subproblem &subproblem, int steps, HiddenBounds *known);
+  LayerBounds firstLayers(const Subproblem &subproblem);
   Goal goalOf(const OpenCase &open, const Root &root);
+  double restOf(const Goal &goal, const Box &ranges, const Box &box, const Box &outputs);
   bool followFirstNodes();
   bool restartProofs(Root &root);
   std::vector<Trial> chooseTrials();
   bool boundNodes(std::span<const Subproblem> nodes, int steps);
   double excessOf(int64_t row, const Subproblem &node);
   void read(int64_t row, Subproblem &node);
+  void chooseCandidates(int64_t row, Node &node);
+  bool givesBack(const Subproblem &node);
   void follow(Subproblem &node);
   bool isSettledBySolving(Subproblem &node);
   Values tryPoint(const Subproblem &node, Values point);
@@ -55,6 +59,7 @@ private:
   Relaxer &relaxer;
   Falsifier &falsifier;
   Frontier::Hand &hand;
+  const bool withJumps;
   BetaCrown betaCrown;
   LinearProgram linearProgram;
   Combinations combinations;

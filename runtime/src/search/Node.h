@@ -3,6 +3,7 @@
 
 #include "search/OpenCase.h"
 
+#include <cmath>
 #include <memory>
 
 namespace approx::runtime::verify {
@@ -34,6 +35,15 @@ struct Candidate {
   int32_t neuron;
   double point;
   double cost; ///< About what the neuron's relaxation adds to the bound.
+  double jump; ///< As the program gives it: 0, or its layer's number with the sign of the point's
+               ///< side.
+
+  /// The part that does not get a jump ends one float short of it.
+  Split sideOf(bool isAbove) const {
+    const bool isOpen = isAbove ? jump < 0 : jump > 0;
+    return {neuron, isAbove,
+            isOpen ? std::nextafter(point, isAbove ? HUGE_VAL : -HUGE_VAL) : point};
+  }
 };
 
 struct Node {
@@ -50,10 +60,11 @@ struct Node {
   double totalCost = 0; ///< Of all that could be candidates.
   int nearMisses = 0;   ///< How many of its ancestors' bounds were within float32's rounding of 0.
   std::vector<Candidate> candidates; ///< The best first.
+  bool beginsWithJumps = false;      ///< Nothing before its candidates can be split.
   size_t wordsOfRoot = 0;            ///< Its first nodes share the count of a root's memory.
 
   size_t words() const {
-    return wordsOfRoot + 2 * splits.capacity() + 3 * candidates.capacity() +
+    return wordsOfRoot + 2 * splits.capacity() + 4 * candidates.capacity() +
            (duals ? duals->size() / 2 : 0) + (ranges ? 2 * ranges->size() : 0);
   }
 };

@@ -3,6 +3,8 @@
 
 #include "search/Relaxer.h"
 
+#include <atomic>
+
 namespace approx::runtime::verify {
 
 /// How much splitting each neuron has lately lowered the bound, for each unit of its cost.
@@ -63,6 +65,8 @@ public:
   Chore attack;
   Chore tightening;
   int tightenings = 0; ///< That have ended.
+  /// Its box has gone back to have its inputs split, so its nodes are not needed.
+  std::atomic<bool> isGivenBack = false;
 
 private:
   double credit = 0;            ///< In nodes.

@@ -37,6 +37,13 @@ struct Subproblem {
   std::vector<double> effect; ///< How much each input loosens the bound, for each unit of width.
   int effectDepth = 0;        ///< Where that was measured.
 
+  /// Where halving last took a good share off the excess.
+  struct Progress {
+    int depth = 0;
+    double excess = HUGE_VAL;
+    bool isUndefined = false; ///< Splitting neurons has not bounded it.
+  } progress;
+
   bool isCopy() const { return step >= Step::Attack; }
 
   /// False once it has been refuted, or moved from.
