@@ -14,6 +14,12 @@ double riseOf(const AffineBound &affine, const Box &box) {
   return rise;
 }
 
+/// Between jumps a row is level, and splits must then be steep beside this.
+double heightOf(const AffineBound &affine, const Box &box) {
+  const double top = affine.top(box);
+  return std::isfinite(top) ? top : 0;
+}
+
 /// Multiplies by a power of two, so that it rises by about that much.
 void rescale(AffineBound &affine, const Box &box, double rise) {
   const double ratio = rise / riseOf(affine, box);
@@ -69,7 +75,7 @@ bool LinearProgram::boundRows(const Subproblem &subproblem, std::span<const Spli
       if (first + lane >= firstSplit)
         rescale(affine, box, kSteep * highestRise);
       else if (readsOutputs(problem, rows[first + lane]))
-        highestRise = std::max(highestRise, riseOf(affine, box));
+        highestRise = std::max({highestRise, riseOf(affine, box), heightOf(affine, box)});
       affine.allowForRounding(box, std::ssize(rows));
     }
   }
