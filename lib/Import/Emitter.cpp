@@ -256,16 +256,14 @@ Tensor Emitter::sumsOfProducts(const Tensor &a, const Indices &left, const Tenso
       dims);
 }
 
-Tensor Emitter::logSumExp(const Tensor &scores, const Indices &groups, int64_t count) {
-  const Tensor x = asVariable(scores);
+Tensor Emitter::logSumExp(const Tensor &x, const Indices &groups, int64_t count) {
   return Tensor::variable(noted(net::LogSumExpOp::create(
                               builder, location, net::valueType(builder.getContext(), {count, 1}),
                               x.value(), neuronsOf(x, groups, count))),
                           {count});
 }
 
-Tensor Emitter::logSoftmax(const Tensor &scores, const Indices &groups, int64_t count) {
-  const Tensor x = asVariable(scores);
+Tensor Emitter::logSoftmax(const Tensor &x, const Indices &groups, int64_t count) {
   const Value totals = logSumExp(x, groups, count).value();
   return Tensor::variable(
       noted(net::LogSoftmaxOp::create(builder, location, x.value().getType(), x.value(), totals)),

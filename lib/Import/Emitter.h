@@ -42,8 +42,8 @@ public:
 
   /// Each run of `groups` names some elements of the variable, and is filled up with -1. Each
   /// element is in one group. The result has an element for each of the `count` runs.
-  Tensor logSumExp(const Tensor &scores, const Indices &groups, int64_t count);
-  Tensor logSoftmax(const Tensor &scores, const Indices &groups, int64_t count);
+  Tensor logSumExp(const Tensor &x, const Indices &groups, int64_t count);
+  Tensor logSoftmax(const Tensor &x, const Indices &groups, int64_t count);
 
   /// No neuron can be infinite, so those that a mask makes minus infinity are only noted. Positive
   /// weights pass that on, and nothing else may read them. Empty if there are none.

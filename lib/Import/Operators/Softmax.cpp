@@ -3,6 +3,7 @@
 
 #include "Elementwise.h"
 #include "Filter.h"
+#include "Maxima.h"
 #include "Reductions.h"
 #include "Table.h"
 
@@ -31,10 +32,31 @@ Indices linesOf(const Tensor &x) {
   return stridedIndices({x.dims()[0], after, classes}, {classes * after, 1, after});
 }
 
+/// A constant's log-sum-exp in two parts: its largest class, and what the others add to that.
+std::array<Tensor, 2> foldLogSumExp(Emitter &emit, const Tensor &x) {
+  const Tensor top = maximaOver(emit, x, {{1, {countingUp(x.dims()[1])}}});
+  const Tensor shares = emit.activate(emit.sum({{x}, {top, Tensor::scalar({-1})}}), "exp");
+  return {top, emit.activate(reduceAxes(emit, shares, {1}, false), "log")};
+}
+
 Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
+  if (logits.isConstant()) {
+    const auto [top, rest] = foldLogSumExp(emit, logits);
+    return emit.sum({{logits}, {top, Tensor::scalar({-1})}, {rest, Tensor::scalar({-1})}});
+  }
   if (logits.dims()[1] == 2)
     return negated(emit, emit.activate(leads(emit, logits, -1), "softplus"));
   return emit.logSoftmax(logits, linesOf(logits), groupsIn(logits));
+}
+
+/// What `Emitter::logSoftmax` would give for a constant whose groups follow one another.
+Tensor foldLogSoftmax(Emitter &emit, const Tensor &x, llvm::ArrayRef<int32_t> groups, int64_t run) {
+  std::vector<Tensor> parts;
+  for (; !groups.empty(); groups = groups.drop_front(run)) {
+    const Indices own = groups.take_front(run).take_while([](int32_t at) { return at >= 0; });
+    parts.push_back(logProbabilities(emit, x.gathered({1, std::ssize(own), 1, 1}, own)));
+  }
+  return emit.pick(parts, x.dims(), countingUp(x.count()));
 }
 
 /// Leaves out the classes that are minus infinity, which get exactly 0.
@@ -61,8 +83,10 @@ Tensor maskedProbabilities(Emitter &emit, const Tensor &logits, const std::vecto
              "Leave one score of each row unmasked.");
     groups.resize(first + logits.dims()[1], -1);
   }
-  const Tensor logarithms =
-      emit.logSoftmax(emit.pick(finite, {zero}, kept), groups, groupsIn(logits));
+  const Tensor scores = emit.pick(finite, {zero}, kept);
+  const Tensor logarithms = scores.isConstant()
+                                ? foldLogSoftmax(emit, scores, groups, logits.dims()[1])
+                                : emit.logSoftmax(scores, groups, groupsIn(logits));
   return emit.pick({emit.activate(logarithms, "exp"), Tensor::scalar({})}, logits.dims(), places);
 }
 
@@ -109,6 +133,10 @@ Tensor logSumExp(Emitter &emit, const Tensor &x, int64_t axis) {
   const int64_t classes = std::exchange(dims[axis], 1);
   const int64_t before = countOf(llvm::ArrayRef(dims).take_front(axis));
   const Tensor lines = x.reshaped({before, classes, countOf(dims) / before, 1});
+  if (x.isConstant()) {
+    const auto [top, rest] = foldLogSumExp(emit, lines);
+    return emit.sum({{top}, {rest}}).reshaped(dims);
+  }
   return emit.logSumExp(lines, linesOf(lines), countOf(dims)).reshaped(dims);
 }
 

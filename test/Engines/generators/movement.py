@@ -23,8 +23,12 @@ def perhaps_variable(case, array):
     return case.add("Cast", case.variable(floats), to=helper.np_dtype_to_tensor_dtype(array.dtype))
 
 
+def of_any_width(case, array):
+    return array.astype(case.choice([np.int32, np.int64]))
+
+
 def any_width(case, array):
-    return perhaps_variable(case, array.astype(case.choice([np.int32, np.int64])))
+    return perhaps_variable(case, of_any_width(case, array))
 
 
 @generates("Slice", weight=10)
@@ -166,7 +170,7 @@ def scatter_elements(case):
         table[axis or 0] = case.randint(1, 5)
         listed = indices(case, size, table)
     x, updates = case.tensor(shape), case.tensor(table)
-    case.node(x, any_width(case, listed), updates, axis=axis, reduction=reduction)
+    case.node(x, of_any_width(case, listed), updates, axis=axis, reduction=reduction)
 
 
 @generates("TensorScatter", weight=2)
