@@ -31,6 +31,8 @@ double leastWeight(net::TermAttr term) {
 double powerOfSize(Operation *op) {
   auto activation = dyn_cast<net::ActivationOp>(op);
   const StringRef name = activation ? activation.getFunction().getFunction().getValue() : "";
+  if (name == "pow")
+    return activation.getFunction().parameters()[0] == 2 ? 2 : 0;
   return name == "square" ? 2 : name == "abs" ? 1 : 0;
 }
 

@@ -66,6 +66,7 @@ TEST_F(KnownRanges, AValueOverItsOwnNormIsClipped) {
   EXPECT_NEAR(limitOf("n = ReduceL2<axes = [1]>(x)  d = Max(n, small)  y = Div(x, d)"), 1, 1e-9);
   EXPECT_NEAR(limitOf("n = ReduceL1<axes = [0]>(x)  y = Div(x, n)"), 1, 1e-9);
   EXPECT_NEAR(limitOf(overRoot("q = Mul(x, x)")), 2, 1e-9);
+  EXPECT_NEAR(limitOf(overRoot("e = Constant<value = float {2}>()  q = Pow(x, e)")), 2, 1e-9);
   EXPECT_NEAR(limitOf("y = LayerNormalization(x, ones)"), std::sqrt(3), 1e-9);
 }
 
