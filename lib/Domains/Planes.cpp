@@ -69,17 +69,19 @@ Value substituteProduct(Builder &builder, Value form, const Buffers &relaxation,
     const Planes planes = Planes::of(body, relaxation);
     const Line above = planes.tuned(factor, body.constant(1), body.constant(0));
     const Line below = planes.tuned(factor, body.constant(-1), body.constant(0));
-    body.scan({}, [&](Body::Row row) {
+    body.scan({}, [&](Body::Row) {
+      const Expr entry = body.peek(form);
       if (tuning.blend && factor == 0)
-        body.poke(tuning.coefficient, row.entry);
-      const Line line = tuning.blend ? planes.tuned(factor, row.entry, body.peek(tuning.blend))
-                                     : either(row.entry > 0, above, below);
-      body.tally(kConstant, planes.lines[factor].costOf(row.entry, line));
-      return row.entry * line.slope;
+        body.poke(tuning.coefficient, entry);
+      const Line line = tuning.blend ? planes.tuned(factor, entry, body.peek(tuning.blend))
+                                     : either(entry > 0, above, below);
+      body.tally(kConstant, planes.lines[factor].costOf(entry, line));
+      return entry * line.slope;
     });
     return Exprs();
   };
-  return kernel::map(builder, {kernel::gridOf(form), form}, step).rows;
+  // Both factors read the form, and peeking at it is cheaper than a copy.
+  return kernel::map(builder, {.grid = kernel::gridOf(form), .like = form}, step).rows;
 }
 
 } // namespace approx::backward

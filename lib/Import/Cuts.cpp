@@ -116,8 +116,9 @@ Reals parseNumbers(const GraphInput &input, StringRef text) {
 /// Settles which of a model's inputs vary, and the shapes and elements of the others.
 class InputChoice {
 public:
-  InputChoice(mlir::MLIRContext &context, const Graph &whole, const ImportOptions &options)
-      : context(context), whole(whole), options(options), inputs(whole.inputs) {
+  InputChoice(mlir::MLIRContext &context, const Graph &whole, const ImportOptions &options,
+              const DeclaredNetwork &network)
+      : context(context), whole(whole), options(options), network(network), inputs(whole.inputs) {
     for (const StringRef assignment : options.fixed)
       fix(assignment);
   }
@@ -134,7 +135,13 @@ public:
       input = withKnownSizes(input);
     symbols.merge(symbolsFrom(graph.inputs, options.inputShape));
 
-    const llvm::StringMap<Need> needs = needsOf(graph, Need::Elements);
+    if (options.inputShape.empty())
+      takeDeclaredSizes(graph.inputs);
+
+    Graph shown = graph;
+    for (const DeclaredTensor &hidden : network.hidden)
+      shown.outputs.push_back(hidden.value);
+    const llvm::StringMap<Need> needs = needsOf(shown, Need::Elements);
     for (const std::string &name : options.inputs)
       if (needs.lookup(name) != Need::Elements)
         refuse("--input names {0}, on which no output depends.", quote(name));
@@ -176,6 +183,15 @@ private:
     size.value = llvm::divideCeilSigned(length, countOf(known));
     if (!size.symbol.empty())
       symbols[size.symbol] = size.value;
+  }
+
+  /// A size that a property declares for an input holds for the constants that share its name.
+  void takeDeclaredSizes(ArrayRef<GraphInput> variables) {
+    for (const auto [input, declared] : llvm::zip(variables, network.inputs))
+      if (input.sizes && input.sizes->size() == declared.shape.size())
+        for (const auto [size, wanted] : llvm::zip(*input.sizes, declared.shape))
+          if (size.value <= 0 && !size.symbol.empty())
+            symbols.try_emplace(size.symbol, wanted);
   }
 
   GraphInput withKnownSizes(GraphInput input) const {
@@ -279,6 +295,7 @@ private:
   mlir::MLIRContext &context;
   const Graph &whole;
   const ImportOptions &options;
+  const DeclaredNetwork &network;
   /// The model's own, with the sizes that are known so far.
   std::vector<GraphInput> inputs;
   llvm::StringMap<Reals> fixed;
@@ -291,9 +308,10 @@ void cutAt(Graph &graph, const std::string &name) {
   graph.outputs = {definitionOf(graph, name, "--output")};
 }
 
-void chooseInputs(mlir::MLIRContext &context, Graph &graph, const ImportOptions &options) {
+void chooseInputs(mlir::MLIRContext &context, Graph &graph, const ImportOptions &options,
+                  const DeclaredNetwork &network) {
   if (!options.inputs.empty() || !options.fixed.empty())
-    graph = InputChoice(context, graph, options).run();
+    graph = InputChoice(context, graph, options, network).run();
 }
 
 } // namespace approx::importer

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Graph.h"
+#include "approx/Import/Networks.h"
 
 namespace approx::importer {
 
@@ -9,6 +10,8 @@ namespace approx::importer {
 void cutAt(Graph &graph, const std::string &name);
 
 /// Leaves the graph with just the verifier's inputs. The model's other inputs become weights.
-void chooseInputs(mlir::MLIRContext &context, Graph &graph, const ImportOptions &options);
+/// `network` is what a property declares, if there is one.
+void chooseInputs(mlir::MLIRContext &context, Graph &graph, const ImportOptions &options,
+                  const DeclaredNetwork &network = {});
 
 } // namespace approx::importer

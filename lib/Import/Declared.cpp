@@ -77,7 +77,8 @@ void addHiddenOutputs(Graph &graph, const DeclaredNetwork &network) {
     const auto computesIt = [&](const GraphNode &node) {
       return !hidden.value.empty() && llvm::is_contained(node.outputs, hidden.value);
     };
-    if (llvm::none_of(graph.nodes, computesIt)) {
+    const bool isInput = std::ranges::count(graph.inputs, hidden.value, &GraphInput::name) > 0;
+    if (!isInput && llvm::none_of(graph.nodes, computesIt)) {
       for (const GraphNode &node : graph.nodes)
         if (node.name == hidden.value && !node.outputs.empty())
           refuse("The property's {0} names the node {1}, and needs a value. Write {2} there.",

@@ -197,7 +197,7 @@ Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model 
     freeStoredInputs(graph, model, declared);
   if (!cut.empty())
     cutAt(graph, cut);
-  chooseInputs(context, graph, options);
+  chooseInputs(context, graph, options, declared);
   replaceIdioms(graph);
   // A predicted class stays if it is declared.
   if (cut.empty() && declared.outputs.size() == model.graph->outputs.size()) {

@@ -99,8 +99,7 @@ TEST_F(Nonlinear, GatesBecomeOneActivationOnlyWhereThatIsExact) {
        [](double x) { return std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {"s = Div(x, three)  e = Erf(s)  a = Add(e, one)  g = Mul(a, six)", "gelu:4",
        [](double x) { return 6 * (1 + std::erf(x / 3)); }},
-      {"e = Erf(x)  g = Add(e, three)", "erf:4",
-       [](double x) { return 3 + std::erf(x); }},
+      {"e = Erf(x)  g = Add(e, three)", "erf:4", [](double x) { return 3 + std::erf(x); }},
       {"g = HardSigmoid<alpha = 0.25, beta = 0.75>(x)", "clip:4",
        [](double x) { return std::clamp(x / 4 + 0.75, 0.0, 1.0); }},
   };

@@ -67,6 +67,23 @@ class Networks(unittest.TestCase):
         self.assertFalse(above.empty_region[0])
         return assigned(below)
 
+    def test_a_declared_size_holds_for_a_fixed_input(self):
+        summed = model("""(float[N] x, float[N] z) => (float[N] y)
+            { s = ReduceSum(z)  y = Add(x, s) }""")
+        declarations = network("f", inputs="3", outputs="3")
+        verifier = self.compile({"f": summed}, declarations, fix={"z": 1})
+        region = [f"(<= 0 Xf[{at}] 1)" for at in range(3)]
+        self.check_threshold(verifier, declarations, region, "Yf[0]", 4)
+
+    def test_a_hidden_value_needs_its_inputs_too(self):
+        shaped = model("""(float[2] x) => (float[2] y)
+            { h = Relu(x)  e = Neg(h)  s = Shape(x)  y = Reshape(e, s) }""")
+        before, at = (network("f", f'(declare-hidden H real [2] "{n}")', "2", "2") for n in "he")
+        with self.assertRaisesRegex(approxnn.Error, 'also needs its input "x"'):
+            self.compile({"f": shaped}, before, input="e")
+        verifier = self.compile({"f": shaped}, at, input="e")
+        self.check_threshold(verifier, at, ["(<= 0 Xf[0] 1)", "(<= 0 Xf[1] 2)"], "H[1]", 2)
+
     def test_each_network_has_the_model_of_its_name(self):
         declarations = network("f") + network("g", "(isomorphic-to f)")
         models = {"g": ramps(3), "f": ramps(2)}

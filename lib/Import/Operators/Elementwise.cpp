@@ -89,8 +89,8 @@ Tensor multiplied(Emitter &emit, const Tensor &a, const Tensor &b) {
     if (const std::optional<Tensor> gated = asGatedActivation(emit, x, gate))
       return *gated;
   const Dims dims = broadcastDims(a.dims(), b.dims());
-  const Tensor product = emit.sumsOfProducts(a, broadcastIndices(a.dims(), dims), b,
-                                             broadcastIndices(b.dims(), dims), dims);
+  Tensor product = emit.sumsOfProducts(a, broadcastIndices(a.dims(), dims), b,
+                                       broadcastIndices(b.dims(), dims), dims);
   for (const auto &[x, factor] : {std::tie(a, b), std::tie(b, a)})
     if (const std::optional<double> limit = limitOfQuotient(x, factor))
       return clipped(emit, product, -*limit, *limit);
