@@ -8,7 +8,7 @@ namespace {
 using Indices = Import;
 
 /// `x` has six elements, and `i` and `j` are the integers of two more inputs.
-std::string graph(const std::string &nodes) {
+std::string indexing(const std::string &nodes) {
   return R"((float[6] x, float[1] a, float[1] b) => (float y) <int64[1] zero = {0},
       int64[1] one = {1}, int64[1] two = {2}, int64[2] grid = {2, 3}, int64[2] column = {-1, 1},
       int64[6] all = {0, 1, 2, 3, 4, 5}, float[6] table = {7, 8, 9, 10, 11, 12}> {
@@ -43,12 +43,12 @@ TEST_F(Indices, ReadAndWriteWhereTheySay) {
       {"s = Slice(x, i, j)  y = Size(s)", at(-100, 4), {4}},
   };
   for (const auto &[nodes, input, expected] : cases)
-    EXPECT_THAT(run(graph(nodes), input), near(expected)) << nodes;
+    EXPECT_THAT(run(indexing(nodes), input), near(expected)) << nodes;
 }
 
 // As PyTorch exports x[i:i + 2] = b.
 TEST_F(Indices, APatchIsCutOffAtTheEdges) {
-  ASSERT_EQ(load(graph(R"(e = Add(i, two)  k = Slice(all, i, e)  n = Shape(k)  u = Expand(b, n)
+  ASSERT_EQ(load(indexing(R"(e = Add(i, two)  k = Slice(all, i, e)  n = Shape(k)  u = Expand(b, n)
       r = Reshape(k, column)  y = ScatterND(x, r, u))")),
             "");
   for (int start = -10; start <= 10; ++start) {
@@ -73,7 +73,7 @@ TEST_F(Indices, AreUndefinedWhereAnEngineWouldFail) {
       {"e = Add(i, two)  y = Slice(table, i, e)", at(1e30)},
   };
   for (const auto &[nodes, input] : cases)
-    for (const double y : run(graph(nodes), input))
+    for (const double y : run(indexing(nodes), input))
       EXPECT_FALSE(std::isfinite(y)) << nodes;
 }
 
@@ -87,7 +87,7 @@ TEST_F(Indices, RefuseWhatHasNoFixedForm) {
       {"y = Reshape(x, i)", "only with a constant there"},
   };
   for (const auto &[nodes, message] : cases)
-    EXPECT_THAT(load(graph(nodes)), HasSubstr(message)) << nodes;
+    EXPECT_THAT(load(indexing(nodes)), HasSubstr(message)) << nodes;
 }
 
 } // namespace
