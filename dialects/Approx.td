@@ -33,6 +33,9 @@ def Approx_ChainType : Approx_Domain<"Chain", "chain"> {
   let description = [{
     The function is `value + slope * t + sum of row[k] * max(0, t - key[k])`, read as real
     arithmetic on the stored floats. At every t the true neuron is within the radius of it.
+
+    The ops that are marked `precise` give the value and the slope as two floats each, and
+    piecewise-linear activations keep that. Any other op adds the low parts to the radius.
   }];
 }
 
@@ -102,13 +105,14 @@ def Approx_SegmentOp : Approx_Op<"segment", [Pure]> {
   let summary = "A stretch of the segment between two points";
   let description = [{
     The points are the arguments `from` and `to`, and the stretch is from `begin` to `end`.
-    The result's radius covers this op's rounding, and that of points given as decimals.
+    The result's radius covers this op's rounding, and that of points given as decimals. If it is
+    `precise`, the argument `exact` says whether they can be.
 
     ```mlir
     %x = approx.segment {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf64>
     ```
   }];
-  let arguments = (ins ElementsAttr:$order);
+  let arguments = (ins ElementsAttr:$order, UnitAttr:$precise);
   let results = (outs Approx_ChainType:$result);
   let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
@@ -122,25 +126,29 @@ def Approx_LinearOp : Approx_Op<"linear", [Pure, AttrSizedOperandSegments]> {
     `whole` says that the real weights are integers and the bias is exact, so that a box whose
     operands are short binary fractions loses nothing to rounding.
 
+    The last two are for chains. `precise` doubles the precision of the value and the slope. The
+    box `rectified` also holds the image. Where it is not above 0, no row is computed and the chain
+    is the constant -1, which is as good to the ReLU that must follow.
+
     ```mlir
     %y = approx.linear %x [#dense] : (!approx.chain<1x2xf64>) -> !approx.chain<1x8xf64>
     ```
   }];
   let arguments = (ins Variadic<AnyTypeOf<[Approx_Forward, Approx_RegionType]>>:$inputs,
                        Variadic<Approx_Weights>:$weights, Optional<Approx_BoxType>:$remainder,
-                       Net_Terms:$terms,
+                       Optional<Approx_BoxType>:$rectified, Net_Terms:$terms,
                        OptionalAttr<ElementsAttr>:$bias, OptionalAttr<ElementsAttr>:$bias_radius,
-                       UnitAttr:$whole);
+                       UnitAttr:$whole, UnitAttr:$precise);
   let results = (outs Approx_Forward:$result);
   let assemblyFormat = [{
-    $inputs $terms (`weights` `(` $weights^ `)`)? (`plus` $remainder^)? attr-dict `:`
-    functional-type(operands, results)
+    $inputs $terms (`weights` `(` $weights^ `)`)? (`plus` $remainder^)?
+    (`rectified` $rectified^)? attr-dict `:` functional-type(operands, results)
   }];
   let builders = [OpBuilder<(ins "::mlir::Type":$result, "::mlir::ValueRange":$inputs,
                                  "::mlir::ArrayAttr":$terms,
                                  CArg<"::mlir::ElementsAttr", "nullptr">:$bias), [{
-    build($_builder, $_state, result, inputs, ::mlir::ValueRange(), ::mlir::Value(), terms, bias,
-          ::mlir::ElementsAttr());
+    build($_builder, $_state, result, inputs, ::mlir::ValueRange(), ::mlir::Value(), ::mlir::Value(),
+          terms, bias, ::mlir::ElementsAttr());
   }]>];
 }
 

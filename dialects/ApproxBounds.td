@@ -164,11 +164,41 @@ def Approx_OffsetOp
   let results = (outs Approx_BoxType:$result);
 }
 
-def Approx_TightenOp : Approx_Op<"tighten", [Pure, NoTerminator, SingleBlock]> {
+def Approx_SupportOp : Approx_Op<"support", [Pure]> {
+  let summary = "Mark the outputs on which the query's objective depends";
+  let description = [{
+    A mark is a number that is not zero. With no objective, all outputs have one.
+
+    ```mlir
+    %marks = approx.support {order = dense<[0, 1]> : tensor<2xi32>} : !approx.point<1x2xf32>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order);
+  let results = (outs Approx_PointType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+}
+
+def Approx_ReachOp : Approx_Op<"reach", [Pure]> {
+  let summary = "Mark the neurons that the terms join to a marked one";
+  let description = [{
+    ```mlir
+    %earlier = approx.reach %marks [#back] : (!approx.point<1x2xf32>) -> !approx.point<1x8xf32>
+    ```
+  }];
+  let arguments = (ins Variadic<Approx_PointType>:$inputs, Net_Terms:$terms);
+  let results = (outs Approx_PointType:$result);
+  let assemblyFormat = "$inputs $terms attr-dict `:` functional-type(operands, results)";
+}
+
+def Approx_TightenOp : Approx_Op<"tighten", [Pure, NoTerminator, SingleBlock,
+                                             AttrSizedOperandSegments]> {
   let summary = "Bound by back-substitution the neurons at which the next layer is unstable";
   let description = [{
     That layer is an activation or a product with `factors`. With neither, all neurons are bounded.
     `steps` takes a form with two rows for each such neuron, +1 and -1, and must use it up.
+    With `screens` it has one, which bounds both sides but one of them less tightly. With `live`,
+    the neurons are all those at which the activation is not constant. With `reached`, only those
+    that it marks are bounded. The argument `count` says in how many parts.
     The layer's own `offset` is added afterwards. With `tuned`, each row gets slopes of its own,
     which are improved along a gradient that comes from running `steps` in reverse.
 
@@ -181,12 +211,14 @@ def Approx_TightenOp : Approx_Op<"tighten", [Pure, NoTerminator, SingleBlock]> {
     ```
   }];
   let arguments = (ins Approx_BoxType:$input, Approx_BoxType:$offset,
-                       Optional<Approx_BoxType>:$factors,
-                       OptionalAttr<Net_ActivationAttr>:$function, UnitAttr:$tuned);
+                       Optional<Approx_BoxType>:$factors, Optional<Approx_PointType>:$reached,
+                       OptionalAttr<Net_ActivationAttr>:$function, UnitAttr:$tuned,
+                       DefaultValuedAttr<StrAttr, "\"parts\"">:$count,
+                       UnitAttr:$screens, UnitAttr:$live);
   let results = (outs Approx_BoxType:$result);
   let regions = (region SizedRegion<1>:$steps);
   let assemblyFormat = [{
-    (`for` $function^)? $input `,` $offset (`by` $factors^)? attr-dict `:`
+    (`for` $function^)? $input `,` $offset (`by` $factors^)? (`within` $reached^)? attr-dict `:`
     functional-type(operands, results) $steps
   }];
 }

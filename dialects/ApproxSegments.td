@@ -5,19 +5,42 @@ def Approx_CoarsenOp : Approx_Op<"coarsen", [Pure, AllTypesMatch<["input", "resu
   let description = [{
     The arguments `bands` and `box_from` say whether the result is what `approx.activate` gives, a
     band that adds no breakpoint, or, at this `stage`, a box: a chain that is constant, with a radius.
+    A program that lacks them gets the first.
 
     `notable` may also turn radii that have grown into *symbols*: rows with the key 1, each of which adds
     its entries times one unknown number in [-1, 1]. Linear ops and this one carry symbols on.
+
+    If only some neurons get symbols, the others' radii spread to all in the next layer. So an op
+    that is `sparing` gives them at kinks only to the neurons that may cross one, or to every neuron
+    once the radii of the chains `earlier` have grown on the whole.
 
     ```mlir
     %y = approx.coarsen %x {function = #net.function<"relu">, stage = 1}
         : !approx.chain<1x8xf64>
     ```
   }];
-  let arguments = (ins Approx_ChainType:$input, OptionalAttr<Net_ActivationAttr>:$function,
-                       I64Attr:$stage);
+  let arguments = (ins Approx_ChainType:$input, Variadic<Approx_ChainType>:$earlier,
+                       OptionalAttr<Net_ActivationAttr>:$function, I64Attr:$stage,
+                       UnitAttr:$sparing);
   let results = (outs Approx_ChainType:$result);
-  let assemblyFormat = "$input attr-dict `:` qualified(type($input))";
+  let assemblyFormat = [{
+    $input (`after` `(` $earlier^ `:` qualified(type($earlier)) `)`)? attr-dict `:`
+    qualified(type($input))
+  }];
+}
+
+def Approx_CentreOp : Approx_Op<"centre", [Pure]> {
+  let summary = "A constant chain that holds the box `center` plus or minus `radius`";
+  let description = [{
+    Unless the argument `exact` is 1, the centre may be a rounded decimal.
+
+    ```mlir
+    %x = approx.centre {order = dense<[0, 1]> : tensor<2xi32>} : !approx.chain<1x2xf64>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order);
+  let results = (outs Approx_ChainType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
 }
 
 def Approx_SettleOp : Approx_Op<"settle", [Pure, AllTypesMatch<["input", "result"]>]> {

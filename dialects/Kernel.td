@@ -116,6 +116,13 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments, Kernel_
     `depth` roundings. `summingFor` gives an order that does. Entries that are zero may be skipped,
     so weights must be finite.
 
+    If there are planes in `wanted`, a target may leave a row's entry zero at any neuron at which
+    they are all zero.
+
+    A `compensated` contraction has only planes, in pairs of a high part and a low part that is at
+    most 2^-53 of it. A target keeps what each product and sum of high parts loses, and adds that
+    to the low sum (Ogita, Rump and Oishi's Dot2). `compensatedError` bounds the pair's error.
+
     ```mlir
     %y = kernel.contract <1x8xf64> [#dense] planes(%x) {absolute = array<i1: false>, depth = 5}
         : (!kernel.plane<1x4xf64>) -> !kernel.plane<1x8xf64> {
@@ -125,14 +132,15 @@ def Kernel_ContractOp : Kernel_Op<"contract", [AttrSizedOperandSegments, Kernel_
     ```
   }];
   let arguments = (ins Variadic<Kernel_PlaneType>:$planes, Variadic<Kernel_RowsType>:$rows,
-                       Variadic<Kernel_PlaneType>:$weights,
+                       Variadic<Kernel_PlaneType>:$weights, Variadic<Kernel_PlaneType>:$wanted,
                        Optional<Kernel_ListsType>:$lists, Net_GridAttr:$grid, Net_Terms:$terms,
-                       DenseBoolArrayAttr:$absolute, I64Attr:$depth);
+                       DenseBoolArrayAttr:$absolute, I64Attr:$depth, UnitAttr:$compensated);
   let results = (outs Variadic<AnyTypeOf<[Kernel_PlaneType, Kernel_RowsType]>>:$buffers);
   let regions = (region SizedRegion<1>:$body);
   let assemblyFormat = [{
     $grid $terms (`planes` `(` $planes^ `)`)? (`rows` `(` $rows^ `)`)?
-    (`weights` `(` $weights^ `)`)? (`into` $lists^)? attr-dict `:` functional-type(operands, results) $body
+    (`weights` `(` $weights^ `)`)? (`wanted` `(` $wanted^ `)`)? (`into` $lists^)? attr-dict `:`
+    functional-type(operands, results) $body
   }];
   let extraClassDeclaration = [{
     /// The planes that one term multiplies.

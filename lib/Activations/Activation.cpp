@@ -46,6 +46,11 @@ llvm::SmallVector<llvm::StringRef> ActivationTable::names() const {
   return names;
 }
 
+bool isStraight(net::ActivationAttr function) {
+  const std::unique_ptr<Activation> facts = activations().find(function);
+  return facts && isPiecewiseLinear(facts->pieces());
+}
+
 ActivationTable &activations() {
   static ActivationTable table = [] {
     ActivationTable builtIn;

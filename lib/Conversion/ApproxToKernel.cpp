@@ -14,7 +14,10 @@ class Lowering {
 public:
   explicit Lowering(func::FuncOp program)
       : builder(program.getLoc(), program.getContext()),
-        context{lowered, mostTallied(program), routines}, isAlwaysDefined(isTotal(program)) {}
+        context{lowered, mostTallied(program), routines,
+                llvm::any_of(program.getOps<abstract::TightenOp>(),
+                             [](abstract::TightenOp op) { return op.getScreens(); })},
+        isAlwaysDefined(isTotal(program)) {}
 
   void lower(Operation *op) {
     if (isa<abstract::StepsOp>(op))
@@ -87,6 +90,7 @@ private:
     return TypeSwitch<Operation *, Buffers>(any)
         .Case([&](abstract::PointOp op) { return point::seed(builder, op); })
         .Case([&](abstract::SegmentOp op) { return chain::seed(builder, op); })
+        .Case([&](abstract::CentreOp op) { return chain::centre(builder, op); })
         .Case([&](abstract::RegionOp op) { return box::region(builder, op); })
         .Case([&](abstract::SymbolsOp) { return zonotope::symbols(builder, inputs[0]); })
         .Case([&](abstract::LinearOp op) {
@@ -108,7 +112,9 @@ private:
                                  inputs[1]);
         })
         .Case([&](abstract::MarginsOp op) { return chain::margins(builder, op, inputs[0]); })
-        .Case([&](abstract::CoarsenOp op) { return chain::coarsen(builder, op, inputs[0]); })
+        .Case([&](abstract::CoarsenOp op) {
+          return chain::coarsen(builder, op, inputs[0], ArrayRef(inputs).drop_front());
+        })
         .Case([&](abstract::SettleOp) { return chain::settle(builder, inputs[0]); })
         .Case([&](abstract::CombineOp op) { return chain::combine(builder, op, inputs[0]); })
         .Case([&](abstract::EncloseOp) {
@@ -140,6 +146,8 @@ private:
           return backward::relaxProduct(builder, op, context);
         })
         .Case([&](abstract::OffsetOp op) { return backward::offset(builder, op, inputs); })
+        .Case([&](abstract::SupportOp op) { return backward::support(builder, op); })
+        .Case([&](abstract::ReachOp op) { return backward::reach(builder, op, inputs); })
         .Case([&](abstract::TightenOp op) {
           return backward::tighten(builder, op, layerOf(op).get(), context);
         })

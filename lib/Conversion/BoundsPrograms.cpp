@@ -40,7 +40,7 @@ void addMargins(const Network &network) {
   const int64_t outputs = network.outputSize();
   // After a last activation, a margin is the difference of two boxes. An objective is tighter than
   // that, and is left to do the work for as long as its quadratic cost is bearable.
-  constexpr int64_t kMostForObjective = 8 * int64_t{APPROX_MANY_OUTPUTS};
+  constexpr int64_t kMostForObjective = 16384;
   const bool servesAllMethods =
       network.output.getDefiningOp<net::LinearOp>() || outputs > kMostForObjective;
   for (const auto &[method, name] : kMethods) {

@@ -1,5 +1,5 @@
 approx_add_library(ApproxConversion
-  Allowance.cpp ApproxToKernel.cpp BoundsPrograms.cpp Differentiate.cpp ForwardPrograms.cpp Gain.cpp
+  Allowance.cpp ApproxToKernel.cpp BoundsPrograms.cpp ChainedNetwork.cpp Differentiate.cpp ForwardPrograms.cpp Gain.cpp
   Interpret.cpp JacobianPrograms.cpp Network.cpp Parameters.cpp Programs.cpp
   SegmentPrograms.cpp Sweep.cpp SweepPlan.cpp
   LINK ApproxDomains ApproxNetTransforms)

@@ -11,7 +11,9 @@ using abstract::PointType;
 IRMapping evaluate(ImplicitLocOpBuilder &builder, const Network &network) {
   const Value input = abstract::PointOp::create(builder, abstractType<PointType>(network.input),
                                                 "input", network.inputOrder);
-  IRMapping values = runForward<PointType>(builder, network, input);
+  IRMapping values = runForward(network, input, [&](Operation *layer, ValueRange inputs) {
+    return applyLayer(builder, layer, abstractType<PointType>(layer->getResult(0)), inputs);
+  });
   abstract::OutputOp::create(builder, values.lookup(network.output), "output", network.outputOrder);
   return values;
 }
@@ -44,7 +46,7 @@ void addGradient(const Network &network) {
            if (net::hasPartials(use->getOwner()))
              weights.push_back(partialsOf(builder, use, [&](Value x) { return values.lookup(x); }));
          return abstract::LinearOp::create(
-             builder, abstractType<PointType>(value), gradients, weights, Value(),
+             builder, abstractType<PointType>(value), gradients, weights, Value(), Value(),
              net::transposed(llvm::map_to_vector(uses, termOf)), nullptr, nullptr);
        },
        .enter = [&](Operation *layer, Value outer) -> Value {

@@ -3,6 +3,7 @@
 #include "Programs.h"
 
 #include "approx/Conversion/Passes.h"
+#include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/FirstModel.h"
 #include "approx/module.h"
 
@@ -23,10 +24,10 @@ struct Analysis {
 SmallVector<Analysis> allAnalyses() {
   return {{"eval", {addEval}},
           {"segment", {addEval, addSegment}},
-          {"bounds", {addEval, addBounds, addGradient, addSubproblems}},
+          {"bounds", {addEval, addBounds, addEnclosure, addGradient, addSubproblems}},
           {"jacobian", {addEval, addGradient, addJacobian}},
-          {"radius", {addEval, addBounds, addGradient, addSubproblems, addJacobian}},
-          {"verify", {addEval, addBounds, addGradient, addSubproblems}}};
+          {"radius", {addEval, addBounds, addEnclosure, addGradient, addSubproblems, addJacobian}},
+          {"verify", {addEval, addBounds, addEnclosure, addGradient, addSubproblems}}};
 }
 
 using Builders = llvm::SetVector<void (*)(const Network &)>;
@@ -87,8 +88,11 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
       return success();
     OpBuilder builder(logits);
     auto apart = ModuleOp::create(builder, logits.getLoc());
-    logits->moveBefore(apart.getBody(), apart.end());
-    logits.setName("network");
+    for (const StringRef suffix : {StringRef(), StringRef(net::kUnfolded)})
+      if (auto twin = getOperation().lookupSymbol<func::FuncOp>(("logits" + suffix).str())) {
+        twin->moveBefore(apart.getBody(), apart.end());
+        twin.setName(("network" + suffix).str());
+      }
     if (failed(interpret(apart)))
       return failure();
     for (auto program : llvm::make_early_inc_range(apart.getOps<func::FuncOp>())) {
@@ -120,8 +124,9 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
       if (func::FuncOp derivative = findDerivative(network, name))
         derivative.erase();
     function.erase();
-    if (Operation *first = module.lookupSymbol(net::kFirstModel))
-      first->erase();
+    for (const std::string &name : {net::kFirstModel.str(), ("network" + net::kUnfolded).str()})
+      if (Operation *other = module.lookupSymbol(name))
+        other->erase();
     return success();
   }
 

@@ -116,6 +116,11 @@ FailureOr<Network> Network::of(func::FuncOp function) {
   return network;
 }
 
+std::optional<Network> Network::beside(StringRef name) const {
+  auto other = function->getParentOfType<ModuleOp>().lookupSymbol<func::FuncOp>(name);
+  return other ? std::optional<Network>(of(other)) : std::nullopt;
+}
+
 Value Network::walkBack(Value from, Value seed, const Flow &flow) const {
   struct Arrivals {
     SmallVector<Value> values;

@@ -37,6 +37,9 @@ struct Network {
 
   static mlir::FailureOr<Network> of(mlir::func::FuncOp function);
 
+  /// The network of this name in the same module, if there is one.
+  std::optional<Network> beside(llvm::StringRef name) const;
+
   /// How something that flows against the layers, such as a gradient, is carried along.
   struct Flow {
     /// Sums what reaches `value` from its `uses`, each through the transpose of its `termOf`.

@@ -82,7 +82,7 @@ Linearised Linearised::of(OpBuilder &builder, Operation *layer, ValueRange boxes
 
 Value Linearised::apply(OpBuilder &builder, Type result, ValueRange inputs) const {
   return abstract::LinearOp::create(builder, layer->getLoc(), result, inputs, weights, remainder,
-                                    terms, bias, biasRadius);
+                                    Value(), terms, bias, biasRadius);
 }
 
 Value applyLayer(OpBuilder &builder, Operation *layer, Type result, ValueRange inputs) {
@@ -106,6 +106,18 @@ Value applyLayer(OpBuilder &builder, Operation *layer, Type result, ValueRange i
         builder, location, abstract::BoxType::get(builder.getContext(), abstract::gridOf(input)),
         input));
   return Linearised::of(builder, layer, hulls).apply(builder, result, inputs);
+}
+
+IRMapping runForward(const Network &network, Value input,
+                     function_ref<Value(Operation *, ValueRange)> apply) {
+  IRMapping values;
+  values.map(network.input, input);
+  for (Operation *layer : network.layers)
+    values.map(layer->getResult(0),
+               apply(layer, llvm::map_to_vector(layer->getOperands(), [&](Value operand) {
+                       return values.lookup(operand);
+                     })));
+  return values;
 }
 
 Value partialsOf(ImplicitLocOpBuilder &builder, OpOperand *use,

@@ -70,23 +70,16 @@ mlir::Value partialsOf(mlir::ImplicitLocOpBuilder &builder, mlir::OpOperand *use
                        llvm::function_ref<mlir::Value(mlir::Value)> standIn);
 
 /// Sends `input` through the layers, and returns what stands for each of the network's values.
-template <typename Domain>
-mlir::IRMapping runForward(mlir::OpBuilder &builder, const Network &network, mlir::Value input) {
-  mlir::IRMapping values;
-  values.map(network.input, input);
-  for (mlir::Operation *layer : network.layers) {
-    const llvm::SmallVector<mlir::Value> inputs = llvm::map_to_vector(
-        layer->getOperands(), [&](mlir::Value operand) { return values.lookup(operand); });
-    values.map(layer->getResult(0),
-               applyLayer(builder, layer, abstractType<Domain>(layer->getResult(0)), inputs));
-  }
-  return values;
-}
+mlir::IRMapping
+runForward(const Network &network, mlir::Value input,
+           llvm::function_ref<mlir::Value(mlir::Operation *layer, mlir::ValueRange)> apply);
 
 void addEvaluation(const Network &network, const llvm::Twine &name);
 void addEval(const Network &network);
 void addGradient(const Network &network);
 void addSegment(const Network &network);
+/// Only for a network with deep layers.
+void addEnclosure(const Network &network);
 void addBounds(const Network &network);
 void addSubproblems(const Network &network);
 /// Needs `--net-differentiate` to have run.

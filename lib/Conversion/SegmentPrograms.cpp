@@ -1,5 +1,5 @@
 // The programs that follow a segment of inputs.
-#include "Programs.h"
+#include "ChainedNetwork.h"
 
 #include "approx/Activations/Activation.h"
 #include "approx/Dialect/Net/FirstModel.h"
@@ -13,18 +13,23 @@ namespace {
 
 using abstract::ChainType;
 
-/// The arguments that both programs take.
-Fields segmentArguments(const Network &network) {
+/// The arguments that both programs for segments take.
+Fields segmentArguments(const ChainedNetwork &network) {
   return Fields(network)
       .reals({"from", "to"}, network.inputSize())
       .reals({"begin", "end"})
+      .integers({"exact"}, network.isDeep() ? 1 : 0)
       .reals({"threshold"}, network.outputSize())
       .integers({"pivot"});
 }
 
-Value seed(ImplicitLocOpBuilder &builder, const Network &network) {
+Value seed(ImplicitLocOpBuilder &builder, const ChainedNetwork &network) {
   return abstract::SegmentOp::create(builder, abstractType<ChainType>(network.input),
-                                     network.inputOrder);
+                                     network.inputOrder, network.isDeep());
+}
+
+Value settled(ImplicitLocOpBuilder &builder, Value chain) {
+  return abstract::SettleOp::create(builder, chain.getType(), chain);
 }
 
 Value marginsOf(ImplicitLocOpBuilder &builder, const Network &network, Value output) {
@@ -62,15 +67,18 @@ void addEnding(const Network &network, net::ActivationAttr function) {
       "output", order);
 }
 
-void addExact(const Network &network) {
+void addExact(const ChainedNetwork &network) {
   net::ActivationOp end = invertibleEnd(network);
   ImplicitLocOpBuilder builder =
       addProgram(network, "segment",
-                 segmentArguments(network).reals({"low", "high"}, end ? network.outputSize() : 0),
+                 segmentArguments(network)
+                     .reals({"low", "high"}, end ? network.outputSize() : 0)
+                     .reals({"notable"}, network.isDeep() ? 1 : 0),
                  Fields(network));
-  const IRMapping values = runForward<ChainType>(builder, network, seed(builder, network));
-  const Value margins =
-      marginsOf(builder, network, values.lookup(end ? end.getInput() : network.output));
+  const IRMapping values = network.follow(builder, seed(builder, network));
+  Value margins = marginsOf(builder, network, values.lookup(end ? end.getInput() : network.output));
+  if (network.isDeep())
+    margins = settled(builder, margins);
   if (!end) {
     abstract::DecideOp::create(builder, margins, network.outputOrder);
     return;
@@ -105,34 +113,25 @@ SmallVector<Operation *> stagesOf(const Network &network) {
   return stages;
 }
 
-Value runCoarsely(ImplicitLocOpBuilder &builder, const Network &network) {
+Value runCoarsely(ImplicitLocOpBuilder &builder, const ChainedNetwork &network) {
   const SmallVector<Operation *> stages = stagesOf(network);
   int64_t stage = 0;
-  const auto coarsen = [&](Value chain, net::ActivationAttr function) -> Value {
-    return abstract::CoarsenOp::create(builder, chain.getType(), chain, function, stage);
-  };
-  IRMapping values;
-  values.map(network.input, coarsen(seed(builder, network), nullptr));
-  for (Operation *layer : network.layers) {
+  const auto coarsen = [&](Operation *layer, ValueRange inputs) {
     const bool isStage = llvm::is_contained(stages, layer);
+    const bool isActivation = isa<net::ActivationOp>(layer);
     stage += isStage;
-    const SmallVector<Value> inputs = llvm::map_to_vector(
-        layer->getOperands(), [&](Value operand) { return values.lookup(operand); });
-    Value result;
-    if (auto activation = dyn_cast<net::ActivationOp>(layer)) {
-      result = coarsen(inputs[0], activation.getFunction());
-    } else {
-      result = applyLayer(builder, layer, abstractType<ChainType>(layer->getResult(0)), inputs);
-      result = isStage ? coarsen(result, nullptr) : result;
-    }
+    Value chain = isActivation ? inputs[0] : network.apply(builder, layer, inputs);
+    if (isStage || isActivation)
+      chain = network.coarsened(builder, chain, layer, stage);
     if (isStage)
-      abstract::MeasureOp::create(builder, result, stage);
-    values.map(layer->getResult(0), result);
-  }
-  return values.lookup(network.output);
+      abstract::MeasureOp::create(builder, chain, stage);
+    return chain;
+  };
+  const Value first = network.coarsened(builder, seed(builder, network), nullptr, 0);
+  return runForward(network, first, coarsen).lookup(network.output);
 }
 
-void addGeneral(const Network &network) {
+void addGeneral(const ChainedNetwork &network) {
   const int64_t sums = approx_segment_sums(network.outputSize());
   ImplicitLocOpBuilder builder =
       addProgram(network, "segment-general",
@@ -143,27 +142,41 @@ void addGeneral(const Network &network) {
                      .reals({"weights", "weight_errors"}, {sums, network.outputSize()}),
                  Fields(network));
   const Value output = runCoarsely(builder, network);
-  const auto settled = [&](Value chain) {
-    return abstract::SettleOp::create(builder, chain.getType(), chain);
-  };
-  abstract::DecideOp::create(builder, settled(marginsOf(builder, network, output)),
+  abstract::DecideOp::create(builder, settled(builder, marginsOf(builder, network, output)),
                              network.outputOrder);
   const Value combined = abstract::CombineOp::create(
       builder, ChainType::get(builder.getContext(), Grid{{sums, 1}, builder.getF64Type()}), output,
       network.outputOrder);
-  abstract::CompareOp::create(builder, settled(combined),
+  abstract::CompareOp::create(builder, settled(builder, combined),
                               unchangedOrder(builder.getContext(), sums), APPROX_SUM_ABOVE);
 }
 
 } // namespace
 
 void addSegment(const Network &network) {
-  addExact(network);
-  addGeneral(network);
-  auto module = network.function->getParentOfType<ModuleOp>();
-  if (auto first = module.lookupSymbol<func::FuncOp>(net::kFirstModel))
-    if (const std::optional<Network> painter = Network::of(first))
-      addEvaluation(*painter, "picture");
+  const ChainedNetwork chained(network);
+  addExact(chained);
+  addGeneral(chained);
+  if (const std::optional<Network> painter = network.beside(net::kFirstModel))
+    addEvaluation(*painter, "picture");
+}
+
+void addEnclosure(const Network &folded) {
+  const ChainedNetwork network(folded);
+  if (!network.isDeep())
+    return;
+  ImplicitLocOpBuilder builder = addProgram(network, "enclose",
+                                            Fields(network)
+                                                .reals({"center", "radius"}, network.inputSize())
+                                                .integers({"exact"})
+                                                .reals({"notable"}),
+                                            Fields(network).box("output", network.outputSize()));
+  const Value centre = abstract::CentreOp::create(builder, abstractType<ChainType>(network.input),
+                                                  network.inputOrder);
+  const IRMapping values = network.follow(builder, centre);
+  const Value box = abstract::HullOp::create(
+      builder, abstractType<abstract::BoxType>(network.output), values.lookup(network.output));
+  abstract::OutputOp::create(builder, box, "output", network.outputOrder);
 }
 
 } // namespace approx

@@ -1,5 +1,6 @@
 #include "Sweep.h"
 
+#include "approx/Activations/Activation.h"
 #include "approx/Dialect/Kernel/Kernel.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
@@ -76,6 +77,8 @@ Fields regionArguments(const Network &network, Method method) {
     fields.integers({"parts"});
   if (method >= Method::Zonotope)
     fields.integers({"parallel", "symbols"});
+  if (backsubstitutes(method))
+    fields.integers({"hidden_parts"});
   if (method == Method::AlphaCrown)
     fields.integers({"steps"});
   return fields;
@@ -90,7 +93,7 @@ void addObjective(const Network &network, Fields &arguments, Fields &results) {
 Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last, Type element,
              bool forMargins)
     : builder(builder), network(network), depths(depthsFor(network, forMargins)),
-      wantedWhole(findWantedWhole(network)), method(last), element(element),
+      wantedWhole(findWantedWhole(network)), screening(network), method(last), element(element),
       tightensHiddenLayers(affordsTighteningHiddenLayers(network)),
       tunesHiddenLayers(last == Method::AlphaCrown && affordsTuningHiddenLayers(network)) {
   if (last == Method::BetaCrown) {
@@ -107,7 +110,28 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
     method = last;
     earlier = std::exchange(known, DenseMap<Value, Facts>());
   }
+  if (backsubstitutes(last) && tightensHiddenLayers && !forMargins &&
+      kernel::findField(hull.getDefiningOp(), kernel::kArguments, "forms").size > 0)
+    markReach();
   start(hull);
+}
+
+// A layer with one site is nearly always reached whole, and so is all before it.
+void Sweep::markReach() {
+  const auto hasSites = [](Value value) { return net::shapeOf(value).sites > 1; };
+  if (!hasSites(network.output) || llvm::any_of(network.layers, net::hasPartials))
+    return;
+  const auto sum = [&](Value value, ValueRange marks, Uses uses) -> Value {
+    return ReachOp::create(builder, typeFor<PointType>(value), marks,
+                           net::transposed(llvm::map_to_vector(uses, termOf)));
+  };
+  const auto enter = [&](Operation *layer, Value marks) {
+    return reached[layer->getResult(0)] = marks;
+  };
+  network.walkBack(
+      network.output,
+      SupportOp::create(builder, typeFor<PointType>(network.output), network.outputOrder),
+      {sum, enter});
 }
 
 void Sweep::writeOutputs() {
@@ -172,8 +196,8 @@ Value Sweep::boundLessProducts(net::LinearOp last, Value picked) {
   const Value loose =
       sumOf(facts.box.getType(), {facts.box, total}, {copyOf(last), spreadOver(last, -1)});
   auto op = TightenOp::create(builder, loose.getType(), loose, facts.offset, nullptr, nullptr,
-                              method == Method::AlphaCrown);
-  addSteps(op, last, subtrahends, total);
+                              nullptr, method == Method::AlphaCrown);
+  addSteps(op, last, nullptr, subtrahends, total);
   return op;
 }
 
@@ -338,6 +362,8 @@ void Sweep::addNeuronwise(Operation *layer) {
   facts.box = factors ? ScaleOp::create(builder, box, before.box, factors)
                       : applyLayer(builder, layer, box, before.box);
   known[layer->getResult(0)] = facts;
+  if (backsubstitutes(method) && screening.checkpoints.contains(layer))
+    lastCheckpoint = layer->getResult(0);
 }
 
 void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
@@ -345,15 +371,28 @@ void Sweep::tighten(Value value, net::ActivationAttr function, Value factors) {
   if (!backsubstitutes(method) || !facts.offset || facts.isTight ||
       (!tightensHiddenLayers && value != network.summary))
     return;
-  auto op = TightenOp::create(builder, facts.box.getType(), facts.box, facts.offset, factors,
-                              function, tunesHiddenLayers);
-  addSteps(op, value);
-  known[value].box = op;
+  const auto narrow = [&](bool screens, bool isLive, Value stop) {
+    auto op = TightenOp::create(builder, facts.box.getType(), known[value].box, facts.offset,
+                                factors, reached.lookup(value), function,
+                                tunesHiddenLayers && !screens, "hidden_parts", screens, isLive);
+    addSteps(op, value, stop);
+    known[value].box = op;
+  };
+  // Each pass leaves fewer neurons unstable for the next, which is dearer.
+  if (screening.screened.contains(value)) {
+    if (lastCheckpoint)
+      narrow(true, false, lastCheckpoint);
+    narrow(true,
+           llvm::any_of(value.getUsers(),
+                        [&](Operation *user) { return screening.checkpoints.contains(user); }),
+           nullptr);
+  }
+  narrow(false, false, nullptr);
   known[value].isTight = !function && !factors;
 }
 
-Value Sweep::share(Operation *layer, Value form, Value lines) {
-  StepsOp &steps = sharedSteps[{layer, lines}];
+Value Sweep::share(Operation *layer, Value form, Value lines, Value stop) {
+  StepsOp &steps = sharedSteps[{layer, lines, stop}];
   const bool isNew = !steps;
   if (isNew) {
     OpBuilder before(builder.getInsertionBlock()->getParentOp());
@@ -365,7 +404,8 @@ Value Sweep::share(Operation *layer, Value form, Value lines) {
                : Value();
 }
 
-void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends, Value total) {
+void Sweep::addSteps(Operation *op, Value from, Value stop, ArrayRef<Subtrahend> subtrahends,
+                     Value total) {
   const OpBuilder::InsertionGuard guard(builder);
   const Value seed =
       builder.createBlock(&op->getRegion(0), {}, typeFor<FormType>(from), op->getLoc())
@@ -410,7 +450,7 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
   const auto enter = [&](Operation *layer, Value form) -> Value {
     const Value value = layer->getResult(0);
     const Facts &facts = known[value];
-    if (isa<net::GivenOp>(layer) ||
+    if (isa<net::GivenOp>(layer) || value == stop ||
         (method == Method::IbpObjective && (value != from || !isa<net::LinearOp>(layer)))) {
       concretize(form, facts.box);
       --paths;
@@ -428,7 +468,7 @@ void Sweep::addSteps(Operation *op, Value from, ArrayRef<Subtrahend> subtrahends
     if (!facts.planes)
       form = concretize(form, facts.offset);
     if (backsubstitutes(method) && isAlone && hasMoved)
-      form = share(layer, form, substitution ? substitution.getLines() : Value());
+      form = share(layer, form, substitution ? substitution.getLines() : Value(), stop);
     if (!form || !facts.planes)
       return form;
     return SubstituteProductOp::create(builder, form.getType(), form.getType(), form, facts.planes)

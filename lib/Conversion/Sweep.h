@@ -61,6 +61,7 @@ private:
   mlir::Value sumOf(mlir::Type result, mlir::ValueRange values,
                     llvm::ArrayRef<mlir::Attribute> terms);
   bool readsOnlyInput(mlir::Operation *layer) const;
+  void markReach();
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
   void addLinear(mlir::Operation *layer);
@@ -81,14 +82,15 @@ private:
   /// Bounds the last layer less the picked neuron's products, with its bias left out.
   mlir::Value boundLessProducts(net::LinearOp last, mlir::Value picked);
 
-  /// Fills `op` with the steps that lead from the value `from` back to the region. `total` is a box
-  /// around the sum of any `subtrahends`, whose values `from` must read.
-  void addSteps(mlir::Operation *op, mlir::Value from, llvm::ArrayRef<Subtrahend> subtrahends = {},
-                mlir::Value total = {});
+  /// Fills `op` with the steps that lead from the value `from` back to the region, or to the box
+  /// of any `stop`. `total` is a box around the sum of any `subtrahends`, whose values `from` must
+  /// read.
+  void addSteps(mlir::Operation *op, mlir::Value from, mlir::Value stop = {},
+                llvm::ArrayRef<Subtrahend> subtrahends = {}, mlir::Value total = {});
 
   /// Continues from a linear layer with shared steps. If those are new, it moves the builder into
   /// them and returns their form.
-  mlir::Value share(mlir::Operation *layer, mlir::Value form, mlir::Value lines);
+  mlir::Value share(mlir::Operation *layer, mlir::Value form, mlir::Value lines, mlir::Value stop);
 
   mlir::ImplicitLocOpBuilder &builder;
   const Network &network;
@@ -96,16 +98,21 @@ private:
   const Places linears = Places::ofBoxes(network);
   const Places slots = Places::ofSlots(network);
   const llvm::DenseSet<mlir::Value> wantedWhole;
+  const Screening screening;
   Method method;
   const mlir::Type element;
   const bool tightensHiddenLayers;
   const bool tunesHiddenLayers;
   const bool withLevels = hasLevels(network.function);
   mlir::Value region;
+  mlir::Value lastCheckpoint;
   llvm::DenseMap<mlir::Value, Facts> known;
+  /// Marks on the neurons that the objective depends on, for the values that have them.
+  llvm::DenseMap<mlir::Value, mlir::Value> reached;
   /// The steps that go on from a linear layer. The lines that a form has just been through, if any,
-  /// decide how it is stored, so they are part of the key.
-  llvm::DenseMap<std::pair<mlir::Operation *, mlir::Value>, abstract::StepsOp> sharedSteps;
+  /// decide how it is stored, so they are part of the key, as is where the steps stop.
+  llvm::DenseMap<std::tuple<mlir::Operation *, mlir::Value, mlir::Value>, abstract::StepsOp>
+      sharedSteps;
   /// What a sweep before this one found.
   llvm::DenseMap<mlir::Value, Facts> earlier;
 };

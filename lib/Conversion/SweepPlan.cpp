@@ -1,6 +1,8 @@
 #include "SweepPlan.h"
 
+#include "approx/Activations/Activation.h"
 #include "approx/Dialect/Kernel/Kernel.h"
+#include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/Selection.h"
 #include "approx/module.h"
 
@@ -19,7 +21,8 @@ Places placesOf(const Network &network, function_ref<bool(Operation *)> hasPlace
   return places;
 }
 
-/// The layers that every path from the input to a later layer goes through.
+} // namespace
+
 DenseSet<Operation *> findMeetings(const Network &network) {
   DenseSet<Operation *> meetings;
   DenseSet<Value> pending;
@@ -32,7 +35,12 @@ DenseSet<Operation *> findMeetings(const Network &network) {
   return meetings;
 }
 
-} // namespace
+int64_t multiplyAddsOf(ArrayRef<Operation *> layers) {
+  int64_t work = 0;
+  for (Operation *layer : llvm::make_filter_range(layers, net::hasTerms))
+    work += kernel::multiplyAdds(net::termsOf(layer));
+  return work;
+}
 
 Places Places::ofBoxes(const Network &network) { return placesOf(network, net::hasTerms); }
 
@@ -62,6 +70,38 @@ DenseSet<Value> findWantedWhole(const Network &network) {
       wanted.insert_range(layer->getOperands());
   }
   return wanted;
+}
+
+Screening::Screening(const Network &network) {
+  constexpr int64_t kLargeWork = int64_t{1} << 22;
+  constexpr int64_t kFirstCheckpoint = 3;
+  constexpr int64_t kLayersApart = 4;
+  const auto mixes = [](Operation *layer) {
+    auto linear = dyn_cast<net::LinearOp>(layer);
+    return linear && llvm::any_of(linear.getTerms().getAsRange<net::TermAttr>(),
+                                  [](net::TermAttr term) { return !term.isDiagonal(); });
+  };
+  const bool isDeep =
+      !net::findDeepLayers(*Value(network.input).getParentBlock(), isStraight).empty();
+  if ((!isDeep && multiplyAddsOf(network.layers) < kLargeWork) ||
+      llvm::any_of(network.layers, net::isElementwiseProduct))
+    return;
+  const DenseSet<Operation *> meetings = findMeetings(network);
+  const int64_t total = llvm::count_if(network.layers, mixes);
+  int64_t mixed = 0;
+  int64_t nextCheckpoint = kFirstCheckpoint;
+  for (Operation *layer : network.layers) {
+    mixed += mixes(layer);
+    auto activation = dyn_cast<net::ActivationOp>(layer);
+    // Up to the second layer, intervals begin from exact ones and are seldom far out.
+    if (!activation || !isStraight(activation.getFunction()) || mixed <= 2)
+      continue;
+    screened.insert(activation.getInput());
+    if (meetings.contains(layer) && mixed >= nextCheckpoint && total - mixed >= kLayersApart) {
+      checkpoints.insert(layer);
+      nextCheckpoint = mixed + kLayersApart;
+    }
+  }
 }
 
 bool affordsTighteningHiddenLayers(const Network &network) {

@@ -26,6 +26,22 @@ bool passesBoxOn(mlir::Operation *layer);
 /// which a product or another activation takes its own box, with no back-substitution in between.
 llvm::DenseSet<mlir::Value> findWantedWhole(const Network &network);
 
+/// The layers that every path from the input to a later layer goes through.
+llvm::DenseSet<mlir::Operation *> findMeetings(const Network &network);
+
+int64_t multiplyAddsOf(llvm::ArrayRef<mlir::Operation *> layers);
+
+/// In a large network, most neurons that intervals leave unstable are not. One row for each shows
+/// that, and only the rest get CROWN's two.
+struct Screening {
+  explicit Screening(const Network &network);
+
+  llvm::DenseSet<mlir::Value> screened;
+  /// The activations at which a screen first stops, as in GPUPoly. A checkpoint's
+  /// own box must be tight for that, so they are a few layers apart.
+  llvm::DenseSet<mlir::Operation *> checkpoints;
+};
+
 /// Back-substitutions share their steps only from a layer at which all paths meet. A recurrence has
 /// none, so the code for going back from every layer would grow with the square of its length.
 bool affordsTighteningHiddenLayers(const Network &network);

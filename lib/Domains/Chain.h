@@ -2,6 +2,7 @@
 #pragma once
 
 #include "approx/Domains/Domains.h"
+#include "approx/Support/DoubleWord.h"
 
 namespace approx::chain {
 
@@ -14,14 +15,67 @@ struct Neuron {
   Expr value; ///< At t = 0.
   Expr slope; ///< At t = 0.
   Expr radius;
-  Expr magnitude; ///< |value| + |slope| + the sum of |entry| over the rows.
+  Expr bends; ///< The sum of |entry| over the rows.
 
-  static Neuron of(Body &body, const Buffers &chain) {
-    const Exprs planes = body.get(chain.planes);
-    return {planes[0], planes[1], planes[2], planes[3]};
-  }
-  Exprs planes() const { return {value, slope, radius, magnitude}; }
+  /// The low parts of a precise chain go into the radius.
+  static Neuron of(Body &body, const Buffers &chain);
+  Exprs planes() const { return {value, slope, radius, bends}; }
+  Expr magnitude() const { return abs(value) + abs(slope) + bends; }
 };
+
+/// A precise chain has two more planes. Its rows stay in float64, since their sum falls with the
+/// square of the stretch's length, and so does their error.
+struct PreciseNeuron {
+  DoubleWord value;
+  DoubleWord slope;
+  Expr radius;
+  Expr bends;
+
+  static constexpr size_t kPlanes = 6;
+
+  static PreciseNeuron of(const Neuron &x) {
+    return {widened(x.value), widened(x.slope), x.radius, x.bends};
+  }
+  static PreciseNeuron of(Body &body, const Buffers &chain);
+  Exprs planes() const { return {value.high, slope.high, radius, bends, value.low, slope.low}; }
+  Expr size() const { return abs(value.high) + abs(slope.high); }
+  Expr magnitude() const { return size() + bends; }
+};
+
+inline bool isPrecise(const Buffers &chain) {
+  return chain.planes.size() == PreciseNeuron::kPlanes;
+}
+
+inline Neuron Neuron::of(Body &body, const Buffers &chain) {
+  const Exprs p = body.get(chain.planes);
+  return {p[0], p[1], isPrecise(chain) ? (p[2] + abs(p[4]) + abs(p[5])) * kInflate : p[2], p[3]};
+}
+
+inline PreciseNeuron PreciseNeuron::of(Body &body, const Buffers &chain) {
+  if (!isPrecise(chain))
+    return of(Neuron::of(body, chain));
+  const Exprs p = body.get(chain.planes);
+  return {{p[0], p[4]}, {p[1], p[5]}, p[2], p[3]};
+}
+
+/// The sum of |entry| over the kernel's own rows.
+inline Expr sumOfBends(Body &body, bool hasRows) {
+  Expr bends = body.constant(0);
+  if (hasRows)
+    body.scan({&bends}, [&](Body::Row row) {
+      bends = bends + abs(row.entry);
+      return row.entry;
+    });
+  return bends;
+}
+
+inline bool anyHasRows(llvm::ArrayRef<Buffers> chains) {
+  return llvm::any_of(chains, [](const Buffers &chain) { return chain.rows; });
+}
+
+Buffers preciseSeed(Builder &builder, abstract::SegmentOp op);
+Buffers preciseLinear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs,
+                      llvm::ArrayRef<mlir::Value> wanted);
 
 /// A breakpoint at t = 1 would change nothing, so that key marks a symbol. Symbols come last.
 inline Expr isSymbol(Body::Row row) { return row.key >= 1; }

@@ -73,11 +73,11 @@ Buffers hull(Builder &builder, Buffers &input) {
 Neuron planesInBand(const Neuron &x, const Band &band) {
   const Expr middle = 0.5 * band.offset.lower + 0.5 * band.offset.upper;
   const Expr half = most(band.offset.upper - middle, middle - band.offset.lower);
-  const Expr magnitude = abs(band.slope) * x.magnitude + abs(middle);
+  const Expr magnitude = abs(band.slope) * x.magnitude() + abs(middle);
   const Expr radius =
       abs(band.slope) * x.radius + half + (2 * kUnitRoundoff) * magnitude + kUnderflow;
   return {band.slope * x.value + middle, band.slope * x.slope, radius * kInflate,
-          magnitude * kInflate};
+          abs(band.slope) * x.bends * kInflate};
 }
 
 Neuron throughBand(Body &body, const Buffers &input, const Neuron &x, const Band &band) {
@@ -94,11 +94,11 @@ Neuron throughKinks(Body &body, const Buffers &input, const Neuron &x, const Pie
   const Expr value = valueAt(pieces, x.value);
   const Expr slope = throughPieceAt(x.value, x.slope);
   const Expr ofSymbols = coarse ? coarse->middle() : Expr();
-  Expr magnitude = abs(value) + abs(slope);
+  Expr bends = body.constant(0);
   Expr peak = x.value;
   Walk walk(x);
   llvm::SmallVector<Expr *> state = walk.state();
-  state.append({&magnitude, &peak});
+  state.append({&bends, &peak});
 
   walkToEnd(body, input, state, [&](Body::Row row) {
     const Walk next = coarse ? walk.afterAny(row) : walk.after(row);
@@ -118,15 +118,15 @@ Neuron throughKinks(Body &body, const Buffers &input, const Neuron &x, const Pie
       });
       added = select(crosses, added + abs(change), added);
     }
-    magnitude = magnitude + added;
+    bends = bends + added;
     peak = max(next.value, peak);
     walk = next;
     return coarse ? select(coarse->takesBand, coarse->band.slope * row.entry, entry) : entry;
   });
   if (!coarse)
-    return {value, slope, radiusAfter(pieces, x.radius, walk, peak), magnitude};
+    return {value, slope, radiusAfter(pieces, x.radius, walk, peak), bends};
   const Expr radius = radiusAfter(pieces, x.radius, walk, roundedUp(peak + coarse->symbols));
-  return {value, slope, (radius + coarse->loss()) * kInflate, magnitude};
+  return {value, slope, (radius + coarse->loss()) * kInflate, bends};
 }
 
 // A curved activation is replaced by a band around it over all that the neuron reaches. The band
@@ -138,6 +138,12 @@ Buffers activate(Builder &builder, const Activation &activation, const Buffers &
                              hasKinks && makesZeros(pieces)};
   return kernel::map(builder, spec, [&](Body &body) {
     const Neuron x = Neuron::of(body, input);
+    if (hasKinks && isPrecise(input)) {
+      const Interval reach = reachOf(body, input, x, false).values;
+      return keptPrecise(PreciseNeuron::of(body, input), pieces, isOnOnePiece(pieces, reach),
+                         throughKinks(body, input, x, pieces))
+          .planes();
+    }
     if (hasKinks)
       return throughKinks(body, input, x, pieces).planes();
     const Band band = formula::bandAround(activation, reachOf(body, input, x, false).values);

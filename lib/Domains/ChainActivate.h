@@ -39,4 +39,11 @@ struct Coarseness {
 Neuron throughKinks(Body &body, const Buffers &input, const Neuron &x, const Pieces &pieces,
                     const Coarseness *coarse = nullptr);
 
+Expr isOnOnePiece(const Pieces &pieces, Interval reach);
+
+/// `rounded` is the image of `x` in float64, whose rows have been written. Where `isStraight`, they
+/// were all multiplied by one piece's slope, and the value and the slope need not be rounded.
+PreciseNeuron keptPrecise(const PreciseNeuron &x, const Pieces &pieces, Expr isStraight,
+                          const Neuron &rounded);
+
 } // namespace approx::chain

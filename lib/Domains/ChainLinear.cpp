@@ -21,34 +21,30 @@ Buffers withRoundingError(Builder &builder, const Buffers &input, double share) 
   const Buffers widened =
       kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
         const Neuron x = Neuron::of(body, input);
-        return Exprs{x.radius + share * x.magnitude};
+        return Exprs{x.radius + share * x.magnitude()};
       });
   return {{input.planes[0], input.planes[1], widened.planes[0]}, input.rows};
 }
 
 Buffers affine(Builder &builder, Grid grid, ArrayAttr terms, ArrayRef<Buffers> inputs,
-               function_ref<Offset(Body &)> offset, ArrayRef<Value> weights = {}) {
+               function_ref<Offset(Body &)> offset, ArrayRef<Value> weights = {},
+               ArrayRef<Value> wanted = {}) {
   kernel::ContractSpec spec{
       grid, terms, {}, {false, false, true}, depthFor(kernel::Summing::ByEdge, terms)};
   spec.weights.assign(weights);
+  spec.wanted.assign(wanted);
   const double rounding = sumError(spec.depth + 1);
   double slack = 0;
   for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs)) {
     spec.inputs.push_back(withRoundingError(builder, input, rounding + term.relativeError()));
     slack = std::max(slack, term.relativeError());
   }
-  const bool hasRows = llvm::any_of(inputs, [](const Buffers &input) { return input.rows; });
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Offset bias = offset(body);
-    Neuron y{.value = sums[0] + bias.value, .slope = sums[1], .radius = {}, .magnitude = {}};
-    y.radius = (sums[2] + (rounding * abs(bias.value) + bias.radius)) * (kInflate * (1 + slack));
-    y.magnitude = abs(y.value) + abs(y.slope);
-    if (hasRows)
-      body.scan({&y.magnitude}, [&](Body::Row row) {
-        y.magnitude = y.magnitude + abs(row.entry);
-        return row.entry;
-      });
-    return y.planes();
+    const Expr radius =
+        (sums[2] + (rounding * abs(bias.value) + bias.radius)) * (kInflate * (1 + slack));
+    return Neuron{sums[0] + bias.value, sums[1], radius, sumOfBends(body, anyHasRows(inputs))}
+        .planes();
   });
 }
 
@@ -86,14 +82,14 @@ Buffers weighted(Builder &builder, const Buffers &input, ElementsAttr order) {
     const Expr error = body.read("weight_errors", order);
     if (input.rows)
       body.scan({}, [&](Body::Row row) { return weight * row.entry; });
-    const Expr size = x.magnitude + x.radius;
-    const Expr magnitude = abs(weight) * x.magnitude;
+    const Expr size = x.magnitude() + x.radius;
+    const Expr magnitude = abs(weight) * x.magnitude();
     const Expr radius =
         abs(weight) * x.radius + error * size + kUnitRoundoff * magnitude + kUnderflow;
     // What is exactly zero stays so, and can be proved not to exceed 0.
     const Expr isZero = equals(size, 0) | (equals(abs(weight) + error, 0) & (size < kInfinity));
     return Neuron{weight * x.value, weight * x.slope, select(isZero, 0, radius * kInflate),
-                  magnitude * kInflate}
+                  abs(weight) * x.bends * kInflate}
         .planes();
   });
 }
@@ -109,6 +105,8 @@ net::TermAttr sumsOf(MLIRContext *context, Shape shape, int64_t count) {
 }
 
 Buffers seed(Builder &builder, abstract::SegmentOp op) {
+  if (op.getPrecise())
+    return preciseSeed(builder, op);
   const Grid grid = op.getType().getGrid();
   return kernel::map(builder, {grid}, [&](Body &body) {
     const Expr from = body.read("from", op.getOrder());
@@ -120,17 +118,36 @@ Buffers seed(Builder &builder, abstract::SegmentOp op) {
     // Three roundings in the value or in the slope, which share [0, 1] between them, one in the
     // sum, and one for ends that were decimals.
     const Expr radius = (5 * kUnitRoundoff * kInflate) * (abs(from) + abs(to)) + kUnderflow;
-    return Neuron{value, slope, radius, abs(value) + abs(slope)}.planes();
+    return Neuron{value, slope, radius, body.constant(0)}.planes();
   });
 }
 
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
+  const Grid grid = abstract::gridOf(op);
   const auto offset = [&](Body &body) {
     const Centred addend = addendOf(body, op, inputs);
     return Offset{addend.centre, addend.radius + kUnderflow};
   };
-  return affine(builder, abstract::gridOf(op), op.getTerms(), inputs, offset,
-                weightsOf(op, inputs));
+  const auto image = [&](ArrayRef<Value> wanted) {
+    return op.getPrecise() ? preciseLinear(builder, op, inputs, wanted)
+                           : affine(builder, grid, op.getTerms(), inputs, offset,
+                                    weightsOf(op, inputs), wanted);
+  };
+  if (!op.getRectified())
+    return image({});
+  const Buffers live = kernel::map(builder, {grid}, [&](Body &body) {
+    return Exprs{select(boundsIn(body, inputs.back()).upper <= 0, 0, body.constant(1))};
+  });
+  const Buffers chain = image(live.planes);
+  return kernel::map(builder, {grid, chain.rows}, [&](Body &body) {
+    const Expr isDead = equals(body.get(live.planes[0]), 0);
+    if (chain.rows)
+      body.scan({}, [&](Body::Row row) { return select(isDead, 0, row.entry); });
+    Exprs planes = body.get(chain.planes);
+    for (auto [index, number] : llvm::enumerate(planes))
+      number = select(isDead, index == 0 ? -1 : 0, number);
+    return planes;
+  });
 }
 
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input) {

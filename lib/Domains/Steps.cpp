@@ -38,18 +38,30 @@ Expr underflowCost(Rounding rounding, Interval bounds) {
 Value backsubstitute(Builder &builder, abstract::BacksubstituteOp op, const Forms &forms,
                      const Context &context) {
   const Rounding rounding(abstract::gridOf(op).element);
-  const Buffers product =
-      kernel::contract(builder, productOf(op, forms, context), [&](Body &body, const Exprs &sums) {
-        const Expr cost = underflowCost(rounding, boundsIn(body, context.lowered.at(op.getOnto())));
-        if (!sums.empty())
-          body.tally(kConstant, cost);
-        else
-          body.scan({}, [&](Body::Row row) {
-            body.tally(kConstant, cost);
-            return row.entry;
-          });
-        return sums;
+  kernel::ContractSpec spec = productOf(op, forms, context);
+  // A neuron that is exactly zero adds nothing to a form, whatever its coefficient.
+  const Buffers &onto = context.lowered.at(op.getOnto());
+  if (spec.absolute.empty() && kernel::isSparse(onto.planes[0]))
+    spec.wanted = {onto.planes[0], onto.planes[1]};
+  // As at a maximum, whose losers get nothing.
+  spec.sparse =
+      spec.absolute.empty() &&
+      llvm::all_of(spec.terms.getAsRange<net::TermAttr>(),
+                   [](net::TermAttr term) { return term.isDiagonal(); }) &&
+      llvm::any_of(spec.inputs, [](const Buffers &form) { return kernel::isSparse(form.rows); });
+  const Buffers product = kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
+    const Expr cost = underflowCost(rounding, boundsIn(body, context.lowered.at(op.getOnto())));
+    if (!sums.empty())
+      body.tally(kConstant, cost);
+    else
+      body.scan({}, [&](Body::Row row) {
+        body.tally(kConstant, cost);
+        if (context.isTwoSided)
+          body.tally(kOpposite, cost);
+        return row.entry;
       });
+    return sums;
+  });
   return product.all().front();
 }
 
@@ -65,6 +77,8 @@ Value concretize(Builder &builder, Value form, const Buffers &box, const Context
     const Expr isRound = withBall ? isEuclidean(body) : Expr();
     return forEachEntry(body, form, [&](Expr entry) {
       body.tally(kConstant, entry * select(entry > 0, wide.upper, wide.lower));
+      if (context.isTwoSided)
+        body.tally(kOpposite, -entry * select(entry > 0, wide.lower, wide.upper));
       if (withBall) {
         body.tally(kSquares, entry * entry + rounding.tiny, hasBall & isRound);
         body.tally(kLargest, abs(entry), hasBall & !isRound);
@@ -80,11 +94,17 @@ double tallyError(Rounding rounding, const Context &context) {
   return rounding.ofSum(12) + sumError(context.mostTallied);
 }
 
-Value substitute(Builder &builder, Value form, const Buffers &relaxation, const Tuning &tuning) {
+Value substitute(Builder &builder, Value form, const Buffers &relaxation, const Tuning &tuning,
+                 const Context &context) {
   return kernel::map(builder, over(form, kernel::isSparse(relaxation.planes[0])),
                      [&](Body &body) {
                        const Lines lines = Lines::of(body, relaxation);
+                       const Expr gap =
+                           context.isTwoSided ? body.get(relaxation.planes.back()) : Expr();
                        body.scan({}, [&](Body::Row row) {
+                         if (context.isTwoSided)
+                           body.tally(kOpposite, lines.costOf(-row.entry, lines.usual(-row.entry)) +
+                                                     abs(row.entry) * gap);
                          if (tuning.blend)
                            body.poke(tuning.coefficient, row.entry);
                          const Line line = tuning.blend
@@ -198,7 +218,13 @@ Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
     const Relaxation lines = layer.linesAround(
         body, x,
         mayBeParallel ? isSet(body, "parallel") : Expr::integer(builder, builder.getI1Type(), 0));
-    return Lines::widened(lines, x, static_cast<int64_t>(op.getDepth()), context).planes();
+    const Lines widened = Lines::widened(lines, x, static_cast<int64_t>(op.getDepth()), context);
+    Exprs planes = widened.planes();
+    // What it costs a line to take the other one's slope. The factor covers all that then rounds.
+    const Expr turn = abs(widened.above.slope - widened.below.slope);
+    if (context.isTwoSided)
+      planes.push_back(select(equals(turn, 0), 0, 1.125 * turn * magnitudeOf(x) + widened.floor));
+    return planes;
   });
 }
 
@@ -276,7 +302,9 @@ Forms runOwnSteps(Builder &builder, Block &steps, Value seeds, const Context &co
 Value runShared(Builder &builder, abstract::ContinueOp op, ValueRange inputs,
                 const Context &context, function_ref<Value(Block &, ValueRange)> build) {
   abstract::StepsOp shared = op.shared();
-  const std::pair<Operation *, int> key(shared, inputs.size());
+  // Rows that are sparse are stored in another way, and so need a routine of their own.
+  const std::pair<Operation *, int> key(shared,
+                                        2 * inputs.size() + kernel::isSparse(inputs.front()));
   if (!context.routines.contains(key)) {
     const OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPoint(shared);
@@ -292,7 +320,8 @@ Value runShared(Builder &builder, abstract::ContinueOp op, ValueRange inputs,
 Value runSteps(Builder &builder, Block &steps, Value seeds, const Context &context) {
   const Forms forms = runOwnSteps(
       builder, steps, seeds, context, [&](abstract::SubstituteOp op, const Forms &sofar) {
-        return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()), {});
+        return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()), {},
+                          context);
       });
   auto next = dyn_cast<abstract::ContinueOp>(steps.back());
   if (!next)
@@ -308,11 +337,11 @@ Block *sharedAfter(Block &steps) {
   return next ? next.shared().getBody() : nullptr;
 }
 
-Expr boundOfRow(const Body &body, Expr identity, const Context &context) {
+Expr boundOfRow(const Body &body, Expr identity, const Context &context, Body::Tally constant) {
   const Rounding rounding(identity.type());
   const Expr dual = sqrt(body.total(kSquares, identity)) + body.total(kLargest, identity);
   const Expr ofBall = body.read("ball") * dual * (1 + 2 * tallyError(rounding, context));
-  const Expr total = roundedUp(body.total(kConstant, identity) + (ofBall + rounding.tiny));
+  const Expr total = roundedUp(body.total(constant, identity) + (ofBall + rounding.tiny));
   return select(identity >= 0, roundedUp(total.to(identity.type())), NAN);
 }
 

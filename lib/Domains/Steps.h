@@ -9,6 +9,8 @@ namespace approx::backward {
 constexpr Body::Tally kConstant{0};
 constexpr Body::Tally kSquares{1};
 constexpr Body::Tally kLargest{2, true};
+/// The constant of a bound on minus the row's quantity, whose coefficients are minus the row's.
+constexpr Body::Tally kOpposite{3};
 
 /// The planes of `!approx.lines`.
 struct Lines {
@@ -72,7 +74,7 @@ kernel::ContractSpec productOf(abstract::BacksubstituteOp op, const Forms &forms
 
 /// Carries rows through an activation. Any `tuning` chooses the lines.
 mlir::Value substitute(Builder &builder, mlir::Value form, const Buffers &relaxation,
-                       const Tuning &tuning);
+                       const Tuning &tuning, const Context &context);
 
 /// Carries rows through a product, onto one of its factors.
 mlir::Value substituteProduct(Builder &builder, mlir::Value form, const Buffers &relaxation,
@@ -106,7 +108,8 @@ mlir::Block *sharedAfter(mlir::Block &steps);
 mlir::Value chargeForLoading(Builder &builder, mlir::Value form, const Buffers &box);
 
 /// Once all steps have run, an upper bound for the row with this identity. A NaN if it is -1.
-Expr boundOfRow(const Body &body, Expr identity, const Context &context);
+Expr boundOfRow(const Body &body, Expr identity, const Context &context,
+                Body::Tally constant = kConstant);
 
 /// Whether some step has lines that could be tuned.
 bool hasLines(mlir::Block &steps);

@@ -21,18 +21,27 @@ Buffers copyOf(Builder &builder, const Buffers &box) {
                      [&](Body &body) { return body.get(box.planes); });
 }
 
-/// Rows of -1 and +1 for each `wanted` neuron of this part. The planes hold their identities.
-Buffers seedsFor(Builder &builder, Grid grid, Value part, function_ref<Expr(Body &)> wanted) {
+/// Rows of -1 and +1 for each `wanted` neuron of this part of `count`, or only the second if it
+/// `screens`. The planes hold their identities.
+Buffers seedsFor(Builder &builder, Grid grid, Value part, StringRef count, bool screens,
+                 function_ref<Expr(Body &)> wanted) {
+  constexpr double kLargeLayer = 4096;
+  constexpr double kFewParts = 8;
   const auto neurons = static_cast<double>(grid.neurons());
   const ElementsAttr shares =
       tableOf(builder, grid, [&](double neuron) { return neuron / neurons; });
   return kernel::map(builder, {grid}, [&](Body &body) {
-    const Expr place = body.lookup(shares) * numberIn(body, "parts");
+    // A small layer uses fewer of many parts, since a product is slow on a handful of rows.
+    const Expr parts = numberIn(body, count);
+    const Expr used =
+        min(max(parts * std::clamp(neurons / kLargeLayer, 1 / kFewParts, 1.0), kFewParts), parts);
+    const Expr place = body.lookup(shares) * used;
     const Expr emits = wanted(body) & (place >= body.round(part)) & (place < body.round(part) + 1);
     Exprs identities;
     for (const double sign : {-1, 1})
-      identities.push_back(
-          body.emit(emits, [&] { return Body::Row{body.constant(0), body.constant(sign)}; }));
+      if (sign > 0 || !screens)
+        identities.push_back(
+            body.emit(emits, [&] { return Body::Row{body.constant(0), body.constant(sign)}; }));
     return identities;
   });
 }
@@ -41,8 +50,10 @@ Buffers seedsFor(Builder &builder, Grid grid, Value part, function_ref<Expr(Body
 void narrow(Builder &builder, const Buffers &box, const Buffers &seeds, const Buffers *offset,
             const Context &context) {
   kernel::map(builder, {kernel::gridOf(seeds.rows)}, [&](Body &body) {
-    Interval found{-boundOfRow(body, body.get(seeds.planes[0]), context),
-                   boundOfRow(body, body.get(seeds.planes[1]), context)};
+    const Exprs rows = body.get(seeds.planes);
+    Interval found{
+        -boundOfRow(body, rows.front(), context, rows.size() == 1 ? kOpposite : kConstant),
+        boundOfRow(body, rows.back(), context)};
     if (offset) {
       const Interval rest = boundsIn(body, *offset);
       found = {roundedDown(found.lower + rest.lower), roundedUp(found.upper + rest.upper)};
@@ -100,21 +111,59 @@ void storeSlopes(Builder &builder, Block *steps, Value last) {
 
 } // namespace
 
+Buffers support(Builder &builder, abstract::SupportOp op) {
+  const Grid grid = abstract::gridOf(op);
+  kernel::ClearOp::create(builder);
+  const Value forms =
+      kernel::LoadOp::create(builder, kernel::RowsType::get(builder.getContext(), grid, false),
+                             "forms", "objective", op.getOrder());
+  return Buffers::of(kernel::map(builder, {grid, forms}, [&](Body &body) {
+                       Expr mark = select(equals(numberIn(body, "forms"), 0), 1, body.constant(0));
+                       body.scan({&mark}, [&](Body::Row row) {
+                         mark = select(equals(row.entry, 0), mark, 1);
+                         return row.entry;
+                       });
+                       return Exprs{mark};
+                     }).planes[0]);
+}
+
+Buffers reach(Builder &builder, abstract::ReachOp op, ArrayRef<Buffers> marks) {
+  const kernel::ContractSpec spec{abstract::gridOf(op),
+                                  op.getTerms(),
+                                  llvm::to_vector(marks),
+                                  {true},
+                                  depthFor(kernel::Summing::Running, op.getTerms())};
+  return kernel::contract(builder, spec, [](Body &body, const Exprs &sums) {
+    return Exprs{select(equals(sums[0], 0), 0, body.constant(1))};
+  });
+}
+
 Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,
                 const Context &context) {
   const Buffers &input = context.lowered.at(op.getInput());
   const Buffers box = copyOf(builder, input);
   const auto boundPart = [&](Value part) {
     kernel::ClearOp::create(builder);
-    const Buffers seeds = seedsFor(builder, abstract::gridOf(op), part, [&](Body &body) {
-      return next ? next->isUnstable(body, boundsIn(body, box))
-                  : Expr::integer(builder, builder.getI1Type(), 1);
-    });
+    const auto isLoose = [&](Body &body) {
+      if (!next)
+        return Expr::integer(builder, builder.getI1Type(), 1);
+      if (!op.getLive())
+        return next->isUnstable(body, boundsIn(body, box));
+      const Interval image = next->imageOf(body, boundsIn(body, box));
+      return differs(image.lower, image.upper);
+    };
+    const auto wanted = [&](Body &body) {
+      const Value marks = op.getReached();
+      return marks ? isLoose(body) & differs(body.get(context.lowered.at(marks).planes[0]), 0)
+                   : isLoose(body);
+    };
+    const Buffers seeds =
+        seedsFor(builder, abstract::gridOf(op), part, op.getCount(), op.getScreens(), wanted);
     const auto start = [&] { return seeds.rows; };
     prove(builder, *op.getBody(), op.getTuned(), context, start, start,
           [&] { narrow(builder, box, seeds, &context.lowered.at(op.getOffset()), context); });
   };
-  kernel::repeat(builder, "parts", boundPart, /*isShared=*/true);
+  kernel::repeat(builder, op.getCount(), boundPart, /*isShared=*/true);
   return box;
 }
 
@@ -140,7 +189,7 @@ Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context) {
     kernel::ClearOp::create(builder);
     const Value loaded = kernel::LoadOp::create(builder, kernel::RowsType::get(mlir, grid, false),
                                                 "forms", "objective", op.getOrder());
-    const Buffers seeds = seedsFor(builder, grid, part,
+    const Buffers seeds = seedsFor(builder, grid, part, "parts", /*screens=*/false,
                                    [&](Body &body) { return equals(numberIn(body, "forms"), 0); });
     const auto both = [&] { return joined(builder, loaded, seeds.rows); };
     const Value last = prove(

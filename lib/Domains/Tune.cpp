@@ -38,7 +38,7 @@ public:
         builder, steps, seeds, context,
         [&](abstract::SubstituteOp op, const Forms &sofar) {
           return substitute(builder, sofar.at(op.getForm()), context.lowered.at(op.getLines()),
-                            tunings.at(op));
+                            tunings.at(op), context);
         },
         tunings);
     for (Operation &step : llvm::reverse(steps)) {

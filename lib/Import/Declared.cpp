@@ -71,14 +71,14 @@ std::vector<Dims> declaredShapes(const Graph &graph, const DeclaredNetwork &netw
   return shapes;
 }
 
-void addHiddenOutputs(Graph &graph, const DeclaredNetwork &network) {
+void addHiddenOutputs(Graph &graph, const Graph &whole, const DeclaredNetwork &network) {
   checkCount(network, "output", network.outputs.size(), graph.outputs.size());
   for (const DeclaredTensor &hidden : network.hidden) {
     const auto computesIt = [&](const GraphNode &node) {
       return !hidden.value.empty() && llvm::is_contained(node.outputs, hidden.value);
     };
     const bool isInput = std::ranges::count(graph.inputs, hidden.value, &GraphInput::name) > 0;
-    if (!isInput && llvm::none_of(graph.nodes, computesIt)) {
+    if (llvm::none_of((isInput ? whole : graph).nodes, computesIt)) {
       for (const GraphNode &node : graph.nodes)
         if (node.name == hidden.value && !node.outputs.empty())
           refuse("The property's {0} names the node {1}, and needs a value. Write {2} there.",

@@ -17,7 +17,8 @@ std::vector<Dims> declaredShapes(const Graph &graph, const DeclaredNetwork &netw
                                  llvm::ArrayRef<int64_t> given);
 
 /// Adds those that are not yet outputs after the others.
-void addHiddenOutputs(Graph &graph, const DeclaredNetwork &network);
+/// `whole` is the model, before any cut.
+void addHiddenOutputs(Graph &graph, const Graph &whole, const DeclaredNetwork &network);
 
 /// `outputs` are the values that `graph.outputs` names.
 void checkOutputShapes(const Graph &graph, llvm::ArrayRef<Tensor> outputs,

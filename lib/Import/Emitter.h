@@ -69,6 +69,8 @@ public:
   /// The sum of the parts, all broadcast together.
   Tensor sum(llvm::ArrayRef<Scaled> parts);
 
+  /// Whether to keep a rounded scale as two weights, the second of which is what the first lacks.
+  bool splitsScales = false;
   int64_t nodesInLoops = 0; ///< How many all loops have imported, with every step.
 
 private:

@@ -7,7 +7,10 @@
 #include "Operators/Discrete.h"
 #include "Provenance.h"
 #include "Refusal.h"
+#include "approx/Activations/Activation.h"
+#include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/FirstModel.h"
+#include "approx/Support/Table.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <mlir/Dialect/Func/IR/FuncOps.h>
@@ -30,8 +33,9 @@ struct Part {
 /// The function `@network`, while models are added to it.
 class Network {
 public:
-  explicit Network(MLIRContext &context)
-      : builder(&context), module(ModuleOp::create(builder.getUnknownLoc())) {
+  explicit Network(MLIRContext &context, bool splitsScales = false)
+      : splitsScales(splitsScales), builder(&context),
+        module(ModuleOp::create(builder.getUnknownLoc())) {
     builder.setInsertionPointToEnd(module->getBody());
     function =
         func::FuncOp::create(builder, module->getLoc(), "network", builder.getFunctionType({}, {}));
@@ -120,6 +124,8 @@ public:
     return std::move(module);
   }
 
+  const bool splitsScales;
+
 private:
   /// A copy of the network that returns this value.
   void addLogits(Value logits) {
@@ -164,6 +170,7 @@ private:
         net::valueType(builder.getContext(), {1, total}), function.getLoc());
     const Tensor flat = Tensor::variable(argument, {total});
     emitter = std::make_unique<Emitter>(argument);
+    emitter->splitsScales = splitsScales;
 
     SmallVector<Attribute> ports;
     std::vector<Tensor> tensors;
@@ -205,7 +212,7 @@ Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model 
     graph.omittedLabel.clear();
   }
   std::vector<Dims> shapes = declaredShapes(graph, declared, inputShape);
-  addHiddenOutputs(graph, declared);
+  addHiddenOutputs(graph, *model.graph, declared);
   return {&declared, std::move(graph), std::move(shapes)};
 }
 
@@ -248,6 +255,17 @@ llvm::Error errorIn(StringRef path, const std::string &message) {
   return llvm::createStringError(printable(path) + ": error: " + message);
 }
 
+/// Whether folding could round a weight or a bias whose error the network would magnify too much.
+bool scalesDeepLayers(func::FuncOp network) {
+  return llvm::any_of(net::findDeepLayers(network.front(), isStraight), [](Operation *layer) {
+    auto linear = dyn_cast<net::LinearOp>(layer);
+    return linear &&
+           llvm::any_of(linear.getTerms().getAsRange<net::TermAttr>(), [&](net::TermAttr term) {
+             return term.isDiagonal() && (linear.getBias() || !isWhole(term.getMatrices()));
+           });
+  });
+}
+
 /// `fill` adds the models, and keeps `begun` as the chain that ends with the one in hand.
 llvm::Expected<OwningOpRef<ModuleOp>>
 importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &options,
@@ -262,6 +280,16 @@ importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &op
     Network network(context);
     fill(network, begun);
     OwningOpRef<ModuleOp> module = network.finish();
+    if (scalesDeepLayers(module->lookupSymbol<func::FuncOp>("network"))) {
+      Network unfolded(context, /*splitsScales=*/true);
+      begun = {};
+      fill(unfolded, begun);
+      const OwningOpRef<ModuleOp> twins = unfolded.finish();
+      for (auto twin : llvm::make_early_inc_range(twins.get().getOps<func::FuncOp>())) {
+        twin.setName((twin.getName() + net::kUnfolded).str());
+        twin->moveBefore(module->getBody(), module->getBody()->end());
+      }
+    }
     provenance.recordOn(module->lookupSymbol("network"), options);
     return module;
   } catch (const NodeRefusal &refusal) {
@@ -301,7 +329,7 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRe
         chooseInputs(context, graph, options);
       replaceIdioms(graph);
       network.add(graph, options.inputShape);
-      if (begun.size() == 1 && models.size() > 1 && network.makesPicture())
+      if (begun.size() == 1 && models.size() > 1 && network.makesPicture() && !network.splitsScales)
         network.addFirstModel(graph, options.inputShape);
     }
   });

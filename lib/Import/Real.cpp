@@ -3,6 +3,8 @@
 #include "Refusal.h"
 #include "approx/Support/Rounding.h"
 
+#include <llvm/ADT/APFloat.h>
+
 #include <algorithm>
 
 namespace approx::importer {
@@ -95,6 +97,30 @@ Real squareRoot(Real x) {
   // |sqrt(x + d) - sqrt(x)| = |d| / (sqrt(x + d) + sqrt(x))
   const double inherited = quotientUp(x.error, std::nextafter(root, 0.0));
   return {root, sumUp(inherited, isProduct(root, root, x.value) ? 0 : roundingError(root))};
+}
+
+std::pair<Real, Real> splitQuotientByRoot(Real x, Real a, Real b, Real c) {
+  const Real square = a * b + c;
+  const Real whole = x / squareRoot(square);
+  const auto isModerate = [](Real y) { return std::abs(std::logb(y.value)) < 200; };
+  if (whole.error == 0 || x.error + a.error + b.error + c.error > 0 || a.value * b.value < 0 ||
+      c.value < 0 || !isModerate(x) || !isModerate(square))
+    return {whole, {}};
+  // The head is set apart, so that the rest is never lost in its own error.
+  const Real head{whole.value * (1 + 0x1p-46)};
+  const auto quad = [](Real y) {
+    llvm::APFloat number(y.value);
+    bool losesBits = false;
+    number.convert(llvm::APFloat::IEEEquad(), llvm::RoundingMode::NearestTiesToEven, &losesBits);
+    return number;
+  };
+  // This cancels 45 of 113 bits. And q - h = (q^2 - h^2) / (q + h).
+  llvm::APFloat excess =
+      quad(x) * quad(x) - quad(head) * quad(head) * (quad(a) * quad(b) + quad(c));
+  bool losesBits = false;
+  excess.convert(llvm::APFloat::IEEEdouble(), llvm::RoundingMode::NearestTiesToEven, &losesBits);
+  const double rounded = excess.convertToDouble();
+  return {head, Real{rounded, 2 * roundingError(rounded)} / (square * (whole + head))};
 }
 
 void Reals::appendWide(double value) {

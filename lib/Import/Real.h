@@ -37,6 +37,10 @@ Real operator/(Real a, Real b);
 /// Refuses a number that may be negative.
 Real squareRoot(Real x);
 
+/// x / sqrt(a b + c) as an exact float and a small rest, whose error is about 2^-96 of the whole.
+/// If the arguments are too vague for that, the first is the whole quotient and the rest is 0.
+std::pair<Real, Real> splitQuotientByRoot(Real x, Real a, Real b, Real c);
+
 /// An array of reals. As in a model's own weights, it stores no errors while all are zero, and
 /// floats while all values are floats.
 class Reals {

@@ -5,6 +5,6 @@ approx_add_library(ApproxTargetCommon
 approx_add_library(ApproxTargetCPU
   CPU/BatchedLoop.cpp CPU/BatchedProducts.cpp CPU/Body.cpp CPU/CodeGen.cpp CPU/Entry.cpp
   CPU/Gather.cpp CPU/Kernel.cpp CPU/Keys.cpp CPU/Library.cpp CPU/Lists.cpp CPU/Loop.cpp CPU/Machine.cpp
-  CPU/Pass.cpp CPU/Products.cpp CPU/Steps.cpp CPU/VectorBody.cpp CPU/Workspace.cpp
+  CPU/Pass.cpp CPU/Products.cpp CPU/RowProducts.cpp CPU/Steps.cpp CPU/VectorBody.cpp CPU/Workspace.cpp
   LINK ApproxTargetCommon)
 add_subdirectory(CUDA)

@@ -25,6 +25,11 @@ def as_floats(value: Any, name: str) -> Floats:
     return np.array(array, np.float64, order="C")
 
 
+def holds_doubles(value: Any) -> bool:
+    """Whether it is an array or a tensor of float64. A list may hold decimals that a user typed."""
+    return str(getattr(value, "dtype", "")).endswith("float64")
+
+
 def column_names(frame: Any) -> Any:
     """The labels along the last axis of a DataFrame or a Series of pandas."""
     return frame.axes[-1]

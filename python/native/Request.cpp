@@ -69,7 +69,11 @@ approx_array Request::read(const char *name, Side side, const Shaper &shaper) {
   const auto view = nb::cast<nb::ndarray<nb::ro>>(held.emplace_back(asFloats(get(name), name)));
   Array &array = arrays.emplace_back();
   array.shape.assign(view.shape_ptr(), view.shape_ptr() + view.ndim());
-  array.type = view.itemsize() == sizeof(float) ? APPROX_FLOAT32 : APPROX_FLOAT64;
+  static const nb::handle holdsDoubles = nb::object(helpers.attr("holds_doubles")).release();
+  if (view.itemsize() == sizeof(float))
+    array.type = APPROX_FLOAT32;
+  else if (held.back().is(get(name)) || nb::cast<bool>(holdsDoubles(get(name))))
+    array.type = APPROX_FLOAT64_EXACT;
   array.data = view.data();
   try {
     if (side != Side::Neither && !held.back().is(get(name)) && nb::hasattr(get(name), "iloc")) {

@@ -10,6 +10,7 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).parents[1] / "Soundness"))
 
+import depth
 import edits
 import joint_networks
 import scalars
@@ -18,7 +19,7 @@ from generate import Builder, window_edges
 from network import Network, Shape, flat
 from product import Product, execute
 
-METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"]
+METHODS = ["ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown"]
 
 
 def image_network(rng):
@@ -151,6 +152,17 @@ def add_products(folder, rng):
     folder.ask("attention", "alpha-crown-f64", 1e-9, *region, *tuned)
 
 
+def add_depth(folder, rng):
+    """Has compensated sums, symbols for whole layers, screens and checkpoints."""
+    module = folder.dump(depth.stack(rng, 30, 12, RELU), "--analyses=segment,bounds")
+    kept = ["segment", "enclose", "ibp.f64", "ibp-objective.f64", "crown.f64"]
+    folder.build("deep", edits.keep_programs(module, kept))
+    folder.ask("deep", "above", 2e-6, "segment", "--from=1,2,3", "--to=1,2.5,3", "--above", 0.1)
+    region = ["bounds", "--center", "1,2,3", "--precision", "f64", "--method"]
+    folder.ask("deep", "point", 1e-9, *region, "ibp", "--eps", 0)
+    folder.ask("deep", "crown", 1e-6, *region, "crown", "--eps", 1e-3)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("folder", type=Path)
@@ -165,6 +177,7 @@ def main():
     add_bounds(folder, rng)
     add_derivatives(folder)
     add_products(folder, rng)
+    add_depth(folder, rng)
     folder.write("cases.json", json.dumps(folder.cases, indent=1))
 
 

@@ -15,7 +15,7 @@ from network import Shape, flat
 from product import Product
 from reference import Reference, real
 
-METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"]
+METHODS = ["ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown"]
 EPS = 0.25
 product = Product(Path("approx-opt"), "cpu", Path(sys.argv[1]))
 rng = random.Random(1)

@@ -29,6 +29,26 @@ Real randomReal(std::mt19937_64 &random) {
 }
 
 // Each operation is monotone in each operand, so it is enough to check the ends.
+TEST_F(Rounding, ASplitScaleHoldsTheQuotientToTwiceThePrecision) {
+  std::mt19937_64 random(1);
+  std::lognormal_distribution<double> size(0, 4);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const Real x{size(random)};
+    const Real variance{size(random)};
+    const Real epsilon{trial % 2 ? 0 : size(random)};
+    const auto [head, rest] = importer::splitQuotientByRoot(x, variance, {1}, epsilon);
+    const auto excessOf = [&](const mpq_class &tail) -> mpq_class {
+      const mpq_class quotient = head.value + tail;
+      return quotient * quotient * (mpq_class(variance.value) + epsilon.value) -
+             mpq_class(x.value) * x.value;
+    };
+    ASSERT_EQ(head.error, 0);
+    ASSERT_LE(excessOf(endsOf(rest)[0]), 0);
+    ASSERT_GE(excessOf(endsOf(rest)[1]), 0);
+    ASSERT_LT(rest.error, 0x1p-90 * head.value);
+  }
+}
+
 TEST(Real, EnclosesRationalArithmetic) {
   std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): failures must repeat.
   for (int trial = 0; trial < 20000; ++trial) {

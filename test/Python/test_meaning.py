@@ -9,7 +9,7 @@ import onnxruntime
 
 import approxnn
 
-METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown"]
+METHODS = ["ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown"]
 
 
 def model(graph):

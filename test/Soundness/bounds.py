@@ -12,7 +12,7 @@ from network import Activation, Network, flat
 from product import Imprecise, Unsound
 from reference import Reference, real
 
-METHODS = ["ibp", "zonotope", "forward", "fast-lin", "crown", "alpha-crown", "auto"]
+METHODS = ["ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown", "auto"]
 PRECISIONS = ["f32", "f64"]
 #: Over a single point, f64 loses less than this share of its operands in each step.
 ROUNDING = 1e-12

@@ -12,9 +12,10 @@ from network import Network
 from product import Imprecise
 
 
-def stack(rng, layers, width, function):
+def stack(rng, layers, width, function, network=None):
     """Weights have few bits, which keeps the reference quick."""
-    network, inputs = Network(3), 3
+    network = network or Network(3)
+    inputs = network.outputs
     for _ in range(layers):
         spread = 16 * math.sqrt(2 / inputs)
         network.dense(
@@ -32,7 +33,7 @@ def widest(record):
 def points_case(product, rng):
     network = stack(rng, 48, 24, RELU)
     module = product.dump(network, "--analyses=bounds", "--stage=approx")
-    verifier = product.compile(keep_programs(module, bounds.programs_for("zonotope", "f64")))
+    verifier = product.compile(keep_programs(module, ["enclose", *bounds.programs_for("zonotope", "f64")]))
     questions = bounds.Questions(network, rng, [random_boxes(network.inputs, rng)])
     bounds.check(product, verifier, questions, ["ibp", "zonotope"], ["f64"])
     for method in ("ibp", "zonotope"):

@@ -48,5 +48,15 @@ def scale_constants(low, high, factor):
     return lambda kernel: CONSTANT.sub(scaled, kernel)
 
 
+def add_attribute(name):
+    """To an op that is written on one line, or whose region begins on it."""
+
+    def added(line):
+        head, colon, types = line.rpartition(" : ")
+        return (f"{head[:-1]}, {name}}}" if head.endswith("}") else f"{head} {{{name}}}") + colon + types
+
+    return added
+
+
 def replace(pattern, replacement):
     return lambda kernel: re.sub(pattern, replacement, kernel)

@@ -9,7 +9,7 @@ from reference import Reference, real
 
 QUERIES = 4
 SAMPLES = 12
-METHODS = ["auto", "ibp", "zonotope", "alpha-crown", "fast-lin", "forward", "crown"]
+METHODS = ["auto", "ibp", "zonotope", "alpha-crown", "fast-lin", "forward", "crown", "crown-ibp"]
 
 #: For each norm, a function that grows with a vector's length.
 SIZES = {

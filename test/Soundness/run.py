@@ -22,12 +22,14 @@ import jumps
 import mutants
 import neurons
 import paper
+import precision
 import product_mutants
 import products
 import properties
 import questions
 import radii
 import regions
+import screens
 import segments
 import steepness
 import teams
@@ -48,9 +50,10 @@ if platform.machine() == "x86_64":
 
 
 def build(product, network, index, analysis):
-    """Successive networks take turns with the ways to build, of those that run here."""
+    """Successive networks take turns with the ways to build, of those that run here. A module
+    of kernels has no `analysis`."""
     options = BUILDS[index % len(BUILDS)]
-    verifier = product.compile(network, f"--analyses={analysis}", *options)
+    verifier = product.compile(network, *([f"--analyses={analysis}"] if analysis else []), *options)
     if options and not verifier.runs_here():
         return build(product, network, 0, analysis)
     return " ".join(options) or "native", verifier
@@ -213,6 +216,8 @@ SUITES = {
     "products": lambda count: numbered(partial(products.case, build), 4)(count) | products.CASES,
     "product-mutants": lambda _: product_mutants.CASES,
     "deep": lambda _: depth.CASES,
+    "precise": lambda count: numbered(partial(precision.random_case, build), 5)(count) | precision.CASES,
+    "screens": lambda count: numbered(screens.random_case, 3)(count) | screens.CASES,
     "teams": lambda _: {"teams": teams.case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},

@@ -17,6 +17,8 @@ def case(product, rng):
     center = product.table("center", [[rng.gauss(0, 1) for _ in range(network.inputs)]])
     bounds = ["bounds", "--precision", "f64", "--method"]
     commands = [
+        [*bounds, "zonotope"],
+        [*bounds, "crown-ibp"],
         [*bounds, "crown"],
         [*bounds, "crown", "--label", 0],
         [*bounds, "alpha-crown", "--steps", 2, "--label", 0],

@@ -171,7 +171,10 @@ TEST_F(Bounds, EachMethodRunsItsProgramWithItsOptions) {
   check(APPROX_METHOD_IBP, "ibp", "ibp.f64", 0, 0);
   check(APPROX_METHOD_ZONOTOPE, "zonotope", "zonotope.f64", 1, 0);
   check(APPROX_METHOD_FORWARD, "forward", "zonotope.f64", 0, 1);
+  check(APPROX_METHOD_CROWN_IBP, "crown-ibp", "crown.f64", 0, 1);
+  EXPECT_EQ(mock.runs.back().option("hidden_parts"), 0);
   check(APPROX_METHOD_FAST_LIN, "fast-lin", "crown.f64", 1, 1);
+  EXPECT_EQ(mock.runs.back().option("hidden_parts"), 1);
   check(APPROX_METHOD_ALPHA_CROWN, "alpha-crown", "alpha-crown.f64", 0, 1);
   EXPECT_EQ(mock.runs.back().option("steps"), 20);
 }
@@ -376,6 +379,22 @@ TEST_F(Bounds, SharpeningAPointCanBeInterrupted) {
   };
   EXPECT_EQ(run().common.ending, APPROX_ENDING_CANCELLED);
   EXPECT_THAT(results[0].lowers, ElementsAre(2, 0, -4));
+}
+
+TEST_F(Bounds, UnderATimeoutAutoFallsBackOnCrownIbp) {
+  options.timeout = 1000;
+  bool crownFinishes = true;
+  mock.hook = [&](mock::Run &run) {
+    const bool isCrown = run.option("hidden_parts") > 0;
+    run.looseness = isCrown ? 1 : run.program == "crown.f64" ? 2 : 4;
+    if (isCrown && !crownFinishes)
+      interrupt(run);
+  };
+  EXPECT_EQ(run().lowers[0], 2.5);
+  EXPECT_STREQ(results[0].common.method, "crown");
+  crownFinishes = false;
+  EXPECT_EQ(run().lowers[0], 2);
+  EXPECT_STREQ(results[0].common.method, "crown-ibp");
 }
 
 TEST_F(Bounds, InterruptedAlphaCrownKeepsItsBestSoFar) {

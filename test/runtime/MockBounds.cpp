@@ -14,19 +14,19 @@ constexpr const char *kNames[] = {
 
 // Each method takes the first few, as many as the compiled one does.
 constexpr approx_field kArguments[] = {
-    reals("center", 2),       reals("radius", 2), reals("clip_low"),
-    reals("clip_high"),       reals("ball"),      integer("norm"),
-    integer("parts"),         integer("forms"),   rowsOf("objective", 3),
-    integer("parallel"),      integer("symbols"), rowsOf("known_lower", 3),
-    rowsOf("known_upper", 3), integer("steps")};
+    reals("center", 2),       reals("radius", 2),      reals("clip_low"),
+    reals("clip_high"),       reals("ball"),           integer("norm"),
+    integer("parts"),         integer("forms"),        rowsOf("objective", 3),
+    integer("parallel"),      integer("symbols"),      rowsOf("known_lower", 3),
+    rowsOf("known_upper", 3), integer("hidden_parts"), integer("steps")};
 constexpr approx_field kResults[] = {reals("output_lower", 3),   reals("output_upper", 3),
                                      reals("bounds", kMostRows), rowsOf("slopes", 2),
                                      rowsOf("hidden_lower", 3),  rowsOf("hidden_upper", 3)};
 constexpr approx_signature kSignatures[] = {{kArguments, 6, kResults, 2},
                                             {kArguments, 9, kResults, 4},
                                             {kArguments, 11, kResults, 4},
-                                            {kArguments, 13, kResults, 6},
-                                            {kArguments, 14, kResults, 6}};
+                                            {kArguments, 14, kResults, 6},
+                                            {kArguments, 15, kResults, 6}};
 
 constexpr approx_field kPointAndForm[] = {reals("input", 2), reals("form", 3)};
 constexpr approx_field kOutputAndGradient[] = {reals("output", 3), reals("gradient", 2)};

@@ -16,6 +16,7 @@ BISECTIONS = 12
 LIRPA_METHODS = {
     "ibp": "IBP",
     "zonotope": "CROWN",
+    "crown-ibp": "CROWN-IBP",
     "fast-lin": "CROWN",
     "forward": "Forward+Backward",
     "alpha-crown": "CROWN-Optimized",

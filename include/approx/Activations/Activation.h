@@ -123,4 +123,7 @@ private:
 /// The built-in activations, and any that a program added before it began to compile.
 ActivationTable &activations();
 
+/// False too if the table has no such activation.
+bool isStraight(net::ActivationAttr function);
+
 } // namespace approx

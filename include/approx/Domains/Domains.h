@@ -52,16 +52,18 @@ llvm::SmallVector<Buffers> linearise(Builder &builder, abstract::LineariseLogSum
                                      const Buffers &scores);
 } // namespace softmax
 
-/// Four planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
+/// Four or six planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
 namespace chain {
 Buffers seed(Builder &builder, abstract::SegmentOp op);
+Buffers centre(Builder &builder, abstract::CentreOp op);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
 Buffers activate(Builder &builder, const Activation &activation, const Buffers &input);
 /// As `zonotope::hull`.
 Buffers hull(Builder &builder, Buffers &input);
 Buffers margins(Builder &builder, abstract::MarginsOp op, const Buffers &input);
 void decide(Builder &builder, abstract::DecideOp op, const Buffers &input);
-Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input);
+Buffers coarsen(Builder &builder, abstract::CoarsenOp op, const Buffers &input,
+                llvm::ArrayRef<Buffers> earlier);
 Buffers settle(Builder &builder, const Buffers &input);
 Buffers combine(Builder &builder, abstract::CombineOp op, const Buffers &input);
 void compare(Builder &builder, abstract::CompareOp op, const Buffers &input);
@@ -121,9 +123,12 @@ struct Context {
   /// No back-substitution of this program adds more numbers to a row's tally.
   int64_t mostTallied;
 
-  /// What each `approx.steps` has been lowered to so far, by the number of its arguments. Tuning
-  /// takes more.
+  /// What each `approx.steps` has been lowered to so far, by the kind of its arguments.
   llvm::DenseMap<std::pair<mlir::Operation *, int>, kernel::RoutineOp> &routines;
+
+  /// Whether some row of this program screens. All then bound the opposite sign too, so that they
+  /// can share their steps.
+  bool isTwoSided;
 };
 
 Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
@@ -131,6 +136,8 @@ Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
 Buffers relaxProduct(Builder &builder, abstract::RelaxProductOp op, const Context &context);
 Buffers offset(Builder &builder, abstract::OffsetOp op, llvm::ArrayRef<Buffers> inputs);
 /// With no `next` layer, it bounds every neuron.
+Buffers support(Builder &builder, abstract::SupportOp op);
+Buffers reach(Builder &builder, abstract::ReachOp op, llvm::ArrayRef<Buffers> marks);
 Buffers tighten(Builder &builder, abstract::TightenOp op, const Neuronwise *next,
                 const Context &context);
 Buffers bound(Builder &builder, abstract::BoundOp op, const Context &context);

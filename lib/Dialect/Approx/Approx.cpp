@@ -137,7 +137,28 @@ LogicalResult SegmentOp::verify() {
   return verifyOrderOf(*this, getOrder(), getResult());
 }
 
+LogicalResult CentreOp::verify() {
+  if (!getType().getGrid().element.isF64())
+    return emitOpError("must give f64");
+  return verifyOrderOf(*this, getOrder(), getResult());
+}
+
+/// Whether it is a ReLU, or a hull that goes only to those.
+static bool onlyRectifies(Operation *user) {
+  if (isa<HullOp>(user))
+    return llvm::all_of(user->getUsers(), onlyRectifies);
+  const auto function = user->getAttrOfType<net::ActivationAttr>("function");
+  return isa<ActivateOp, CoarsenOp>(user) && function && function.getFunction() == "relu";
+}
+
 LogicalResult LinearOp::verify() {
+  if (getPrecise() && (!isa<ChainType>(getType()) || !getWeights().empty() || getRemainder()))
+    return emitOpError("can be precise only for a chain, with constant weights and bias");
+  if (getRectified() && (!isa<ChainType>(getType()) || getRemainder() ||
+                         gridOf(getRectified()) != gridOf(getResult()) ||
+                         !llvm::all_of((*this)->getUsers(), onlyRectifies)))
+    return emitOpError(
+        "can be rectified only as a chain that goes to a ReLU, by a box on its grid");
   const auto domains =
       llvm::map_to_vector(getInputs().getTypes(), [](Type type) { return type.getTypeID(); });
   const bool isFromRegion =
@@ -230,7 +251,22 @@ LogicalResult RelaxOp::verify() {
   return failed(verifyOneGrid(*this)) ? failure() : verifyNextLayer(*this);
 }
 
+LogicalResult SupportOp::verify() { return verifyOrderOf(*this, getOrder(), getResult()); }
+
+LogicalResult ReachOp::verify() {
+  return net::verifyTerms(
+      *this, getTerms(),
+      llvm::map_to_vector(getInputs(), [](Value marks) -> Shape { return gridOf(marks); }),
+      gridOf(getResult()));
+}
+
 LogicalResult TightenOp::verify() {
+  const auto hasPlanes = [](Operation &op) { return isa<RelaxProductOp>(op); };
+  if (getScreens() && (getTuned() || llvm::any_of(*(*this)->getBlock(), hasPlanes)))
+    return emitOpError(
+        "cannot screen if it is tuned, or in a program that relaxes products by planes");
+  if (getReached() && gridOf(getReached()) != gridOf(getInput()))
+    return emitOpError("needs marks on its own grid");
   return failed(verifySteps(*this)) ? failure() : verifyNextLayer(*this);
 }
 

@@ -186,10 +186,10 @@ Buffers contract(ImplicitLocOpBuilder &builder, const ContractSpec &spec,
                                         net::weightsByTerm(spec.terms, spec.weights)))
     if (weights)
       matrices.push_back(matricesOf(builder, term, weights));
-  auto op = ContractOp::create(builder, TypeRange(), planes, rows, matrices,
+  auto op = ContractOp::create(builder, TypeRange(), planes, rows, matrices, spec.wanted,
                                listsLike(builder, spec.like), spec.grid, spec.terms, spec.absolute,
-                               spec.depth);
-  return finishLoop(builder, op, spec.absolute.size(), takesRows, false, body);
+                               spec.depth, spec.compensated);
+  return finishLoop(builder, op, spec.absolute.size(), takesRows, spec.sparse, body);
 }
 
 void repeat(ImplicitLocOpBuilder &builder, StringRef count, function_ref<void(Value)> kernels,

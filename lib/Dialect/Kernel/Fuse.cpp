@@ -113,7 +113,8 @@ ContractOp twinOf(ContractOp later, const Timeline &timeline) {
   auto twin = dyn_cast_if_present<ContractOp>(before);
   if (!twin || twin.getTerms() != later.getTerms() || twin.getGrid() != later.getGrid() ||
       !llvm::equal(twin.getWeights(), later.getWeights()) || twin.getDepth() != later.getDepth() ||
-      Loop(twin).rows() || later.getAbsolute().empty() ||
+      Loop(twin).rows() || later.getAbsolute().empty() || twin.getCompensated() ||
+      later.getCompensated() ||
       twin.getAbsolute().size() + later.getAbsolute().size() > kMostSums ||
       holds<SetOp, TotalOp, WriteOp>(twin) || holds<SetOp>(later))
     return nullptr;
@@ -140,6 +141,7 @@ Operation *joinContractions(ContractOp first, ContractOp second) {
       llvm::concat<const bool>(first.getAbsolute(), second.getAbsolute())));
   first.getPlanesMutable().assign(planes);
   first.getRowsMutable().assign(second.getRows());
+  first.getWantedMutable().assign(second.getWanted());
   if (second.getLists())
     first.getListsMutable().assign(second.getLists());
   for (BlockArgument sum : second.getBody().getArguments())

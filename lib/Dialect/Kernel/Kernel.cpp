@@ -1,5 +1,6 @@
 #include "approx/Dialect/Kernel/Kernel.h"
 
+#include "approx/Support/Rounding.h"
 #include <llvm/ADT/TypeSwitch.h>
 #include <mlir/IR/Builders.h>
 
@@ -118,10 +119,9 @@ bool hasFresh(Value rows) {
   return producer && producer.emits();
 }
 
-bool isRewritten(Value rows) {
+bool isScanned(Value rows) {
   const Loop producer(sourceOf(rows).getDefiningOp());
-  return producer &&
-         llvm::any_of(producer.body().getOps<ScanOp>(), [](ScanOp scan) { return scan.writes(); });
+  return producer && !producer.body().getOps<ScanOp>().empty();
 }
 
 int64_t depthFor(Summing order, ArrayAttr terms) {
@@ -143,6 +143,9 @@ Summing summingFor(ContractOp contract) {
       return order;
   return Summing::ByBlock;
 }
+
+// The low sum adds up a share g(depth + 3) of those sizes, in two roundings for each product.
+double compensatedError(int64_t depth) { return sumError(2 * depth + 4) * sumError(depth + 3); }
 
 int64_t multiplyAdds(ArrayAttr terms) {
   int64_t total = 0;

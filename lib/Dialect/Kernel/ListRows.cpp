@@ -13,8 +13,8 @@ namespace {
 void copyByContraction(MapOp map, ArrayAttr terms) {
   ImplicitLocOpBuilder builder(map.getLoc(), map);
   auto copy = ContractOp::create(builder, map.getResultTypes(), ValueRange(), map.getOver(),
-                                 ValueRange(), Value(), map.getGrid(), terms, ArrayRef<bool>(),
-                                 depthFor(Summing::ByEdge, terms));
+                                 ValueRange(), ValueRange(), Value(), map.getGrid(), terms,
+                                 ArrayRef<bool>(), depthFor(Summing::ByEdge, terms));
   copy.getBody().takeBody(map.getBody());
   map.replaceAllUsesWith(copy);
   map.erase();

@@ -145,11 +145,20 @@ LogicalResult ContractOp::verify() {
       matrices.push_back(gridOfMatrices(term, getGrid().element));
   if (!llvm::equal(matrices, llvm::map_range(getWeights(), gridOf)))
     return emitOpError("needs the matrices of each indexed term as a plane");
+  if (llvm::any_of(getWanted(), [&](Value plane) { return gridOf(plane) != getGrid(); }))
+    return emitOpError("needs the planes in `wanted` on its own grid");
   const int64_t least =
       std::min(depthFor(Summing::ByEdge, getTerms()),
                getRows().empty() ? depthFor(Summing::ByBlock, getTerms()) : INT64_MAX);
   if (static_cast<int64_t>(getDepth()) < least)
     return emitOpError() << "cannot be summed within a depth below " << least;
+  if (getCompensated() &&
+      (!getGrid().element.isF64() || !getRows().empty() || !getWeights().empty() ||
+       isBatched(*this) || getAbsolute().size() % 2 != 0 ||
+       llvm::is_contained(getAbsolute(), true) || summingFor(*this) != Summing::Running))
+    return emitOpError(
+        "can be compensated only for pairs of signed planes of f64, with constant "
+        "matrices and the depth of one running sum, in a program that is not batched");
   if (auto merge = getLists() ? getLists().getDefiningOp<MergeOp>() : nullptr) {
     if (!getLists().hasOneUse() || merge.getTerms() != getTerms() ||
         !llvm::equal(merge.getRows(), getRows()) ||
@@ -234,7 +243,7 @@ LogicalResult CallOp::verify() {
     } else if (input.getParentBlock() != block || isa<BlockArgument>(input) ||
                !isOnlyListed(input) || llvm::count(getInputs(), input) > 1) {
       return emitOpError("must pass listed rows that its own block made, each of them once");
-    } else if (isSparse(input) && isRewritten(input) != isRewritten(argument)) {
+    } else if (isSparse(input) && isScanned(input) != isScanned(argument)) {
       return emitOpError("must pass sparse rows that a scan has set, if any call does");
     }
   }

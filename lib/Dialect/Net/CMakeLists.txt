@@ -1,2 +1,2 @@
-approx_add_library(ApproxNet Memo.cpp Net.cpp Partials.cpp LINK ApproxSupport)
+approx_add_library(ApproxNet Depth.cpp Memo.cpp Net.cpp Partials.cpp LINK ApproxSupport)
 add_subdirectory(Transforms)

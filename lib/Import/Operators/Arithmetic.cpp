@@ -44,6 +44,25 @@ Whole truncatedQuotient(Whole a, Whole b) {
   return a / b;
 }
 
+/// x times a factor that `split` gives in two parts for each pair of constants, plus `shift`.
+Tensor timesSplit(Emitter &emit, const Tensor &x, const Tensor &a, const Tensor &b,
+                  llvm::function_ref<std::pair<Real, Real>(Real, Real)> split,
+                  const Tensor &shift) {
+  const auto part = [&](Real std::pair<Real, Real>::*which) {
+    return combineConstants(kFloat64, a, b, [&](Real p, Real q) { return split(p, q).*which; });
+  };
+  return emit.sum({{x, part(&std::pair<Real, Real>::first)},
+                   {x, part(&std::pair<Real, Real>::second)},
+                   {shift}});
+}
+
+/// 1 / x is its sign over the root of its square.
+std::pair<Real, Real> splitReciprocal(Real x, Real) {
+  const bool isModerate = x.error == 0 && std::abs(std::logb(x.value)) < 100;
+  return isModerate ? splitQuotientByRoot({std::copysign(1, x.value)}, x, x, {})
+                    : std::pair(Real{1} / x, Real{});
+}
+
 Tensor divide(Node &node) {
   const Tensor &a = node.input(0);
   const Tensor &b = node.input(1);
@@ -53,6 +72,8 @@ Tensor divide(Node &node) {
     return multiplied(node.emit, a, node.emit.activate(*squared, "pow", -0.5));
   if (!b.isConstant())
     return multiplied(node.emit, a, node.emit.activate(b, "reciprocal"));
+  if (!a.isConstant() && node.emit.splitsScales)
+    return timesSplit(node.emit, a, b, b, splitReciprocal, Tensor::scalar({}));
   if (!a.isConstant())
     return node.emit.sum({{a, mapConstant(kFloat64, b, [](Real x) { return Real{1} / x; })}});
   return combineConstants(a.type(), a, b, std::divides());
@@ -97,6 +118,14 @@ Tensor batchNormalization(Node &node) {
         emit.activate(emit.sum({{parameter(4)}, {Tensor::scalar(epsilon)}}), "pow", -0.5));
     return emit.sum({{multiplied(emit, unit, parameter(1))}, {parameter(2)}});
   }
+  if (node.emit.splitsScales && !x.isConstant())
+    return timesSplit(
+        node.emit, node.emit.sum({{x}, {parameter(3), Tensor::scalar({-1})}}), parameter(1),
+        parameter(4),
+        [&](Real scale, Real variance) {
+          return splitQuotientByRoot(scale, variance, {1}, epsilon);
+        },
+        parameter(2));
   const Tensor factor =
       combineConstants(kFloat64, parameter(1), parameter(4), [&](Real scale, Real variance) {
         return scale / squareRoot(variance + epsilon);

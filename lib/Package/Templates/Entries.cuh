@@ -227,7 +227,9 @@ bool isValid(Call &call, const approx_cuda_bounds_request &request) {
          call.require(request.objective ? request.rows > 0 && request.rows <= kMostRows
                                         : request.rows == 0,
                       "objective: needs from 1 row to 16, or to as many as there are outputs") &&
-         call.require(effort.method >= 0 && effort.method <= APPROX_METHOD_ALPHA_CROWN &&
+         call.require(effort.method >= 0 &&
+                          (effort.method <= APPROX_METHOD_ALPHA_CROWN ||
+                           effort.method == APPROX_METHOD_CROWN_IBP) &&
                           effort.precision >= 0 && effort.precision <= APPROX_PRECISION_F64 &&
                           effort.steps >= 0,
                       "effort: its method, precision or steps is out of range");
@@ -243,8 +245,10 @@ approx_status bounds(const approx_cuda_queue *queue, const approx_cuda_bounds_re
   const char *const methods[] = {
       "crown",      rows > 0 ? "ibp-objective" : "ibp", "zonotope", "zonotope", "crown", "crown",
       "alpha-crown"};
+  const bool isCrownIbp = effort.method == APPROX_METHOD_CROWN_IBP;
   char program[32];
-  __builtin_snprintf(program, sizeof program, "%s.f%d", methods[effort.method],
+  __builtin_snprintf(program, sizeof program, "%s.f%d",
+                     isCrownIbp ? "crown" : methods[effort.method],
                      effort.precision == APPROX_PRECISION_F64 ? 64 : 32);
   const bool isZonotope = effort.method == APPROX_METHOD_ZONOTOPE;
   const Transfer transfer{
@@ -259,6 +263,7 @@ approx_status bounds(const approx_cuda_queue *queue, const approx_cuda_bounds_re
        {"parallel", double(isZonotope || effort.method == APPROX_METHOD_FAST_LIN)},
        {"symbols", 1},
        {"parts", double(!isZonotope || rows > 0)},
+       {"hidden_parts", double(!isCrownIbp)},
        {"steps", double(effort.steps > 0 ? effort.steps : 20)}},
       {{rows > 0 ? "bounds" : "output_lower", request->lower, -kInfinity, rows > 0 ? -1.0 : 1.0},
        {rows > 0 ? "bounds" : "output_upper", request->upper, kInfinity, 1, rows}},
@@ -280,7 +285,9 @@ approx_status run(const approx_cuda_queue *queue, const char *program, const app
       call.require((given->queries | given->event_capacity | parts | steps) >= 0 &&
                        (parts | steps) <= INT32_MAX,
                    "a count is negative or too large"))
-    call.run(program, *given, {{{"parts", double(parts)}, {"steps", double(steps)}}, {}});
+    call.run(program, *given,
+             {{{"parts", double(parts)}, {"hidden_parts", double(parts)}, {"steps", double(steps)}},
+              {}});
   return call.status;
 }
 

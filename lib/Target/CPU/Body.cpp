@@ -112,6 +112,9 @@ private:
     const auto current = [&] {
       return Exprs(llvm::map_range(carried, [](const Variable &variable) { return *variable; }));
     };
+    const bool setsMasks =
+        op.writes() || llvm::none_of(loop.body().getOps<kernel::ScanOp>(),
+                                     [](kernel::ScanOp scan) { return scan.writes(); });
     k.loop(state.firstRow, state.endOfRows, 1, [&](Expr at) {
       row = at;
       identity = rows.identities[at];
@@ -122,10 +125,9 @@ private:
       const Exprs next = copy(op.getStep().front(), arguments);
       for (auto [variable, value] : llvm::zip(carried, llvm::drop_begin(next)))
         variable.set(value);
-      if (!op.writes())
-        return;
-      entries.store(next[0]);
-      if (rows.masks)
+      if (op.writes())
+        entries.store(next[0]);
+      if (rows.masks && setsMasks)
         (rows.masks + ((row * stride + channel) >> 3))
             .as(k.builder.getIntegerType(lanes))
             .store(bitsOf(differs(next[0], 0)));

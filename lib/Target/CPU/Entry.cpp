@@ -64,6 +64,12 @@ private:
     field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));
     field(Field::Attend).store(member(offsetof(approx_call, attend), i64));
     field(Field::AttendContext).store(member(offsetof(approx_call, attend_context), ptr));
+    field(Field::Spread).store(member(offsetof(approx_call, spread), i64));
+    field(Field::SpreadContext).store(member(offsetof(approx_call, spread_context), ptr));
+    field(Field::FirstSite).store(index(0));
+    field(Field::EndOfSites).store(index(0));
+    field(Field::Workspace).store(workspace.address());
+    field(Field::Positions).store(table.address());
     field(Field::Slots).store((workspace + layout.slotsStart).address());
     field(Field::KeyTable).store(table.address());
     field(Field::KeyCapacity).store(moreKeys + leastKeys);

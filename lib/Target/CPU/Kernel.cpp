@@ -59,6 +59,8 @@ Expr Kernel::bound(Binding binding) {
     if (binding.kind == Binding::Kind::Constant || binding.kind == Binding::Kind::Table)
       boundValues.push_back(
           from(select(value < 0, *field(Field::Packed), *field(Field::Constants))));
+    else if (binding.kind == Binding::Kind::Offset)
+      boundValues.push_back(from(*field(Field::Workspace)));
     else
       boundValues.push_back(
           binding.kind == Binding::Kind::LiveSlots ? from(*field(Field::Constants)) : value);
@@ -119,7 +121,7 @@ Pointer Kernel::weights(ElementsAttr values, Type element, int64_t stride) {
 }
 
 Pointer Kernel::fixed(Value buffer, Type element) {
-  return (frame.as(i8) + bound(Binding::Kind::Offset, buffer)).as(element);
+  return {bound(Binding::Kind::Offset, buffer), element};
 }
 
 Pointer Kernel::plane(Value buffer) { return fixed(buffer, kernel::gridOf(buffer).element); }
@@ -140,9 +142,11 @@ KeyTable Kernel::keys() {
   const auto column = [&](Type element) {
     return std::exchange(next, next + length * bytesOf(element)).as(element);
   };
+  column(i32); // Where `position` is, but for a helper.
+  keys.position = {*field(Field::Positions), i32};
   for (Pointer *wide : {&keys.key, &keys.entry, &keys.sorted})
     *wide = column(f64);
-  for (Pointer *narrow : {&keys.channel, &keys.rank, &keys.byRank, &keys.position})
+  for (Pointer *narrow : {&keys.channel, &keys.rank, &keys.byRank})
     *narrow = column(i32);
   keys.flags = column(i8);
   keys.tallies = (first + length * KeyTable::kBytesPerKey).as(f64);

@@ -52,30 +52,47 @@ public:
     const bool onlyScans =
         rows.starts && loop.planes().empty() &&
         !kernel::holds<kernel::EmitOp, kernel::SetOp, kernel::WriteOp>(loop.operation());
+    const Spreading spreading = spreadingOf(loop.operation());
+    const Expr first = *k.field(Field::FirstSite);
+    const Expr endOfPart = *k.field(Field::EndOfSites);
+    Expr end =
+        spreading == Spreading::None ? state.sites : select(endOfPart > 0, endOfPart, state.sites);
+    if (spreading == Spreading::All)
+      end = select(first < 0, 0, end);
+    const auto unlessLeftOut = [&](Expr runs, function_ref<void()> work) {
+      spreading == Spreading::Rows ? k.when(runs, work) : work();
+    };
+    const auto inOrder = [&](function_ref<void()> work) {
+      unlessLeftOut(equals(endOfPart, 0), work);
+    };
     // A map of planes is as quick as reading them.
     const Pointer stop = contract || rows.starts ? k.stopFlag() : Pointer();
-    loopWhileRunning(k, stop, k.index(0), state.sites, 1, [&](Expr site) {
-      if (contract && !contract.getAbsolute().empty())
-        multiplyPlanes(site);
-      if (rows.starts) {
-        state.firstRow = rows.starts[site];
-        state.endOfRows = rows.starts[site + 1];
-        k.when(state.firstRow < state.endOfRows, [&] {
-          multiplyRows(site);
-          if (onlyScans)
-            runScans(site);
-        });
-      }
-      if (rows.freshStarts)
-        (rows.freshStarts + site).store(*state.keyCount);
-      if (!onlyScans)
-        runBody(site, stopWithinSite());
-    });
-    if (rows.freshStarts) {
-      (rows.freshStarts + state.sites).store(*state.keyCount);
-      k.field(Field::KeyCount).store(*state.keyCount);
-      k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
-    }
+    loopWhileRunning(k, stop, spreading == Spreading::None ? k.index(0) : max(first, 0), end, 1,
+                     [&](Expr site) {
+                       if (contract && !contract.getAbsolute().empty())
+                         inOrder([&] { multiplyPlanes(site); });
+                       if (rows.starts) {
+                         state.firstRow = rows.starts[site];
+                         state.endOfRows = rows.starts[site + 1];
+                         k.when(state.firstRow < state.endOfRows, [&] {
+                           unlessLeftOut(first >= 0, [&] { multiplyRows(site); });
+                           if (onlyScans)
+                             inOrder([&] { runScans(site); });
+                         });
+                       }
+                       inOrder([&] {
+                         if (rows.freshStarts)
+                           (rows.freshStarts + site).store(*state.keyCount);
+                         if (!onlyScans)
+                           runBody(site, stopWithinSite());
+                       });
+                     });
+    if (rows.freshStarts)
+      inOrder([&] {
+        (rows.freshStarts + state.sites).store(*state.keyCount);
+        k.field(Field::KeyCount).store(*state.keyCount);
+        k.when(*state.keyCount > state.keys.capacity, [&] { k.fail(APPROX_WORKSPACE_FULL); });
+      });
     if (stop)
       k.failIfStopped();
   }
@@ -124,6 +141,7 @@ private:
 
   void multiplyPlanes(Expr site) {
     PlaneSums sums{contract.getAbsolute(), k.batch, false, kernel::summingFor(contract)};
+    sums.compensated = contract.getCompensated();
     for (const Term &term : terms) {
       Product product = term.product;
       // Few channels are zero in all the queries of a batch, so it takes many to repay the test.
@@ -131,21 +149,23 @@ private:
                            product.input.channels >= (k.batch == 1 ? 8 : 48);
       sums.streams =
           term.attribute.getMatrices().getNumElements() * bytesOf(product.stored) > kBytesInCache;
-      const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
-      // Where each query has matrices of its own, they go one at a time.
-      const bool goesAlone = term.attribute.isIndexed() && k.batch > 1;
+      const Pointer edges = edgesOf(term);
+      // Where each query has matrices of its own, or gains nothing by sharing them, they go in
+      // turn.
+      const bool goesAlone = (term.attribute.isIndexed() || sums.compensated) && k.batch > 1;
       sums.batch = goesAlone ? 1 : k.batch;
       const auto multiply = [&](Expr query, Expr count) {
         const auto own = [&](Pointer first, int64_t size) {
           return (goesAlone ? first + query * k.number(size) : first).address();
         };
         const Grid matrices = kernel::gridOfMatrices(term.attribute, grid.element);
-        Exprs arguments{edges.address(),
-                        edges[site],
-                        edges[site + 1],
-                        own(term.matrices, matrices.sites * stride),
-                        own(k.sums(grid.element), std::ssize(sums.absolute) * stride),
-                        count};
+        Exprs arguments{
+            edges.address(),
+            edges[site],
+            edges[site + 1],
+            own(term.matrices, term.attribute.isIndexed() ? matrices.sites * stride : 0),
+            own(k.sums(grid.element), std::ssize(sums.absolute) * stride),
+            count};
         for (const Value plane : term.planes)
           arguments.push_back(
               own(k.plane(plane), product.input.sites * k.machine.stride(product.input)));
@@ -173,21 +193,58 @@ private:
   }
 
   void addProducts(Expr site) {
-    const KeyTable &keys = state.keys;
-    for (const Term &term : terms) {
-      const Pointer edges = k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
-      const Rows &input = term.rows;
-      Product product = term.product;
-      if (input.freshStarts)
-        call(freshProduct(k.code, product),
-             {edges, edges + site, term.matrices, input.freshStarts, keys.channel, keys.entry,
-              rows.entries, keys.position});
-      product.skipsZeros = input.masks && !product.isDiagonal;
-      if (input.starts)
-        call(listedProduct(k.code, product),
-             {edges, edges + site, term.matrices, input.starts, input.identities, input.entries,
-              input.masks ? input.masks : input.entries, rows.entries, keys.position});
-    }
+    constexpr int64_t kLeastRowsToPack = 32;
+    const auto addListed = [&](bool ofDiagonals, Pointer scratch) {
+      for (const Term &term : terms)
+        if (term.rows.starts && term.product.isDiagonal == ofDiagonals)
+          multiplyListed(term, site, scratch);
+    };
+    const auto addPacked = [&] {
+      const Pointer scratch =
+          k.sums(k.i8) + k.number(8 * std::ssize(contract.getAbsolute()) * stride);
+      Exprs arguments{scratch.address()};
+      for (const Value plane : contract.getWanted())
+        arguments.push_back((k.plane(plane) + site * state.stride).address());
+      k.call(columnListing(k.code, grid, contract.getWanted().size()), arguments);
+      addListed(false, scratch);
+      k.call(unpacking(k.code, grid),
+             {scratch.address(), (rows.starts + site).address(), rows.entries.address()});
+    };
+    if (contract && packingBytes(k.machine, contract) > 0)
+      k.when(state.endOfRows - state.firstRow >= kLeastRowsToPack, addPacked,
+             [&] { addListed(false, {}); });
+    else
+      addListed(false, {});
+    addListed(true, {});
+    for (const Term &term : terms)
+      if (const Pointer edges = edgesOf(term); term.rows.freshStarts)
+        call(freshProduct(k.code, term.product),
+             {edges, edges + site, term.matrices, term.rows.freshStarts, state.keys.channel,
+              state.keys.entry, rows.entries, state.keys.position});
+  }
+
+  /// Packed, if there is a `scratch`.
+  void multiplyListed(const Term &term, Expr site, Pointer scratch) {
+    const Pointer edges = edgesOf(term);
+    const Rows &input = term.rows;
+    Product product = term.product;
+    product.skipsZeros = input.masks && !product.isDiagonal;
+    SmallVector<Pointer> arguments{edges,
+                                   edges + site,
+                                   term.matrices,
+                                   input.starts,
+                                   input.identities,
+                                   input.entries,
+                                   input.masks ? input.masks : input.entries,
+                                   rows.entries,
+                                   state.keys.position};
+    if (scratch)
+      arguments.push_back(scratch);
+    call((scratch ? packedProduct : listedProduct)(k.code, product), arguments);
+  }
+
+  Pointer edgesOf(const Term &term) {
+    return k.constant(k.code.constants.edges(term.attribute, grid.sites), k.i32);
   }
 
   void call(LLVM::LLVMFuncOp function, ArrayRef<Pointer> arguments) {

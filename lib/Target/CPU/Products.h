@@ -39,6 +39,21 @@ mlir::LLVM::LLVMFuncOp listedProduct(Code &code, const Product &product);
 /// (edges, site, matrices, fresh starts, channel, entry, result, position)
 mlir::LLVM::LLVMFuncOp freshProduct(Code &code, const Product &product);
 
+// A site with many rows repays copying the weights of its wanted channels side by side. Its
+// products then fill the start of each row, and are moved to their channels once all are there.
+
+/// The scratch that this takes, or 0 if the contraction never packs.
+int64_t packingBytes(const Machine &machine, kernel::ContractOp contract);
+
+/// Lists the channels at which some plane is not zero, or with no plane all: (scratch, planes...).
+mlir::LLVM::LLVMFuncOp columnListing(Code &code, Grid grid, size_t planes);
+
+/// As `listedProduct`, with the scratch last.
+mlir::LLVM::LLVMFuncOp packedProduct(Code &code, const Product &product);
+
+/// (scratch, site, result)
+mlir::LLVM::LLVMFuncOp unpacking(Code &code, Grid grid);
+
 struct PlaneSums {
   llvm::ArrayRef<bool> absolute;
   int64_t batch;
@@ -46,6 +61,7 @@ struct PlaneSums {
   kernel::Summing order;
   /// Whether the weights are too many to stay in cache, so that each panel should fetch the next.
   bool streams = false;
+  bool compensated = false;
 };
 
 /// Sums the planes times the matrices over some edges, into [query][sum][stride]:

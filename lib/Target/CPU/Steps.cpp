@@ -11,7 +11,7 @@ using namespace mlir;
 namespace approx::cpu {
 namespace {
 
-enum Control : int64_t { kRepeat = -1, kOnce = -2, kRoutine = -3, kCall = -4 };
+enum Control : int64_t { kRepeat = -1, kOnce = -2, kRoutine = -3, kCall = -4, kSpread = -5 };
 
 /// The words of a step.
 enum Word : int64_t {
@@ -26,7 +26,17 @@ enum Word : int64_t {
   kPlanes,
   kPlaneCount,
   kNumberSize,
+  // Of a kernel that is worth spreading.
+  kSites = kDepth,
+  kPlaneWork, ///< Multiply-adds for each query.
+  kRowWork,   ///< And for each row that a site lists.
+  kRowCount,  ///< Where in the workspace the number of those is.
+  kSumsSize,
 };
+
+void setMember(Pointer bytes, size_t offset, Expr value) {
+  (bytes + offset).as(value.type()).store(value);
+}
 
 } // namespace
 
@@ -49,18 +59,50 @@ void StepWriter::add(Operation *op) {
         const int64_t distance = std::ssize(words) - routines.at(call.callee());
         words.insert(words.end(), {kCall, kDistance + 1, distance});
       })
-      .Default([&](Operation *kernel) { addKernel(kernel); });
+      .Default([&](Operation *kernel) {
+        if (const SmallVector<int64_t> head = spreadHead(kernel); head.empty())
+          addKernel(kernel);
+        else
+          addHolder(head, [&] { addKernel(kernel); });
+      });
+}
+
+/// Empty unless the kernel can be large enough to spread.
+SmallVector<int64_t> StepWriter::spreadHead(Operation *op) const {
+  constexpr int64_t kManyRows = 200;
+  const Spreading spreading = spreadingOf(op);
+  if (spreading == Spreading::None)
+    return {};
+  auto contract = cast<kernel::ContractOp>(op);
+  const int64_t sites = contract.getGrid().sites;
+  const int64_t work = kernel::multiplyAdds(contract.getTerms());
+  const int64_t planes = spreading == Spreading::All ? std::ssize(contract.getAbsolute()) *
+                                                           (contract.getCompensated() ? 4 : 1)
+                                                     : 0;
+  const Value rows = kernel::Loop(op).rows();
+  const bool hasRows = rows && kernel::hasListed(rows);
+  if (sites == 1 || work * (planes * layout.batch + hasRows * kManyRows) < APPROX_LEAST_SPREAD)
+    return {};
+  const int64_t count =
+      hasRows ? layout.fixedStart + layout.plan.offset(BufferPlan::ownerOf(rows)) + 4 * sites : 0;
+  return {kSpread, sites, work * planes, hasRows * work / sites, count, layout.slotsStart};
 }
 
 /// `head` is the kind, and the words from `kDepth` on.
-void StepWriter::addHolder(ArrayRef<int64_t> head, Block &kernels) {
+void StepWriter::addHolder(ArrayRef<int64_t> head, function_ref<void()> addHeld) {
   const int64_t first = std::ssize(words);
   words.insert(words.end(), {head.front(), 0, kHeld + std::ssize(head)});
   llvm::append_range(words, head.drop_front());
-  for (Operation &op : kernels)
-    if (!op.hasTrait<OpTrait::IsTerminator>())
-      add(&op);
+  addHeld();
   words[first + kSize] = std::ssize(words) - first;
+}
+
+void StepWriter::addHolder(ArrayRef<int64_t> head, Block &kernels) {
+  addHolder(head, [&] {
+    for (Operation &op : kernels)
+      if (!op.hasTrait<OpTrait::IsTerminator>())
+        add(&op);
+  });
 }
 
 void StepWriter::addRepeat(kernel::RepeatOp op) {
@@ -158,6 +200,46 @@ void Walker::runControl(Pointer step) {
   when(is(kOnce),
        [&] { when(equals(field(Field::Counters)[step[kDepth]], 0), [&] { walk(step); }); });
   when(is(kRepeat), [&] { repeat(step); });
+  when(is(kSpread), [&] { offerSites(step); });
+}
+
+// A helper's scratch holds a copy of the frame, its own sums, and its own positions of rows.
+LLVM::LLVMFuncOp Walker::partRunner() {
+  Emitter part(library.code.module, library.code.module.getLoc(), "run_sites");
+  const Pointer sites(part.addParameter(ptr), i8);
+  const Pointer copy(part.addParameter(ptr), i64);
+  const auto member = [&](size_t offset) { return Pointer(*(sites + offset).as(ptr), i64); };
+  const Expr begin = part.addParameter(i64);
+  const Expr end = part.addParameter(i64);
+  const Pointer step = member(offsetof(approx_sites, step));
+  copy.store(member(offsetof(approx_sites, workspace)).load(kFrameBytes / 8));
+  fieldOf(copy, Field::FirstSite).store(begin);
+  fieldOf(copy, Field::EndOfSites).store(end);
+  fieldOf(copy, Field::Positions).store((copy.as(i8) + step[kSumsSize]).address());
+  LLVM::CallOp::create(part.builder, function(), toValues({copy.address(), step.address()}));
+  return library.code.keep(part.function());
+}
+
+void Walker::offerSites(Pointer step) {
+  const Expr rows = *(frame.as(i8) + step[kRowCount]).as(i32);
+  const Expr work = step[kPlaneWork] * *field(Field::Queries) + step[kRowWork] * rows;
+  when(differs(*field(Field::Spread), 0) & (work >= APPROX_LEAST_SPREAD), [&] {
+    const Pointer sites = local(i64, sizeof(approx_sites) / 8).as(i8);
+    setMember(sites, offsetof(approx_sites, run),
+              {builder, LLVM::AddressOfOp::create(builder, partRunner())});
+    setMember(sites, offsetof(approx_sites, workspace), frame.address());
+    setMember(sites, offsetof(approx_sites, step), step.address());
+    setMember(sites, offsetof(approx_sites, count), step[kSites]);
+    setMember(sites, offsetof(approx_sites, scratch_size),
+              step[kSumsSize] + 4 * *field(Field::KeyCount));
+    setMember(sites, offsetof(approx_sites, work), work);
+    auto ran = LLVM::CallOp::create(
+        builder, LLVM::LLVMFunctionType::get(i64, {ptr, ptr}),
+        toValues({*field(Field::Spread).as(ptr), *field(Field::SpreadContext), sites.address()}));
+    field(Field::FirstSite).store(0 - Expr(builder, ran.getResult()));
+  });
+  walk(step);
+  field(Field::FirstSite).store(index(0));
 }
 
 void Walker::repeat(Pointer step) {
@@ -177,9 +259,7 @@ void Walker::repeat(Pointer step) {
 
 void Walker::offerRounds(Pointer step, Expr count) {
   const Pointer rounds = local(i64, sizeof(approx_rounds) / 8).as(i8);
-  const auto set = [&](size_t offset, Expr value) {
-    (rounds + offset).as(value.type()).store(value);
-  };
+  const auto set = [&](size_t offset, Expr value) { setMember(rounds, offset, value); };
   set(offsetof(approx_rounds, run), {builder, LLVM::AddressOfOp::create(builder, function())});
   set(offsetof(approx_rounds, workspace), frame.address());
   set(offsetof(approx_rounds, steps), step.address());

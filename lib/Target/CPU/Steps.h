@@ -24,6 +24,8 @@ public:
 private:
   void add(mlir::Operation *op);
   void addHolder(llvm::ArrayRef<int64_t> head, mlir::Block &kernels);
+  void addHolder(llvm::ArrayRef<int64_t> head, llvm::function_ref<void()> addHeld);
+  llvm::SmallVector<int64_t> spreadHead(mlir::Operation *op) const;
   void addRepeat(kernel::RepeatOp op);
   void addKernel(mlir::Operation *op);
   int64_t resolve(Binding binding, const KernelSignature &signature);
@@ -51,6 +53,8 @@ private:
   void runControl(Pointer step);
   void repeat(Pointer step);
   void offerRounds(Pointer step, Expr count);
+  void offerSites(Pointer step);
+  mlir::LLVM::LLVMFuncOp partRunner();
 
   Library &library;
   const Pointer frame;

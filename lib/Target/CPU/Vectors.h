@@ -1,6 +1,7 @@
 // Operations on whole vectors and on masks of their lanes.
 #pragma once
 
+#include "approx/Support/DoubleWord.h"
 #include "approx/Target/Common/Emitter.h"
 
 #include <mlir/Dialect/Vector/IR/VectorOps.h>
@@ -21,6 +22,14 @@ inline Expr zeros(Emitter &emitter, mlir::Type element, int64_t lanes) {
 inline Expr multiplyAdd(Expr a, Expr b, Expr sum) {
   return {a.builder(),
           mlir::LLVM::FMulAddOp::create(a.builder(), a.value(), b.value(), sum.value())};
+}
+
+/// As `twoProduct`, for a processor that fuses.
+inline DoubleWord fusedTwoProduct(Expr a, Expr b) {
+  const Expr product = a * b;
+  return {product,
+          {a.builder(),
+           mlir::LLVM::FMAOp::create(a.builder(), a.value(), b.value(), (-product).value())}};
 }
 
 /// An i64 with bit i set where lane i of `mask` is true.

@@ -1,5 +1,7 @@
 #include "Workspace.h"
 
+#include "Products.h"
+
 using namespace mlir;
 
 namespace approx::cpu {
@@ -34,10 +36,22 @@ int64_t scratchBytes(kernel::ContractOp contract, const Machine &machine, int64_
   int64_t lists = 0;
   for (const Value plane : kernel::isBatched(contract) ? contract.getPlanes() : ValueRange())
     lists += kernel::gridOf(plane).neurons() + kernel::gridOf(plane).sites;
-  return 8 * sums + static_cast<int64_t>(llvm::alignTo(4 * lists, 64));
+  return packingBytes(machine, contract) + 8 * sums +
+         static_cast<int64_t>(llvm::alignTo(4 * lists, 64));
 }
 
 } // namespace
+
+Spreading spreadingOf(Operation *op) {
+  auto contract = dyn_cast<kernel::ContractOp>(op);
+  // Products that are dropped all go to one spare row.
+  if (!contract || kernel::isBatched(op) ||
+      (contract.getLists() && contract.getLists().getDefiningOp<kernel::RelistOp>()))
+    return Spreading::None;
+  if (!kernel::holds<kernel::EmitOp, kernel::TallyOp>(op))
+    return Spreading::All;
+  return contract.getRows().empty() ? Spreading::None : Spreading::Rows;
+}
 
 bool listsLiveChannels(net::TermAttr term, Value plane) {
   constexpr int64_t kLeastChannels = 16;
@@ -70,7 +84,7 @@ RowFormat::RowFormat(Value rows, const Machine &machine) {
   const Grid grid = kernel::gridOf(rows);
   stride = machine.stride(grid);
   entryBytes = stride * bytesOf(grid.element);
-  if (kernel::isSparse(rows) && grid.channels >= 8 && kernel::isRewritten(rows))
+  if (kernel::isSparse(rows) && grid.channels >= 8 && kernel::isScanned(rows))
     maskBytes = stride / 8;
 }
 

@@ -20,6 +20,8 @@ namespace approx::cpu {
 /// What the kernels of one query share. Each field takes 8 bytes at the workspace's start.
 enum class Field {
   // Addresses.
+  Workspace, ///< The query's, in which a helper's copy of the frame is not.
+  Positions, ///< `KeyTable::position`
   Constants,
   Packed,
   Stop,
@@ -30,10 +32,14 @@ enum class Field {
   Arena,
   ShareContext,
   AttendContext,
+  SpreadContext,
   // Numbers.
   FirstQuery, ///< Of the batch, among the call's.
   Share,      ///< A function, or 0.
   Attend,     ///< Likewise.
+  Spread,     ///< Likewise.
+  FirstSite,  ///< Of a helper's part. It is -1 once helpers have done theirs, and otherwise 0.
+  EndOfSites, ///< Of a helper's part, and otherwise 0.
   EventCapacity,
   EventCount,
   Queries, ///< How many of the batch are real.
@@ -47,6 +53,15 @@ enum class Field {
 };
 
 constexpr int64_t kFrameBytes = 256;
+static_assert(8 * (static_cast<int64_t>(Field::Counters) + kernel::kDeepestRepeat) <= kFrameBytes);
+
+/// What threads can do at once on different sites of a kernel, each with a copy of the frame.
+enum class Spreading {
+  None,
+  Rows, ///< The products of rows. The body adds to tallies or emits, and so runs afterwards.
+  All
+};
+Spreading spreadingOf(mlir::Operation *op);
 
 Pointer fieldOf(Pointer frame, Field name);
 

@@ -106,7 +106,10 @@ private:
     for (size_t index = 0; index < contract.getTerms().size(); ++index) {
       const std::string term = declareTerm(index);
       k.line("tile.{0}(launch, {1}, launch.table + {2});",
-             contract.weightsOf(index) ? "addIndexed" : "add", term, k.table.size());
+             contract.weightsOf(index)   ? "addIndexed"
+             : contract.getCompensated() ? "addCompensated"
+                                         : "add",
+             term, k.table.size());
       for (const Value plane : contract.planesOf(index))
         k.bind(TableEntry::Kind::Offset, plane);
     }

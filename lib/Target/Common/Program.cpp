@@ -107,8 +107,7 @@ void KernelSignature::addBuffer(Value value) {
     buffers.push_back(buffer);
   add(buffer.getType().getAsOpaquePointer());
   if (isa<kernel::RowsType>(buffer.getType()))
-    words.append(
-        {kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isRewritten(buffer)});
+    words.append({kernel::hasListed(buffer), kernel::hasFresh(buffer), kernel::isScanned(buffer)});
 }
 
 void KernelSignature::addTable(ElementsAttr table) {

@@ -40,6 +40,7 @@ enum approx_method {
   APPROX_METHOD_RECURJAC_F0 = 9,
   APPROX_METHOD_RECURJAC_F1 = 10,
   APPROX_METHOD_LINEAR = 11,
+  APPROX_METHOD_CROWN_IBP = 12, /* It bounds outputs, as the first six do. */
   /* For approx_bounds and approx_radius: searches for the true answer, over boxes only. Queries
    * finish out of order, and `progress` counts them before their turn to be delivered. */
   APPROX_METHOD_COMPLETE = 100

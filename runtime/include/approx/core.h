@@ -38,7 +38,9 @@ static inline approx_status approx_create(const approx_module *module, approx_ve
 
 void approx_destroy(approx_verifier *verifier);
 
-enum approx_type { APPROX_FLOAT64 = 0, APPROX_FLOAT32 = 1 };
+/* Answers also hold for the decimals that round to an APPROX_FLOAT64. The other two types are taken
+ * as they are, which is quicker on a very deep network. */
+enum approx_type { APPROX_FLOAT64 = 0, APPROX_FLOAT32 = 1, APPROX_FLOAT64_EXACT = 2 };
 
 /* Finite numbers, one row a query. An array of one row serves every query. */
 typedef struct approx_array {

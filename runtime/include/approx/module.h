@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Any change to these structs, or to what a program means, needs a new one. */
-#define APPROX_MODULE_VERSION 3
+#define APPROX_MODULE_VERSION 4
 
 /* If the network ends in one softmax over all its outputs, each program is there again with this
  * before its name, for the network without that softmax. */
@@ -54,7 +54,8 @@ typedef struct approx_buffers {
 /* With at most this many inputs, "crown" and "alpha-crown" begin with a zonotope. */
 #define APPROX_FEW_INPUTS 16
 
-#define APPROX_MANY_OUTPUTS 2048
+/* With more, the margins of one label are too many forms for one run. */
+#define APPROX_MANY_OUTPUTS 724
 
 /* How many rows an objective may have. */
 static inline int64_t approx_bounds_rows(int64_t outputs) {
@@ -112,6 +113,20 @@ typedef struct approx_rounds {
   int64_t number_size;
 } approx_rounds;
 
+/* One kernel's sites, of which any threads may run any parts at once. */
+typedef struct approx_sites {
+  /* `scratch` is the thread's own, and is aligned to 64 bytes. `begin` is less than `end`. */
+  void (*run)(const struct approx_sites *sites, void *scratch, int64_t begin, int64_t end);
+  void *workspace;
+  const void *step;
+  int64_t count;
+  int64_t scratch_size;
+  int64_t work; /* About how many multiply-adds they take in all. */
+} approx_sites;
+
+/* A kernel with less work than this is over before another thread has started. */
+#define APPROX_LEAST_SPREAD 4000000
+
 /* The constants hold each table of floats once, in its own type and with no padding. A program that
  * needs another form reads a packed table, which is made from that one before the program first
  * runs. Packed tables have negative offsets. On a GPU they lie just before the constants.
@@ -147,6 +162,10 @@ typedef struct approx_call {
   void (*attend)(void *context);
   void *attend_context;
   const void *packed; /* The end of the packed tables. */
+  /* May be null. Otherwise a CPU program offers it each large kernel. It runs all the sites and
+   * returns 1, or runs none and returns 0. */
+  int64_t (*spread)(void *context, const approx_sites *sites);
+  void *spread_context;
 } approx_call;
 
 typedef struct approx_program {
@@ -243,10 +262,11 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
-static_assert(sizeof(approx_call) == 776 && sizeof(approx_program) == 104);
+static_assert(sizeof(approx_call) == 792 && sizeof(approx_program) == 104);
 static_assert(sizeof(approx_cuda_launch) == 768 && sizeof(approx_cuda_step) == 64);
 static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 72);
 static_assert(sizeof(approx_packing) == 96 && sizeof(approx_field) == 32);
+static_assert(sizeof(approx_sites) == 48);
 #endif
 
 #endif

@@ -85,7 +85,7 @@ typedef struct approx_segment_result {
   const approx_claim *each; /* [events] */
   approx_claim all;         /* That all events happen together. */
   int64_t label;            /* The label that was used, or -1. */
-  int64_t breakpoints;      /* Found in the first pass over the segment. */
+  int64_t breakpoints;      /* Of the first pass, with any symbols of a deep network. */
   int64_t runs;             /* Stretches that were analysed, or samples. */
   int64_t boxes;            /* Those that APPROX_SEGMENT_APPROXLINE made. */
   double confidence;        /* 1 where the bounds are proved. */

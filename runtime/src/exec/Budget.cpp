@@ -64,7 +64,7 @@ Budget planBudget(const approx_module &module, const approx_options &options, co
   const int64_t least = leastWorkspace(needs);
   // With less room than this, the work is cut so fine that forward passes are most of it.
   const int64_t roomy = needs.makesRows ? 3 * least + 512 * kKilobyte : least;
-  const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 8 * least) : least;
+  const int64_t ample = needs.makesRows ? std::max(128 * kMegabyte, 16 * least) : least;
 
   const int64_t needed = options.memory_held + leastMemory(module, needs, batchSize);
   const int64_t limit = options.memory > 0 ? options.memory : defaultLimit(needed, threads * least);

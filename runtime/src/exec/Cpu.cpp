@@ -1,6 +1,7 @@
 // Runs programs on the calling thread: one worker is one thread and one workspace. Where large
-// queries are fewer than threads, each worker has helpers too.
+// queries are fewer than threads, the idle ones help.
 #include "exec/Budget.h"
+#include "exec/Policy.h"
 #include "exec/Team.h"
 #include "support/Memory.h"
 
@@ -40,24 +41,32 @@ int64_t mostInTeam(const Needs &needs) {
              : 1;
 }
 
+int threadsFor(const approx_options &options, const Needs &needs) {
+  if (options.threads > 0)
+    return options.threads;
+  const double work =
+      static_cast<double>(needs.programs.front()->work) * (needs.makesRows ? kTypicalRows : 1);
+  return needs.mostWorkers <= 1 && work < APPROX_LEAST_SPREAD ? 1 : usableProcessors();
+}
+
 class Cpu final : public Device {
 public:
   Cpu(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), batch(batchSizeFor(needs)), least(leastWorkspace(needs)),
         hugePages(least > 512 * kKilobyte), hasDefaultLimit(options.memory == 0),
-        counted(needs.programs) {
-    const int64_t mostWorkers = std::max<int64_t>(needs.mostWorkers, 1);
-    const int threads = options.threads > 0                    ? options.threads
-                        : mostWorkers * mostInTeam(needs) == 1 ? 1
-                                                               : usableProcessors();
-    budget =
-        planBudget(verifier.module, options, needs, std::min<int64_t>(mostWorkers, threads), batch);
+        counted(needs.programs), threads(threadsFor(options, needs)), cores(threads) {
+    budget = planBudget(verifier.module, options, needs,
+                        std::clamp<int64_t>(needs.mostWorkers, 1, threads), batch);
     largest.assign(budget.workers, budget.largestWorkspace);
-    team = std::min({mostInTeam(needs), int64_t{threads / budget.workers},
-                     membersThatFit(0, budget.workspace)});
+    team = std::min({mostInTeam(needs), int64_t{threads}, membersThatFit(0, budget.workspace)});
+    // Further helpers run only while other workers are idle, and reserve their workspaces then.
+    const int64_t ready = std::min<int64_t>(team, threads / budget.workers);
     const bool keepsOthers = budget.workers * team == 1 && hasDefaultLimit;
-    workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.workers * team),
-                                                budget.workspace, hugePages, keepsOthers);
+    std::vector<Pages> taken = verifier.kept->workspaces.take(
+        static_cast<int>(budget.workers * ready), budget.workspace, hugePages, keepsOthers);
+    workspaces.resize(budget.workers * team);
+    for (int64_t i = 0; i < std::ssize(taken); ++i)
+      workspaces[i / ready * team + i % ready] = std::move(taken[i]);
   }
 
   ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
@@ -69,6 +78,8 @@ public:
   int64_t workspaceSize(int worker) const override { return sizeOf(workspaces[worker * team]); }
 
   void run(int worker, Batch &queries, const int32_t *stop) override {
+    cores.take();
+    const std::unique_ptr<Cores, decltype([](Cores *held) { held->giveBack(1); })> own(&cores);
     const auto callFrom = [&](int64_t first) {
       approx_call call = queries.call(first);
       call.constants = verifier.module.constants;
@@ -76,6 +87,8 @@ public:
       call.workspace = workspaces[worker * team].get();
       call.workspace_size = workspaceSize(worker);
       call.stop = stop;
+      call.spread = threads > 1 ? Cores::spread : nullptr;
+      call.spread_context = &cores;
       return call;
     };
     const std::span<Pages> members = workspacesOf(worker, workspaceSize(worker));
@@ -86,7 +99,7 @@ public:
     for (int64_t query = 0; query < queries.size(); ++query) {
       approx_call call = callFrom(query);
       call.queries = 1;
-      runAsTeam(queries.program, call, members.subspan(1));
+      runAsTeam(queries.program, call, members.subspan(1), cores);
     }
   }
 
@@ -117,8 +130,7 @@ private:
     // Old and new together could pass a cap on address space.
     for (Pages &workspace : std::span(workspaces).subspan(worker * team, team))
       workspace.reset();
-    for (Pages &workspace : workspacesOf(worker, size))
-      workspace = reservePages(size, hugePages || size > kSlowToFree);
+    workspaces[worker * team] = reservePages(size, hugePages || size > kSlowToFree);
   }
 
   /// The first worker that wants more tables packed gives up that much of its memory.
@@ -166,9 +178,11 @@ private:
   bool hasDefaultLimit;
   std::mutex countedMutex;
   std::vector<const approx_program *> counted; ///< Those whose tables the budget has room for.
+  const int threads;
+  Cores cores;
   Budget budget{};
   std::vector<int64_t> largest; ///< What each worker's workspace may grow to.
-  int64_t team = 1;             ///< Threads for each worker, at first.
+  int64_t team = 1;             ///< The most threads that share one query's rounds.
   std::vector<Pages> workspaces;
 };
 

@@ -130,6 +130,8 @@ void Executor::report(const Job &job) {
 void Executor::checkLimits() {
   if (const approx_ending reason = limitReached(options, began))
     stopWith(reason);
+  if (secondsKept > 0 && withTimeLeft(options, began).timeout <= secondsKept)
+    std::atomic_ref(hurry).store(1);
   if (!isStopped())
     return;
   graceEnds = std::min(graceEnds, Clock::now() + kGrace);
@@ -140,6 +142,14 @@ void Executor::checkLimits() {
 void Executor::stopWith(approx_ending reason) {
   int32_t running = APPROX_ENDING_DONE;
   std::atomic_ref(stop).compare_exchange_strong(running, reason);
+  std::atomic_ref(hurry).store(1);
+}
+
+bool Executor::keepTime(double seconds) {
+  const bool isMoreLeft = withTimeLeft(options, began).timeout > seconds;
+  if (isMoreLeft)
+    secondsKept = seconds;
+  return isMoreLeft;
 }
 
 void Executor::fail(const Job &job) {
@@ -175,19 +185,20 @@ bool isOverdue() {
   return std::atomic_ref(current->overdue).load() != 0;
 }
 
-void Executor::run(int worker, Batch &batch, bool hasGrace) {
+void Executor::run(int worker, Batch &batch, Until until) {
   poll();
-  if (batch.size() == 0 || (isStopped() && !hasGrace))
+  int32_t &flag = until == Until::Hurry ? hurry : until == Until::Stop ? stop : overdue;
+  if (batch.size() == 0 || (until != Until::Overdue && std::atomic_ref(flag).load() != 0))
     return;
   if (isInline()) {
     batch.attend = [](void *self) { static_cast<Executor *>(self)->poll(); };
     batch.attendContext = this;
   }
-  opened->run(worker, batch, hasGrace ? &overdue : &stop);
+  opened->run(worker, batch, &flag);
   for (int64_t query = 0; query < batch.size(); ++query) {
     const int64_t progress = batch.outcome(query).progress;
     if (progress < APPROX_FINISHED || progress > APPROX_STOPPED ||
-        (progress == APPROX_STOPPED && !isStopped()))
+        (progress == APPROX_STOPPED && !isStopped() && std::atomic_ref(flag).load() == 0))
       throw brokenModule("left a query with no outcome");
   }
 }

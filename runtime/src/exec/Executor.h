@@ -25,6 +25,13 @@ approx_ending limitReached(const approx_options &options,
 /// The same options, for work that follows what `began` has already taken of their timeout.
 approx_options withTimeLeft(approx_options options, std::chrono::steady_clock::time_point began);
 
+/// When a run is stopped.
+enum class Until : uint8_t {
+  Hurry, ///< At a stop, or once only the time is left that `keepTime` asked for.
+  Stop,
+  Overdue ///< A moment after a stop, for the quick work that makes the best of it.
+};
+
 class Worker;
 
 class Executor {
@@ -47,9 +54,11 @@ public:
   /// Returns when all work has, and throws the first failure.
   void run(const Job &job);
 
-  /// Runs a batch, unless the call has been stopped. Then its queries stay APPROX_STOPPED. The
-  /// quick work that makes the best of a stop `hasGrace`, and gets a moment longer.
-  void run(int worker, Batch &batch, bool hasGrace);
+  /// Runs a batch, unless its time has passed. Then its queries stay APPROX_STOPPED.
+  void run(int worker, Batch &batch, Until until);
+
+  /// Keeps the last seconds of the timeout for other work. False if no more than that is left.
+  bool keepTime(double seconds);
 
   /// APPROX_ENDING_DONE until a timeout or cancellation stops the call.
   approx_ending status() const { return static_cast<approx_ending>(std::atomic_ref(stop).load()); }
@@ -92,14 +101,16 @@ private:
   std::fenv_t callersEnvironment{};
   Clock::time_point nextProgress = began;
   Clock::time_point graceEnds = Clock::time_point::max();
-  /// An approx_ending. Programs poll it or the next, so they have a cache line to themselves.
+  /// An approx_ending. Programs poll it or the next two, so they have a cache line to themselves.
   alignas(64) mutable int32_t stop = APPROX_ENDING_DONE;
   int32_t overdue = 0;
+  int32_t hurry = 0;
   alignas(64) std::mutex mutex;
   std::condition_variable changed;
   int working = 0;
   bool woken = false;
   std::exception_ptr failure;
+  std::atomic<double> secondsKept = 0;
 };
 
 } // namespace approx::runtime

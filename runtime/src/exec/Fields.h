@@ -12,9 +12,9 @@ namespace approx::runtime {
 // clang-format off
 enum class Field : uint8_t {
   Input, InputLower, InputUpper, Form, ChangeLower, ChangeUpper,
-  From, To, Begin, End, Threshold, Pivot, Low, High,
+  From, To, Begin, End, Exact, Threshold, Pivot, Low, High,
   BoxFrom, MeasureFrom, Bands, Notable, Weights, WeightErrors,
-  Center, Radius, ClipLow, ClipHigh, Ball, Norm, Parallel, Symbols, Parts, Steps,
+  Center, Radius, ClipLow, ClipHigh, Ball, Norm, Parallel, Symbols, Parts, HiddenParts, Steps,
   Forms, Objective, Label, DerivativesLower, DerivativesUpper, KnownLower, KnownUpper,
   Slot, SplitLower, SplitUpper, Alpha, Beta, Rate, Pace, Excess,
   // Results.
@@ -25,9 +25,9 @@ enum class Field : uint8_t {
 
 constexpr auto kFieldNames = std::to_array<std::string_view>({
   "input", "input_lower", "input_upper", "form", "change_lower", "change_upper",
-  "from", "to", "begin", "end", "threshold", "pivot", "low", "high",
+  "from", "to", "begin", "end", "exact", "threshold", "pivot", "low", "high",
   "box_from", "measure_from", "bands", "notable", "weights", "weight_errors",
-  "center", "radius", "clip_low", "clip_high", "ball", "norm", "parallel", "symbols", "parts", "steps",
+  "center", "radius", "clip_low", "clip_high", "ball", "norm", "parallel", "symbols", "parts", "hidden_parts", "steps",
   "forms", "objective", "label", "derivatives_lower", "derivatives_upper", "known_lower", "known_upper",
   "slot", "split_lower", "split_upper", "alpha", "beta", "rate", "pace", "excess",
   "output", "gradient", "output_lower", "output_upper", "bounds", "slopes", "rivals_lower", "rivals_upper",

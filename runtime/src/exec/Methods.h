@@ -10,7 +10,8 @@ namespace approx::runtime {
 enum class Propagation : uint8_t {
   Intervals,
   Zonotope,
-  Forward, ///< A zonotope that may drop the symbols of its neurons.
+  Forward,         ///< A zonotope that may drop the symbols of its neurons.
+  OutputsBackward, ///< Intervals, through whose lines only the outputs go back.
   Backward
 };
 
@@ -39,7 +40,9 @@ constexpr Method kMethods[] = {
     /* recurjac */ {Propagation::Backward, true},
     /* recurjac-f0 */ {Propagation::Backward, true},
     /* recurjac-f1 */ {Propagation::Backward, true},
-    /* linear */ {Propagation::Backward}};
+    /* linear */ {Propagation::Backward},
+    /* crown-ibp */
+    {Propagation::OutputsBackward, false, ProgramId::Crown, ProgramId::MarginsCrown}};
 static_assert(std::size(kMethods) == kMethodNames.size());
 
 inline bool boundsDerivatives(int32_t method) {

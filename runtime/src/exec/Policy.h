@@ -34,6 +34,14 @@ inline bool float32Serves(Use use, double size, double rounding) {
 /// float32's rounding error over float64's.
 constexpr double kF32OverF64 = 0x1p29;
 
+/// In a deep network, an error that passes this share of its neuron's size becomes a symbol. The
+/// outputs are then known to about a thousand times that share.
+constexpr double kNotableAtPoint = 0x1p-26;
+constexpr double kNotableOnSegment = 0x1p-20;
+
+/// From this `work` on, a pass of back-substitution is too dear to be made on trial.
+constexpr int64_t kLargeWork = int64_t{1} << 23;
+
 /// Whether back-substitution begins with a zonotope. That is compiled in, so it goes by all inputs.
 inline bool beginsWithZonotope(int64_t inputs) { return inputs <= APPROX_FEW_INPUTS; }
 

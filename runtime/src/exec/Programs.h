@@ -22,6 +22,8 @@ enum class ProgramId : uint8_t {
   // SegmentRecord
   Segment,
   SegmentGeneral,
+  // BoundsRecord, for a single point
+  Enclose,
   // BoundsRecord, in either precision
   Ibp,
   IbpObjective,
@@ -55,6 +57,10 @@ struct Program {
 
   explicit operator bool() const { return code != nullptr; }
   int64_t work() const { return code->work; }
+  bool takes(Field field) const {
+    return std::ranges::count(argumentsOf(*code), kFieldNames[static_cast<size_t>(field)],
+                              &approx_field::name) > 0;
+  }
   bool boundsMargins() const {
     return id >= ProgramId::MarginsIbp && id <= ProgramId::MarginsAlphaCrown;
   }
@@ -155,6 +161,7 @@ struct Grain {
   /// If not 0, an error above this share of its neuron's size becomes a symbol.
   double notable = 0;
   bool hasBands = false; ///< Whether each kink is relaxed, as in a hybrid zonotope.
+  bool isRerun = false;  ///< Whether a longer stretch has left this one undecided.
 };
 
 struct SegmentRecord : Record {
@@ -176,13 +183,14 @@ struct SegmentRecord : Record {
   Argument low() const { return (*this)[Field::Low]; }
   Argument high() const { return (*this)[Field::High]; }
 
-  // The next three are only for ProgramId::SegmentGeneral.
   void set(const Grain &grain) const {
     setInteger(Field::BoxFrom, grain.boxFrom);
     setInteger(Field::MeasureFrom, grain.measureFrom);
     setInteger(Field::Bands, grain.hasBands);
     setReal(Field::Notable, grain.hasBands ? 0 : grain.notable);
   }
+
+  // These two are only for ProgramId::SegmentGeneral.
   Argument weights(int64_t sum) const { return row(Field::Weights, sum, threshold().size()); }
   Argument weightErrors(int64_t sum) const {
     return row(Field::WeightErrors, sum, threshold().size());

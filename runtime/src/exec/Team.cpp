@@ -52,8 +52,9 @@ struct Stage {
 
 class Team {
 public:
-  Team(const approx_program &program, const approx_call &call, std::span<Pages> workspaces)
-      : program(program), call(call), workspaces(workspaces) {}
+  Team(const approx_program &program, const approx_call &call, std::span<Pages> workspaces,
+       Cores &cores)
+      : program(program), call(call), workspaces(workspaces), cores(cores) {}
 
   void lead() {
     run(call, true);
@@ -128,14 +129,16 @@ private:
     } catch (const std::bad_alloc &) {
       return false;
     }
-    if (stages.size() == 1)
-      startHelpers();
+    startHelpers();
     return true;
   }
 
   void startHelpers() {
-    try {
-      for (Pages &workspace : workspaces)
+    while (!isOver && helpers.size() < workspaces.size() && cores.borrow(1) > 0)
+      try {
+        Pages &workspace = workspaces[helpers.size()];
+        if (!workspace)
+          workspace = reservePages(call.workspace_size, true);
         helpers.emplace_back([this, &workspace, own = call,
                               results = std::vector<double>(numbersIn(resultsOf(program))),
                               outcome = approx_outcome{}]() mutable {
@@ -146,15 +149,17 @@ private:
           own.event_capacity = 0;
           own.attend = nullptr;
           run(own, false);
+          cores.giveBack(1);
         });
-    } catch (const std::exception &) {
-      return; // Those that have started do the work.
-    }
+      } catch (const std::exception &) {
+        return cores.giveBack(1); // Those that have started do the work.
+      }
   }
 
   const approx_program &program;
   const approx_call &call;
   std::span<Pages> workspaces;
+  Cores &cores;
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<Stage> stages;
@@ -164,8 +169,9 @@ private:
 
 } // namespace
 
-void runAsTeam(const approx_program &program, approx_call call, std::span<Pages> helpers) {
-  Team(program, call, helpers).lead();
+void runAsTeam(const approx_program &program, approx_call call, std::span<Pages> helpers,
+               Cores &cores) {
+  Team(program, call, helpers, cores).lead();
 }
 
 } // namespace approx::runtime

@@ -2,15 +2,16 @@
 // share out only the rounds of a repeat, which is where back-substitution spends its time.
 #pragma once
 
-#include "approx/module.h"
+#include "exec/Cores.h"
 #include "support/Pages.h"
 
 #include <span>
 
 namespace approx::runtime {
 
-/// Runs a call of one query. Helpers start only once the program offers rounds to share. Each of
-/// their workspaces is at least as large as the call's.
-void runAsTeam(const approx_program &program, approx_call call, std::span<Pages> helpers);
+/// Runs a call of one query. Helpers start only once the program offers rounds to share, and a core
+/// is idle. Each of their workspaces is as large as the call's, or is yet to be reserved.
+void runAsTeam(const approx_program &program, approx_call call, std::span<Pages> helpers,
+               Cores &cores);
 
 } // namespace approx::runtime

@@ -6,6 +6,9 @@
 namespace approx::runtime {
 namespace {
 
+/// Up to here more parts cost little, and keep the workspace small.
+constexpr int64_t kCheapParts = 64;
+
 void writeRegionOf(const Query &query, const BoundsRecord &record) {
   const Outline outline = writeRegion(*query.region, query.index, record.center(), record.radius());
   record.setReal(Field::ClipLow, outline.clip.low);
@@ -17,13 +20,19 @@ void writeRegionOf(const Query &query, const BoundsRecord &record) {
 void writeOptions(const Pass &pass, int64_t forms, const BoundsRecord &record) {
   const Method &method = kMethods[pass.effort.method];
   const bool substitutes = forms > 0 || method.propagation >= Propagation::Forward;
-  const bool hasSymbols = method.propagation == Propagation::Backward
-                              ? pass.parts.firstZonotopeHasSymbols
-                              : method.propagation != Propagation::Intervals && pass.hasSymbols;
+  const bool isBackward = method.propagation == Propagation::Backward;
+  const bool isForward =
+      method.propagation == Propagation::Zonotope || method.propagation == Propagation::Forward;
+  const bool hasSymbols =
+      isBackward ? pass.parts.firstZonotopeHasSymbols : isForward && pass.hasSymbols;
   record.setInteger(Field::Forms, forms);
   record.setInteger(Field::Parallel, method.isParallel);
   record.setInteger(Field::Symbols, hasSymbols);
-  record.setInteger(Field::Parts, substitutes ? pass.parts.count() : 0);
+  // The outputs' few rows need none of the parts that a hidden layer's do.
+  const int64_t parts = method.propagation == Propagation::OutputsBackward ? pass.parts.ofOutputs
+                                                                           : pass.parts.count();
+  record.setInteger(Field::Parts, substitutes ? parts : 0);
+  record.setInteger(Field::HiddenParts, isBackward ? parts : 0);
   record.setInteger(Field::Steps, pass.effort.steps);
 }
 
@@ -31,6 +40,10 @@ void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, b
            const BoundsRecord &record) {
   if (pass.program != ProgramId::Allowance)
     writeRegionOf(query, record);
+  if (pass.program == ProgramId::Enclose) {
+    record.setInteger(Field::Exact, hasExactCenter(*query.region));
+    record.setReal(Field::Notable, kNotableAtPoint);
+  }
   if (pass.program != ProgramId::Ibp)
     writeOptions(pass, forms, record);
   if (takesLabel) {
@@ -56,7 +69,9 @@ void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, b
 void read(const Pass &pass, Query &query, int64_t first, int64_t forms, bool takesLabel,
           const BoundsRecord &record) {
   query.absorbOutputs(record.lower(), record.upper());
-  if (takesLabel)
+  if (pass.program == ProgramId::Enclose)
+    query.boundRowsByOutputs();
+  else if (takesLabel)
     query.absorbRivals(record[Field::RivalsLower], record[Field::RivalsUpper]);
   else if (forms > 0)
     query.absorbForms(first, record[Field::Bounds].first(forms));
@@ -89,6 +104,11 @@ void suitCache(Parts &parts, const Device &device, int64_t bytes) {
 } // namespace
 
 Queries Worker::bound(Pass pass, Queries queries) {
+  // An overflow can come late in a large run, and waste it.
+  constexpr int64_t kWorkForPart = int64_t{1} << 22;
+  if (device().isCpu() && kMethods[pass.effort.method].propagation == Propagation::Backward)
+    pass.parts.needed = std::max(pass.parts.needed,
+                                 std::min(batchFor(pass).program.work / kWorkForPart, kCheapParts));
   Queries unfit;
   for (int64_t first = 0; !queries.empty(); first += pass.formsPerRun) {
     Queries unfinished;
@@ -119,7 +139,7 @@ Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
   batch.reset(std::ssize(queries));
   for (int64_t i = 0; i < batch.size(); ++i)
     write(pass, *queries[i], first, formsOf(*queries[i]), takesLabel, batch[i]);
-  executor.run(index, batch, pass.hasGrace);
+  executor.run(index, batch, pass.until);
 
   // The programs of derivatives are cut for the cache beforehand.
   const int32_t method = pass.effort.method;
@@ -158,15 +178,15 @@ bool Worker::growForSymbols() {
 
 bool Worker::makeRoom(Pass &pass) {
   const Propagation propagation = kMethods[pass.effort.method].propagation;
-  if (propagation == Propagation::Zonotope)
+  if (propagation == Propagation::Zonotope || pass.program == ProgramId::Enclose)
     return growForSymbols();
   if (propagation == Propagation::Forward && pass.hasSymbols) {
     pass.hasSymbols = growForSymbols();
     return true;
   }
-  // Up to here more parts cost little, and keep the workspace small.
-  constexpr int64_t kCheapParts = 64;
   constexpr int64_t kMostParts = 1 << 14;
+  if (propagation == Propagation::OutputsBackward)
+    return growWorkspace() || (pass.parts.ofOutputs < kMostParts && (pass.parts.ofOutputs *= 2));
   Parts &parts = pass.parts;
   // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
   if (parts.count() >= kCheapParts && parts.firstZonotopeHasSymbols &&

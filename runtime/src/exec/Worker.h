@@ -20,6 +20,7 @@ struct Parts {
 
   int64_t needed;
   int64_t forThreads;
+  int64_t ofOutputs = 1; ///< For a method that goes back from nothing else.
   bool firstZonotopeHasSymbols = true;
 };
 
@@ -39,7 +40,7 @@ struct Pass {
   Parts &parts; ///< The pass updates it, so that later ones fit at once.
   int64_t formsPerRun = 0;
   bool keepsSlopes = false;
-  bool hasGrace = false; ///< Whether it goes on for a moment after the call has been stopped.
+  Until until = Until::Stop;
   bool hasSymbols = true;
 };
 
@@ -48,7 +49,7 @@ public:
   Worker(Executor &executor, int index) : executor(executor), index(index) {}
 
   /// Unless the call has been stopped. Then the batch's queries stay APPROX_STOPPED.
-  void run(Batch &batch) { executor.run(index, batch, false); }
+  void run(Batch &batch) { executor.run(index, batch, Until::Stop); }
 
   /// Runs `count` queries of a program that makes no rows, after `write(i, record)` for each.
   /// Returns how many of the first finished, which is all unless the call was stopped.

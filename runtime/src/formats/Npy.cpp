@@ -146,13 +146,16 @@ Array parseNpy(const Bytes &bytes, Allowance &allowance) {
   if ((code == "f4" || code == "f8") && isAligned && !header.bigEndian && !header.columnMajor) {
     Array inPlace;
     inPlace.shape = header.shape;
-    inPlace.type = code == "f4" ? APPROX_FLOAT32 : APPROX_FLOAT64;
+    inPlace.type = code == "f4" ? APPROX_FLOAT32 : APPROX_FLOAT64_EXACT;
     inPlace.data = data.begin();
     inPlace.owner = bytes.owner;
     return inPlace;
   }
   allowance.spend(count * int64_t{sizeof(double)});
-  return {header.shape, convert(data.begin(), header, count)};
+  Array converted(header.shape, convert(data.begin(), header, count));
+  if (header.element.size < 8 || code == "f8") // A longer integer or float may have been rounded.
+    converted.type = APPROX_FLOAT64_EXACT;
+  return converted;
 }
 
 std::string npyHeader(const Shape &shape) {

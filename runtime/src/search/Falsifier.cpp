@@ -294,7 +294,7 @@ std::vector<double> Falsifier::evaluate(Values input, bool *isExact) {
 }
 
 Box Falsifier::enclose(const Box &inputs) {
-  const approx_region around = regionBetween(inputs.lower, inputs.upper);
+  const approx_region around = regionBetween(inputs.lower, inputs.upper, APPROX_FLOAT64_EXACT);
   Query query;
   query.region = &around;
   query.precision = APPROX_PRECISION_F64;

@@ -61,6 +61,21 @@ void Query::absorbRivals(std::span<const double> least, std::span<const double> 
   }
 }
 
+void Query::boundRowsByOutputs() {
+  Intervals outputs(1, std::ssize(outputLower));
+  outputs.lower = outputLower;
+  outputs.upper = outputUpper;
+  std::vector<double> weights(outputLower.size());
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (objective)
+      copyRow(*objective, rows[row], weights);
+    const Interval found =
+        objective ? outputs.times(0, weights) : outputs.at(0, label) - outputs.at(0, rows[row]);
+    raiseTo(lower[row], found.lower);
+    cutTo(upper[row], found.upper);
+  }
+}
+
 void Query::keepSlopes(int64_t first, int64_t inputs, std::span<const double> given) {
   slopes.resize(forms() * inputs);
   std::ranges::copy(given, slopes.begin() + first * inputs);

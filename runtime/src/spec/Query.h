@@ -58,6 +58,9 @@ struct Query {
   void absorbForms(int64_t first, std::span<const double> most);
   void absorbRivals(std::span<const double> least, std::span<const double> most);
 
+  /// Tightens the rows' bounds by those of the outputs, which loses nothing at a single point.
+  void boundRowsByOutputs();
+
   /// Takes the slopes of the forms from `first` on.
   void keepSlopes(int64_t first, int64_t inputs, std::span<const double> given);
 

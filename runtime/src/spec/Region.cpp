@@ -146,15 +146,23 @@ approx_region regionAt(std::span<const double> point) {
   static constexpr double kZero = 0;
   approx_region region{};
   region.center = arrayOf(point);
+  region.center.type = APPROX_FLOAT64_EXACT;
   region.eps = arrayOf({&kZero, 1});
   return region;
 }
 
-approx_region regionBetween(std::span<const double> lower, std::span<const double> upper) {
+approx_region regionBetween(std::span<const double> lower, std::span<const double> upper,
+                            approx_type type) {
   approx_region region{};
   region.lower = arrayOf(lower);
   region.upper = arrayOf(upper);
+  region.lower.type = region.upper.type = type;
   return region;
+}
+
+bool hasExactCenter(const approx_region &region) {
+  return isExplicitBox(region) ? isExact(region.lower) && isExact(region.upper)
+                               : isExact(region.center);
 }
 
 bool isUnbounded(const approx_region &region) {

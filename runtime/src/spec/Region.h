@@ -27,11 +27,15 @@ Clip hullOfClips(const approx_region &region, int64_t query);
 
 inline bool isExplicitBox(const approx_region &region) { return region.lower.columns != 0; }
 
-/// The region of radius zero around a point, which must outlive it.
+/// The region of radius zero around an exact point, which must outlive it.
 approx_region regionAt(std::span<const double> point);
 
-/// The same for a box.
-approx_region regionBetween(std::span<const double> lower, std::span<const double> upper);
+/// The same for a box. With APPROX_FLOAT64, its corners may be rounded decimals.
+approx_region regionBetween(std::span<const double> lower, std::span<const double> upper,
+                            approx_type type = APPROX_FLOAT64);
+
+/// Whether the centre that `writeRegion` gives an input that is fixed cannot be a rounded decimal.
+bool hasExactCenter(const approx_region &region);
 
 /// Whether it has an infinite radius, as only that of a global Lipschitz constant does.
 bool isUnbounded(const approx_region &region);

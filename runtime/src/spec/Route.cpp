@@ -34,6 +34,11 @@ int64_t Route::queries() const {
   return request.path.columns == 0 ? pairedRows(request.from, request.to) : 1;
 }
 
+bool Route::isExact() const {
+  return request.path.columns == 0 ? runtime::isExact(request.from) && runtime::isExact(request.to)
+                                   : runtime::isExact(request.path);
+}
+
 int64_t Route::legAt(double place) const {
   return std::min(static_cast<int64_t>(place / legLength), legCount - 1);
 }

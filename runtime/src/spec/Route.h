@@ -18,6 +18,9 @@ public:
   int64_t legs() const { return legCount; }
   Span whole() const { return {0, static_cast<double>(legCount) * legLength}; }
 
+  /// Whether none of its points can be a rounded decimal.
+  bool isExact() const;
+
   /// Appends the parts of a stretch that lie on one leg each.
   void cut(Span stretch, Spans &parts) const;
 

@@ -7,9 +7,9 @@ namespace approx::runtime {
 
 constexpr std::array kDeviceNames{"auto", "cpu", "cuda"};
 constexpr std::array kEndingNames{"done", "stalled", "timeout", "interrupted", "memory"};
-constexpr std::array kMethodNames{"auto",     "ibp",         "zonotope",    "forward",
-                                  "fast-lin", "crown",       "alpha-crown", "fast-lip",
-                                  "recurjac", "recurjac-f0", "recurjac-f1", "linear"};
+constexpr std::array kMethodNames{
+    "auto",     "ibp",      "zonotope",    "forward",     "fast-lin", "crown",    "alpha-crown",
+    "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear",   "crown-ibp"};
 /// APPROX_METHOD_COMPLETE has no program of its own, and is not among those.
 constexpr const char *kCompleteName = "complete";
 constexpr std::array kPrecisionNames{"auto", "f32", "f64"};

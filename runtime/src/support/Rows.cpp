@@ -48,7 +48,7 @@ void checkEach(const approx_array &array, int64_t first, int64_t count, std::str
 } // namespace
 
 void checkLayout(const approx_array &array, int64_t columns, std::string_view name) {
-  if (array.type != APPROX_FLOAT64 && array.type != APPROX_FLOAT32)
+  if (array.type < APPROX_FLOAT64 || array.type > APPROX_FLOAT64_EXACT)
     throw badInput(name, ": ", array.type, " is not an approx_type");
   if (array.rows < 0 || array.stride < 0 || (array.rows > 0 && !array.data))
     throw badInput(name, ": its data is null, or its row count or stride is negative");

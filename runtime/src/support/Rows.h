@@ -29,6 +29,9 @@ inline approx_array arrayOf(std::span<const double> values, int64_t rows = 1) {
   return {values.data(), APPROX_FLOAT64, rows, rows > 0 ? std::ssize(values) / rows : 0, 0};
 }
 
+/// Whether none of its numbers can be a rounded decimal.
+inline bool isExact(const approx_array &array) { return array.type != APPROX_FLOAT64; }
+
 /// Calls `action` with the query's row, as a span of the array's own type.
 auto withRow(const approx_array &array, int64_t query, const auto &action) {
   const int64_t stride = array.stride != 0 ? array.stride : array.columns;

@@ -46,11 +46,8 @@ static approx_buffers buffers_for(const approx_signature *signature) {
   const struct {
     const char *name;
     void *data;
-  } given[] = {{"radius", radius},
-               {"clip_low", &low},
-               {"clip_high", &high},
-               {"symbols", &one},
-               {"parts", &one}};
+  } given[] = {{"radius", radius}, {"clip_low", &low}, {"clip_high", &high},
+               {"symbols", &one},  {"parts", &one},    {"hidden_parts", &one}};
   for (int i = 0; i < INPUTS; ++i)
     radius[i] = 1;
   approx_buffers buffers = {0};

@@ -91,6 +91,9 @@ struct ContractSpec {
   mlir::Value like = {};
   /// For each indexed term, the plane whose neurons it names. Nothing may change those.
   llvm::SmallVector<mlir::Value> weights = {};
+  bool compensated = false;
+  bool sparse = false;
+  llvm::SmallVector<mlir::Value> wanted = {};
 };
 
 /// `body` takes the sums. If only some inputs have rows, the others count as having none.

@@ -104,8 +104,8 @@ private:
 /// Whether `rows` can hold listed rows, and whether fresh ones.
 bool hasListed(mlir::Value rows);
 bool hasFresh(mlir::Value rows);
-/// Whether a scan of the kernel that gives `rows` sets every listed entry.
-bool isRewritten(mlir::Value rows);
+/// Whether a scan of the kernel that gives `rows` visits every listed entry.
+bool isScanned(mlir::Value rows);
 
 /// What a contraction sums from zero, before it adds that to a site's total.
 enum class Summing {
@@ -119,6 +119,10 @@ constexpr int64_t kSumBlock = 64;
 int64_t depthFor(Summing order, mlir::ArrayAttr terms);
 /// The first order that its depth allows, which is the quickest.
 Summing summingFor(ContractOp contract);
+
+/// As a share of the sizes of the high parts' products, apart from underflow. It also covers the
+/// rounding of one more addition to the low sum.
+double compensatedError(int64_t depth);
 
 /// In the product of one plane with the terms.
 int64_t multiplyAdds(mlir::ArrayAttr terms);

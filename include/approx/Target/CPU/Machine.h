@@ -22,6 +22,7 @@ struct Machine {
   static llvm::Expected<Machine> named(llvm::StringRef name);
 
   bool isOfThisArchitecture() const;
+  bool hasFusedMultiplyAdd() const { return vectorBytes > 16 || instructionSet == "aarch64"; }
 
   /// The lanes of the vectors that cover a site's channels. A full vector has at least 8, even if
   /// that takes several registers, so that a mask of its lanes fills whole bytes.

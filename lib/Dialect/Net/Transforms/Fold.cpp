@@ -2,6 +2,7 @@
 // product, whose error is relative and fits in `slack`.
 #include "Bias.h"
 #include "Remap.h"
+#include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/Passes.h"
 
 #include <mlir/Dialect/Func/IR/FuncOps.h>
@@ -42,7 +43,7 @@ TermAttr compose(Summand outer, Summand inner, Shape result, bool isSoleUse) {
 }
 
 /// Makes `op` read the inputs of the linear op that gives its input `index`, if that pays.
-LogicalResult absorbProducer(LinearOp op, size_t index) {
+LogicalResult absorbProducer(LinearOp op, size_t index, bool mayRound) {
   Summands summands = summandsOf(op);
   const Summand outer = summands[index];
   auto producer = outer.input.getDefiningOp<LinearOp>();
@@ -52,13 +53,16 @@ LogicalResult absorbProducer(LinearOp op, size_t index) {
   Summands composed = summandsOf(producer);
   const int64_t savedCost = costOf(outer) + (isSoleUse ? costOf(composed) : 0);
   for (Summand &inner : composed) {
+    const bool mustBeExact =
+        !mayRound && inner.term.relativeError() + outer.term.relativeError() == 0;
     inner.term = compose(outer, inner, shapeOf(op), isSoleUse);
-    if (!inner.term)
+    if (!inner.term || (mustBeExact && inner.term.relativeError() > 0))
       return failure();
   }
   Bias bias = readBias(op);
   if (costOf(composed) > kMostCostGrowth * savedCost ||
-      failed(addImage(outer.term, readBias(producer), bias)))
+      failed(addImage(outer.term, readBias(producer), bias)) ||
+      (!mayRound && llvm::any_of(bias, [](Ball ball) { return ball.radius > 0; })))
     return failure();
 
   summands.insert(summands.erase(summands.begin() + index), composed.begin(), composed.end());
@@ -77,11 +81,11 @@ bool isIdentity(LinearOp op) {
   return reads && reads->isIdentity(shapeOf(op));
 }
 
-void simplify(LinearOp op) {
+void simplify(LinearOp op, bool mayRound) {
   writeBias(op, readBias(op));
   // An identity is dropped as it is, whatever the number of its producer's uses.
   for (size_t index = 0; index < op.getInputs().size() && !isIdentity(op);)
-    if (failed(absorbProducer(op, index)))
+    if (failed(absorbProducer(op, index, mayRound)))
       ++index;
 }
 
@@ -104,7 +108,7 @@ struct FoldPass : PassWrapper<FoldPass, OperationPass<func::FuncOp>> {
       eraseDeadOps(block);
       for (Operation &op : llvm::make_early_inc_range(block)) {
         if (auto linear = dyn_cast<LinearOp>(op))
-          simplify(linear);
+          simplify(linear, /*mayRound=*/!getOperation().getName().ends_with(kUnfolded));
         if (copiesItsInput(op)) {
           op.getResult(0).replaceAllUsesWith(op.getOperand(0));
           op.erase();

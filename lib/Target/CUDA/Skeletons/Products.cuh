@@ -186,6 +186,35 @@ struct PlaneTile : Tile<T, Channels, Across, Planes * Turns, 1, Absolute> {
     }
   }
 
+  /// Each even line is a high sum, and the next takes what that loses.
+  template <class Term>
+  DEVICE void addCompensated(const Launch &launch, const Term &term, const i64 *planes) {
+    using namespace ieee;
+    const Span span = term.edges.into(this->site);
+    const int channel = this->channelOf(0), rows = Term::kDiagonal ? 1 : Term::kInputs;
+#pragma unroll
+    for (int line = 0; line < Planes * Turns; line += 2) {
+      const Query query(launch, queryOf(line / Planes));
+      if (!query.exists || channel >= Channels)
+        continue;
+      const T *highs = query.fixed<T>(planes[line % Planes]);
+      const T *lows = query.fixed<T>(planes[line % Planes + 1]);
+      T &high = this->totals[line][0], &low = this->totals[line + 1][0];
+      for (int edge = span.begin; edge < span.end; edge += 2)
+        for (int row = 0; row < rows; ++row) {
+          const int at =
+              term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? channel : row);
+          const T weight = T(term.matrixOf(edge)[i64(row) * Term::kStride + channel]);
+          const T product = mul(weight, highs[at]), sum = ieee::add(high, product);
+          const T share = sub(sum, high);
+          const T lost = ieee::add(sub(high, sub(sum, share)), sub(product, share));
+          low = ieee::fma(weight, lows[at],
+                          ieee::add(low, ieee::add(ieee::fma(weight, highs[at], -product), lost)));
+          high = sum;
+        }
+    }
+  }
+
   DEVICE Neuron neuron() const { return {this->site, this->firstChannel, Across, Channels}; }
   DEVICE i64 queryOf(int turn) const { return firstQuery + this->firstLine / Planes + turn; }
   DEVICE T sum(int plane) const { return this->totals[plane][0]; }

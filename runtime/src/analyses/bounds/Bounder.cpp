@@ -26,11 +26,8 @@ bool isLeftOpen(const Query &query) {
                                (!query.onlyLower && std::ranges::count(query.upper, HUGE_VAL) > 0));
 }
 
-bool isBlurredPoint(const Query &query) {
-  constexpr double kSharp = 0x1p-16;
-  if (query.precision != APPROX_PRECISION_F64 || !isOnTrack(query) ||
-      !isPoint(*query.region, query.index))
-    return false;
+/// Whether its outputs' bounds span over that share of their size.
+bool isWiderThan(double share, const Query &query) {
   const bool hasRows = !query.rows.empty();
   const std::vector<double> &lower = hasRows ? query.outputLower : query.lower;
   const std::vector<double> &upper = hasRows ? query.outputUpper : query.upper;
@@ -40,10 +37,26 @@ bool isBlurredPoint(const Query &query) {
     width += upper[i] - lower[i];
     size += std::abs(lower[i] + upper[i]);
   }
-  return !std::isfinite(width) || width > kSharp * size;
+  return !std::isfinite(width) || width > share * size;
+}
+
+bool isBlurredPoint(const Query &query) {
+  constexpr double kSharp = 0x1p-16;
+  return query.precision == APPROX_PRECISION_F64 && isOnTrack(query) &&
+         isPoint(*query.region, query.index) && isWiderThan(kSharp, query);
 }
 
 } // namespace
+
+auto Bounder::atCenter(const Query &query, const auto &measure) {
+  std::vector<double> center(plan.verifier.module.input_size);
+  writeCenter(*query.region, query.index, center);
+  const approx_region point = regionAt(center);
+  Query probe = query;
+  probe.region = &point;
+  probe.begin(plan.verifier.module.output_size);
+  return measure(probe);
+}
 
 void Bounder::bound(approx_method method, const Queries &queries) {
   const approx_ending status = worker.executor.status();
@@ -55,11 +68,7 @@ void Bounder::bound(approx_method method, const Queries &queries) {
     return;
 
   const bool optimises = kMethods[method].optimises();
-  const approx_method first = optimises ? APPROX_METHOD_CROWN : method;
-  if (queries.front()->precision == APPROX_PRECISION_AUTO)
-    runChoosingPrecision(first, queries);
-  else
-    run(first, queries);
+  runFirst(optimises ? APPROX_METHOD_CROWN : method, queries);
   for (size_t i = 0; optimises && i < plan.steps.size(); ++i)
     run(method, those(queries, isOnTrack), plan.steps[i]);
 
@@ -68,30 +77,49 @@ void Bounder::bound(approx_method method, const Queries &queries) {
   else if (plan.alsoIbp)
     alsoRun(APPROX_METHOD_IBP, queries);
   // IBP is better than no answer, and so runs even for a moment after a stop.
-  run(APPROX_METHOD_IBP, those(queries, isLeftOpen), 0, true);
+  until = Until::Overdue;
+  run(APPROX_METHOD_IBP, those(queries, isLeftOpen));
+  until = Until::Stop;
 }
 
-void Bounder::run(approx_method method, const Queries &queries, int steps, bool hasGrace) {
+void Bounder::improve(const Queries &queries) {
+  const Queries finished = those(queries, isOnTrack);
+  for (Query *query : finished)
+    query->precision = plan.precision;
+  until = Until::Hurry;
+  if (!finished.empty())
+    runFirst(plan.method, finished);
+  until = Until::Stop;
+}
+
+void Bounder::runFirst(approx_method method, const Queries &queries) {
+  if (queries.front()->precision == APPROX_PRECISION_AUTO)
+    runChoosingPrecision(method, queries);
+  else
+    run(method, queries);
+}
+
+void Bounder::run(approx_method method, const Queries &queries, int steps) {
   for (const approx_precision precision : {APPROX_PRECISION_F32, APPROX_PRECISION_F64}) {
     Queries left = those(queries, [&](const Query &query) { return query.precision == precision; });
     if (!left.empty() && (method != APPROX_METHOD_ZONOTOPE || zonotopesFit))
-      left = worker.bound(passFor({method, precision, steps}, left, hasGrace), left);
+      left = worker.bound(passFor({method, precision, steps}, left), left);
     // Fast-Lin is the same relaxation, from the other end. Its slopes would not fit the bounds so
     // far.
     if (!left.empty() && method == APPROX_METHOD_ZONOTOPE && !plan.keepsSlopes &&
         worker.admit(plan.program(APPROX_METHOD_FAST_LIN, precision))) {
       zonotopesFit = parts.firstZonotopeHasSymbols = false;
-      left = worker.bound(passFor({APPROX_METHOD_FAST_LIN, precision, 0}, left, hasGrace), left);
+      left = worker.bound(passFor({APPROX_METHOD_FAST_LIN, precision, 0}, left), left);
     }
     for (Query *query : left)
       query->status = APPROX_ENDING_MEMORY;
   }
 }
 
-Pass Bounder::passFor(approx_effort effort, const Queries &queries, bool hasGrace) {
+Pass Bounder::passFor(approx_effort effort, const Queries &queries) {
   const auto method = static_cast<approx_method>(effort.method);
   const bool hasSlopes = plan.keepsSlopes && kMethods[method].givesSlopes();
-  Pass pass{effort, plan.programId(method), parts, plan.formsPerRun, hasSlopes, hasGrace};
+  Pass pass{effort, plan.programId(method), parts, plan.formsPerRun, hasSlopes, until};
   if (!plan.hasManyMargins)
     return pass;
   const int64_t mostForms = std::ranges::max(queries, {}, &Query::forms)->forms();
@@ -115,9 +143,15 @@ void Bounder::alsoRun(approx_method method, const Queries &queries) {
 // A box multiplies its rounding errors by |W| at each layer, which about 15 layers make useless.
 void Bounder::sharpenPoints(const Queries &queries) {
   const Queries blurred = those(queries, isBlurredPoint);
-  if (blurred.empty() || !hasProgram(plan.verifier, ProgramId::Zonotope) ||
-      !worker.admit(programOf(plan.verifier, ProgramId::Zonotope)))
+  const ProgramId id =
+      hasProgram(plan.verifier, ProgramId::Enclose) ? ProgramId::Enclose : ProgramId::Zonotope;
+  if (blurred.empty() || !hasProgram(plan.verifier, id) ||
+      !worker.admit(programOf(plan.verifier, id)))
     return;
+  if (id == ProgramId::Enclose) {
+    worker.bound({{APPROX_METHOD_IBP, APPROX_PRECISION_F64, 0}, id, parts}, blurred);
+    return;
+  }
   alsoRun(APPROX_METHOD_ZONOTOPE, blurred);
   for (Query *query : blurred)
     if (query->status == APPROX_ENDING_MEMORY) // IBP itself has finished.
@@ -127,7 +161,10 @@ void Bounder::sharpenPoints(const Queries &queries) {
 void Bounder::runChoosingPrecision(approx_method method, const Queries &queries) {
   // While most queries need float64, float32 is tried again only now and then.
   constexpr int64_t kQueriesPerRetry = 64;
+  const bool isDear = kMethods[method].propagation == Propagation::Backward &&
+                      plan.program(method, APPROX_PRECISION_F64).work() >= kLargeWork;
   const bool skipsF32 =
+      (isDear && float32BlursPoints(*queries.front())) ||
       (2 * redoneInF64 > triedInF32 && straightToF64 < kQueriesPerRetry * redoneInF64) ||
       std::ranges::all_of(queries, [](const Query *q) { return isPoint(*q->region, q->index); });
   for (Query *query : queries)
@@ -148,15 +185,22 @@ void Bounder::runChoosingPrecision(approx_method method, const Queries &queries)
   redoneInF64 += std::ssize(coarse);
 }
 
+// Then float32's own rounding makes most neurons unstable, so even measuring it costs a whole run.
+bool Bounder::float32BlursPoints(const Query &query) {
+  if (!blursPoints)
+    blursPoints = atCenter(query, [&](Query &probe) {
+      probe.precision = APPROX_PRECISION_F64;
+      run(APPROX_METHOD_IBP, {&probe});
+      return isWiderThan(1 / kF32OverF64, probe);
+    });
+  return *blursPoints;
+}
+
 double Bounder::measureRounding(approx_method method, const Query &query) {
-  std::vector<double> center(plan.verifier.module.input_size);
-  writeCenter(*query.region, query.index, center);
-  const approx_region point = regionAt(center);
-  Query probe = query;
-  probe.region = &point;
-  probe.begin(plan.verifier.module.output_size);
-  run(method, {&probe});
-  return probe.meanWidth();
+  return atCenter(query, [&](Query &probe) {
+    run(method, {&probe});
+    return probe.meanWidth();
+  });
 }
 
 } // namespace approx::runtime

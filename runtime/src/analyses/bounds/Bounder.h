@@ -11,16 +11,20 @@ class Bounder {
 public:
   Bounder(const Plan &plan, Worker &worker) : plan(plan), worker(worker), parts(worker.device()) {}
 
-  /// Forgets all bounds, and finds new ones. `method` is the plan's, IBP or, for a plan of
-  /// alpha-CROWN, CROWN.
+  /// Forgets all bounds, and finds new ones. `method` is one whose programs the plan needs.
   void bound(approx_method method, const Queries &queries);
 
+  /// Tightens their bounds by the plan's method, unless the call has to hurry first.
+  void improve(const Queries &queries);
+
   /// One pass: tightens each query in its own precision, or sets its status to why it could not.
-  void run(approx_method method, const Queries &queries, int steps = 0, bool hasGrace = false);
+  void run(approx_method method, const Queries &queries, int steps = 0);
 
 private:
+  /// Chooses their precision, if they have none.
+  void runFirst(approx_method method, const Queries &queries);
   void runChoosingPrecision(approx_method method, const Queries &queries);
-  Pass passFor(approx_effort effort, const Queries &queries, bool hasGrace);
+  Pass passFor(approx_effort effort, const Queries &queries);
 
   /// Cuts IBP's answers at single points to a zonotope's, where rounding has blurred them.
   void sharpenPoints(const Queries &queries);
@@ -29,14 +33,19 @@ private:
   void alsoRun(approx_method method, const Queries &queries);
 
   /// The mean width that float32 gives at the centre of the query's region.
+  bool float32BlursPoints(const Query &query);
+  /// What `measure` gives for a copy of the query whose region is only the centre.
+  auto atCenter(const Query &query, const auto &measure);
   double measureRounding(approx_method method, const Query &query);
 
   const Plan &plan;
   Worker &worker;
+  Until until = Until::Stop; ///< For the passes in hand.
   // What earlier queries needed in order to fit, and to be sharp.
   Parts parts;
   bool zonotopesFit = true;
   std::optional<double> rounding;
+  std::optional<bool> blursPoints;
   int64_t triedInF32 = 0;
   int64_t redoneInF64 = 0;
   int64_t straightToF64 = 0;

@@ -8,6 +8,7 @@
 #include "spec/Objective.h"
 #include "spec/Question.h"
 #include "spec/Region.h"
+#include "support/Stopwatch.h"
 
 namespace approx::runtime {
 namespace {
@@ -70,6 +71,19 @@ Needs needsOf(const Plan &plan, const Objective &objective, const approx_region 
   return needs;
 }
 
+/// CROWN-IBP, and then the plan's method while that leaves CROWN-IBP time for the queries up to
+/// `end`.
+void boundInTime(Bounder &quick, Bounder &thorough, Executor &executor, const Queries &queries,
+                 int64_t end) {
+  constexpr double kCaution = 1.5;
+  const Stopwatch watch;
+  quick.bound(APPROX_METHOD_CROWN_IBP, queries);
+  const auto later =
+      static_cast<double>(end - 1 - queries.back()->index) / executor.device().workers();
+  if (executor.keepTime(kCaution * later * watch.seconds() / static_cast<double>(queries.size())))
+    thorough.improve(queries);
+}
+
 void checkTolerance(const approx_bounds_request &request, const Objective &objective) {
   if (request.tolerance == 0)
     return;
@@ -105,6 +119,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   Plan plan(verifier, request.effort, options, region, queries, 2 * objective.rows());
   if (objective.usesLabel())
     plan.expectMargins();
+  plan.isPaced = request.effort.method == APPROX_METHOD_AUTO && options.timeout > 0;
   Worklist<Answers> list(verifier, options, needsOf(plan, objective, region), queries);
   approx_bounds_batch shared{};
   shared.common.device = list.executor.device().name();
@@ -113,6 +128,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
 
   const auto work = [&](Worker &worker) {
     Bounder bounder(plan, worker);
+    Bounder quick(plan, worker);
     std::vector<Query> posed;
     for (Worklist<Answers>::Hand hand; list.exchange(hand);) {
       if (!checksFirst)
@@ -121,7 +137,11 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
       objective.pose(posed, region, hand.firstQuery, worker);
       for (Query &query : posed)
         query.precision = plan.precision;
-      bounder.bound(plan.method, addressesOf(posed));
+      if (plan.isPaced)
+        boundInTime(quick, bounder, worker.executor, addressesOf(posed),
+                    shardOf(options, queries).end);
+      else
+        bounder.bound(plan.method, addressesOf(posed));
       hand.finished.emplace_back(hand.firstQuery, Answers(posed, shared));
     }
   };

@@ -60,9 +60,8 @@ void Plan::expectMargins() {
 }
 
 Program Plan::marginsProgram(approx_method run, int64_t forms) const {
-  constexpr int64_t kMostRuns = 4;
   const ProgramId id = kMethods[run].margins;
-  const bool pays = hasManyMargins && forms > kMostRuns * formsPerRun;
+  const bool pays = hasManyMargins && forms > formsPerRun;
   return pays && hasProgram(verifier, id) ? programOf(verifier, id) : Program{};
 }
 
@@ -78,7 +77,7 @@ Needs Plan::needs() const {
               .mostWorkers = queries,
               .hasParts = kMethods[method].propagation == Propagation::Backward};
   addTo(needs, method);
-  if (method == APPROX_METHOD_ZONOTOPE || kMethods[method].optimises())
+  if (method == APPROX_METHOD_ZONOTOPE || kMethods[method].optimises() || isPaced)
     addTo(needs, APPROX_METHOD_CROWN);
   if (method != APPROX_METHOD_IBP)
     addTo(needs, APPROX_METHOD_IBP);

@@ -59,7 +59,7 @@ Reached Ascent::confirm(const Ends &ends, const Form &form, std::vector<double> 
   const std::optional<Box> inputs = types.snap(point, ends);
   if (!inputs)
     return {};
-  const approx_region around = regionBetween(inputs->lower, inputs->upper);
+  const approx_region around = regionBetween(inputs->lower, inputs->upper, APPROX_FLOAT64_EXACT);
   Query query;
   query.region = &around;
   query.precision = APPROX_PRECISION_F64;

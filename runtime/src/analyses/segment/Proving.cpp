@@ -18,7 +18,10 @@ struct SegmentQuery {
   std::mutex mutex; ///< Guards all that follows.
   Refinement refinement;
   approx_relaxation relaxation;
-  bool hasSymbols = false; ///< Whether it has stalled without them.
+  bool hasSymbols = false;    ///< Whether it has stalled without them.
+  double longest = HUGE_VAL;  ///< See `Splitter::longestAfter`.
+  int64_t leastWorkspace = 0; ///< What its symbols have been seen to need.
+  bool symbolsFit = false;
   int64_t outstanding = 0;
   int64_t breakpoints = 0;
   int64_t runs = 0;
@@ -88,6 +91,7 @@ public:
   void work() {
     while (job.list.exchange(hand)) {
       beginQueries();
+      trimStretches();
       const auto careful = std::ranges::partition(
           hand.tasks, [](const Stretch &stretch) { return stretch.grain.notable == 0; });
       runStretches(job.writer, {hand.tasks.begin(), careful.begin()});
@@ -118,6 +122,22 @@ private:
       plan({{problem.route.whole(), firstGrain(problem.request)}, query, Origin::First}, parts);
       hand.tasks.push_back(std::move(hand.followUps[first]));
       hand.followUps.erase(hand.followUps.begin() + first);
+    }
+  }
+
+  /// Leaves for later as much of each as is not expected to fit.
+  void trimStretches() {
+    for (Stretch &stretch : hand.tasks) {
+      const std::scoped_lock lock(stretch.query->mutex);
+      growFor(*stretch.query);
+      const double parts =
+          std::ceil(length(stretch.span) / std::max(stretch.query->longest, kGrowBelowLength));
+      if (parts <= 1 || stretch.grain.notable != 0)
+        continue;
+      Stretch rest = stretch;
+      stretch.span = partOf(stretch.span, 0, static_cast<int64_t>(parts));
+      rest.span.begin = stretch.span.end;
+      runAgain(rest);
     }
     job.list.share(hand);
   }
@@ -178,11 +198,18 @@ private:
       job.splitter.learnSize(stretch.span, outcome, worker.workspace());
 
     const std::scoped_lock lock(query.mutex);
+    const bool needsRoom =
+        outcome.progress == APPROX_WORKSPACE_FULL && growsForSymbols(stretch, outcome.keys);
+    if (problem.refines() && stretch.grain.notable == 0 && !needsRoom)
+      query.longest =
+          job.splitter.longestAfter(query.longest, stretch.span, outcome, worker.workspace());
     query.runs += outcome.progress != APPROX_STOPPED;
     if (outcome.progress == APPROX_FINISHED) {
       absorb(stretch, slot);
     } else if (outcome.progress == APPROX_EVENTS_FULL) {
       eventCapacity = std::max(eventCapacity, 2 * outcome.events);
+      runAgain(stretch);
+    } else if (needsRoom) {
       runAgain(stretch);
     } else if (outcome.progress == APPROX_WORKSPACE_FULL) {
       problem.refines() ? cutToFit(stretch, outcome) : measureLess(stretch);
@@ -213,6 +240,33 @@ private:
       stretch.query->boxes += element.grain.boxFrom != Grain::kNever;
     }
     return !elements.empty();
+  }
+
+  /// After an overflow. Cutting a stretch is of little use if a small part has half its rows.
+  bool growsForSymbols(const Stretch &stretch, int64_t rows) {
+    constexpr int64_t kParts = 16;
+    constexpr int64_t kDearToFill = int64_t{1} << 29;
+    SegmentQuery &query = *stretch.query;
+    if (!job.writer.isDeep || !problem.refines() || query.symbolsFit || stretch.grain.notable != 0)
+      return false;
+    BatchOf<SegmentRecord> trial(job.writer.program);
+    trial.reset(1, eventCapacity);
+    job.writer.write(query.subject, {partOf(stretch.span, 0, kParts), stretch.grain}, 0, trial[0]);
+    worker.run(trial);
+    if (2 * trial.outcome(0).keys < rows) {
+      query.symbolsFit = trial.outcome(0).progress != APPROX_WORKSPACE_FULL;
+      return false;
+    }
+    const int64_t before = worker.workspace();
+    query.leastWorkspace = before < kDearToFill ? 4 * before : INT64_MAX;
+    growFor(query);
+    return worker.workspace() > before;
+  }
+
+  void growFor(const SegmentQuery &query) {
+    while (worker.workspace() < query.leastWorkspace)
+      if (!worker.growWorkspace())
+        return;
   }
 
   void cutToFit(const Stretch &stretch, const approx_outcome &outcome) {
@@ -261,7 +315,9 @@ private:
         round = query->refinement.tryAgain(query->breakpoints);
       }
       for (const Span span : round)
-        plan({{span, query->hasSymbols ? withSymbols(span) : Grain{}}, query, Origin::Rerun});
+        plan({{span, query->hasSymbols ? withSymbols(span) : Grain{.isRerun = true}},
+              query,
+              Origin::Rerun});
     } else if (query->unfit > 0 && query->boxes > 0 && coarsen(query->relaxation)) {
       query->unfit = query->boxes = query->breakpoints = 0;
       plan({{problem.route.whole(), firstGrain(problem.request)}, query, Origin::Part});
@@ -323,7 +379,11 @@ void prove(approx_verifier &verifier, const SegmentProblem &problem, const appro
   for (const Program &needed : {writer.program, eval, writer.finalActivation})
     needs.add(needed);
   SegmentList list(verifier, options, needs, problem.route.queries());
-  Splitter splitter(program, list.executor.device().width());
+  // Each part repeats the planes' products, which cost as much as dozens of rows if they are
+  // precise.
+  const Device &device = list.executor.device();
+  Splitter splitter(program, device.width(),
+                    device.isCpu() && program.work > 50 * APPROX_LEAST_SPREAD);
   const SegmentJob job{problem, writer,  withSymbols ? &*withSymbols : nullptr, eval, shard.end - 1,
                        list,    splitter};
   list.run([&](Worker &worker) { SegmentWorker(job, worker).work(); },

@@ -22,8 +22,8 @@ constexpr double kPartsPerWorker = 3;
 
 } // namespace
 
-Splitter::Splitter(const approx_program &program, int workers)
-    : leastWorkspace(program.least_workspace), workers(workers),
+Splitter::Splitter(const approx_program &program, int workers, bool isSpread)
+    : leastWorkspace(program.least_workspace), isSpread(isSpread), workers(isSpread ? 1 : workers),
       secondsPerSegment(static_cast<double>(program.work) * kGuessedSecondsPerMultiplyAdd) {}
 
 double Splitter::room(int64_t workspace) const {
@@ -47,6 +47,17 @@ int64_t Splitter::firstParts(int64_t queriesLeft, int64_t workspace) const {
 int64_t Splitter::partsAfterOverflow(const approx_outcome &outcome, int64_t workspace) const {
   const double parts = std::ceil(rowBytes(outcome, workspace) / (kFill * room(workspace)));
   return static_cast<int64_t>(std::clamp(parts, 2.0, 64.0));
+}
+
+double Splitter::longestAfter(double before, Span stretch, const approx_outcome &outcome,
+                              int64_t workspace) const {
+  constexpr double kFastestGrowth = 1.5;
+  const double spare = kFill * kFill * room(workspace) / rowBytes(outcome, workspace);
+  if (isSpread && outcome.progress == APPROX_WORKSPACE_FULL)
+    return std::min(before, length(stretch) * spare * kFill);
+  return outcome.progress == APPROX_FINISHED
+             ? std::max(before, length(stretch) * std::min(spare, kFastestGrowth))
+             : before;
 }
 
 // An overflow usually shows in an early layer, and so costs less than a needless part's forward

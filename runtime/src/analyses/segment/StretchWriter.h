@@ -29,6 +29,7 @@ public:
   const bool isGeneral;
   const Program finalActivation; ///< Only if `program` leaves out the network's last curve.
   const Program program;
+  const bool isDeep; ///< Then every run may make symbols.
 };
 
 } // namespace approx::runtime
