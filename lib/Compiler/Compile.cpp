@@ -6,6 +6,7 @@
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Approx/Approx.h"
 #include "approx/Dialect/Kernel/Passes.h"
+#include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/Passes.h"
 #include "approx/Dialect/Weights/Weights.h"
 #include "approx/Package/Package.h"
@@ -214,6 +215,10 @@ ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptio
                    options)))
     return kBadInput;
   if (options.emit == Emit::Mlir) {
+    // An edit of the dump's network would not reach its twin.
+    for (auto twin : llvm::make_early_inc_range(module.getOps<func::FuncOp>()))
+      if (twin.getName().ends_with(net::kUnfolded))
+        twin.erase();
     std::string text;
     llvm::raw_string_ostream stream(text);
     module.print(stream); // `<<` would leave out the resources, which hold the weights.

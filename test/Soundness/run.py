@@ -218,7 +218,7 @@ SUITES = {
     "deep": lambda _: depth.CASES,
     "precise": lambda count: numbered(partial(precision.random_case, build), 5)(count) | precision.CASES,
     "screens": lambda count: numbered(screens.random_case, 3)(count) | screens.CASES,
-    "teams": lambda _: {"teams": teams.case},
+    "teams": lambda _: {"teams": teams.case, "flags": teams.flags_case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
     "long-sum": lambda _: {"planes": bounds.long_sum_case, "rows": bounds.long_row_case},

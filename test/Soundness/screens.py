@@ -44,7 +44,7 @@ def gap_case(product, rng):
     region = (["--center", 0.3, "--eps", 1], [Box.around([0.3], [1])])
     questions = bounds.Questions(network, rng, [region])
     module = product.run_passes(screening(only_crown(product, network)), "--approx-to-kernel")
-    mutant = edits.edit_lines(module, "crown.f64", "constant", edits.scale_constants(1.12, 1.13, 0.5))
+    mutant = edits.edit_lines(module, "crown.f64", "constant", edits.scale_constants(1.12, 1.13, 0.25))
     return require_caught(lambda module: check(product, module, questions), module, mutant)
 
 

@@ -1,6 +1,7 @@
 #include "exec/Cores.h"
 
 #include <algorithm>
+#include <cfenv>
 #include <memory>
 #include <thread>
 #include <vector>
@@ -12,16 +13,19 @@ struct alignas(64) CacheLine {
   std::byte bytes[64];
 };
 
-/// Nothing has run if this throws.
+/// Nothing has run if this throws. The caller gets all the floating-point flags that were raised,
+/// since an evaluation that raises none counts as exact.
 void runOnThreads(const approx_sites &sites, int helpers) {
   constexpr int64_t kPartsPerThread = 16;
   const int64_t part = std::max<int64_t>(1, sites.count / (kPartsPerThread * (helpers + 1)));
   const int64_t lines = sites.scratch_size / int64_t{sizeof(CacheLine)} + 1;
   const auto scratch = std::make_unique_for_overwrite<CacheLine[]>(lines * (helpers + 1));
   std::atomic<int64_t> next = 0;
+  std::atomic<int> raised = 0;
   const auto work = [&](int thread) {
     for (int64_t begin = next.fetch_add(part); begin < sites.count; begin = next.fetch_add(part))
       sites.run(&sites, &scratch[thread * lines], begin, std::min(begin + part, sites.count));
+    raised |= std::fetestexcept(FE_ALL_EXCEPT);
   };
   std::vector<std::jthread> threads;
   try {
@@ -31,6 +35,8 @@ void runOnThreads(const approx_sites &sites, int helpers) {
     work(0); // Those that have started share the work.
   }
   work(0);
+  threads.clear();
+  std::feraiseexcept(raised);
 }
 
 } // namespace

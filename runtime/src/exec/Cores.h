@@ -22,7 +22,7 @@ public:
   static int64_t spread(void *cores, const approx_sites *sites) noexcept;
 
 private:
-  alignas(64) std::atomic<int> idle;
+  std::atomic<int> idle;
 };
 
 } // namespace approx::runtime

@@ -62,11 +62,11 @@ public:
     // Further helpers run only while other workers are idle, and reserve their workspaces then.
     const int64_t ready = std::min<int64_t>(team, threads / budget.workers);
     const bool keepsOthers = budget.workers * team == 1 && hasDefaultLimit;
-    std::vector<Pages> taken = verifier.kept->workspaces.take(
-        static_cast<int>(budget.workers * ready), budget.workspace, hugePages, keepsOthers);
+    workspaces = verifier.kept->workspaces.take(static_cast<int>(budget.workers * ready),
+                                                budget.workspace, hugePages, keepsOthers);
     workspaces.resize(budget.workers * team);
-    for (int64_t i = 0; i < std::ssize(taken); ++i)
-      workspaces[i / ready * team + i % ready] = std::move(taken[i]);
+    for (int64_t i = budget.workers * ready - 1; i > 0; --i)
+      std::swap(workspaces[i / ready * team + i % ready], workspaces[i]);
   }
 
   ~Cpu() override { verifier.kept->workspaces.giveBack(workspaces, budget.workspace); }
