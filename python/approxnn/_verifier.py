@@ -30,7 +30,15 @@ Norm: TypeAlias = float | Literal["inf"]
 Clip: TypeAlias = tuple[float, float] | None
 Precision: TypeAlias = Literal["auto", "f32", "f64"]
 BoundsMethod: TypeAlias = Literal[
-    "auto", "ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown", "complete"
+    "auto",
+    "ibp",
+    "zonotope",
+    "forward",
+    "crown-ibp",
+    "fast-lin",
+    "crown",
+    "alpha-crown",
+    "complete",
 ]
 JacobianMethod: TypeAlias = Literal[
     "auto", "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "linear"

@@ -30,7 +30,7 @@ Real randomReal(std::mt19937_64 &random) {
 
 // Each operation is monotone in each operand, so it is enough to check the ends.
 TEST_F(Rounding, ASplitScaleHoldsTheQuotientToTwiceThePrecision) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed): failures must repeat.
   std::lognormal_distribution<double> size(0, 4);
   for (int trial = 0; trial < 2000; ++trial) {
     const Real x{size(random)};

@@ -32,7 +32,9 @@ def normalised_network(rng):
             w, scale, shift, mean, variance = (
                 real(tensors[f"{name}{i}"]) for name in ("w", "scale", "shift", "mean", "variance")
             )
-            x = np.maximum((x @ w / 3 - mean) * scale / np.sqrt(variance + real(EPSILON)) + shift, 0)
+            x = np.maximum(
+                (x @ w / 3 - mean) * scale / np.sqrt(variance + real(EPSILON)) + shift, 0
+            )
         return x
 
     return proto, function

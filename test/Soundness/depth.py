@@ -33,7 +33,9 @@ def widest(record):
 def points_case(product, rng):
     network = stack(rng, 48, 24, RELU)
     module = product.dump(network, "--analyses=bounds", "--stage=approx")
-    verifier = product.compile(keep_programs(module, ["enclose", *bounds.programs_for("zonotope", "f64")]))
+    verifier = product.compile(
+        keep_programs(module, ["enclose", *bounds.programs_for("zonotope", "f64")])
+    )
     questions = bounds.Questions(network, rng, [random_boxes(network.inputs, rng)])
     bounds.check(product, verifier, questions, ["ibp", "zonotope"], ["f64"])
     for method in ("ibp", "zonotope"):
@@ -41,6 +43,9 @@ def points_case(product, rng):
         (record,) = verifier.ask(1, "bounds", *words)
         if record["method"] != method or widest(record) > 1e-4 * max(record["upper"]):
             raise Imprecise(f"a single point gives {record}")
+    (record,) = verifier.ask(1, "bounds", *words[:4], "--timeout", 600)
+    if record["method"] != "ibp" or widest(record) > 1e-4 * max(record["upper"]):
+        raise Imprecise(f"the default method gives {record}")
     return f"a width of {widest(record):.1e}"
 
 

@@ -53,7 +53,11 @@ def add_attribute(name):
 
     def added(line):
         head, colon, types = line.rpartition(" : ")
-        return (f"{head[:-1]}, {name}}}" if head.endswith("}") else f"{head} {{{name}}}") + colon + types
+        return (
+            (f"{head[:-1]}, {name}}}" if head.endswith("}") else f"{head} {{{name}}}")
+            + colon
+            + types
+        )
 
     return added
 

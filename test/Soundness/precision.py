@@ -79,14 +79,18 @@ def dead_case(product, rng):
     """Half of a wide layer is surely dead, and gets no rows. Others are dead only at the start."""
     network = Network(3).dense(matrix(rng, 3, 260), matrix(rng, 1, 260)[0]).activate(RELU)
     network.dense(matrix(rng, 260, 34, 0.1), [0.0, -99.0] * 17).activate(RELU)
-    network = depth.stack(rng, 40, 5, RELU, network).dense([[1.0, -1.0]] * 5).skip(matrix(rng, 34, 2), 4)
+    network = (
+        depth.stack(rng, 40, 5, RELU, network).dense([[1.0, -1.0]] * 5).skip(matrix(rng, 34, 2), 4)
+    )
     module = product.dump(network, "--analyses=segment", "--stage=approx")
     queries = exact_segments(network, rng, 1)
     check = partial(check_module, ExactProduct(**vars(product)), queries, rng)
     kernels = product.run_passes(module, "--approx-to-kernel")
     is_test = lambda kernel: "cmpf ole" in kernel and "scan" not in kernel  # noqa: E731
     at_lower_end = edits.replace(r"(kernel\.get %\d+)#1", r"\1#0")
-    return require_caught(check, module, edits.edit_kernels(kernels, "segment", at_lower_end, is_test))
+    return require_caught(
+        check, module, edits.edit_kernels(kernels, "segment", at_lower_end, is_test)
+    )
 
 
 def check_module(product, queries, rng, module):
@@ -142,7 +146,9 @@ def mutant_case(make, is_exact, change, where, product, rng):
     network, ends = make(rng)
     module = precise_kernels(product, network)
     queries = [segments.Segment(network, rng, *pair) for pair in ends] * 4
-    check = partial(check_module, ExactProduct(**vars(product)) if is_exact else product, queries, rng)
+    check = partial(
+        check_module, ExactProduct(**vars(product)) if is_exact else product, queries, rng
+    )
     return require_caught(check, module, edits.edit_kernels(module, "segment", change, where))
 
 

@@ -216,7 +216,9 @@ SUITES = {
     "products": lambda count: numbered(partial(products.case, build), 4)(count) | products.CASES,
     "product-mutants": lambda _: product_mutants.CASES,
     "deep": lambda _: depth.CASES,
-    "precise": lambda count: numbered(partial(precision.random_case, build), 5)(count) | precision.CASES,
+    "precise": lambda count: (
+        numbered(partial(precision.random_case, build), 5)(count) | precision.CASES
+    ),
     "screens": lambda count: numbered(screens.random_case, 3)(count) | screens.CASES,
     "teams": lambda _: {"teams": teams.case, "flags": teams.flags_case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},

@@ -20,7 +20,9 @@ def only_crown(product, network):
 def screening(module):
     """No second pass then mends what a screen has got wrong."""
     for precision in bounds.PRECISIONS:
-        module = edits.edit_lines(module, f"crown.{precision}", r"approx\.tighten ", edits.add_attribute("screens"))
+        module = edits.edit_lines(
+            module, f"crown.{precision}", r"approx\.tighten ", edits.add_attribute("screens")
+        )
     return module
 
 
@@ -32,19 +34,23 @@ def check(product, module, questions):
 def random_case(index, product, rng):
     """Its two last layers give every topology a hidden layer to screen."""
     name, network = random_network(rng, index, PIECEWISE_LINEAR)
-    network.activate(RELU).dense(matrix(rng, network.outputs, 7)).activate(RELU).dense(matrix(rng, 7, 2))
+    network.activate(RELU).dense(matrix(rng, network.outputs, 7)).activate(RELU).dense(
+        matrix(rng, 7, 2)
+    )
     module = screening(only_crown(product, network))
     return f"{name}: {check(product, module, bounds.Questions(network, rng))}"
 
 
 def gap_case(product, rng):
-    """relu(z) - z reaches 0.2. The row for z takes a slope of 1, which the chord's intercept does not fit."""
+    """relu(z) - z reaches 0.2. The row for z takes a slope of 1, and the chord has another."""
     network = Network(1).activate(RELU).dense([[-1.0]], [0.5]).skip([[1.0]])
     network.activate(RELU).dense([[1.0]]).skip([[-1.0]], 2)
     region = (["--center", 0.3, "--eps", 1], [Box.around([0.3], [1])])
     questions = bounds.Questions(network, rng, [region])
     module = product.run_passes(screening(only_crown(product, network)), "--approx-to-kernel")
-    mutant = edits.edit_lines(module, "crown.f64", "constant", edits.scale_constants(1.12, 1.13, 0.25))
+    mutant = edits.edit_lines(
+        module, "crown.f64", "constant", edits.scale_constants(1.12, 1.13, 0.25)
+    )
     return require_caught(lambda module: check(product, module, questions), module, mutant)
 
 
@@ -59,7 +65,7 @@ def checkpoints_case(product, rng):
 
 
 def reach_case(product, rng):
-    """An objective on one output leaves most neurons out, and is as tight as that output's bounds."""
+    """An objective on one output leaves most neurons out, and is no looser for it."""
     builder = Builder(rng, "plain", [RELU])
     value = builder.begin(Shape(1, 40, 5))
     for _ in range(3):
@@ -76,7 +82,9 @@ def reach_case(product, rng):
     rows = [[int(i == output) for i in range(network.outputs)] for output in chosen]
     (part,) = verifier.ask(1, *words, "--objective", product.table("rows", rows))
     for side in ("lower", "upper"):
-        if any(abs(whole[side][i] - bound) > 1e-9 for i, bound in zip(chosen, part[side], strict=True)):
+        if any(
+            abs(whole[side][i] - bound) > 1e-9 for i, bound in zip(chosen, part[side], strict=True)
+        ):
             raise Imprecise(f"{verifier.command} gives {part}")
     return "the same bounds"
 

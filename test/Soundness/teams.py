@@ -43,14 +43,26 @@ def flags_case(product, rng):
     spread = [(site, 0, int(site == 200)) for site in range(shape.sites)]
     network.add(Linear(shape, [Term(0, spread, [ones, odd])]))
     network.activate(RELU)
-    network.add(Linear(shape, [Term(2, [(site, site, 0) for site in range(shape.sites)], [ones * shape.channels])]))
+    network.add(
+        Linear(
+            shape,
+            [Term(2, [(site, site, 0) for site in range(shape.sites)], [ones * shape.channels])],
+        )
+    )
     network.activate(RELU)
-    network.add(Linear(flat(1), [Term(4, [(0, site, 0) for site in range(shape.sites)], [[[1.0]] * shape.channels])]))
+    network.add(
+        Linear(
+            flat(1),
+            [Term(4, [(0, site, 0) for site in range(shape.sites)], [[[1.0]] * shape.channels])],
+        )
+    )
     verifier = product.compile(network, "--analyses=verify")
     rounded = (shape.sites - 1) * shape.channels**2 + shape.channels
     lines = ["(declare-const X_0 Real) (declare-const Y_0 Real)", "(assert (= X_0 1))"]
     for relation, false in (("<=", "sat"), (">", "unsat")):
-        file = product.write("tie.vnnlib", "\n".join([*lines, f"(assert ({relation} Y_0 {rounded}))"]))
+        file = product.write(
+            "tie.vnnlib", "\n".join([*lines, f"(assert ({relation} Y_0 {rounded}))"])
+        )
         for _ in range(5):
             (record,) = verifier.ask(1, "verify", file, "--threads", 4)
             if record["verdict"] == false:

@@ -24,7 +24,16 @@ DERIVATIVES = ["auto", "fast-lip", "recurjac", "recurjac-f0", "recurjac-f1", "li
 METHODS = {
     "eval": ["auto"],
     "segment": ["exact", "approxline", "box", "zonotope", "sampling"],
-    "bounds": ["auto", "ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alpha-crown"],
+    "bounds": [
+        "auto",
+        "ibp",
+        "zonotope",
+        "forward",
+        "crown-ibp",
+        "fast-lin",
+        "crown",
+        "alpha-crown",
+    ],
     "radius": ["crown"],
     "jacobian": DERIVATIVES,
     "lipschitz": ["auto"],

@@ -130,7 +130,7 @@ void Executor::report(const Job &job) {
 void Executor::checkLimits() {
   if (const approx_ending reason = limitReached(options, began))
     stopWith(reason);
-  if (secondsKept > 0 && withTimeLeft(options, began).timeout <= secondsKept)
+  if (secondsKept > 0 && secondsLeft() <= secondsKept)
     std::atomic_ref(hurry).store(1);
   if (!isStopped())
     return;
@@ -146,7 +146,7 @@ void Executor::stopWith(approx_ending reason) {
 }
 
 bool Executor::keepTime(double seconds) {
-  const bool isMoreLeft = withTimeLeft(options, began).timeout > seconds;
+  const bool isMoreLeft = secondsLeft() > seconds;
   if (isMoreLeft)
     secondsKept = seconds;
   return isMoreLeft;

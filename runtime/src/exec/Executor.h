@@ -57,6 +57,9 @@ public:
   /// Runs a batch, unless its time has passed. Then its queries stay APPROX_STOPPED.
   void run(int worker, Batch &batch, Until until);
 
+  /// Of the timeout, which there must be.
+  double secondsLeft() const { return withTimeLeft(options, began).timeout; }
+
   /// Keeps the last seconds of the timeout for other work. False if no more than that is left.
   bool keepTime(double seconds);
 

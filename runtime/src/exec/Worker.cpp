@@ -28,9 +28,7 @@ void writeOptions(const Pass &pass, int64_t forms, const BoundsRecord &record) {
   record.setInteger(Field::Forms, forms);
   record.setInteger(Field::Parallel, method.isParallel);
   record.setInteger(Field::Symbols, hasSymbols);
-  // The outputs' few rows need none of the parts that a hidden layer's do.
-  const int64_t parts = method.propagation == Propagation::OutputsBackward ? pass.parts.ofOutputs
-                                                                           : pass.parts.count();
+  const int64_t parts = pass.parts.count();
   record.setInteger(Field::Parts, substitutes ? parts : 0);
   record.setInteger(Field::HiddenParts, isBackward ? parts : 0);
   record.setInteger(Field::Steps, pass.effort.steps);
@@ -185,8 +183,6 @@ bool Worker::makeRoom(Pass &pass) {
     return true;
   }
   constexpr int64_t kMostParts = 1 << 14;
-  if (propagation == Propagation::OutputsBackward)
-    return growWorkspace() || (pass.parts.ofOutputs < kMostParts && (pass.parts.ofOutputs *= 2));
   Parts &parts = pass.parts;
   // Parts do not shrink a zonotope. They go first, since dropping symbols changes the answer.
   if (parts.count() >= kCheapParts && parts.firstZonotopeHasSymbols &&

@@ -20,7 +20,6 @@ struct Parts {
 
   int64_t needed;
   int64_t forThreads;
-  int64_t ofOutputs = 1; ///< For a method that goes back from nothing else.
   bool firstZonotopeHasSymbols = true;
 };
 

@@ -82,13 +82,13 @@ void Bounder::bound(approx_method method, const Queries &queries) {
   until = Until::Stop;
 }
 
-void Bounder::improve(const Queries &queries) {
+void Bounder::improve(approx_method method, const Queries &queries, Until limit) {
   const Queries finished = those(queries, isOnTrack);
   for (Query *query : finished)
     query->precision = plan.precision;
-  until = Until::Hurry;
+  until = limit;
   if (!finished.empty())
-    runFirst(plan.method, finished);
+    runFirst(method, finished);
   until = Until::Stop;
 }
 

@@ -14,8 +14,8 @@ public:
   /// Forgets all bounds, and finds new ones. `method` is one whose programs the plan needs.
   void bound(approx_method method, const Queries &queries);
 
-  /// Tightens their bounds by the plan's method, unless the call has to hurry first.
-  void improve(const Queries &queries);
+  /// Tightens the bounds of those that have finished, unless the limit comes first.
+  void improve(approx_method method, const Queries &queries, Until limit);
 
   /// One pass: tightens each query in its own precision, or sets its status to why it could not.
   void run(approx_method method, const Queries &queries, int steps = 0);

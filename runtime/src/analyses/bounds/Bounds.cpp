@@ -71,18 +71,39 @@ Needs needsOf(const Plan &plan, const Objective &objective, const approx_region 
   return needs;
 }
 
-/// CROWN-IBP, and then the plan's method while that leaves CROWN-IBP time for the queries up to
-/// `end`.
-void boundInTime(Bounder &quick, Bounder &thorough, Executor &executor, const Queries &queries,
-                 int64_t end) {
-  constexpr double kCaution = 1.5;
-  const Stopwatch watch;
-  quick.bound(APPROX_METHOD_CROWN_IBP, queries);
-  const auto later =
-      static_cast<double>(end - 1 - queries.back()->index) / executor.device().workers();
-  if (executor.keepTime(kCaution * later * watch.seconds() / static_cast<double>(queries.size())))
-    thorough.improve(queries);
-}
+/// Gives each query IBP, CROWN-IBP and then the plan's method. Each of those may take only the time
+/// that the later queries do not need for the one before it.
+class Pacer {
+public:
+  Pacer(const Plan &plan, Worker &worker, int64_t endOfQueries)
+      : plan(plan), executor(worker.executor), endOfQueries(endOfQueries), ibp(plan, worker),
+        crownIbp(plan, worker), last(plan, worker) {}
+
+  void bound(const Queries &queries) {
+    constexpr double kCaution = 1.5;
+    const double later =
+        static_cast<double>(endOfQueries - 1 - queries.back()->index) / executor.device().workers();
+    const auto count = static_cast<double>(queries.size());
+    const Stopwatch watch;
+    ibp.bound(APPROX_METHOD_IBP, queries);
+    const double first = watch.seconds() / count;
+    const bool fitsAll = executor.secondsLeft() > (later + count) * secondsForBoth;
+    executor.keepTime(kCaution * later * first);
+    crownIbp.improve(APPROX_METHOD_CROWN_IBP, queries, fitsAll ? Until::Stop : Until::Hurry);
+    if (queries.front()->ran.method != APPROX_METHOD_CROWN_IBP)
+      return;
+    secondsForBoth = watch.seconds() / count;
+    if (executor.keepTime(kCaution * later * secondsForBoth))
+      last.improve(plan.method, queries, Until::Hurry);
+  }
+
+private:
+  const Plan &plan;
+  Executor &executor;
+  int64_t endOfQueries;
+  Bounder ibp, crownIbp, last;      ///< Each learns which precision its method needs.
+  double secondsForBoth = HUGE_VAL; ///< Of IBP and CROWN-IBP, for one query.
+};
 
 void checkTolerance(const approx_bounds_request &request, const Objective &objective) {
   if (request.tolerance == 0)
@@ -119,7 +140,8 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   Plan plan(verifier, request.effort, options, region, queries, 2 * objective.rows());
   if (objective.usesLabel())
     plan.expectMargins();
-  plan.isPaced = request.effort.method == APPROX_METHOD_AUTO && options.timeout > 0;
+  plan.isPaced = request.effort.method == APPROX_METHOD_AUTO && options.timeout > 0 &&
+                 plan.method != APPROX_METHOD_IBP;
   Worklist<Answers> list(verifier, options, needsOf(plan, objective, region), queries);
   approx_bounds_batch shared{};
   shared.common.device = list.executor.device().name();
@@ -128,7 +150,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
 
   const auto work = [&](Worker &worker) {
     Bounder bounder(plan, worker);
-    Bounder quick(plan, worker);
+    Pacer pacer(plan, worker, shardOf(options, queries).end);
     std::vector<Query> posed;
     for (Worklist<Answers>::Hand hand; list.exchange(hand);) {
       if (!checksFirst)
@@ -138,8 +160,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
       for (Query &query : posed)
         query.precision = plan.precision;
       if (plan.isPaced)
-        boundInTime(quick, bounder, worker.executor, addressesOf(posed),
-                    shardOf(options, queries).end);
+        pacer.bound(addressesOf(posed));
       else
         bounder.bound(plan.method, addressesOf(posed));
       hand.finished.emplace_back(hand.firstQuery, Answers(posed, shared));

@@ -27,6 +27,14 @@ void checkEffort(const approx_effort &effort) {
     throw badInput("steps: must be positive, and are only for the method alpha-crown");
 }
 
+approx_method methodFor(const approx_verifier &verifier, int64_t varying) {
+  // At a point of a deep network, IBP goes on to a precise chain, which no other method matches.
+  if (varying == 0 && hasProgram(verifier, ProgramId::Enclose))
+    return APPROX_METHOD_IBP;
+  return cheapestMethod(Use::Reported, verifier.module.input_size, varying,
+                        parseDescription(verifier.module.description).neurons);
+}
+
 } // namespace
 
 Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
@@ -36,11 +44,8 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
       formsPerRun(std::min(forms, formsThatFit(verifier.module.output_size))),
       alsoIbp(asked.method == APPROX_METHOD_AUTO && forms > 0) {
   checkEffort(asked);
-  method = asked.method == APPROX_METHOD_AUTO
-               ? cheapestMethod(Use::Reported, verifier.module.input_size,
-                                mostPerturbed(region, queries),
-                                parseDescription(verifier.module.description).neurons)
-               : static_cast<approx_method>(asked.method);
+  method = asked.method == APPROX_METHOD_AUTO ? methodFor(verifier, mostPerturbed(region, queries))
+                                              : static_cast<approx_method>(asked.method);
   if (kMethods[method].optimises())
     steps = stepsOfRuns(asked.steps, options.timeout > 0);
   precision = static_cast<approx_precision>(asked.precision);

@@ -41,7 +41,7 @@ struct Plan {
   bool alsoIbp;             ///< Whether the answer is cut to IBP's.
   std::vector<int> steps;   ///< Of each run of alpha-CROWN.
   bool keepsSlopes = false; ///< Whether queries get them, from the methods that have them.
-  /// Whether every query gets CROWN-IBP first, and `method` as far as the timeout allows.
+  /// Whether every query gets IBP first, and CROWN-IBP and `method` as far as the timeout allows.
   bool isPaced = false;
   bool hasManyMargins = false;
 };

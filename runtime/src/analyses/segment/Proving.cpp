@@ -61,6 +61,9 @@ constexpr double kPassesPerSegment = 50;
 /// Thousands of parts cost more than a larger workspace does.
 constexpr double kGrowBelowLength = 0x1p-12;
 
+/// With more multiply-adds in its planes, one run keeps several threads busy by itself.
+constexpr int64_t kWorkToSpread = int64_t{50} * APPROX_LEAST_SPREAD;
+
 /// After this many, cutting stretches has proved useless for a query.
 constexpr int64_t kMostUnfit = 16;
 
@@ -382,8 +385,7 @@ void prove(approx_verifier &verifier, const SegmentProblem &problem, const appro
   // Each part repeats the planes' products, which cost as much as dozens of rows if they are
   // precise.
   const Device &device = list.executor.device();
-  Splitter splitter(program, device.width(),
-                    device.isCpu() && program.work > 50 * APPROX_LEAST_SPREAD);
+  Splitter splitter(program, device.width(), device.isCpu() && program.work > kWorkToSpread);
   const SegmentJob job{problem, writer,  withSymbols ? &*withSymbols : nullptr, eval, shard.end - 1,
                        list,    splitter};
   list.run([&](Worker &worker) { SegmentWorker(job, worker).work(); },
