@@ -193,7 +193,6 @@ private:
   }
 
   void addProducts(Expr site) {
-    constexpr int64_t kLeastRowsToPack = 32;
     const auto addListed = [&](bool ofDiagonals, Pointer scratch) {
       for (const Term &term : terms)
         if (term.rows.starts && term.product.isDiagonal == ofDiagonals)
@@ -211,7 +210,7 @@ private:
              {scratch.address(), (rows.starts + site).address(), rows.entries.address()});
     };
     if (contract && packingBytes(k.machine, contract) > 0)
-      k.when(state.endOfRows - state.firstRow >= kLeastRowsToPack, addPacked,
+      k.when(state.endOfRows - state.firstRow >= leastRowsToPack(), addPacked,
              [&] { addListed(false, {}); });
     else
       addListed(false, {});
@@ -221,6 +220,12 @@ private:
         call(freshProduct(k.code, term.product),
              {edges, edges + site, term.matrices, term.rows.freshStarts, state.keys.channel,
               state.keys.entry, rows.entries, state.keys.position});
+  }
+
+  /// A weight is copied in the time of one vector's multiply-adds with several rows. If all are
+  /// wanted, only the cache gains by that.
+  int64_t leastRowsToPack() {
+    return (contract.getWanted().empty() ? 2048 : 256) / bytesOf(grid.element);
   }
 
   /// Packed, if there is a `scratch`.

@@ -249,14 +249,14 @@ LLVM::LLVMFuncOp freshProduct(Code &code, const Product &product) {
 }
 
 int64_t packingBytes(const Machine &machine, kernel::ContractOp contract) {
-  constexpr int64_t kLeastChannels = 32;
+  const int64_t leastChannels = 256 / bytesOf(contract.getGrid().element);
   constexpr int64_t kLargeMatrix = 1 << 15; // It gains even if all its channels are wanted.
   int64_t channels = 0;
   for (const net::TermAttr term : contract.getTerms().getAsRange<net::TermAttr>())
     channels = std::max(channels, term.isDiagonal() ? 0 : term.inputChannels());
   if (contract.getRows().empty() ||
       (contract.getWanted().empty() && channels * contract.getGrid().channels < kLargeMatrix) ||
-      std::min(channels, contract.getGrid().channels) < kLeastChannels)
+      std::min(channels, contract.getGrid().channels) < leastChannels)
     return 0;
   const int64_t stride = machine.stride(contract.getGrid());
   const int64_t whole =
