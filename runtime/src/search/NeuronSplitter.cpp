@@ -55,7 +55,6 @@ LayerBounds NeuronSplitter::boundLayers(const Subproblem &subproblem, int steps,
                                         HiddenBounds *known) {
   relaxer.clear();
   relaxer.addBox(subproblem.box, subproblem.needsF64);
-  relaxer.addRow({});
   return relaxer.runKeepingLayers(steps, known);
 }
 

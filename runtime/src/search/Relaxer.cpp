@@ -7,6 +7,18 @@
 
 namespace approx::runtime::verify {
 
+namespace {
+
+/// A program tightens only the neurons that its rows reach. Hidden bounds serve every case, so they
+/// are found beside a last row that reads all the property's outputs, and whose bound is not used.
+void markOutputs(const vnnlib::Property &property, std::span<double> row) {
+  for (const vnnlib::Constraint &constraint : property.constraints)
+    for (const vnnlib::Term &term : property.outputTerms(constraint))
+      row[term.index] = 1;
+}
+
+} // namespace
+
 void Relaxer::addBox(const Box &box, bool needsF64) {
   Item &item = queries.size() < items.size() ? items[queries.size()] : items.emplace_back();
   item.box = &box;
@@ -58,7 +70,9 @@ LayerBounds Relaxer::runKeepingLayers(int steps, HiddenBounds *known) {
   auto found = std::make_shared<HiddenBounds>(sizeOf(*crown.code, Field::HiddenLower));
   queries.front()->known = known;
   queries.front()->hidden = found.get();
+  addRow({}); // See `markOutputs`.
   run(steps > 0 ? APPROX_METHOD_ALPHA_CROWN : APPROX_METHOD_CROWN, steps);
+  items.front().combinations.pop_back();
   if (query(0).status != APPROX_ENDING_DONE)
     return {};
   return {std::move(found), outputs(0), watch.seconds()};
@@ -72,6 +86,8 @@ void Relaxer::runRows(approx_method method, int steps) {
     for (size_t row = 0; row < item.combinations.size(); ++row)
       combinations.writeForm(item.combinations[row], *item.box, item.outputRanges,
                              std::span(item.coefficients).subspan(row * outputs, outputs));
+    if (item.query.hidden)
+      markOutputs(problem.property, std::span(item.coefficients).last(outputs));
     // A query bounds rows from below, so it is given their negatives.
     for (double &coefficient : item.coefficients)
       coefficient = 0 - coefficient;
