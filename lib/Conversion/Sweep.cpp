@@ -1,6 +1,5 @@
 #include "Sweep.h"
 
-#include "approx/Activations/Activation.h"
 #include "approx/Dialect/Kernel/Kernel.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
@@ -116,10 +115,9 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
   start(hull);
 }
 
-// A layer with one site is nearly always reached whole, and so is all before it.
+// Outputs that share one site nearly always reach all the neurons before them.
 void Sweep::markReach() {
-  const auto hasSites = [](Value value) { return net::shapeOf(value).sites > 1; };
-  if (!hasSites(network.output) || llvm::any_of(network.layers, net::hasPartials))
+  if (net::shapeOf(network.output).sites == 1 || llvm::any_of(network.layers, net::hasPartials))
     return;
   const auto sum = [&](Value value, ValueRange marks, Uses uses) -> Value {
     return ReachOp::create(builder, typeFor<PointType>(value), marks,

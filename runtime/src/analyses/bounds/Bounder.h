@@ -26,16 +26,19 @@ private:
   void runChoosingPrecision(approx_method method, const Queries &queries);
   Pass passFor(approx_effort effort, const Queries &queries);
 
-  /// Cuts IBP's answers at single points to a zonotope's, where rounding has blurred them.
+  /// Cuts IBP's answers at single points to a precise chain's or a zonotope's, where rounding has
+  /// blurred them.
   void sharpenPoints(const Queries &queries);
 
   /// Tightens the queries, which go on naming the method that they have run, if any.
   void alsoRun(approx_method method, const Queries &queries);
 
-  /// The mean width that float32 gives at the centre of the query's region.
-  bool float32BlursPoints(const Query &query);
   /// What `measure` gives for a copy of the query whose region is only the centre.
   auto atCenter(const Query &query, const auto &measure);
+
+  bool float32BlursPoints(const Query &query);
+
+  /// The mean width that float32 gives at the centre of the query's region.
   double measureRounding(approx_method method, const Query &query);
 
   const Plan &plan;
