@@ -16,6 +16,8 @@ APPROX_EMBEDDED(libraryRuntime, approxLibraryRuntime)
 /// approx/cxx.h and approx/cuda.h, each with all that it includes.
 APPROX_EMBEDDED(apiHeader, approxApiHeader)
 APPROX_EMBEDDED(cudaHeader, approxCudaHeader)
+/// approx/launches.h.
+APPROX_EMBEDDED(cudaLaunches, approxCudaLaunches)
 /// The files in Templates.
 APPROX_EMBEDDED(cudaRecords, approxCudaRecords)
 APPROX_EMBEDDED(cudaEntries, approxCudaEntries)

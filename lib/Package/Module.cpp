@@ -53,12 +53,12 @@ Constant *describe(const Globals &g, ArrayRef<kernel::Field> fields) {
 
 Constant *describe(const Globals &g, const cuda::Code &code) {
   SmallVector<Constant *> kernels;
-  for (const auto &[name, source] : code.functions)
-    kernels.push_back(g.record({g.text(name), g.text(source)}));
+  for (const cuda::Function &function : code.functions)
+    kernels.push_back(g.record({g.text(function.name), g.text(function.source)}));
   SmallVector<Constant *> programs;
-  for (const auto &[name, leastWorkspace, steps] : code.programs)
-    programs.push_back(g.record(
-        {g.number(leastWorkspace), g.bytes(ArrayRef(steps)), g.number(std::ssize(steps))}));
+  for (const auto &[name, leastWorkspace, steps, phasesKernel] : code.programs)
+    programs.push_back(g.record({g.number(leastWorkspace), g.bytes(ArrayRef(steps)),
+                                 g.number(std::ssize(steps)), g.number(phasesKernel)}));
   return g.address(g.record(
       {g.text(code.prelude), g.address(g.record(kernels)), g.address(g.record(programs))}));
 }

@@ -72,7 +72,10 @@ void printBytes(raw_ostream &out, StringRef bytes) {
 void printKernelTable(raw_ostream &out, const cuda::Code &code, StringRef name) {
   out << "const Kernel kKernels[] = {\n";
   for (const cuda::Function &function : code.functions)
-    out << "    APPROX_KERNEL(" << name << '_' << function.name << "),\n";
+    if (function.isKernel)
+      out << "    APPROX_KERNEL(" << name << '_' << function.name << "),\n";
+    else
+      out << "    {},\n";
   out << "};\n";
 }
 
@@ -108,8 +111,8 @@ void printPrograms(raw_ostream &out, const cuda::Code &code, mlir::ModuleOp kern
     const std::string results = printFields(out, "kResults" + Twine(index), facts.results);
     rows << "    {\"";
     rows.write_escaped(program.name);
-    rows << formatv("\", {{{0}, {1}}, {{{2}, kSteps{3}, {4}}},\n", arguments, results,
-                    program.leastWorkspace, index, program.steps.size());
+    rows << formatv("\", {{{0}, {1}}, {{{2}, kSteps{3}, {4}, {5}}},\n", arguments, results,
+                    program.leastWorkspace, index, program.steps.size(), program.phasesKernel);
   }
   out << "const Program kPrograms[] = {\n" << table << "};\n";
 }
@@ -134,13 +137,14 @@ std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine
   const std::optional<cuda::Code> code = lowerToCuda(kernels, machine, constants);
   if (!code)
     return std::nullopt;
+  const auto [guard, launches] = embedded::cudaLaunches().split("#include \"approx/module.h\"");
   std::string source;
   raw_string_ostream out(source);
   out << "// Written by approx-opt. nvcc builds all of this file. NVRTC builds only its kernels, "
          "and\n"
          "// a C++ compiler only the rest.\n\n"
-      << "#ifndef __CUDACC_RTC__\n#include \"" << name << ".cuh\"\n#endif\n\nnamespace " << name
-      << "_kernels {\n"
+      << "#ifndef __CUDACC_RTC__\n#include \"" << name << ".cuh\"\n"
+      << guard << launches << "#endif\n\nnamespace " << name << "_kernels {\n"
       << formatv("constexpr long long kInputs = {0}, kOutputs = {1};\n",
                  sizeNamed(kernels, abstract::kInputSize),
                  sizeNamed(kernels, abstract::kOutputSize))
@@ -148,7 +152,7 @@ std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine
       << code->prelude;
   for (const cuda::Function &function : code->functions) {
     const auto [before, after] = StringRef(function.source).split(function.name + "(");
-    out << before << name << '_' << function.name << '(' << after;
+    out << before << (function.isKernel ? name.str() + '_' : "") << function.name << '(' << after;
   }
   out << "#endif\n\n" << named(embedded::cudaRecords(), name) << "\n#ifndef __CUDACC_RTC__\n";
 

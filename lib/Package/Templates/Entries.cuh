@@ -23,13 +23,14 @@ struct Program {
 
 static_assert(sizeof(Transfer) == sizeof(approx_cuda_launch), "all kernels take as many bytes");
 
-constexpr int64_t kLongestAxis = 65535; // CUDA's limit on a grid's y and z.
+using approx_launches::divideUp;
+using approx_launches::kLongestAxis;
+using approx_launches::lesser;
+
 constexpr int64_t kBlocksWanted = 2048; // For a kernel that can share its work out.
 constexpr int64_t kMostRows = kOutputs > 16 ? kOutputs : 16;
 constexpr double kInfinity = __builtin_huge_val();
 
-int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
 int64_t aligned(int64_t bytes) { return divideUp(bytes, 64) * 64; }
 uint64_t addressOf(const void *pointer) { return reinterpret_cast<uintptr_t>(pointer); }
 bool isNamed(const char *name, const char *wanted) { return __builtin_strcmp(name, wanted) == 0; }
@@ -76,14 +77,14 @@ public:
     const int64_t fitting =
         queue->workspace_size / (records + aligned(program->plan.least_workspace));
     require(fitting > 0, "the workspace is too small for one query. See workspace_size");
-    const int64_t together = least(least(fitting, call.queries), kLongestAxis);
+    const int64_t together = lesser(lesser(fitting, call.queries), kLongestAxis);
     for (; t.first < call.queries && status == APPROX_OK; t.first += together) {
-      launch.queries = least(together, call.queries - t.first);
+      launch.queries = lesser(together, call.queries - t.first);
       launch.workspace = addressOf(queue->workspace) + together * records;
       launch.workspace_size = (queue->workspace_size / together - records) / 64 * 64;
       bind(program->signature, call, t);
       start(APPROX_KERNEL(MODEL_write_records), launch.queries, 1, 1, kTransferThreads, &t);
-      walk(program->plan.steps, program->plan.step_count, 0);
+      walk(program->plan);
       if (t.sinks[0].array)
         start(APPROX_KERNEL(MODEL_read_records), launch.queries, 1, 1, kTransferThreads, &t);
     }
@@ -114,7 +115,7 @@ private:
           const int64_t rows = field.has_rows ? 2 * int64_t{source.rows} : 1;
           source.to = take(buffer, rows * field.size, rows);
           source.isInteger = field.element == APPROX_INTEGER;
-          counts[i] = source.constant;
+          counts[i] = source.isInteger ? int64_t(source.constant) : 0;
         }
       check(field, buffer);
     }
@@ -139,25 +140,15 @@ private:
     return buffer;
   }
 
-  void walk(const approx_cuda_step *steps, int64_t count, int depth) {
-    for (const approx_cuda_step *step = steps; step < steps + count; step += 1 + step->length) {
-      if (step->kernel == APPROX_CUDA_REPEAT) {
-        int64_t &round = launch.rounds[depth];
-        for (round = 0; double(round) < counts[step->count] && status == APPROX_OK; ++round)
-          walk(step + 1, step->length, depth + 1);
-      } else if (step->kernel == APPROX_CUDA_CALL ||
-                 (step->kernel == APPROX_CUDA_ONCE && launch.rounds[step->count] == 0)) {
-        const approx_cuda_step *holder =
-            step->kernel == APPROX_CUDA_CALL ? step - step->count : step;
-        walk(holder + 1, holder->length, depth);
-      }
-      if (step->kernel < 0)
-        continue;
-      const int64_t z = divideUp(launch.queries, step->queries);
-      const int64_t y = step->shares != 0 ? divideUp(kBlocksWanted, step->blocks * z) : 1;
-      launch.table = launch.constants + step->table;
-      start(kKernels[step->kernel], step->blocks, least(y, kMostShares), z, step->threads, &launch);
-    }
+  void walk(const approx_cuda_program &plan) {
+    const auto startOne = [this](const approx_launches::Launch &one) {
+      start(kKernels[one.kernel], one.grid[0], one.grid[1], one.grid[2], one.threads,
+            one.parameter);
+      return status == APPROX_OK;
+    };
+    approx_launches::Walk<decltype(startOne)>(
+        plan, launch, {counts, launch.queries, kBlocksWanted, kMostShares}, startOne)
+        .run();
   }
 
   void start(Kernel kernel, int64_t x, int64_t y, int64_t z, int64_t threads, void *parameter) {
@@ -184,7 +175,7 @@ private:
   const approx_cuda_queue *queue;
   approx_error *error;
   approx_cuda_launch launch{};
-  double counts[APPROX_MOST_ARGUMENTS]{}; ///< The arguments that are constants.
+  int64_t counts[APPROX_MOST_ARGUMENTS]{}; ///< The arguments that are whole constants.
 };
 
 int64_t workspaceSize(int64_t queries) {
@@ -192,9 +183,9 @@ int64_t workspaceSize(int64_t queries) {
   for (const Program &program : kPrograms)
     each = each > program.plan.least_workspace ? each : program.plan.least_workspace;
   // A row can take as much again as a query that makes none.
-  const int64_t forRows = least(256 * each, int64_t(64) << 20) + 8 * each + (1 << 18);
-  const int64_t copies = 16 * (kInputs + least(kMostRows, 64) * kOutputs);
-  return least(queries > 1 ? queries : 1, kLongestAxis) * aligned(each + forRows + copies);
+  const int64_t forRows = lesser(256 * each, int64_t(64) << 20) + 8 * each + (1 << 18);
+  const int64_t copies = 16 * (kInputs + lesser(kMostRows, 64) * kOutputs);
+  return lesser(queries > 1 ? queries : 1, kLongestAxis) * aligned(each + forRows + copies);
 }
 
 bool isType(int32_t type) { return type == APPROX_FLOAT32 || type == APPROX_FLOAT64; }

@@ -20,7 +20,7 @@ public:
         k.use(op->getOperand(0));
     });
     for (const BlockArgument sum : loop.body().getArguments())
-      define(sum, text("tile.sum({0})", sum.getArgNumber()));
+      define(sum, text("sums.sum({0})", sum.getArgNumber()));
     for (auto [plane, value] : llvm::zip(loop.planes(), print(loop.body())))
       k.line("{0} = {1};", placeIn(plane), value);
     return success(isExact);
@@ -73,7 +73,7 @@ private:
   std::string entryIn(Value rows) { return text("scan.in({0})", k.use(rows)); }
 
   static std::string counter(kernel::RoundOp op) {
-    return text("launch.rounds[{0}]", kernel::depthOfCounter(op.getCounter()));
+    return text("step.rounds[{0}]", kernel::depthOfCounter(op.getCounter()));
   }
 
   std::string entryOf(kernel::LookupOp op) {
@@ -91,7 +91,9 @@ private:
       place += text(" + i64({0}) * {1}", names.lookup(op.getRow()), field.size);
     if (const ElementsAttr order = op.getOrderAttr())
       place += text(" + {0}[neuron.at({1})]", k.order(order, grid, k.stride(grid)), k.stride(grid));
-    return text("{0}[{1}]", Kernel::numbers(field), place);
+    const bool mayBeLent = !field.isResult && !field.isInteger && !field.hasRows;
+    return mayBeLent ? text("query.read(launch, {0}, {1})", field.index, place)
+                     : text("{0}[{1}]", Kernel::numbers(field), place);
   }
 
   /// Empty if the field has no rows.

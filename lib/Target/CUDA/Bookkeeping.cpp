@@ -14,10 +14,10 @@ namespace {
 Blocks eachSiteOf(Value buffer) { return {kernel::gridOf(BufferPlan::ownerOf(buffer)).sites}; }
 
 void printMergePass(Kernel &k, kernel::MergeOp op, bool fills) {
-  k.beginForQuery(fills ? "fill" : "count", eachSiteOf(op));
+  k.begin(fills ? "fill" : "count", eachSiteOf(op));
   for (const Value rows : op.getRows())
     k.use(rows);
-  k.line("mergeSite<{0}>(query, {1}, [&](const Window &window) {{", fills, k.use(op));
+  k.line("mergeSite<{0}>(query, block.x, {1}, [&](const Window &window) {{", fills, k.use(op));
   for (auto [term, rows] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), op.getRows()))
     k.line("window.mark(query, {0}, {1});", k.edges(term, eachSiteOf(op).blocks), k.use(rows));
   k.line("});");
@@ -25,7 +25,7 @@ void printMergePass(Kernel &k, kernel::MergeOp op, bool fills) {
 
 void print(Kernel &k, kernel::MergeOp op) {
   printMergePass(k, op, false);
-  k.beginForQuery("reserve", kOneBlock);
+  k.begin("reserve", kOneBlock);
   const std::string result = k.use(op);
   k.line("reserveMerged(query, {0}, {1});", result, k.liveSlots(op));
   printMergePass(k, op, true);
@@ -33,27 +33,26 @@ void print(Kernel &k, kernel::MergeOp op) {
 
 void print(Kernel &k, kernel::RelistOp op) {
   const auto useBoth = [&] { return std::array{k.use(op.getRows()), k.use(op)}; };
-  k.beginForQuery("reserve", kOneThread);
+  k.begin("reserve", kOneThread);
   auto names = useBoth();
-  k.line("{1}.reserve(query, {2}, {0}.starts[{3}]);", names[0], names[1], k.liveSlots(op),
-         eachSiteOf(op).blocks);
-  k.beginForQuery("fill", eachSiteOf(op));
+  k.line("{1}.reserve(query, {2}, copied({0}, {1}).count());", names[0], names[1], k.liveSlots(op));
+  k.begin("fill", eachSiteOf(op));
   names = useBoth();
-  k.line("copyLists({0}, {1});", names[0], names[1]);
+  k.line("copied({0}, {1}).fill(block.x);", names[0], names[1]);
 }
 
 void print(Kernel &k, kernel::GatherOp op) {
   const int64_t neurons = kernel::gridOf(op).neurons();
   const int64_t channels = kernel::gridOf(op.getSource()).channels;
-  k.beginForQuery("", {llvm::divideCeilSigned(neurons, kThreads)});
+  k.begin("", {llvm::divideCeilSigned(neurons, kThreads)});
   const std::string source = k.use(op.getSource());
   const std::string result = k.use(op);
-  k.line("gather<{0}, {1}, {2}>({3}, {4}, {5});", neurons, op.run(), op.getLargest(), source,
+  k.line("gather<{0}, {1}, {2}>(block, {3}, {4}, {5});", neurons, op.run(), op.getLargest(), source,
          k.constant(k.constants.places(op.getTable(), channels, channels), "int"), result);
 }
 
 StringRef isFirstRound(Operation *op) {
-  return kernel::repeatDepth(op) == 0 ? "true" : "launch.rounds[0] == 0";
+  return kernel::repeatDepth(op) == 0 ? "true" : "step.rounds[0] == 0";
 }
 
 void print(Kernel &k, kernel::LoadOp op) {
@@ -61,19 +60,19 @@ void print(Kernel &k, kernel::LoadOp op) {
   const kernel::Field given = kernel::fieldOf(op);
   const std::string live = k.liveSlots(op);
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
-  k.beginForQuery("reserve", kOneThread);
+  k.begin("reserve", kOneThread);
   k.line("reserveLoaded(query, {0}, {1}, {2} ? lesser(*{3}, {4}.rows) : 0);", k.use(op), live,
          isFirstRound(op), Kernel::numbers(kernel::countOf(op)), Kernel::buffer(given));
-  k.beginForQuery("fill", eachSiteOf(op));
-  k.line("fillLoaded(query, {0}, {1}, {2});", k.use(op), Kernel::numbers(given), order);
+  k.begin("fill", eachSiteOf(op));
+  k.line("fillLoaded(query, block.x, {0}, {1}, {2});", k.use(op), Kernel::numbers(given), order);
 }
 
 void print(Kernel &k, kernel::StoreOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
-  k.beginForQuery("", eachSiteOf(op.getRows()));
-  k.line("if ({0}) storeRows(query, {1}, {2}, {3});", isFirstRound(op), k.use(op.getRows()),
-         Kernel::buffer(kernel::fieldOf(op)), order);
+  k.begin("", eachSiteOf(op.getRows()));
+  k.line("if ({0}) storeRows(query, block.x, {1}, {2}, {3});", isFirstRound(op),
+         k.use(op.getRows()), Kernel::buffer(kernel::fieldOf(op)), order);
 }
 
 void print(Kernel &k, kernel::PickOp op) {
@@ -83,7 +82,7 @@ void print(Kernel &k, kernel::PickOp op) {
   const std::string picked = text("const Picked<{0}, {1}> picked(*{2}, {3});", grid.sites,
                                   grid.channels, Kernel::numbers(kernel::fieldOf(op)),
                                   k.order(inverseOrder(op.getOrder()), {grid.neurons(), 1}, 1));
-  k.beginForQuery("", kOneThread);
+  k.begin("", kOneThread);
   k.line("{0}", picked);
   for (auto [plane, one] : llvm::zip(op.getInputs().drop_back(), op.getBuffers())) {
     const std::string input = k.use(plane);
@@ -94,7 +93,7 @@ void print(Kernel &k, kernel::PickOp op) {
   const auto useBoth = [&] { return llvm::join(std::array{k.use(source), k.use(result)}, ", "); };
   const std::string live = k.liveSlots(result);
   k.line("picked.reserve(query, {0}, {1});", useBoth(), live);
-  k.beginForQuery("fill", eachSiteOf(result));
+  k.begin("fill", eachSiteOf(result));
   k.line("{0}", picked);
   k.line("picked.fill({0});", useBoth());
 }
@@ -102,9 +101,9 @@ void print(Kernel &k, kernel::PickOp op) {
 void print(Kernel &k, kernel::ReportOp op) {
   const Grid grid = kernel::gridOf(op.getRows());
   const std::string order = k.order(op.getOrder(), grid, grid.channels);
-  k.beginForQuery("reserve", kOneThread);
+  k.begin("reserve", kOneThread);
   k.line("reserveEvents(launch, query, {0});", k.use(op.getRows()));
-  k.beginForQuery("fill", kOneBlock);
+  k.begin("fill", kOneBlock);
   k.line("fillEvents(launch, query, {0}, {1});", k.use(op.getRows()), order);
 }
 
@@ -112,7 +111,7 @@ void print(Kernel &k, kernel::ReportOp op) {
 
 void printBookkeeping(Kernel &k, Operation *op) {
   const auto call = [&](StringRef skeleton, Blocks blocks) {
-    k.beginForQuery("", blocks);
+    k.begin("", blocks);
     k.line("{0}(query);", skeleton);
   };
   TypeSwitch<Operation *>(op)

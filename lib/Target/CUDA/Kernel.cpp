@@ -6,16 +6,10 @@ using namespace mlir;
 
 namespace approx::cuda {
 
-void Kernel::begin(StringRef step, Blocks blocks) {
-  parts.push_back({step.empty() ? name : name + "_" + step.str(), blocks, ""});
+void Kernel::begin(StringRef suffix, Blocks blocks, Serves serves) {
+  parts.push_back({suffix.empty() ? name : name + "_" + suffix.str(), blocks, serves, ""});
   declared.clear();
   depth = 1;
-}
-
-void Kernel::beginForQuery(StringRef step, Blocks blocks) {
-  begin(step, blocks);
-  line("const Query query(launch, blockIdx.z);");
-  line("if (!query.runs()) return;");
 }
 
 void Kernel::addLine(StringRef line) {
@@ -26,7 +20,7 @@ void Kernel::addLine(StringRef line) {
 
 std::string Kernel::bind(TableEntry::Kind kind, int64_t value) {
   table.push_back({kind, value});
-  return text("launch.table[{0}]", table.size() - 1);
+  return text("step.table[{0}]", table.size() - 1);
 }
 
 std::string Kernel::bind(TableEntry::Kind kind, Value buffer) {
@@ -39,7 +33,7 @@ std::string Kernel::constant(int64_t offset, StringRef type) {
 
 std::string Kernel::weights(ElementsAttr values, Type element, int64_t padded) {
   table.push_back({TableEntry::Kind::Table, signature.placeOf(values), element, padded});
-  return text("launch.constant<{0}>(launch.table[{1}])", spell(element), table.size() - 1);
+  return text("launch.constant<{0}>(step.table[{1}])", spell(element), table.size() - 1);
 }
 
 std::string Kernel::order(ElementsAttr order, Shape shape, int64_t padded) {
@@ -66,7 +60,9 @@ std::string Kernel::numbers(const kernel::Field &field) {
   return text("query.field<{0}>({1})", field.isInteger ? "i64" : "double", buffer(field));
 }
 
-std::string Kernel::use(Value buffer) {
+std::string Kernel::use(Value buffer) { return declare(buffer, true); }
+
+std::string Kernel::declare(Value buffer, bool isPlaced) {
   buffer = BufferPlan::ownerOf(buffer);
   auto [entry, isNew] = declared.try_emplace(buffer);
   if (!isNew)
@@ -80,9 +76,9 @@ std::string Kernel::use(Value buffer) {
     line("{0} *const {1} = query.fixed<{0}>({2});", spell(grid.element), variable, offset);
   } else {
     const bool isListed = kernel::hasListed(buffer);
-    line("const Rows<{0}, {1}, {2}, {3}, {4}> {5}(query, {6}{7});", spell(grid.element), grid.sites,
+    line("Rows<{0}, {1}, {2}, {3}, {4}> {5}(query, {6}{7}{8});", spell(grid.element), grid.sites,
          grid.channels, isListed, kernel::hasFresh(buffer), variable, offset,
-         isListed ? ", " + bind(TableEntry::Kind::Slot, buffer) : "");
+         isListed ? ", " + bind(TableEntry::Kind::Slot, buffer) : "", isPlaced ? "" : ", false");
   }
   return variable;
 }

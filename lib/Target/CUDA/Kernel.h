@@ -10,9 +10,12 @@
 namespace approx::cuda {
 
 /// As in Skeletons/Query.cuh.
-constexpr int32_t kThreads = 128;
-constexpr int32_t kSoloThreads = 512;
+constexpr int32_t kThreads = APPROX_PHASE_THREADS;
+constexpr int32_t kMostThreads = 512;
 constexpr int32_t kWarp = 32;
+
+/// One block can play this many in less time than a few launches take.
+constexpr int64_t kFewBlocks = 8;
 
 /// The fields of `approx_cuda_step` with the same names.
 struct Blocks {
@@ -20,10 +23,19 @@ struct Blocks {
   int32_t threads = kThreads;
   int64_t queries = 1;
   bool shares = false;
+  bool isHeavy = false; ///< Whether even a few such blocks are too much work for one.
 };
 
 constexpr Blocks kOneThread{.threads = 1};
-constexpr Blocks kOneBlock{.threads = kSoloThreads};
+/// As a phase it has fewer threads.
+constexpr Blocks kOneBlock{.threads = kMostThreads};
+
+/// Whom a function's blocks serve.
+enum class Serves {
+  RunningQuery, ///< One `query` each, unless that has failed.
+  AnyQuery,
+  Tile ///< Several queries, which the function finds itself.
+};
 
 /// A number in the table that a function is launched with.
 struct TableEntry {
@@ -58,16 +70,15 @@ public:
   struct Part {
     std::string name;
     Blocks blocks;
+    Serves serves;
     std::string body;
   };
 
   Kernel(std::string name, const KernelSignature &signature, Stride stride, ConstantPool &constants)
       : stride(stride), constants(constants), name(std::move(name)), signature(signature) {}
 
-  /// Begins a function. `step` ends its name.
-  void begin(llvm::StringRef step, Blocks blocks);
-  /// The same, for a function whose blocks each serve one `query`, unless that has failed.
-  void beginForQuery(llvm::StringRef step, Blocks blocks);
+  /// Begins a function, where `launch`, `step` and `block` are declared. `suffix` ends its name.
+  void begin(llvm::StringRef suffix, Blocks blocks, Serves serves = Serves::RunningQuery);
 
   /// Adds a line, indented to suit the braces so far. In `format`, `{{` is an opening brace.
   template <typename... Parts>
@@ -90,6 +101,8 @@ public:
 
   /// Names a plane or rows. The first call in a function declares it, so make that one early.
   std::string use(mlir::Value buffer);
+  /// The first use of rows that this same function gives their place in the arena.
+  std::string useUnplaced(mlir::Value rows) { return declare(rows, false); }
 
   Stride stride;
   ConstantPool &constants;
@@ -98,6 +111,7 @@ public:
 
 private:
   void addLine(llvm::StringRef line);
+  std::string declare(mlir::Value buffer, bool isPlaced);
 
   std::string name;
   const KernelSignature &signature;
@@ -105,12 +119,13 @@ private:
   int depth = 0;
 };
 
-/// `hasBatches` says that the program makes no rows, so that queries come by the thousand.
-mlir::LogicalResult printLoop(Kernel &k, kernel::Loop loop, bool hasBatches);
+/// `hasBatches` says that the program makes no rows, so that queries come by the thousand. If
+/// `listsFrom` is not null, the loop copies those rows' lists in place of a kernel before it.
+mlir::LogicalResult printLoop(Kernel &k, kernel::Loop loop, bool hasBatches, mlir::Value listsFrom);
 /// Prints any kernel but a loop or a repeat.
 void printBookkeeping(Kernel &k, mlir::Operation *op);
 
-/// Prints a body, where `query` and `neuron` are declared, and `tile` if it has sums. Its scans
+/// Prints a body, where `query` and `neuron` are declared, and `sums` if it has any. Its scans
 /// visit the rows in `span`.
 mlir::LogicalResult printBody(Kernel &k, kernel::Loop loop);
 

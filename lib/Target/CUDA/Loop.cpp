@@ -8,27 +8,33 @@ using namespace mlir;
 namespace approx::cuda {
 namespace {
 
-/// Threads across a tile of rows, as in `RowTile`. A tile of planes has at least as many.
-constexpr int64_t kLeastAcross = 8;
-/// The most lines in a tile of planes that serves extra queries.
-constexpr int64_t kTallestTile = 64;
+/// As in Skeletons/Tile.cuh.
+constexpr int64_t kAcross = 16;
+constexpr int64_t kLines = 8;
+constexpr int64_t kMostColumns = 4;
+
+/// One block can make a contraction's rows, or its planes, if each takes so few multiply-adds.
+constexpr int64_t kLightWork = 8192;
 
 class LoopPrinter {
 public:
-  LoopPrinter(Kernel &k, kernel::Loop loop)
+  LoopPrinter(Kernel &k, kernel::Loop loop, Value listsFrom)
       : k(k), loop(loop), contract(dyn_cast<kernel::ContractOp>(loop.operation())),
-        grid(loop.grid()), sums(loop.body().getNumArguments()),
-        isListed(loop.rows() && kernel::hasListed(loop.rows())) {}
+        listsFrom(listsFrom), grid(loop.grid()), sums(loop.body().getNumArguments()),
+        isListed(loop.rows() && kernel::hasListed(loop.rows())),
+        work(contract ? kernel::multiplyAdds(contract.getTerms()) : 0) {}
 
   LogicalResult run(bool hasBatches) {
     if (isListed && treatsRowsAlone())
       return printRows(/*withBody=*/true);
     if (isListed && failed(printRows(/*withBody=*/false)))
       return failure();
-    if (failed(sums > 0 ? printPlanes(hasBatches) : printNeurons()))
+    const bool sharesWeights = sums > 0 && contract.getWeights().empty() &&
+                               !contract.getCompensated() && (hasBatches || work > kLightWork);
+    if (failed(sharesWeights ? printPlaneTile(hasBatches) : printNeurons()))
       return failure();
     if (loop.emits()) {
-      k.beginForQuery("group", kOneBlock);
+      k.begin("group", kOneBlock);
       k.line("groupFresh(query, {0});", k.use(loop.rows()));
     }
     return success();
@@ -42,14 +48,24 @@ private:
                         [](kernel::ScanOp scan) { return scan.getInitial().empty(); });
   }
 
-  /// How many channels a block takes, and how many such panels the grid has.
-  std::pair<int64_t, int64_t> panels(int64_t narrowest) const {
-    const int64_t width = std::clamp<int64_t>(llvm::PowerOf2Ceil(grid.channels), narrowest, kWarp);
-    return {width, grid.sites * llvm::divideCeilSigned(grid.channels, width)};
+  /// How many channels each thread of a tile takes.
+  int64_t tileColumns() const {
+    return std::clamp<int64_t>(llvm::PowerOf2Ceil(grid.channels) / kAcross, 1, kMostColumns);
+  }
+
+  int64_t panelsOf(int64_t width) const {
+    return grid.sites * llvm::divideCeilSigned(grid.channels, width);
+  }
+
+  uint64_t absoluteLines(int64_t queries) {
+    uint64_t lines = 0;
+    for (int64_t line = 0; line < sums * queries; ++line)
+      lines |= uint64_t{contract.getAbsolute()[line % sums]} << line;
+    return lines;
   }
 
   /// Declares a term, and returns its name.
-  std::string declareTerm(size_t index) {
+  std::string declareTerm(size_t index, bool isSparse = false) {
     const auto term = cast<net::TermAttr>(contract.getTerms()[index]);
     const Type stored = grid.element.isF32() || term.isIndexed()
                             ? grid.element
@@ -59,26 +75,49 @@ private:
     const int64_t block = kernel::summingFor(contract) == kernel::Summing::ByBlock
                               ? kernel::kSumBlock
                               : term.inputChannels();
-    k.line("const Term<{0}, {1}, {2}, {3}, {4}> term{5}{{{6}, {7}};", spell(stored),
-           term.inputChannels(), stride, term.isDiagonal(), block, index, edges,
-           term.isIndexed() ? text("Query(launch, 0).fixed<{0}>({1})", spell(stored),
-                                   k.bind(TableEntry::Kind::Offset, contract.weightsOf(index)))
+    k.line("const Term<{0}, {1}, {2}, {3}, {4}, {5}> term{6}{{{7}, {8}};", spell(stored),
+           term.inputChannels(), stride, term.isDiagonal(), block, isSparse, index, edges,
+           term.isIndexed() ? k.use(contract.weightsOf(index))
                             : k.weights(term.getMatrices(), stored, stride));
     return text("term{0}", index);
   }
 
+  /// `call` takes a term and its planes.
+  void addPlanes(StringRef call) {
+    for (size_t index = 0; index < contract.getTerms().size(); ++index) {
+      const std::string term = declareTerm(index);
+      k.line("sums.{0}{1}, step.table + {2});", call, term, k.table.size());
+      for (const Value plane : contract.planesOf(index))
+        k.bind(TableEntry::Kind::Offset, plane);
+    }
+  }
+
+  /// Declares the block's `list`.
+  void declareList(StringRef result, int64_t panels) {
+    if (!listsFrom)
+      return k.line("const Span list = {0}.listedAt(block.x / {1});", result, panels);
+    const std::string source = k.use(listsFrom);
+    k.line("const Span list = copied({0}, {1}).listWithin(query, {2}, block.x / {3}, "
+           "block.x % {3} == 0 && block.y == 0);",
+           source, result, k.liveSlots(loop.rows()), panels);
+  }
+
   LogicalResult printRows(bool withBody) {
-    const auto [width, blocks] = panels(kLeastAcross);
-    k.beginForQuery("rows", {.blocks = blocks, .shares = true});
-    const std::string result = k.use(loop.rows());
+    const int64_t blocks = panelsOf(kAcross * tileColumns());
+    // A wide layer whose rows are only copied has many, but one that is fed by few channels seldom.
+    const bool isHeavy = work > kLightWork || (blocks > 2 && work <= 2 * grid.neurons());
+    k.begin("rows", {.blocks = blocks, .shares = true, .isHeavy = isHeavy});
+    const std::string result = listsFrom ? k.useUnplaced(loop.rows()) : k.use(loop.rows());
+    declareList(result, blocks / grid.sites);
     SmallVector<std::string> products;
     for (auto [index, rows] : llvm::enumerate(contract ? contract.getRows() : ValueRange())) {
       const std::string input = k.use(rows);
-      products.push_back(text("tile.add(query, {0}{1}, {2});", declareTerm(index),
-                              contract.weightsOf(index) ? ".of(launch, query)" : "", input));
+      products.push_back(
+          text("tile.add(query, {0}, {1});", declareTerm(index, kernel::isSparse(rows)), input));
     }
-    k.line("for (RowTile<decltype({0}), {1}> tile({0}); tile.rowsLeft() > 0; tile.advance()) {{",
-           result, width / kLeastAcross);
+    k.line("for (RowTile<decltype({0}), {1}> tile({0}, list, block); tile.rowsLeft() > 0; "
+           "tile.advance()) {{",
+           result, tileColumns());
     for (const std::string &product : products)
       k.line("{0}", product);
     k.line("tile.store();");
@@ -93,30 +132,19 @@ private:
     return success();
   }
 
-  LogicalResult printPlanes(bool hasBatches) {
-    const auto [width, blocks] = panels(kLeastAcross);
-    const int64_t down = kThreads / width;
-    const int64_t turns = hasBatches ? std::clamp<int64_t>(kTallestTile / (down * sums), 1, 8) : 1;
-    uint64_t absolute = 0;
-    for (int64_t line = 0; line < sums * turns; ++line)
-      absolute |= uint64_t{contract.getAbsolute()[line % sums]} << line;
-    k.begin("", {.blocks = blocks, .queries = down * turns});
-    k.line("PlaneTile<{0}, {1}, {2}, {3}, {4}, {5:x}> tile;", spell(grid.element), grid.channels,
-           width, sums, turns, absolute);
-    for (size_t index = 0; index < contract.getTerms().size(); ++index) {
-      const std::string term = declareTerm(index);
-      k.line("tile.{0}(launch, {1}, launch.table + {2});",
-             contract.weightsOf(index)   ? "addIndexed"
-             : contract.getCompensated() ? "addCompensated"
-                                         : "add",
-             term, k.table.size());
-      for (const Value plane : contract.planesOf(index))
-        k.bind(TableEntry::Kind::Offset, plane);
-    }
-    k.line("const Neuron neuron = tile.neuron();");
+  // Few queries are better served by many small tiles.
+  LogicalResult printPlaneTile(bool hasBatches) {
+    const int64_t columns = hasBatches ? tileColumns() : 1;
+    const int64_t queries = hasBatches ? kLines / sums : 1;
+    k.begin("", {.blocks = panelsOf(kAcross * columns), .queries = kThreads / kAcross * queries},
+            Serves::Tile);
+    k.line("PlaneTile<{0}, {1}, {2}, {3}, {4}, {5:x}> sums(block);", spell(grid.element),
+           grid.channels, columns, sums, queries, absoluteLines(queries));
+    addPlanes("add(launch, ");
     k.line("#pragma unroll 1");
-    k.line("for (int turn = 0; turn < {0}; ++turn, tile.endTurn()) {{", turns);
-    k.line("const Query query(launch, tile.queryOf(turn));");
+    k.line("for (int turn = 0; turn < {0}; ++turn, sums.endTurn()) {{", columns * queries);
+    k.line("const Query query(launch, sums.queryIn(turn));");
+    k.line("const Neuron neuron = sums.neuronIn(turn);");
     k.line("if (!neuron.exists() || !query.runs()) continue;");
     const LogicalResult printed = printWholeBody();
     k.line("}");
@@ -124,11 +152,19 @@ private:
   }
 
   LogicalResult printNeurons() {
-    const auto [width, count] = panels(1);
-    k.beginForQuery("", {.blocks = llvm::divideCeilSigned(count, kThreads / width)});
-    k.line("const Neuron neuron = neuronOfThread<{0}, {1}, {2}>();", grid.sites, grid.channels,
+    const int64_t width = std::min<int64_t>(llvm::PowerOf2Ceil(grid.channels), kWarp);
+    const int64_t blocks = llvm::divideCeilSigned(panelsOf(width), kThreads / width);
+    const bool scans = kernel::holds<kernel::ScanOp>(loop.operation());
+    k.begin("", {.blocks = blocks,
+                 .isHeavy = blocks > 1 && (scans || (sums > 0 && work > kLightWork))});
+    k.line("const Neuron neuron = neuronOfThread<{0}, {1}, {2}>(block);", grid.sites, grid.channels,
            width);
     k.line("if (!neuron.exists()) return;");
+    if (sums > 0) {
+      k.line("NeuronSums<{0}, {1}, {2:x}> sums{{query, neuron};", spell(grid.element), sums,
+             absoluteLines(1));
+      addPlanes(contract.getCompensated() ? "addCompensated(" : "add(");
+    }
     return printWholeBody();
   }
 
@@ -141,15 +177,17 @@ private:
   Kernel &k;
   kernel::Loop loop;
   kernel::ContractOp contract;
+  Value listsFrom;
   const Grid grid;
   const int64_t sums;
   const bool isListed;
+  const int64_t work;
 };
 
 } // namespace
 
-LogicalResult printLoop(Kernel &k, kernel::Loop loop, bool hasBatches) {
-  return LoopPrinter(k, loop).run(hasBatches);
+LogicalResult printLoop(Kernel &k, kernel::Loop loop, bool hasBatches, Value listsFrom) {
+  return LoopPrinter(k, loop, listsFrom).run(hasBatches);
 }
 
 } // namespace approx::cuda

@@ -1,11 +1,11 @@
-// A program's launches, and the functions that all programs share.
-#include "Kernel.h"
+// A program's steps.
+#include "Library.h"
 
-#include "approx/Dialect/Kernel/Formulas.h"
 #include "approx/Target/Common/BufferPlan.h"
 #include "approx/Target/Common/Emitter.h"
 #include "approx/Target/Common/Program.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/TypeSwitch.h>
 
 using namespace mlir;
@@ -31,77 +31,48 @@ std::string prelude() {
                              {"kKeptSlot", BufferPlan::kKept},
                              {"kKeyBytes", kKeyBytes},
                              {"kLaunchBytes", sizeof(approx_cuda_launch)},
+                             {"kPhasesBytes", sizeof(approx_cuda_phases)},
+                             {"kMostPhases", APPROX_MOST_PHASES},
                              {"kMostArguments", APPROX_MOST_ARGUMENTS},
                              {"kMostResults", APPROX_MOST_RESULTS},
                              {"kMostRows", kernel::kMostRows}})
     source += text("constexpr long long {0} = {1};\n", name, value);
-  return source + kSkeletons.str();
+  return source + text("constexpr int kThreads = {0};\n", kThreads) + kSkeletons.str();
 }
 
-/// The functions of all kernels so far.
-class Library {
-public:
-  /// The steps lack their table.
-  struct Launches {
-    SmallVector<approx_cuda_step, 0> steps;
-    SmallVector<TableEntry, 0> table;
+Schedule scheduleOf(func::FuncOp program) {
+  constexpr int64_t kNarrowLayer = 4096;
+  if (!kernel::holds<kernel::EmitOp, kernel::LoadOp>(program))
+    return Schedule::Batches;
+  int64_t widest = 0;
+  kernel::forEachKernel(program.front(), [&](Operation *op) {
+    if (const kernel::Loop loop(op); loop)
+      widest = std::max(widest, loop.grid().neurons());
+  });
+  return widest <= kNarrowLayer ? Schedule::Narrow : Schedule::Wide;
+}
+
+/// The rows whose lists a relist or a merge only copies: from the same site, or from their only
+/// one.
+Value copiedBy(Operation *op) {
+  if (auto relist = dyn_cast<kernel::RelistOp>(op))
+    return relist.getRows();
+  auto merge = dyn_cast<kernel::MergeOp>(op);
+  if (!merge || merge.getRows().size() != 1)
+    return nullptr;
+  const Value source = merge.getRows().front();
+  const auto term = cast<net::TermAttr>(merge.getTerms()[0]);
+  const auto sites = static_cast<int64_t>(merge.getSites());
+  if (kernel::hasFresh(source) || !kernel::hasListed(source) || std::ssize(term.fanIn()) < sites ||
+      llvm::is_contained(term.fanIn(), 0))
+    return nullptr;
+  const auto staysPut = [&] {
+    return kernel::gridOf(source).sites == sites &&
+           term.getEdges().getShapedType().getDimSize(0) == sites &&
+           llvm::all_of(term.edgeList(), [](net::Edge edge) { return edge.output == edge.input; });
   };
-
-  Library(Code &code, Stride stride, ConstantPool &constants)
-      : stride(stride), constants(constants), code(code) {}
-
-  /// Null after a diagnostic.
-  const Launches *launchesOf(Operation *op, const KernelSignature &signature, bool hasBatches) {
-    auto [entry, isNew] = known.try_emplace({signature.words, hasBatches});
-    if (isNew) {
-      formula::expandAllIn(op);
-      Kernel k(kernelName(op), signature, stride, constants);
-      if (!kernel::Loop(op))
-        printBookkeeping(k, op);
-      else if (failed(printLoop(k, kernel::Loop(op), hasBatches)))
-        return nullptr;
-      entry->second = keep(k);
-    }
-    return &entry->second;
-  }
-
-  Launches keep(const Kernel &k) {
-    Launches launches{{}, k.table};
-    for (const Kernel::Part &part : k.parts)
-      launches.steps.push_back({.kernel = functionFor(part),
-                                .blocks = part.blocks.blocks,
-                                .threads = part.blocks.threads,
-                                .queries = part.blocks.queries,
-                                .shares = part.blocks.shares,
-                                .table = 0,
-                                .count = 0,
-                                .length = 0});
-    return launches;
-  }
-
-  Stride stride;
-  ConstantPool &constants;
-
-private:
-  /// Kernels with other weights can still come out as the same text.
-  int64_t functionFor(const Kernel::Part &part) {
-    auto [entry, isNew] = byText.try_emplace(part.name + part.body, std::ssize(code.functions));
-    if (isNew) {
-      const int64_t earlier = namesakes[part.name]++;
-      const std::string name = earlier == 0 ? part.name : text("{0}_{1}", part.name, earlier);
-      code.functions.push_back(
-          {name, text("\nextern \"C\" __global__ void __launch_bounds__({0}, 1)\n"
-                      "{1}(const Launch launch) {{\n{2}}\n",
-                      part.blocks.threads, name, part.body)});
-    }
-    return entry->second;
-  }
-
-  Code &code;
-  std::map<std::pair<SmallVector<uintptr_t, 0>, bool>, Launches> known;
-  llvm::StringMap<int64_t> byText;
-  llvm::StringMap<int64_t> namesakes;
-};
+  return kernel::gridOf(source).sites == 1 || staysPut() ? source : nullptr;
+}
 
 /// A plane is [site][channel]. Rows have two tables of starts.
 int64_t fixedBytes(Value buffer) {
@@ -116,7 +87,7 @@ public:
       : library(library), function(function), facts(facts), plan(function, fixedBytes),
         fixedStart(
             static_cast<int64_t>(llvm::alignTo(kFrameBytes + kSlotBytes * plan.slotCount(), 64))),
-        hasBatches(!kernel::holds<kernel::EmitOp, kernel::LoadOp>(function)) {}
+        schedule(scheduleOf(function)) {}
 
   FailureOr<Program> run() {
     const int64_t fixedEnd = fixedStart + plan.fixedSize();
@@ -129,18 +100,19 @@ public:
       return failure();
     addFraming("end", layout);
     return Program{facts.name, fixedEnd + leastKeys * (kKeyBytes + 8 * facts.tallies),
-                   std::move(steps)};
+                   std::move(steps),
+                   phases.empty() ? -1 : library.kernelForPhases(phases.getArrayRef())};
   }
 
 private:
   void addFraming(StringRef name, ArrayRef<int64_t> layout) {
     const KernelSignature none;
     Kernel k(name.str(), none, library.stride, library.constants);
-    k.begin("query", kOneThread);
+    k.begin("query", kOneThread, Serves::AnyQuery);
     const auto fields = llvm::map_to_vector(
         layout, [&](int64_t field) { return k.bind(TableEntry::Kind::Number, field); });
-    k.line("{0}Query(launch, Query(launch, blockIdx.z), {{{1}});", name, llvm::join(fields, ", "));
-    add(library.keep(k), none);
+    k.line("{0}Query(launch, query, {{{1}});", name, llvm::join(fields, ", "));
+    add(library.keep(k, schedule), none);
   }
 
   LogicalResult addKernels(Block &block) {
@@ -184,9 +156,25 @@ private:
     return added;
   }
 
+  /// The rows whose lists the kernel after `op` can copy in its place, or null. All that kernel's
+  /// blocks read the live slots, so none of those may change.
+  Value listedByNext(Operation *op) const {
+    if (!op || !isa<kernel::RelistOp, kernel::MergeOp>(op) ||
+        *op->user_begin() != op->getNextNode())
+      return nullptr;
+    const ArrayRef<int64_t> slots = plan.liveSlots(op->getResult(0));
+    return llvm::is_contained(slots.drop_front().drop_back(), slots.back()) ? nullptr
+                                                                            : copiedBy(op);
+  }
+
   LogicalResult addKernel(Operation *op) {
-    const KernelSignature signature(op);
-    const Library::Launches *launches = library.launchesOf(op, signature, hasBatches);
+    if (listedByNext(op))
+      return success();
+    KernelSignature signature(op);
+    const Value listsFrom = listedByNext(op->getPrevNode());
+    if (listsFrom)
+      signature.addBuffer(listsFrom);
+    const Library::Launches *launches = library.launchesOf(op, signature, schedule, listsFrom);
     if (launches)
       add(*launches, signature);
     return success(launches != nullptr);
@@ -197,8 +185,16 @@ private:
     for (const TableEntry entry : launches.table)
       numbers.push_back(resolve(entry, signature));
     const int64_t table = library.constants.numbers(numbers);
-    for (const approx_cuda_step &step : launches.steps)
-      steps.emplace_back(step).table = table;
+    for (approx_cuda_step step : launches.steps) {
+      step.table = table;
+      if (step.threads == 0) {
+        phases.insert(step.kernel);
+        step.count = llvm::find(phases, step.kernel) - phases.begin();
+        if (step.count > UINT16_MAX || table / 8 > UINT32_MAX)
+          llvm::reportFatalUsageError("the model is too large for a list of CUDA phases");
+      }
+      steps.push_back(step);
+    }
   }
 
   int64_t resolve(TableEntry entry, const KernelSignature &signature) {
@@ -225,8 +221,9 @@ private:
   const ProgramFacts &facts;
   const BufferPlan plan;
   const int64_t fixedStart;
-  const bool hasBatches;
+  const Schedule schedule;
   std::vector<approx_cuda_step> steps;
+  llvm::SetVector<int64_t> phases;         ///< Their functions.
   DenseMap<Operation *, int64_t> routines; ///< The step at which each begins.
 };
 
@@ -241,6 +238,8 @@ std::string describe(const Code &code, const approx_cuda_step &step, int64_t ind
   case APPROX_CUDA_CALL:
     return text("routine {0}", index - step.count);
   default:
+    if (step.threads == 0)
+      return text("{0}, for {1} blocks", code.functions[step.kernel].name, step.blocks);
     return text("{0}<<<({1}, {2}, queries / {3}), {4}>>>", code.functions[step.kernel].name,
                 step.blocks, step.shares ? "shares" : "1", step.queries, step.threads);
   }
@@ -250,7 +249,7 @@ std::string describe(const Code &code, const Program &program) {
   std::string name;
   llvm::raw_string_ostream stream(name);
   llvm::printEscapedString(program.name, stream);
-  std::string comment = text("\n// The program \"{0}\" launches:\n", name);
+  std::string comment = text("\n// The program \"{0}\" runs:\n", name);
   for (const auto [index, step] : llvm::enumerate(program.steps))
     comment += "//   " + describe(code, step, static_cast<int64_t>(index)) + "\n";
   return comment;

@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 /* Any change to these structs, or to what a program means, needs a new one. */
-#define APPROX_MODULE_VERSION 4
+#define APPROX_MODULE_VERSION 5
 
 /* If the network ends in one softmax over all its outputs, each program is there again with this
  * before its name, for the network without that softmax. */
@@ -183,17 +183,38 @@ typedef struct approx_program {
   int64_t packing_count;
 } approx_program;
 
-/* The one parameter of every CUDA kernel. Addresses are the device's. */
+/* The one parameter of a CUDA kernel. Addresses are the device's. */
 typedef struct approx_cuda_launch {
   uint64_t constants;
-  uint64_t table; /* The step's. */
+  uint64_t table;    /* The step's. */
+  int32_t rounds[4]; /* For each repeat around the step, outermost first, the rounds done. */
   approx_buffers buffers;
+  /* A bit for each real argument without rows: whether its numbers are floats, and whether a
+   * query's first number stands for all its others. */
+  uint64_t singles, uniforms;
   uint64_t events, outcomes; /* As in approx_call. */
   uint64_t workspace;        /* [queries][workspace_size], with any contents. */
   int64_t queries, event_capacity;
   int64_t workspace_size; /* A multiple of 64, and at least the program's `least_workspace`. */
-  int64_t rounds[4];      /* For each repeat around the step, outermost first, the rounds done. */
 } approx_cuda_launch;
+
+/* A small step is not launched: it is a phase, and one kernel runs a list of those. */
+typedef struct approx_cuda_phase {
+  uint16_t function, blocks; /* The step's `count` and `blocks`. */
+  /* The step's, over 8. With no blocks, it is instead the new value of `rounds[function]`. */
+  uint32_t table;
+} approx_cuda_phase;
+
+#define APPROX_MOST_PHASES 400
+#define APPROX_PHASE_THREADS 128
+
+/* That kernel's parameter, within CUDA's 4 KB. On a grid of (1, 1, z), block b serves the queries
+ * b, b + z and so on, all in slice b of the workspace. */
+typedef struct approx_cuda_phases {
+  approx_cuda_launch launch;
+  int64_t count;
+  approx_cuda_phase list[APPROX_MOST_PHASES];
+} approx_cuda_phases;
 
 /* Steps that launch nothing. All but a call hold the `length` steps that follow them. */
 enum approx_cuda_control {
@@ -203,11 +224,11 @@ enum approx_cuda_control {
   APPROX_CUDA_CALL = -4     /* Runs those of the routine that is `count` steps before it. */
 };
 
-/* A launch on a grid of (blocks, y, z), or a control. */
+/* A launch on a grid of (blocks, y, z), a phase or a control. launches.h walks them. */
 typedef struct approx_cuda_step {
   int64_t kernel; /* An index in the module's kernels, or an approx_cuda_control. */
   int64_t blocks;
-  int64_t threads;
+  int64_t threads; /* 0 for a phase. */
   int64_t queries; /* How many each z serves. */
   int64_t shares;  /* If not 0, any number of blocks along y share the work. Otherwise y is 1. */
   int64_t table;   /* An offset in the constants. */
@@ -219,8 +240,10 @@ typedef struct approx_cuda_program {
   int64_t least_workspace; /* For each query. */
   const approx_cuda_step *steps;
   int64_t step_count;
+  int64_t phases_kernel; /* -1 if there are no phases. Its source needs theirs before it. */
 } approx_cuda_program;
 
+/* A kernel, or a phase's function. */
 typedef struct approx_cuda_kernel {
   const char *name;
   const char *source;
@@ -266,7 +289,7 @@ static_assert(sizeof(approx_call) == 792 && sizeof(approx_program) == 104);
 static_assert(sizeof(approx_cuda_launch) == 768 && sizeof(approx_cuda_step) == 64);
 static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 72);
 static_assert(sizeof(approx_packing) == 96 && sizeof(approx_field) == 32);
-static_assert(sizeof(approx_sites) == 48);
+static_assert(sizeof(approx_sites) == 48 && sizeof(approx_cuda_phases) == 3976);
 #endif
 
 #endif

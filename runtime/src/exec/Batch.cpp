@@ -30,7 +30,9 @@ void Batch::layOut(Records &records, std::span<const approx_field> declared, int
     if (place.bound && std::ssize(place.bound->numbers) != declared[i].size)
       throw brokenModule(concat("gives \"", declared[i].name, "\" two sizes"));
     place.offset = records.size;
-    place.count = place.bound ? 0 : declared[i].size * (declared[i].has_rows ? place.rows : 1);
+    place.count = place.bound || place.loan.data
+                      ? 0
+                      : declared[i].size * (declared[i].has_rows ? place.rows : 1);
     records.size += static_cast<int64_t>(place.count);
   }
   records.numbers.resize(queries * records.size);

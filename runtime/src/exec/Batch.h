@@ -1,6 +1,7 @@
 // Some queries to one program: binds memory to each field of its signature.
 #pragma once
 
+#include "approx/core.h"
 #include "exec/Fields.h"
 
 #include <algorithm>
@@ -24,16 +25,22 @@ public:
 
   int64_t size() const { return std::ssize(outcomes); }
 
-  // These two take effect at the next `reset`, and do nothing if the program lacks the field.
+  // These three take effect at the next `reset`, and do nothing if the program lacks the field.
   /// A field with rows has none at first.
   void setRows(Field field, int64_t rows) { placeOf(field).rows = rows; }
   /// Gives the field this buffer, as its one row. Null undoes that.
   void bind(Field field, Buffer *buffer) { placeOf(field).bound = buffer; }
 
+  /// Has a card read a real argument from the caller's own array, whose rows must lie side by side.
+  /// One row serves every query, and one column every number. An empty array undoes that.
+  void lend(Field field, const approx_array &array) { placeOf(field).loan = array; }
+
+  const approx_array &loanOf(Field field) const { return places[static_cast<size_t>(field)].loan; }
+
   /// Starts a new batch, whose queries all count as stopped until a device has run them.
   void reset(int64_t queries, int64_t eventsPerQuery = 0);
 
-  /// It is empty if the program lacks the field, or if that is bound.
+  /// It is empty if the program lacks the field, or if that is bound or lent.
   std::span<double> numbers(int64_t query, Field field) {
     const Place &place = places[static_cast<size_t>(field)];
     Records &records = isResult(field) ? results : arguments;
@@ -78,6 +85,7 @@ private:
     size_t count = 0;
     int64_t rows = 0;
     Buffer *bound = nullptr;
+    approx_array loan{};
   };
 
   Place &placeOf(Field field) { return places[static_cast<size_t>(field)]; }

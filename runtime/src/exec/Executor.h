@@ -98,8 +98,8 @@ private:
   void fail(const Job &job);
 
   const approx_options &options;
-  const std::unique_ptr<Device> opened;
   Clock::time_point began = Clock::now();
+  const std::unique_ptr<Device> opened;
   const Job *inlined = nullptr;
   std::fenv_t callersEnvironment{};
   Clock::time_point nextProgress = began;

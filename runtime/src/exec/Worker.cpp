@@ -9,8 +9,22 @@ namespace {
 /// Up to here more parts cost little, and keep the workspace small.
 constexpr int64_t kCheapParts = 64;
 
+/// Where the queries are consecutive rows of plain arrays, a card widens those itself.
+void lendRegions(Batch &batch, const Queries &queries, bool mayLend) {
+  const Query &first = *queries.front();
+  for (size_t i = 0; mayLend && i < queries.size(); ++i)
+    mayLend = queries[i]->region == first.region &&
+              queries[i]->index == first.index + static_cast<int64_t>(i);
+  const BoxArrays box =
+      mayLend ? boxAsGiven(*first.region, first.index, std::ssize(queries)) : BoxArrays{};
+  batch.lend(Field::Center, box.center);
+  batch.lend(Field::Radius, box.radius);
+}
+
 void writeRegionOf(const Query &query, const BoundsRecord &record) {
-  const Outline outline = writeRegion(*query.region, query.index, record.center(), record.radius());
+  const Outline outline = record.center().empty() ? outlineOf(*query.region, query.index)
+                                                  : writeRegion(*query.region, query.index,
+                                                                record.center(), record.radius());
   record.setReal(Field::ClipLow, outline.clip.low);
   record.setReal(Field::ClipHigh, outline.clip.high);
   record.setReal(Field::Ball, outline.ball);
@@ -73,9 +87,10 @@ void read(const Pass &pass, Query &query, int64_t first, int64_t forms, bool tak
     query.absorbRivals(record[Field::RivalsLower], record[Field::RivalsUpper]);
   else if (forms > 0)
     query.absorbForms(first, record[Field::Bounds].first(forms));
-  if (const size_t inputs = record.center().size(); pass.keepsSlopes)
-    query.keepSlopes(first, static_cast<int64_t>(inputs),
-                     record[Field::Slopes].first(forms * inputs));
+  if (pass.keepsSlopes && forms > 0) {
+    const int64_t inputs = std::ssize(record[Field::Slopes]) / pass.formsPerRun;
+    query.keepSlopes(first, inputs, record[Field::Slopes].first(forms * inputs));
+  }
   if (pass.program != ProgramId::Slopes)
     return;
   query.slopes.clear();
@@ -134,6 +149,7 @@ Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
     throw std::logic_error("hidden bounds are of one region, and a batch would share them");
   bind(batch, Field::KnownLower, Field::KnownUpper, queries.front()->known);
   bind(batch, Field::HiddenLower, Field::HiddenUpper, queries.front()->hidden);
+  lendRegions(batch, queries, !device().isCpu() && boundsOutputs(pass.effort.method));
   batch.reset(std::ssize(queries));
   for (int64_t i = 0; i < batch.size(); ++i)
     write(pass, *queries[i], first, formsOf(*queries[i]), takesLabel, batch[i]);

@@ -102,9 +102,10 @@ private:
   }
 
   void deal(Hand &hand) {
-    // Batches shrink towards the end, so that workers finish together.
+    // On a CPU, batches shrink towards the end, so that workers finish together.
     const int64_t left = std::ssize(pending) + total - begun;
-    const int64_t size = std::clamp<int64_t>(left / (2 * workers - 1), 1, batchSize);
+    const int64_t turns = executor.device().isCpu() ? 2 * workers - 1 : 1;
+    const int64_t size = std::clamp<int64_t>(left / turns, 1, batchSize);
     for (; !pending.empty() && std::ssize(hand.tasks) < size; pending.pop_back())
       hand.tasks.push_back(std::move(pending.back()));
     hand.firstQuery = begun;

@@ -235,10 +235,27 @@ Outline writeRegion(const approx_region &region, int64_t query, std::span<double
     else
       copyRow(region.eps, query, radius);
   }
-  const Clip hull = hullOfClips(region, query);
+  const Outline outline = outlineOf(region, query);
   if (hasClipsForInputs(region))
-    cutToClips(region, query, hull, center, radius);
-  return {hull, isBall(region) ? valueAt(region.eps, query, 0) : 0};
+    cutToClips(region, query, outline.clip, center, radius);
+  return outline;
+}
+
+Outline outlineOf(const approx_region &region, int64_t query) {
+  return {hullOfClips(region, query), isBall(region) ? valueAt(region.eps, query, 0) : 0};
+}
+
+BoxArrays boxAsGiven(const approx_region &region, int64_t first, int64_t count) {
+  BoxArrays box{region.center, isBall(region) ? regionAt({}).eps : region.eps};
+  if (isExplicitBox(region) || hasClipsForInputs(region))
+    return {};
+  for (approx_array *array : {&box.center, &box.radius}) {
+    if (array->rows > 1 && array->stride != 0 && array->stride != array->columns)
+      return {};
+    array->data = withRow(*array, first, [](auto row) -> const void * { return row.data(); });
+    array->rows = std::min(array->rows, count);
+  }
+  return box;
 }
 
 bool isPoint(const approx_region &region, int64_t query) {

@@ -59,6 +59,16 @@ struct Outline {
   double ball;
 };
 
+Outline outlineOf(const approx_region &region, int64_t query);
+
+struct BoxArrays {
+  approx_array center, radius;
+};
+
+/// What `writeRegion` would write for these queries, if the caller's arrays hold just that, with
+/// their rows side by side. Otherwise both are empty.
+BoxArrays boxAsGiven(const approx_region &region, int64_t first, int64_t count);
+
 /// Writes a box that, with the outline, holds the query's region.
 Outline writeRegion(const approx_region &region, int64_t query, std::span<double> center,
                     std::span<double> radius);

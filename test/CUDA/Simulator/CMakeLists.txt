@@ -1,7 +1,7 @@
 # With build/simulator in LD_LIBRARY_PATH, a verifier's `--device cuda` runs on the processor.
 find_package(Boost REQUIRED COMPONENTS context)
 
-add_library(cuda-simulator SHARED Compile.cpp Driver.cpp Scheduler.cpp)
+add_library(cuda-simulator SHARED Compile.cpp Driver.cpp Races.cpp Scheduler.cpp)
 target_link_libraries(cuda-simulator PRIVATE ApproxModuleAbi Boost::context)
 target_compile_definitions(cuda-simulator PRIVATE
   SIMULATOR_COMPILER="${CMAKE_CXX_COMPILER}"

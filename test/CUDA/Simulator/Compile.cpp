@@ -35,17 +35,36 @@ bool succeeds(std::vector<std::string> command) {
 
 void *compileAndLoad(const std::string &source) {
   const fs::path builtins = fs::path(SIMULATOR_SOURCES) / "Builtins.cuh";
-  const std::string level = "-O" + std::to_string(setting("OPTIMIZE", 1));
-  const size_t hash = std::hash<std::string>()(source + level + contentsOf(builtins) +
-                                               contentsOf(builtins.parent_path() / "Machine.h"));
+  std::vector<std::string> command{SIMULATOR_COMPILER,
+                                   "-std=c++17",
+                                   "-O" + std::to_string(setting("OPTIMIZE", 1)),
+                                   "-march=native",
+                                   "-ffp-contract=off",
+                                   "-fPIC",
+                                   "-fvisibility=hidden",
+                                   "-shared",
+                                   "-fuse-ld=lld",
+                                   "-include",
+                                   builtins};
+  if (setting("RACES", 0) != 0)
+    command.insert(command.end(),
+                   {"-fsanitize=thread,alignment", "-fno-sanitize-recover=alignment",
+                    "-fno-sanitize-link-runtime", "-fno-sanitize-thread-func-entry-exit", "-mllvm",
+                    "-tsan-distinguish-volatile"});
+  if (setting("COUNTS", 0) != 0)
+    command.emplace_back("-DCOUNTS");
+  std::string key =
+      source + contentsOf(builtins) + contentsOf(builtins.parent_path() / "Machine.h");
+  for (const std::string &word : command)
+    key += word;
+  const size_t hash = std::hash<std::string>()(key);
   const fs::path library = fs::path(SIMULATOR_CACHE) / (std::to_string(hash) + ".so");
   if (!fs::exists(library)) {
     fs::create_directories(library.parent_path());
     const std::string draft = library.string() + "." + std::to_string(getpid());
     std::ofstream(draft + ".cu") << source;
-    if (!succeeds({SIMULATOR_COMPILER, "-std=c++17", level, "-march=native", "-ffp-contract=off",
-                   "-fPIC", "-fvisibility=hidden", "-shared", "-fuse-ld=lld", "-include", builtins,
-                   "-o", draft, "-x", "c++", draft + ".cu"}))
+    command.insert(command.end(), {"-o", draft, "-x", "c++", draft + ".cu"});
+    if (!succeeds(command))
       return nullptr;
     fs::rename(draft, library);
     fs::remove(draft + ".cu");

@@ -8,6 +8,9 @@ struct Index {
   unsigned x, y, z;
 };
 
+/// A volatile access counts as atomic.
+enum class Access { Read, Write, Atomic };
+
 /// The running thread's view of the machine. Only one thread runs at a time.
 struct Machine {
   Index thread, block, blockSize, gridSize;
@@ -17,12 +20,16 @@ struct Machine {
   /// Waits for the warp's lanes in `mask`. Returns what each lane offered.
   const unsigned long long *(*exchange)(unsigned mask, unsigned long long offer);
   void (*fail)(const char *reason);
+  void (*access)(const void *address, unsigned long bytes, Access kind);
 };
 
 /// What a compiled module exports as `approxSimulated`.
 struct Exports {
   const Machine **machine;
   char *sharedBegin, *sharedEnd;
+  /// Multiply-adds so far whose first factor was zero, and the others. They are counted if
+  /// APPROX_SIMULATOR_COUNTS is 1.
+  long long *multiplyAdds;
 };
 
 } // namespace approx::simulator

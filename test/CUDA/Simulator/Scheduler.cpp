@@ -9,6 +9,7 @@
 #include <array>
 #include <bit>
 #include <cstdio>
+#include <fstream>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -41,10 +42,12 @@ public:
     return scheduler;
   }
 
-  void run(const Exports &module, Kernel function, const approx_cuda_launch &parameter, Index grid,
+  void run(const Exports &module, Kernel function, const approx_cuda_phases &parameter, Index grid,
            unsigned count) {
     *module.machine = &machine;
     std::fill(module.sharedBegin, module.sharedEnd, '\xff');
+    races::watch(module.sharedBegin, module.sharedEnd - module.sharedBegin, true);
+    races::beginLaunch();
     kernel = function;
     launch = parameter;
     machine.gridSize = grid;
@@ -60,6 +63,7 @@ public:
 
 private:
   void runBlock(unsigned count) {
+    races::beginBlock();
     const unsigned warps = (count + kWarp - 1) / kWarp;
     for (unsigned index = 0; index < count; ++index)
       threads[index].state = State::Ready;
@@ -75,6 +79,7 @@ private:
         return;
       if (waiting != count)
         fail("only some of a block's threads reach a barrier");
+      races::passBarrier();
       for (unsigned index = 0; index < count; ++index)
         threads[index].state = State::Ready;
     }
@@ -159,14 +164,18 @@ private:
       .barrier = [](bool vote, int line) { return instance().barrier(vote, line); },
       .exchange = [](unsigned mask,
                      unsigned long long offer) { return instance().exchange(mask, offer); },
-      .fail = fail};
+      .fail = fail,
+      .access =
+          [](const void *address, unsigned long bytes, Access kind) {
+            races::access(instance().machine.thread.x, address, bytes, kind);
+          }};
   /// Runs the code as if the barrier on this line of its source were not there.
   const long long skippedLine = setting("SKIP_BARRIER", 0);
   std::minstd_rand random{static_cast<unsigned>(setting("SEED", 1))};
   std::array<Thread, kMostThreads> threads;
   context::fiber scheduler;
   Kernel kernel = nullptr;
-  approx_cuda_launch launch{};
+  approx_cuda_phases launch{};
 
   unsigned waiting = 0; ///< Threads at the barrier.
   int barrierLine = 0;
@@ -184,7 +193,13 @@ void fail(const char *reason) {
   _Exit(70);
 }
 
-void runGrid(const Exports &module, Kernel kernel, const approx_cuda_launch &launch, Index grid,
+void trace(std::string_view event, long long amount, std::string_view detail) {
+  static const char *const path = getenv("APPROX_SIMULATOR_TRACE");
+  static std::ofstream file(path ? path : "", std::ios::app);
+  file << event << ' ' << amount << ' ' << detail << '\n' << std::flush;
+}
+
+void runGrid(const Exports &module, Kernel kernel, const approx_cuda_phases &launch, Index grid,
              unsigned threads) {
   Scheduler::instance().run(module, kernel, launch, grid, threads);
 }

@@ -8,16 +8,18 @@
 
 namespace approx::cuda {
 
-/// One `__global__` function, as `approx_cuda_kernel`.
+/// As `approx_cuda_kernel`.
 struct Function {
   std::string name;
   std::string source;
+  bool isKernel; ///< Otherwise it is a phase.
 };
 
 struct Program {
   std::string name;
   int64_t leastWorkspace;
   std::vector<approx_cuda_step> steps;
+  int64_t phasesKernel;
 };
 
 struct Code {

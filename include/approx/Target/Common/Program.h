@@ -36,13 +36,15 @@ struct KernelSignature {
   llvm::SmallVector<int64_t>
       offsets; ///< Of its reads and writes, which differ from layer to layer.
 
+  /// For a buffer that a target's code uses, although the kernel does not name it.
+  void addBuffer(mlir::Value value);
+
   int64_t placeOfOffset(mlir::Operation *access) const { return accesses.at(access); }
   int64_t placeOf(mlir::Value buffer) const;
   int64_t placeOf(mlir::ElementsAttr table) const;
 
 private:
   void add(const void *identity) { words.push_back(reinterpret_cast<uintptr_t>(identity)); }
-  void addBuffer(mlir::Value value);
   void addTable(mlir::ElementsAttr table);
   void addField(const kernel::Field &field);
   void addAttributes(mlir::Operation *op);

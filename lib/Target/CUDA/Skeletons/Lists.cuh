@@ -15,7 +15,7 @@ struct Window {
   static constexpr int kRanks = 32 * 8 * kThreads;
   u32 *bits;
   const int *rank;
-  int first;
+  int site, first;
 
   DEVICE void mark(const int *list, Span span) const {
     for (int at = span.begin + threadIdx.x % kWarp; at < span.end; at += kWarp)
@@ -26,7 +26,7 @@ struct Window {
   /// Adds the rows at the other ends of this site's edges, with a warp for each edge.
   template <class R>
   DEVICE void mark(const Query &query, Edges edges, const R &rows) const {
-    const Span span = edges.into(blockIdx.x);
+    const Span span = edges.into(site);
     for (int edge = span.begin + threadIdx.x / kWarp * 2; edge < span.end;
          edge += kThreads / kWarp * 2) {
       if (R::kListed)
@@ -39,7 +39,7 @@ struct Window {
 
 /// Counts the rows that `markAll(window)` marks for this site, or once that is done, lists them.
 template <bool Fills, class R, class MarkAll>
-DEVICE void mergeSite(const Query &query, const R &result, MarkAll markAll) {
+DEVICE void mergeSite(const Query &query, int site, const R &result, MarkAll markAll) {
   __shared__ u32 bits[Window::kRanks / 32];
   const Frame &frame = *query.frame;
   const int ranks = frame.ranked;
@@ -50,14 +50,14 @@ DEVICE void mergeSite(const Query &query, const R &result, MarkAll markAll) {
     for (int word = begin; word < end; ++word)
       bits[word] = 0;
     __syncthreads();
-    markAll(Window{bits, frame.rank, first});
+    markAll(Window{bits, frame.rank, site, first});
     __syncthreads();
     int marked = 0;
     for (int word = begin; word < end; ++word)
       marked += __popc(bits[word]);
     const Prefix prefix = prefixSum(marked);
     if (Fills) {
-      int *next = result.identities + result.starts[blockIdx.x] + length + prefix.before;
+      int *next = result.identities + result.starts[site] + length + prefix.before;
       for (int word = begin; word < end; ++word)
         for (u32 rest = bits[word]; rest != 0; rest &= rest - 1)
           *next++ = frame.byRank[first + word * 32 + __ffs(int(rest)) - 1];
@@ -65,7 +65,7 @@ DEVICE void mergeSite(const Query &query, const R &result, MarkAll markAll) {
     length += int(prefix.total);
   }
   if (!Fills && threadIdx.x == 0)
-    result.starts[blockIdx.x] = length;
+    result.starts[site] = length;
 }
 
 template <class R>
@@ -76,19 +76,57 @@ DEVICE void reserveMerged(const Query &query, const R &result, const i64 *live) 
 }
 
 template <class R>
-DEVICE void setList(const R &result, Span span) {
+DEVICE void setList(const R &result, int site, Span span) {
   if (threadIdx.x == 0)
-    result.starts[blockIdx.x + 1] = span.end;
-  if (threadIdx.x == 0 && blockIdx.x == 0)
+    result.starts[site + 1] = span.end;
+  if (threadIdx.x == 0 && site == 0)
     result.starts[0] = 0;
 }
 
+/// Gives the result's site the source's list: that of the same site, or of its only one.
 template <class Source, class R>
-DEVICE void copyLists(const Source &source, const R &result) {
-  const Span span = source.listedAt(blockIdx.x);
-  setList(result, span);
-  for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads)
-    result.identities[at] = source.identities[at];
+struct Copied {
+  static constexpr bool kSpreads = Source::kSites < R::kSites;
+
+  const Source &source;
+  R &result;
+
+  DEVICE i64 count() const {
+    return i64(source.starts[Source::kSites]) * (kSpreads ? R::kSites : 1);
+  }
+  DEVICE int shiftAt(int site) const { return kSpreads ? site * source.starts[1] : 0; }
+  DEVICE Span listAt(int site) const {
+    const Span span = source.listedAt(kSpreads ? 0 : site);
+    return {span.begin + shiftAt(site), span.end + shiftAt(site)};
+  }
+
+  DEVICE void fill(int site) const {
+    const Span span = listAt(site);
+    setList(result, site, span);
+    for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads)
+      result.identities[at] = source.identities[at - shiftAt(site)];
+  }
+
+  /// Reserves and fills within the launch that makes the rows. Each of its blocks finds the same
+  /// range, and reads identities from the source. One block `leads` each site, and writes its list.
+  /// Returns that list, or none if the query fails.
+  DEVICE Span listWithin(const Query &query, const i64 *live, int site, bool leads) const {
+    const Slot range = R::rangeFor(query, live, count());
+    if (leads && site == 0 && threadIdx.x == 0)
+      result.take(query, live, range);
+    if (range.end > query.frame->arenaSize)
+      return {0, 0};
+    result.placeAt(query, range);
+    if (leads)
+      fill(site);
+    result.identities = source.identities - shiftAt(site);
+    return listAt(site);
+  }
+};
+
+template <class Source, class R>
+DEVICE Copied<Source, R> copied(const Source &source, R &result) {
+  return {source, result};
 }
 
 template <class R>
@@ -105,9 +143,10 @@ DEVICE void reserveLoaded(const Query &query, const R &result, const i64 *live, 
 }
 
 template <class R>
-DEVICE void fillLoaded(const Query &query, const R &result, const double *given, const int *order) {
-  const int count = int(query.frame->keyCount), site = blockIdx.x;
-  setList(result, {site * count, (site + 1) * count});
+DEVICE void fillLoaded(const Query &query, int site, const R &result, const double *given,
+                       const int *order) {
+  const int count = int(query.frame->keyCount);
+  setList(result, site, {site * count, (site + 1) * count});
   for (int row = threadIdx.x; row < count; row += kThreads) {
     result.identities[site * count + row] = row;
     if (site == 0)
@@ -121,12 +160,13 @@ DEVICE void fillLoaded(const Query &query, const R &result, const double *given,
 
 /// Writes this site's part of as many rows as the result has room for.
 template <class R>
-DEVICE void storeRows(const Query &query, const R &rows, Buffer result, const int *order) {
+DEVICE void storeRows(const Query &query, int site, const R &rows, Buffer result,
+                      const int *order) {
   constexpr i64 kNeurons = i64(R::kSites) * R::kChannels;
   const i64 count = result.rows;
-  const Span span = rows.listedAt(blockIdx.x);
+  const Span span = rows.listedAt(site);
   for (int channel = threadIdx.x; channel < R::kChannels; channel += kThreads) {
-    double *numbers = query.field<double>(result) + order[blockIdx.x * R::kChannels + channel];
+    double *numbers = query.field<double>(result) + order[site * R::kChannels + channel];
     for (i64 row = 0; row < count; ++row)
       numbers[row * kNeurons] = 0;
     for (int at = span.begin; at < span.end; ++at)
@@ -162,7 +202,7 @@ struct Picked {
   template <class Source, class R>
   DEVICE void fill(const Source &source, const R &result) const {
     const Span span = rowsOf(source);
-    setList(result, {0, span.end - span.begin});
+    setList(result, 0, {0, span.end - span.begin});
     for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads) {
       result.identities[at - span.begin] = source.identities[at];
       result.entries[at - span.begin] = source.entriesAt(at)[neuron % Channels];

@@ -1,152 +1,15 @@
-// Contractions. A block owns some channels of one output site, for a tile of *lines*: rows of one
-// query, or planes of several queries. It keeps their sums in registers and visits each edge.
+// Contractions of planes and of rows, and gathers.
 
-/// `Block` inputs at a time are summed apart.
-template <class Weight, int Inputs, int Stride, bool Diagonal, int Block>
-struct Term {
-  static constexpr int kInputs = Inputs, kStride = Stride, kBlock = Block;
-  static constexpr bool kDiagonal = Diagonal;
+/// Each thread sums `Planes` planes at `Columns` neurons, for each of `Queries` queries. The body
+/// then takes a *turn* for each neuron of each query.
+template <class T, int Channels, int Columns, int Planes, int Queries, u32 Absolute>
+struct PlaneTile : Tile<T, Channels, Planes * Queries, Columns, Absolute> {
+  using PlaneTile::Tile::Tile;
 
-  Edges edges;
-  const Weight *matrices;
-
-  /// An indexed term's matrices are a plane. It is declared with the first query's.
-  DEVICE Term of(const Launch &launch, const Query &query) const {
-    const char *own = reinterpret_cast<const char *>(matrices) + query.index * launch.workspaceSize;
-    return {edges, reinterpret_cast<const Weight *>(own)};
+  static DEVICE i64 queryOf(int line) {
+    return (i64(blockIdx.z) * (kHeight / kLines) + line / kLines) * Queries +
+           line % kLines / Planes;
   }
-
-  DEVICE const Weight *matrixOf(int edge) const {
-    return matrices + i64(edges.matrix(edge)) * (Diagonal ? 1 : Inputs) * Stride;
-  }
-};
-
-/// A slice of an edge's inputs and of its matrix, in shared memory.
-template <class T, int Height, int Width>
-struct Stage {
-  static constexpr int kDepth = 16;
-
-  const T *sources[Height];
-  T inputs[Height][kDepth + 1]; // The spare column puts lines in different banks.
-  T weights[kDepth][Width];
-
-  /// All terms of a kernel use the same one.
-  static DEVICE Stage &ofBlock() {
-    __shared__ Stage stage;
-    return stage;
-  }
-};
-
-/// Threads stand `Across` in a row, and each sums `Lines` lines by `Columns` channels. Bit i of
-/// `Absolute` gives each thread's line i the absolute values of the weights.
-template <class T, int Channels, int Across, int Lines, int Columns, u64 Absolute>
-struct Tile {
-  static constexpr int kHeight = kThreads / Across * Lines, kWidth = Across * Columns;
-  static constexpr int kPanels = (Channels + kWidth - 1) / kWidth;
-  using Shared = Stage<T, kHeight, kWidth>;
-  using Sums = T[Lines][Columns];
-
-  int site = blockIdx.x / kPanels, firstChannel = blockIdx.x % kPanels * kWidth;
-  int firstLine = threadIdx.x / Across * Lines;
-  Sums totals = {};
-
-  DEVICE int columnOf(int j) const { return threadIdx.x % Across + j * Across; }
-  DEVICE int channelOf(int j) const { return firstChannel + columnOf(j); }
-
-  static DEVICE void accumulate(Sums &sums, int i, int j, T input, T weight) {
-    sums[i][j] = ieee::fma(input, Absolute >> i & 1 ? ieee::abs(weight) : weight, sums[i][j]);
-  }
-
-  /// `locate(line)` gives the line's channels at the edge's source, or null if it has none there.
-  template <class Term, class Locate>
-  DEVICE void addEdge(const Term &term, int edge, Locate locate) {
-    if constexpr (Term::kDiagonal)
-      addDiagonal(term.matrixOf(edge), locate);
-    else
-      addDense<Term::kInputs, Term::kStride, Term::kBlock>(term.matrixOf(edge), locate);
-  }
-
-  template <class Weight, class Locate>
-  DEVICE void addDiagonal(const Weight *diagonal, Locate locate) {
-#pragma unroll
-    for (int i = 0; i < Lines; ++i) {
-      const T *source = locate(firstLine + i);
-#pragma unroll
-      for (int j = 0; j < Columns; ++j)
-        if (source && channelOf(j) < Channels)
-          accumulate(totals, i, j, source[channelOf(j)], T(diagonal[channelOf(j)]));
-    }
-  }
-
-  template <int Inputs, int Stride, int Block, class Weight, class Locate>
-  DEVICE void addDense(const Weight *matrix, Locate locate) {
-    constexpr int kDepth = Inputs < Shared::kDepth ? Inputs : Shared::kDepth;
-    static_assert(Block >= Inputs || Block % kDepth == 0, "a block must end with a stage");
-    Shared &stage = Shared::ofBlock();
-    bool found = false;
-    for (int line = threadIdx.x; line < kHeight; line += kThreads)
-      found |= (stage.sources[line] = locate(line)) != nullptr;
-    if (!__syncthreads_or(found))
-      return;
-    bool hasWork = false;
-    for (int i = 0; i < Lines; ++i)
-      hasWork |= stage.sources[firstLine + i] != nullptr;
-
-    Sums sums = {};
-#pragma unroll 1
-    for (int first = 0; first < Inputs; first += kDepth) {
-      if (first > 0)
-        __syncthreads();
-      fillStage<kDepth, Stride>(matrix, first, Inputs);
-      __syncthreads();
-      if (hasWork)
-        multiplyStage<kDepth>(sums);
-      if (Block < Inputs && (first + kDepth) % Block == 0)
-        moveToTotals(sums);
-    }
-    moveToTotals(sums);
-  }
-
-  DEVICE void moveToTotals(Sums &sums) {
-#pragma unroll
-    for (int at = 0; at < Lines * Columns; ++at) {
-      totals[at / Columns][at % Columns] += sums[at / Columns][at % Columns];
-      sums[at / Columns][at % Columns] = 0;
-    }
-  }
-
-  template <int Depth, int Stride, class Weight>
-  DEVICE void fillStage(const Weight *matrix, int first, int inputs) const {
-    Shared &stage = Shared::ofBlock();
-    for (int at = threadIdx.x; at < kHeight * Depth; at += kThreads) {
-      const T *source = stage.sources[at / Depth];
-      const int input = first + at % Depth;
-      stage.inputs[at / Depth][at % Depth] = source && input < inputs ? source[input] : 0;
-    }
-    for (int at = threadIdx.x; at < Depth * kWidth; at += kThreads) {
-      const int input = first + at / kWidth, channel = firstChannel + at % kWidth;
-      stage.weights[at / kWidth][at % kWidth] =
-          input < inputs && channel < Channels ? T(matrix[i64(input) * Stride + channel]) : 0;
-    }
-  }
-
-  template <int Depth>
-  DEVICE void multiplyStage(Sums &sums) const {
-    const Shared &stage = Shared::ofBlock();
-#pragma unroll 2
-    for (int k = 0; k < Depth; ++k)
-#pragma unroll
-      for (int i = 0; i < Lines; ++i)
-#pragma unroll
-        for (int j = 0; j < Columns; ++j)
-          accumulate(sums, i, j, stage.inputs[firstLine + i][k], stage.weights[k][columnOf(j)]);
-  }
-};
-
-/// Each thread sums `Planes` planes at one neuron, for each of `Turns` queries.
-template <class T, int Channels, int Across, int Planes, int Turns, u64 Absolute>
-struct PlaneTile : Tile<T, Channels, Across, Planes * Turns, 1, Absolute> {
-  i64 firstQuery = i64(blockIdx.z) * (kThreads / Across * Turns);
 
   /// `planes` says where each of the term's planes is in a query's slice.
   template <class Term>
@@ -154,94 +17,111 @@ struct PlaneTile : Tile<T, Channels, Across, Planes * Turns, 1, Absolute> {
     const Span span = term.edges.into(this->site);
     for (int edge = span.begin; edge < span.end; edge += 2)
       this->addEdge(term, edge, [&](int line) -> const T * {
-        const Query query(launch, firstQuery + line / Planes);
+        const Query query(launch, queryOf(line));
         const int start = term.edges.source(edge) * Term::kInputs;
-        return query.exists ? query.fixed<T>(planes[line % Planes]) + start : nullptr;
+        return query.exists && line % kLines < Planes * Queries
+                   ? query.fixed<T>(planes[line % kLines % Planes]) + start
+                   : nullptr;
       });
   }
 
-  /// The queries share no weights, so each thread multiplies alone.
-  template <class Term>
-  DEVICE void addIndexed(const Launch &launch, const Term &term, const i64 *planes) {
-    const Span span = term.edges.into(this->site);
-    const int channel = this->channelOf(0), rows = Term::kDiagonal ? 1 : Term::kInputs;
-#pragma unroll
-    for (int line = 0; line < Planes * Turns; ++line) {
-      const Query query(launch, queryOf(line / Planes));
-      if (!query.exists || channel >= Channels)
-        continue;
-      for (int edge = span.begin; edge < span.end; edge += 2) {
-        const T *inputs = query.fixed<T>(planes[line % Planes]) +
-                          term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? channel : 0);
-        const T *weights = term.of(launch, query).matrixOf(edge) + channel;
-        for (int first = 0; first < rows; first += Term::kBlock) {
-          T sum = 0;
-          for (int row = first; row < lesser(first + Term::kBlock, rows); ++row) {
-            const T weight = weights[i64(row) * Term::kStride];
-            sum = ieee::fma(inputs[row], Absolute >> line & 1 ? ieee::abs(weight) : weight, sum);
-          }
-          this->totals[line][0] += sum;
-        }
-      }
-    }
+  DEVICE Neuron neuronIn(int turn) const {
+    return {this->site, this->firstChannel + turn / Queries * kAcross, kAcross, Channels};
   }
+  DEVICE i64 queryIn(int turn) const { return queryOf(this->firstLine) + turn % Queries; }
+  DEVICE T sum(int plane) const { return this->totals[plane]; }
 
-  /// Each even line is a high sum, and the next takes what that loses.
-  template <class Term>
-  DEVICE void addCompensated(const Launch &launch, const Term &term, const i64 *planes) {
-    using namespace ieee;
-    const Span span = term.edges.into(this->site);
-    const int channel = this->channelOf(0), rows = Term::kDiagonal ? 1 : Term::kInputs;
-#pragma unroll
-    for (int line = 0; line < Planes * Turns; line += 2) {
-      const Query query(launch, queryOf(line / Planes));
-      if (!query.exists || channel >= Channels)
-        continue;
-      const T *highs = query.fixed<T>(planes[line % Planes]);
-      const T *lows = query.fixed<T>(planes[line % Planes + 1]);
-      T &high = this->totals[line][0], &low = this->totals[line + 1][0];
-      for (int edge = span.begin; edge < span.end; edge += 2)
-        for (int row = 0; row < rows; ++row) {
-          const int at =
-              term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? channel : row);
-          const T weight = T(term.matrixOf(edge)[i64(row) * Term::kStride + channel]);
-          const T product = mul(weight, highs[at]), sum = ieee::add(high, product);
-          const T share = sub(sum, high);
-          const T lost = ieee::add(sub(high, sub(sum, share)), sub(product, share));
-          low = ieee::fma(weight, lows[at],
-                          ieee::add(low, ieee::add(ieee::fma(weight, highs[at], -product), lost)));
-          high = sum;
-        }
-    }
-  }
-
-  DEVICE Neuron neuron() const { return {this->site, this->firstChannel, Across, Channels}; }
-  DEVICE i64 queryOf(int turn) const { return firstQuery + this->firstLine / Planes + turn; }
-  DEVICE T sum(int plane) const { return this->totals[plane][0]; }
-
-  /// Moves the next query's sums to the front, since registers cannot be indexed.
+  /// Moves the next turn's sums to the front, since registers cannot be indexed.
   DEVICE void endTurn() {
 #pragma unroll
-    for (int line = Planes; line < Planes * Turns; ++line)
-      this->totals[line - Planes][0] = this->totals[line][0];
+    for (int at = Planes; at < Planes * Queries * Columns; ++at)
+      this->totals[at - Planes] = this->totals[at];
   }
 };
 
-/// Some consecutive rows of the output site's list. The blocks along y take its tiles in turn.
+/// One thread's sums of `Planes` planes at its neuron, where queries share no tile.
+template <class T, int Planes, u32 Absolute>
+struct NeuronSums {
+  const Query &query;
+  const Neuron &neuron;
+  T totals[Planes] = {};
+
+  /// Calls `visit(place, weight)` for the neuron's inputs in turn, and `endRun()` after each run.
+  template <class Term, class Visit, class EndRun>
+  DEVICE void forEachInput(const Term &term, Visit visit, EndRun endRun) const {
+    const Span span = term.edges.into(neuron.site);
+    const int rows = Term::kDiagonal ? 1 : Term::kInputs;
+#pragma unroll 1
+    for (int edge = span.begin; edge < span.end; edge += 2) {
+      const int start =
+          term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? neuron.channel : 0);
+      const auto *weights = term.matrixOf(edge) + neuron.channel;
+#pragma unroll 1
+      for (int first = 0; first < rows; first += Term::kRun, endRun())
+#pragma unroll 2
+        for (int row = first; row < lesser(first + Term::kRun, rows); ++row)
+          visit(start + row, T(weights[i64(row) * Term::kStride]));
+    }
+  }
+
+  template <class Term>
+  DEVICE void add(const Term &term, const i64 *planes) {
+    T sums[Planes] = {};
+    const auto multiply = [&](int place, T weight) {
+#pragma unroll
+      for (int i = 0; i < Planes; ++i)
+        sums[i] = ieee::fma(query.fixed<T>(planes[i])[place],
+                            Absolute >> i & 1 ? ieee::abs(weight) : weight, sums[i]);
+    };
+    forEachInput(term, multiply, [&] {
+#pragma unroll
+      for (int i = 0; i < Planes; ++i) {
+        totals[i] = ieee::add(totals[i], sums[i]);
+        sums[i] = 0;
+      }
+    });
+  }
+
+  /// Each even plane is a high sum, and the next takes what that loses.
+  template <class Term>
+  DEVICE void addCompensated(const Term &term, const i64 *planes) {
+    using namespace ieee;
+    const auto multiply = [&](int place, T weight) {
+#pragma unroll
+      for (int i = 0; i < Planes; i += 2) {
+        T &high = totals[i], &low = totals[i + 1];
+        const T input = query.fixed<T>(planes[i])[place];
+        const T product = mul(weight, input), sum = ieee::add(high, product);
+        const T share = sub(sum, high);
+        const T lost = ieee::add(sub(high, sub(sum, share)), sub(product, share));
+        low = ieee::fma(weight, query.fixed<T>(planes[i + 1])[place],
+                        ieee::add(low, ieee::add(ieee::fma(weight, input, -product), lost)));
+        high = sum;
+      }
+    };
+    forEachInput(term, multiply, [] {});
+  }
+
+  DEVICE T sum(int plane) const { return totals[plane]; }
+};
+
+/// Some consecutive rows of the output site's `list`. The blocks along y take its tiles in turn.
 template <class R, int Columns>
-struct RowTile : Tile<typename R::Number, R::kChannels, 8, 4, Columns, 0> {
+struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
   using T = typename R::Number;
-  static constexpr int kLines = 4, kHeight = RowTile::Tile::kHeight;
   static constexpr int kWidth = RowTile::Tile::kWidth;
 
   const R &result;
   Span list;
-  int skipped = blockIdx.y * kHeight; ///< Rows of the list before this tile.
+  int skipped; ///< Rows of the list before this tile.
+  int shares;
 
-  DEVICE RowTile(const R &result) : result(result), list(result.listedAt(this->site)) {}
+  DEVICE RowTile(const R &result, Span list, Block block)
+      : RowTile::Tile(block), result(result), list(list), skipped(block.y * kHeight),
+        shares(block.shares) {}
 
   DEVICE int rowsLeft() const { return list.end - list.begin - skipped; }
-  DEVICE void advance() { skipped += gridDim.y * kHeight; }
+  DEVICE void advance() { skipped += shares * kHeight; }
   DEVICE int identityOf(int line) const {
     return line < rowsLeft() ? result.identities[list.begin + skipped + line] : -1;
   }
@@ -250,18 +130,14 @@ struct RowTile : Tile<typename R::Number, R::kChannels, 8, 4, Columns, 0> {
   DEVICE void add(const Query &query, const Term &term, const Input &input) {
     const Span span = term.edges.into(this->site);
     const double *key = query.frame->key;
-    if constexpr (Input::kListed)
+    if constexpr (Input::kListed) {
+#pragma unroll 1
       for (int edge = span.begin; edge < span.end; edge += 2)
         if (const Span rows = input.listedAt(term.edges.source(edge)); rows.begin < rows.end)
           this->addEdge(term, edge, [&](int line) { return find(key, input, rows, line); });
-    if constexpr (Input::kFresh) {
-#pragma unroll
-      for (int i = 0; i < kLines; ++i) {
-        const int row = identityOf(this->firstLine + i);
-        if (row >= input.freshStarts[0] && row < input.freshStarts[Input::kSites])
-          addFresh(*query.frame, term, span, i, row);
-      }
     }
+    if constexpr (Input::kFresh)
+      addFresh(*query.frame, term, span, {input.freshStarts[0], input.freshStarts[Input::kSites]});
   }
 
   template <class Input>
@@ -277,35 +153,60 @@ struct RowTile : Tile<typename R::Number, R::kChannels, 8, 4, Columns, 0> {
   }
 
   /// A fresh row is zero at all neurons but one, so its product is one row of a matrix, scaled.
+  /// The loop works on line 0 and then rotates the lines, which keeps its code short.
   template <class Term>
-  DEVICE void addFresh(const Frame &frame, const Term &term, Span span, int i, int row) {
-    const int source = frame.site[row], hot = frame.channel[row];
-    const T entry = T(frame.entry[row]);
+  DEVICE void addFresh(const Frame &frame, const Term &term, Span edges, Span fresh) {
 #pragma unroll 1
-    for (int edge = span.begin; edge < span.end; edge += 2) {
-      if (term.edges.source(edge) != source)
+    for (int i = 0; i < kLines; ++i, rotate()) {
+      const int row = identityOf(this->firstLine + i);
+      if (row < fresh.begin || row >= fresh.end)
         continue;
-      const auto *weights = term.matrixOf(edge) + (Term::kDiagonal ? 0 : i64(hot) * Term::kStride);
+      const int source = frame.site[row], hot = frame.channel[row];
+      const T entry = T(frame.entry[row]);
+#pragma unroll 1
+      for (int edge = edges.begin; edge < edges.end; edge += 2) {
+        if (term.edges.source(edge) != source)
+          continue;
+        const auto *weights =
+            term.matrixOf(edge) + (Term::kDiagonal ? 0 : i64(hot) * Term::kStride);
 #pragma unroll
-      for (int j = 0; j < Columns; ++j)
-        if (const int c = this->channelOf(j); Term::kDiagonal ? c == hot : c < R::kChannels)
-          this->accumulate(this->totals, i, j, entry, T(weights[c]));
+        for (int j = 0; j < Columns; ++j)
+          if (const int c = this->channelOf(j); Term::kDiagonal ? c == hot : this->has(c))
+            this->accumulate(this->totals, 0, j, entry, T(weights[c]));
+      }
+    }
+  }
+
+  DEVICE void rotate() {
+#pragma unroll
+    for (int j = 0; j < Columns; ++j) {
+      T *const lines = this->totals + j * kLines;
+      const T first = lines[0];
+#pragma unroll
+      for (int i = 1; i < kLines; ++i)
+        lines[i - 1] = lines[i];
+      lines[kLines - 1] = first;
     }
   }
 
   /// Writes the sums out, and starts again from zero.
   DEVICE void store() {
+    T *const first = result.entriesAt(list.begin + skipped + this->firstLine) + this->channelOf(0);
+    const int lines = rowsLeft() - this->firstLine;
 #pragma unroll
     for (int at = 0; at < kLines * Columns; ++at) {
-      const int line = this->firstLine + at / Columns, channel = this->channelOf(at % Columns);
-      T &total = this->totals[at / Columns][at % Columns];
-      if (line < rowsLeft() && channel < R::kChannels)
-        result.entriesAt(list.begin + skipped + line)[channel] = total;
-      total = 0;
+      const int i = at % kLines, j = at / kLines;
+      if (i < lines && this->has(this->channelOf(j)))
+        first[i * R::kChannels + j * kAcross] = this->totals[at];
+      this->totals[at] = 0;
     }
   }
 
-  DEVICE Neuron neuron() const { return {this->site, this->firstChannel, kWidth, R::kChannels}; }
+  DEVICE Neuron neuron() const {
+    constexpr int kPeers = kWidth < kWarp ? kWidth : kWarp;
+    const int first = this->firstChannel + threadIdx.x % kWidth / kPeers * kPeers;
+    return {this->site, first, kPeers, R::kChannels};
+  }
 
   /// Waits until the tile is stored, and deals its rows out among the threads of each neuron.
   DEVICE Span deal() const {
@@ -319,8 +220,8 @@ struct RowTile : Tile<typename R::Number, R::kChannels, 8, 4, Columns, 0> {
 
 /// `kernel.gather`, with a thread for each neuron.
 template <int Neurons, int Run, bool Largest, class T>
-DEVICE void gather(const T *source, const int *table, T *result) {
-  const i64 neuron = i64(blockIdx.x) * kThreads + threadIdx.x;
+DEVICE void gather(Block block, const T *source, const int *table, T *result) {
+  const i64 neuron = i64(block.x) * kThreads + threadIdx.x;
   if (neuron >= Neurons)
     return;
   T total = Largest ? T(bitcast(u64(0xfff) << 52)) : 0; // Minus infinity.
@@ -332,11 +233,11 @@ DEVICE void gather(const T *source, const int *table, T *result) {
   result[neuron] = total;
 }
 
-/// For a body with no sums: the block's threads take `Across` channels each of several sites.
+/// For a body without a tile: the block's threads take `Across` channels each of several sites.
 template <int Sites, int Channels, int Across>
-DEVICE Neuron neuronOfThread() {
+DEVICE Neuron neuronOfThread(Block block) {
   constexpr int kPanels = (Channels + Across - 1) / Across;
-  const int panel = blockIdx.x * (kThreads / Across) + threadIdx.x / Across;
+  const int panel = block.x * (kThreads / Across) + threadIdx.x / Across;
   return {panel / kPanels, panel % kPanels * Across, Across,
           panel < Sites * kPanels ? Channels : 0};
 }

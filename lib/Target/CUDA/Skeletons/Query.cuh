@@ -1,10 +1,9 @@
 // A query's slice of the workspace:   frame | slots | fixed area | table of rows | arena
 
-constexpr int kThreads = 128;     // In a block that is one of many.
-constexpr int kSoloThreads = 512; // In a block that has a query to itself.
+constexpr int kMostThreads = 512; // Of a block that has a large query to itself.
 constexpr int kWarp = 32;
 
-// These five mirror the runtime's approx_progress, approx_event, approx_outcome, approx_buffer and
+// These mirror the runtime's approx_progress, approx_event, approx_outcome, approx_buffer and
 // approx_cuda_launch.
 enum Progress { kFinished, kWorkspaceFull, kEventsFull };
 
@@ -24,15 +23,20 @@ struct Buffer {
   DEVICE bool hasRow(double row) const { return row >= 0 && row < double(rows); }
 };
 
+struct Step {
+  const i64 *table;
+  int rounds[4];
+};
+
 struct Launch {
   const char *constants;
-  const i64 *table;
+  Step step;
   Buffer arguments[kMostArguments], results[kMostResults];
+  u64 singles, uniforms;
   Event *events;
   Outcome *outcomes;
   char *workspace;
   i64 queries, eventCapacity, workspaceSize;
-  i64 rounds[4];
 
   template <class T>
   DEVICE const T *constant(i64 offset) const {
@@ -40,10 +44,18 @@ struct Launch {
   }
 };
 
+/// A block's place among those of one query. `shares` blocks along y share the work of each x.
+struct Block {
+  int x, y, shares;
+
+  static DEVICE Block ofGrid() { return {int(blockIdx.x), int(blockIdx.y), int(gridDim.y)}; }
+};
+
 /// What the kernels of one query share.
 struct Frame {
-  /// No kernel sets it while some of its threads have yet to reach a barrier.
-  i64 progress;
+  /// Only thread 0 of a block sets it, in a step in which no thread then goes on to a barrier.
+  /// Other threads may be reading it.
+  volatile i64 progress;
   i64 events;
   u64 keyCount;
   i64 keyPeak, keyCapacity, tallyColumns;
@@ -82,13 +94,21 @@ struct Query {
   Frame *frame;
   i64 index;
 
-  DEVICE Query(const Launch &launch, i64 index)
-      : exists(index < launch.queries), memory(launch.workspace + index * launch.workspaceSize),
+  DEVICE Query(const Launch &launch, i64 index, i64 slice)
+      : exists(index < launch.queries), memory(launch.workspace + slice * launch.workspaceSize),
         frame(fixed<Frame>(0)), index(index) {}
+  DEVICE Query(const Launch &launch, i64 index) : Query(launch, index, index) {}
 
   template <class T>
   DEVICE T *field(Buffer buffer) const {
     return static_cast<T *>(buffer.data) + index * buffer.stride;
+  }
+
+  /// A number of a real argument, which may be as the caller gave it.
+  DEVICE double read(const Launch &launch, int argument, i64 place) const {
+    place = launch.uniforms >> argument & 1 ? 0 : place;
+    return launch.singles >> argument & 1 ? field<float>(launch.arguments[argument])[place]
+                                          : field<double>(launch.arguments[argument])[place];
   }
 
   DEVICE bool runs() const { return exists && frame->progress == kFinished; }
@@ -161,7 +181,10 @@ DEVICE void beginQuery(const Launch &launch, const Query &query, Layout layout) 
   const i64 spare = launch.workspaceSize - layout.least();
   const i64 moreKeys = spare / (kPartsPerTable * layout.keyBytes());
   const i64 keys = lesser(layout.leastKeys + moreKeys, kMostRows) & -64;
-  Frame frame{};
+  Frame &frame = *query.frame;
+  frame.progress = kFinished;
+  frame.keyCount = frame.events = frame.keyPeak = frame.arenaPeak = 0;
+  frame.grouped = frame.ranked = 0;
   frame.keyCapacity = keys;
   frame.tallyColumns = layout.tallyColumns;
   frame.key = query.fixed<double>(layout.fixedEnd);
@@ -175,7 +198,6 @@ DEVICE void beginQuery(const Launch &launch, const Query &query, Layout layout) 
   frame.scratch = frame.bySite + keys;
   frame.arena = reinterpret_cast<char *>(frame.scratch + keys);
   frame.arenaSize = lesser(launch.workspaceSize - (frame.arena - query.memory), kLargestArena);
-  *query.frame = frame;
   query.keepNoRows();
   for (int column = 0; keys > 0 && column < layout.tallyColumns; ++column)
     *query.tallyOf(column, 0) = 0;
@@ -186,6 +208,6 @@ DEVICE void endQuery(const Launch &launch, const Query &query, Layout layout) {
   const i64 keys = greater(i64(frame.keyCount), frame.keyPeak);
   const i64 forKeys = alignUp(keys - layout.leastKeys) * kPartsPerTable * layout.keyBytes();
   const i64 forArena = frame.arenaPeak * kPartsPerTable / (kPartsPerTable - 1);
-  launch.outcomes[blockIdx.z] = {frame.progress, frame.events, keys - frame.events,
-                                 layout.least() + greater(forKeys, forArena)};
+  launch.outcomes[query.index] = {frame.progress, frame.events, keys - frame.events,
+                                  layout.least() + greater(forKeys, forArena)};
 }

@@ -36,36 +36,52 @@ struct Rows {
   int *identities; ///< These two mean nothing in the kernel that calls `reserve`, or before it.
   T *entries;
 
-  DEVICE Rows(const Query &query, i64 offset, i64 slotNumber = 0)
+  DEVICE Rows(const Query &query, i64 offset, i64 slotNumber = 0, bool isPlaced = Listed)
       : starts(query.fixed<int>(offset)), freshStarts(starts + Sites + 1),
-        slot(&query.slot(slotNumber)),
-        identities(Listed ? reinterpret_cast<int *>(query.frame->arena + slot->begin) : nullptr),
-        entries(Listed ? reinterpret_cast<T *>(query.frame->arena + slot->entries) : nullptr) {}
+        slot(&query.slot(slotNumber)), identities(), entries() {
+    if (isPlaced)
+      placeAt(query, *slot);
+  }
+
+  DEVICE void placeAt(const Query &query, Slot range) {
+    identities = reinterpret_cast<int *>(query.frame->arena + range.begin);
+    entries = reinterpret_cast<T *>(query.frame->arena + range.entries);
+  }
 
   DEVICE Span listedAt(int site) const { return {starts[site], starts[site + 1]}; }
   DEVICE Span freshAt(int site) const { return {freshStarts[site], freshStarts[site + 1]}; }
   DEVICE T *entriesAt(int place) const { return entries + i64(place) * Channels; }
 
-  /// Takes a range of the arena for `count` rows, or fails the query. `live` counts and lists the
+  /// A free range for `count` rows, which may lie past the arena's end. `live` counts and lists the
   /// slots in use, and then names one to widen around the range.
   /// Rows mostly die in the order of their birth, so the arena is used as a ring.
-  DEVICE void reserve(const Query &query, const i64 *live, i64 count) const {
-    Frame &frame = *query.frame;
+  static DEVICE Slot rangeFor(const Query &query, const i64 *live, i64 count) {
     const i64 listBytes = alignUp(count * i64(sizeof(int)));
     const i64 bytes = listBytes + alignUp(count * Channels * i64(sizeof(T)));
-    i64 floor = frame.arenaSize, top = 0;
+    i64 floor = query.frame->arenaSize, top = 0;
+#pragma unroll 1
     for (int other = 1; other <= live[0]; ++other) {
       floor = lesser(floor, query.slot(live[other]).begin);
       top = greater(top, query.slot(live[other]).end);
     }
     const i64 begin = bytes <= floor ? 0 : top;
-    *slot = {begin, begin + listBytes, begin + bytes};
+    return {begin, begin + listBytes, begin + bytes};
+  }
+
+  /// Takes that range, or fails the query.
+  DEVICE void take(const Query &query, const i64 *live, Slot range) const {
+    Frame &frame = *query.frame;
+    *slot = range;
     Slot &around = query.slot(live[live[0] + 1]);
-    around.begin = lesser(around.begin, begin);
-    around.end = greater(around.end, begin + bytes);
-    frame.arenaPeak = greater(frame.arenaPeak, begin + bytes);
-    if (begin + bytes > frame.arenaSize)
+    around.begin = lesser(around.begin, range.begin);
+    around.end = greater(around.end, range.end);
+    frame.arenaPeak = greater(frame.arenaPeak, range.end);
+    if (range.end > frame.arenaSize)
       frame.progress = kWorkspaceFull;
+  }
+
+  DEVICE void reserve(const Query &query, const i64 *live, i64 count) const {
+    take(query, live, rangeFor(query, live, count));
   }
 };
 
@@ -117,7 +133,7 @@ struct Prefix {
 
 /// Sums `value` over the block's threads. A barrier must come between two calls.
 DEVICE Prefix prefixSum(i64 value) {
-  __shared__ i64 ofWarps[kSoloThreads / kWarp];
+  __shared__ i64 ofWarps[kMostThreads / kWarp];
   const int lane = threadIdx.x % kWarp, warp = threadIdx.x / kWarp;
   i64 upToHere = value;
   for (int distance = 1; distance < kWarp; distance *= 2) {
@@ -137,7 +153,7 @@ DEVICE Prefix prefixSum(i64 value) {
 
 /// Turns a count for each site into where each site starts, from `first` on. Returns the sum.
 DEVICE i64 countsToStarts(int *table, int sites, int first) {
-  const int each = (sites + kSoloThreads - 1) / kSoloThreads;
+  const int each = (sites + blockDim.x - 1) / blockDim.x;
   const int begin = threadIdx.x * each, end = lesser(begin + each, sites);
   i64 mine = 0;
   for (int site = begin; site < end; ++site)

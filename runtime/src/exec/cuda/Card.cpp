@@ -1,12 +1,19 @@
 #include "exec/cuda/Card.h"
 
 #include "exec/Packing.h"
+#include "exec/cuda/Lane.h"
+#include "support/Memory.h"
+
+#include <algorithm>
 
 namespace approx::runtime::cuda {
 namespace {
 
 /// Before it, the threads of a warp cannot wait for each other in separate groups.
 constexpr int kOldestArchitecture = 70;
+
+/// Between calls, a lane holds no more of the card than this.
+constexpr int64_t kMostKept = 2048 * kMegabyte;
 
 } // namespace
 
@@ -31,6 +38,8 @@ Card::Card(const approx_module &module) : module(module) {
                          " of constants. Free some, or use the device \"cpu\"");
   driver.upload(constants(), module.constants, module.constants_size);
 }
+
+Card::~Card() = default;
 
 Cleanup Card::enter() const {
   driver.pushContext(context.get());
@@ -69,12 +78,18 @@ Memory Card::allocate(int64_t bytes) const {
   return {address, bytes, inContext([this, address] { driver.free.attempt(address); })};
 }
 
-Handle Card::load(const std::string &source) const {
+void Card::load(const Unit &unit, const std::string &image) {
   Handle loaded = nullptr;
-  const std::optional<std::string> cached = compiler->recall(source);
-  if (!cached || driver.loadModule.attempt(&loaded, cached->data()) != kSuccess)
-    driver.loadModule(&loaded, compiler->compile(source).data());
-  return loaded;
+  // What came from the cache may be for a driver that has since been replaced.
+  if (driver.loadModule.attempt(&loaded, image.data()) != kSuccess)
+    driver.loadModule(&loaded, compiler->compile(unit.source).data());
+  modules.push_back(inContext([this, loaded] { driver.unloadModule.attempt(loaded); }));
+  const std::scoped_lock lock(mutex);
+  for (const int64_t index : unit.kernels)
+    if (Handle function = nullptr; !kernels.contains(index)) {
+      driver.function(&function, loaded, module.cuda->kernels[index].name);
+      kernels[index] = function;
+    }
 }
 
 void Card::uploadPacked(const approx_program &program) {
@@ -89,24 +104,50 @@ void Card::uploadPacked(const approx_program &program) {
   }
 }
 
-const LoadedProgram &Card::program(const approx_program &wanted) {
-  const std::scoped_lock lock(mutex);
-  if (const auto known = programs.find(&wanted); known != programs.end())
-    return known->second;
-  uploadPacked(wanted);
-  const approx_cuda_module &code = *module.cuda;
-  const approx_cuda_program &plan = planOf(wanted);
-  LoadedProgram program{{plan.steps, plan.steps + plan.step_count}, {}, {}};
-  std::string source = code.prelude;
-  for (const approx_cuda_step &step : program.steps)
-    if (step.kernel >= 0 && program.kernels.emplace(step.kernel, nullptr).second)
-      source += code.kernels[step.kernel].source;
+bool Card::prepare(const approx_program &program, const std::function<bool()> &isStopped) {
+  const std::scoped_lock lock(preparing);
+  if (prepared.contains(&program))
+    return true;
+  const std::vector<Unit> units = unitsOf(*module.cuda, planOf(program));
+  const std::vector<std::string> images = compileAll(*compiler, units, isStopped);
+  if (std::ranges::any_of(images, &std::string::empty))
+    return false;
+  for (size_t i = 0; i < units.size(); ++i)
+    load(units[i], images[i]);
+  uploadPacked(program);
+  prepared.insert(&program);
+  return true;
+}
 
-  Handle loaded = load(source);
-  program.module = inContext([this, loaded] { driver.unloadModule.attempt(loaded); });
-  for (auto &[index, function] : program.kernels)
-    driver.function(&function, loaded, code.kernels[index].name);
-  return programs[&wanted] = std::move(program);
+Handle Card::kernel(int64_t index) const {
+  const std::scoped_lock lock(mutex);
+  return kernels.at(index);
+}
+
+int64_t Card::roomOf(const approx_program &program) const {
+  const std::scoped_lock lock(mutex);
+  const auto known = rooms.find(&program);
+  return known != rooms.end() ? known->second : 0;
+}
+
+void Card::learnRoom(const approx_program &program, int64_t bytes) {
+  const std::scoped_lock lock(mutex);
+  rooms[&program] = std::max(rooms[&program], bytes);
+}
+
+std::shared_ptr<Lane> Card::takeLane() {
+  const auto giveBack = [this](Lane *given) {
+    std::unique_ptr<Lane> lane(given);
+    const std::scoped_lock lock(mutex);
+    if (lane->bytes() <= kMostKept)
+      idleLanes.push_back(std::move(lane));
+  };
+  std::unique_ptr<Lane> lane;
+  if (const std::scoped_lock lock(mutex); !idleLanes.empty()) {
+    lane = std::move(idleLanes.back());
+    idleLanes.pop_back();
+  }
+  return {lane ? lane.release() : new Lane(*this), giveBack};
 }
 
 } // namespace approx::runtime::cuda

@@ -1,16 +1,17 @@
-// A GPU, and what stays on it between calls: a module's constants and its compiled programs.
+// A GPU, and what stays on it between calls: a module's constants, its compiled kernels, and
+// idle lanes.
 #pragma once
 
 #include "approx/module.h"
 #include "exec/cuda/Compiler.h"
 #include "exec/cuda/Driver.h"
+#include "exec/cuda/Units.h"
 
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <set>
-#include <span>
 
 namespace approx::runtime::cuda {
 
@@ -24,16 +25,13 @@ struct Memory {
   Cleanup owner;
 };
 
-struct LoadedProgram {
-  std::span<const approx_cuda_step> steps;
-  std::map<int64_t, Handle> kernels; ///< By `approx_cuda_step::kernel`.
-  Cleanup module;
-};
+class Lane;
 
 class Card {
 public:
   /// Takes the first card that CUDA_VISIBLE_DEVICES leaves.
   explicit Card(const approx_module &module);
+  ~Card();
 
   /// Lets this thread call the driver for as long as the result lives.
   [[nodiscard]] Cleanup enter() const;
@@ -42,8 +40,18 @@ public:
     return module.cuda->programs[&program - module.programs];
   }
 
-  /// Compiles it, and packs its tables, on first use.
-  const LoadedProgram &program(const approx_program &wanted);
+  /// Compiles its kernels and packs its tables, on first use. False if `isStopped` said so first.
+  bool prepare(const approx_program &program, const std::function<bool()> &isStopped);
+
+  /// Of a program that has been prepared.
+  Handle kernel(int64_t index) const;
+
+  /// The bytes that its rows have been given so far. It is 0 at first.
+  int64_t roomOf(const approx_program &program) const;
+  void learnRoom(const approx_program &program, int64_t bytes);
+
+  /// It goes back to the card, with its memory, when the result dies.
+  std::shared_ptr<Lane> takeLane();
 
   /// Its size is 0 if the card has too little left.
   Memory allocate(int64_t bytes) const;
@@ -51,21 +59,28 @@ public:
   int attribute(Attribute name) const;
   Address constants() const { return constantPool.address + module.packed_size; }
 
+  Cleanup inContext(std::function<void()> undo) const;
+
   const Driver driver;
 
 private:
-  Cleanup inContext(std::function<void()> undo) const;
   void uploadPacked(const approx_program &program);
-  Handle load(const std::string &source) const;
+  void load(const Unit &unit, const std::string &image);
 
   const approx_module &module;
   int device = 0;
   Cleanup context;
   std::unique_ptr<Compiler> compiler;
   Memory constantPool;
-  std::mutex mutex;           ///< Guards the rest.
-  std::set<int64_t> packings; ///< Those that are on the card.
-  std::map<const approx_program *, LoadedProgram> programs;
+  /// A callback may make a call of its own while `prepare` waits.
+  std::recursive_mutex preparing; ///< Guards the next three.
+  std::set<int64_t> packings;     ///< Those that are on the card.
+  std::set<const approx_program *> prepared;
+  std::vector<Cleanup> modules;
+  mutable std::mutex mutex; ///< Guards the rest.
+  std::map<int64_t, Handle> kernels;
+  std::map<const approx_program *, int64_t> rooms;
+  std::vector<std::unique_ptr<Lane>> idleLanes;
 };
 
 } // namespace approx::runtime::cuda

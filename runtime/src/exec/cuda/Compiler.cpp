@@ -6,30 +6,14 @@ namespace approx::runtime::cuda {
 namespace {
 
 constexpr int kOldestNvrtc = 12;
-constexpr int kInvalidOption = 5;
+constexpr int kOldestForNvrtc13 = 75;
 
 using Program = void *;
-
-Library loadNvrtc(int driverMajor) {
-  if (driverMajor < kOldestNvrtc)
-    throw machineFailure("NVIDIA's driver is for CUDA ", driverMajor, ", and ", kOldestNvrtc,
-                         " is the least. Update it, or use the device \"cpu\"");
-  for (int major = driverMajor; major >= kOldestNvrtc; --major)
-    if (Library library(concat("libnvrtc.so.", major)); library)
-      return library;
-  throw machineFailure(
-      "there is a GPU but no NVRTC (libnvrtc.so.", driverMajor,
-      ") to compile for it. Install the CUDA toolkit, or run `pip install ",
-      driverMajor == kOldestNvrtc ? "nvidia-cuda-nvrtc-cu12"
-                                  : concat("nvidia-cuda-nvrtc==", driverMajor, ".*"),
-      "` and add the library's folder to LD_LIBRARY_PATH. Or use the device \"cpu\"");
-}
 
 void check(const Library &nvrtc, int status, std::string_view log = {}) {
   if (status != 0)
     throw machineFailure("NVRTC failed with ",
                          nvrtc.find<const char *(int)>("nvrtcGetErrorString")(status),
-                         status == kInvalidOption ? ", so it does not know this GPU" : "",
                          ". The device \"cpu\" does not need it. ", log);
 }
 
@@ -47,17 +31,51 @@ std::string outputOf(const Library &nvrtc, Program program, const std::string &g
   return output;
 }
 
+/// The newest that it knows, up to the card's. 0 if the card is too old for it.
+int architectureFor(const Library &nvrtc, int card) {
+  int count = 0;
+  call(nvrtc, "nvrtcGetNumSupportedArchs", &count);
+  std::vector<int> known(count);
+  call(nvrtc, "nvrtcGetSupportedArchs", known.data());
+  int newest = 0;
+  for (const int architecture : known)
+    newest = architecture <= card ? std::max(newest, architecture) : newest;
+  return newest;
+}
+
+Library loadNvrtc(int driverMajor, int card) {
+  if (driverMajor < kOldestNvrtc)
+    throw machineFailure("NVIDIA's driver is for CUDA ", driverMajor, ", and ", kOldestNvrtc,
+                         " is the least. Update it, or use the device \"cpu\"");
+  std::optional<Library> best;
+  for (int major = driverMajor; major >= kOldestNvrtc; --major)
+    if (Library library(concat("libnvrtc.so.", major));
+        library && architectureFor(library, card) > (best ? architectureFor(*best, card) : 0))
+      best = library;
+  if (best)
+    return *best;
+  const int wanted = card < kOldestForNvrtc13 ? kOldestNvrtc : driverMajor;
+  throw machineFailure(
+      "there is a GPU but no NVRTC (libnvrtc.so.", wanted, ") to compile for its sm_", card,
+      ". Install the CUDA toolkit, or run `pip install ",
+      wanted == kOldestNvrtc ? "nvidia-cuda-nvrtc-cu12"
+                             : concat("nvidia-cuda-nvrtc==", wanted, ".*"),
+      "` and add the library's folder to LD_LIBRARY_PATH. Or use the device \"cpu\"");
+}
+
 } // namespace
 
 // Bodies use intrinsics that cannot be fused, and products call fma themselves. The options only
 // repeat that.
-Compiler::Compiler(int driverMajor, int architecture)
-    : nvrtc(loadNvrtc(driverMajor)), options{concat("--gpu-architecture=sm_", architecture),
-                                             "--std=c++17",
-                                             "--fmad=false",
-                                             "--ftz=false",
-                                             "--prec-div=true",
-                                             "--prec-sqrt=true"} {}
+Compiler::Compiler(int driverMajor, int card)
+    : nvrtc(loadNvrtc(driverMajor, card)), knowsCard(architectureFor(nvrtc, card) == card),
+      options{concat("--gpu-architecture=", knowsCard ? "sm_" : "compute_",
+                     architectureFor(nvrtc, card)),
+              "--std=c++17",
+              "--fmad=false",
+              "--ftz=false",
+              "--prec-div=true",
+              "--prec-sqrt=true"} {}
 
 std::string Compiler::keyOf(const std::string &source) const {
   int major = 0;
@@ -70,8 +88,8 @@ std::string Compiler::keyOf(const std::string &source) const {
 }
 
 std::optional<std::string> Compiler::recall(const std::string &source) const {
-  const std::optional<Bytes> cubin = cache::recall(keyOf(source));
-  return cubin ? std::optional<std::string>(cubin->view) : std::nullopt;
+  const std::optional<Bytes> image = cache::recall(keyOf(source));
+  return image ? std::optional<std::string>(image->view) : std::nullopt;
 }
 
 std::string Compiler::compile(const std::string &source) const {
@@ -87,9 +105,9 @@ std::string Compiler::compile(const std::string &source) const {
   const int status = nvrtc.find<int(Program, int, const char *const *)>("nvrtcCompileProgram")(
       program, static_cast<int>(words.size()), words.data());
   check(nvrtc, status, outputOf(nvrtc, program, "nvrtcGetProgramLog"));
-  std::string cubin = outputOf(nvrtc, program, "nvrtcGetCUBIN");
-  cache::remember(keyOf(source), cubin);
-  return cubin;
+  std::string image = outputOf(nvrtc, program, knowsCard ? "nvrtcGetCUBIN" : "nvrtcGetPTX");
+  cache::remember(keyOf(source), image);
+  return image;
 }
 
 } // namespace approx::runtime::cuda

@@ -9,20 +9,22 @@ namespace approx::runtime::cuda {
 
 class Compiler {
 public:
-  /// Takes the newest NVRTC whose code a driver for this major version of CUDA can run. Throws,
-  /// and says what to install, if there is none. `architecture` is like 90, for sm_90.
-  Compiler(int driverMajor, int architecture);
+  /// Of the NVRTCs whose code a driver for this major version of CUDA can run, takes the one that
+  /// knows the card best. Throws, and says what to install, if there is none. `card` is like 90.
+  Compiler(int driverMajor, int card);
 
-  /// A cubin that `compile` left, whole, for the same source, options and NVRTC.
+  /// What `compile` left, whole, for the same source, options and NVRTC.
   std::optional<std::string> recall(const std::string &source) const;
 
-  /// A cubin. That it cannot be cached is no error.
+  /// A cubin, or PTX for the driver to finish if the card is newer than NVRTC. Threads may call it
+  /// at once. That it cannot be cached is no error.
   std::string compile(const std::string &source) const;
 
 private:
   std::string keyOf(const std::string &source) const;
 
   Library nvrtc;
+  bool knowsCard;
   std::vector<std::string> options;
 };
 

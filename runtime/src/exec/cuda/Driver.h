@@ -11,6 +11,32 @@ using Handle = void *;
 enum Status { kSuccess = 0, kOutOfMemory = 2 };
 enum Attribute { kMultiprocessors = 16, kCapabilityMajor = 75, kCapabilityMinor = 76 };
 
+/// CUDA_KERNEL_NODE_PARAMS_v1.
+struct KernelNode {
+  Handle function;
+  unsigned grid[3], block[3];
+  unsigned sharedBytes;
+  void **parameters, **extra;
+};
+
+/// CUDA_MEMCPY2D.
+struct PitchedCopy {
+  enum class Kind : int { Host = 1, Device = 2 };
+  struct End {
+    size_t x = 0, y = 0;
+    Kind kind;
+    void *host = nullptr;
+    Address device = 0;
+    Handle array = nullptr;
+    size_t pitch;
+  };
+
+  End from, to;
+  size_t width, height;
+};
+
+static_assert(sizeof(KernelNode) == 56 && sizeof(PitchedCopy) == 128);
+
 class Driver {
   const Library library;
 
@@ -58,7 +84,21 @@ public:
   const Call<Address *, size_t> allocate{this, "cuMemAlloc_v2"};
   const Call<Address> free{this, "cuMemFree_v2"};
   const Call<Address, const void *, size_t> upload{this, "cuMemcpyHtoD_v2"};
-  const Call<void *, Address, size_t> download{this, "cuMemcpyDtoH_v2"};
+  const Call<void **, size_t> allocatePinned{this, "cuMemAllocHost_v2"};
+  const Call<void *> freePinned{this, "cuMemFreeHost"};
+  const Call<Handle *, unsigned> createStream{this, "cuStreamCreate"};
+  const Call<Handle> destroyStream{this, "cuStreamDestroy_v2"};
+  const Call<Address, const void *, size_t, Handle> queueUpload{this, "cuMemcpyHtoDAsync_v2"};
+  const Call<void *, Address, size_t, Handle> queueDownload{this, "cuMemcpyDtoHAsync_v2"};
+  const Call<const PitchedCopy *, Handle> queuePitched{this, "cuMemcpy2DAsync_v2"};
+  const Call<Handle *, unsigned> createGraph{this, "cuGraphCreate"};
+  const Call<Handle> destroyGraph{this, "cuGraphDestroy"};
+  /// The new node, the graph, the nodes that it waits for and their number, and the launch.
+  const Call<Handle *, Handle, const Handle *, size_t, const KernelNode *> addKernel{
+      this, "cuGraphAddKernelNode"};
+  const Call<Handle *, Handle, unsigned long long> instantiate{this, "cuGraphInstantiateWithFlags"};
+  const Call<Handle, Handle> launchGraph{this, "cuGraphLaunch"};
+  const Call<Handle> destroyInstance{this, "cuGraphExecDestroy"};
   const Call<Handle *, const void *> loadModule{this, "cuModuleLoadData"};
   const Call<Handle> unloadModule{this, "cuModuleUnload"};
   const Call<Handle *, Handle, const char *> function{this, "cuModuleGetFunction"};
