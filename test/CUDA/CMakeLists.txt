@@ -16,18 +16,24 @@ foreach(suite overflow cancellation long-sum curved-neurons)
     COMMAND ${here}/../Soundness/run.py ${suite} --compiler ${compiler} --device cuda)
   list(APPEND simulated cuda-soundness-${suite})
 endforeach()
-# Compiling is slow, so one architecture gets fewer.
-set(sm_80 ${cases}/scalars.mlir ${cases}/residual.mlir)
-set(sm_90 ${sm_80} ${cases}/smooth.mlir)
-foreach(architecture sm_80 sm_90)
+if(Python_EXECUTABLE)
+  add_test(NAME cuda-counts
+    COMMAND ${Python_EXECUTABLE} -B ${here}/counts.py --check --build ${PROJECT_BINARY_DIR})
+endif()
+# Compiling is slow, so the architectures share the networks out.
+set(sm_80 ${cases}/scalars.mlir ${cases}/smooth.mlir)
+set(sm_90 ${cases}/residual.mlir)
+set(sm_120 ${cases}/scalars.mlir ${cases}/image.mlir)
+foreach(architecture sm_80 sm_90 sm_120)
   add_test(NAME cuda-${architecture} COMMAND ${here}/nvrtc.py ${architecture} ${${architecture}}
     --compiler ${compiler} --installed ${PROJECT_BINARY_DIR}/nvrtc)
 endforeach()
 
 set_tests_properties(cuda-cases PROPERTIES FIXTURES_SETUP cuda-cases)
-set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 PROPERTIES
+set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 cuda-sm_120 PROPERTIES
   FIXTURES_REQUIRED cuda-cases)
 set_tests_properties(${simulated}
   PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
+set_property(TEST cuda-agreement APPEND PROPERTY ENVIRONMENT APPROX_SIMULATOR_RACES=1)
 # It then finds its programs compiled.
 set_tests_properties(cuda-device PROPERTIES DEPENDS cuda-agreement)

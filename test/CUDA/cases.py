@@ -131,6 +131,28 @@ def add_bounds(folder, rng):
     folder.ask("residual", "radius", 1e-3, "radius", *region[1:3], "--precision", "f64")
 
 
+def add_batches(folder, rng):
+    """Its tiles are full, its rows pass one survey of live channels, and the same batch recurs."""
+    b = Builder(rng, "plain", [RELU])
+    hidden = b.activate(b.dense(b.activate(b.dense(b.begin(flat(20)), flat(64))), flat(530)))
+    module = folder.dump(b.end(b.dense(hidden, flat(3))), "--analyses=bounds")
+    folder.build("wide", edits.keep_programs(module, ["ibp.f32", "crown.f32"]))
+    few, many = (folder.points(f"wide{count}", rng, count, 20) for count in (2, 400))
+    effort = ["--eps", 0.1, "--precision", "f32", "--method"]
+    folder.ask("wide", "crown", 1e-3, "bounds", "--center", few, *effort, "crown")
+    folder.ask("wide", "ibp", 1e-3, "bounds", "--center", many, *effort, "ibp")
+    # Its whole program is one launch, whose blocks each serve several queries.
+    region = ["bounds", "--center", folder.points("more", rng, 20, 12), "--eps", 0.3]
+    folder.ask("smooth", "batch", 1e-3, *region, "--precision", "f32")
+
+
+def add_searches(folder):
+    """On the verifiers of `add_bounds`."""
+    region = ["--center", "centers.txt", "--eps", 0.02]
+    complete = ["--method", "complete", "--objective", "1,-1,0", "--tolerance", 1e-4]
+    folder.ask("residual", "complete", 2e-4, "bounds", *region, *complete)
+
+
 def add_derivatives(folder):
     """On the verifiers of `add_bounds`."""
     region = ["--center", "centers.txt", "--eps", 0.1]
@@ -178,6 +200,8 @@ def main():
     add_derivatives(folder)
     add_products(folder, rng)
     add_depth(folder, rng)
+    add_batches(folder, rng)
+    add_searches(folder)
     folder.write("cases.json", json.dumps(folder.cases, indent=1))
 
 

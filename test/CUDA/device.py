@@ -33,7 +33,7 @@ class Simulated(unittest.TestCase):
     def environment(self, **settings):
         chosen = {f"APPROX_SIMULATOR_{name.upper()}": str(to) for name, to in settings.items()}
         folders = {"LD_LIBRARY_PATH": str(SIMULATOR), "XDG_CACHE_HOME": str(self.cache)}
-        return os.environ | folders | chosen
+        return os.environ | folders | {"APPROX_SIMULATOR_RACES": "1"} | chosen
 
     def agrees(self, name, *options, timeout=agree.SECONDS_TO_HANG, **settings):
         environment = self.environment(**settings)
@@ -62,8 +62,37 @@ class Missing(Simulated):
     def test_nvrtc_that_suits_the_driver(self):
         self.refuses("no NVRTC.*pip install nvidia-cuda-nvrtc-cu12", version=12040)
 
+    @unittest.skipIf(is_installed("libnvrtc.so.12"), "this machine has NVRTC 12")
+    def test_nvrtc_that_knows_an_old_card(self):
+        self.refuses("no NVRTC.*sm_70.*nvidia-cuda-nvrtc-cu12", architecture=70)
+
     def test_recent_driver(self):
         self.refuses("driver is for CUDA 11", version=11080)
+
+
+class Compilers(Simulated):
+    def test_a_newer_card_gets_ptx(self):
+        self.agrees("image-eval", architecture=120)
+        (cached,) = self.cache.glob("approx/compiled/*")
+        self.assertIn(b"// --gpu-architecture=compute_90", cached.read_bytes())
+
+    def test_an_old_card_takes_the_older_nvrtc(self):
+        source = self.cache / "old.c"
+        source.write_text(
+            "int nvrtcGetNumSupportedArchs(int *count) { *count = 1; return 0; }"
+            "int nvrtcGetSupportedArchs(int *known) { *known = 70; return 0; }"
+        )
+        older = [f"-L{SIMULATOR}", "-Wl,--no-as-needed", "-lnvrtc", "-o", "libnvrtc.so.12"]
+        subprocess.run(["cc", "-shared", "-fPIC", source, *older], cwd=self.cache, check=True)
+        search = {"LD_LIBRARY_PATH": f"{SIMULATOR}:{self.cache}"}
+        environment = self.environment(architecture=70) | search
+        agree.check(FOLDER, CASES["image-eval"], environment=environment)
+
+    def test_a_timeout_counts_compiling(self):
+        words = ["--device", "cuda", "--timeout", "0.1"]
+        done = self.start("image-above", *words, nvrtc_milliseconds=300)
+        for record in agree.records(done):
+            self.assertEqual((set(record["lower"]), set(record["upper"])), ({0}, {1}))
 
 
 class Failures(Simulated):
@@ -166,9 +195,23 @@ def cuda_source(*options):
     return subprocess.check_output(command, text=True)
 
 
-class Barriers(Simulated):
-    def test_none_can_be_left_out(self):
-        names = ["image-label", "residual-crown-f64"]
+class Faults(Simulated):
+    def finds(self, complaint, sound, faulty):
+        planted = {"replace": sound, "with": faulty}
+        done = self.start("residual-crown-f64", "--device", "cuda", **planted)
+        self.assertIn(complaint, done.stderr)
+
+    def test_a_tally_must_be_atomic(self):
+        self.finds("a race", "atomicAdd(tallyOf(column, row), ", "*tallyOf(column, row) += (")
+
+    def test_two_blocks_must_not_write_one_list(self):
+        self.finds("a race between two blocks", "if (leads)\n", "if (true)\n")
+
+    def test_an_access_must_be_aligned(self):
+        self.finds("misaligned", "arena + range.entries", "arena + range.entries + 4")
+
+    def test_no_barrier_can_be_left_out(self):
+        names = ["residual-crown-f64", "image-label"]
         for name in names:  # So that a timeout below cannot be the compiler's.
             self.agrees(name)
         lines = cuda_source("--analyses=segment").splitlines()

@@ -66,9 +66,7 @@ private:
 
   void assign(StringRef place, Value value) { k.line("{0} = {1};", place, names.lookup(value)); }
 
-  std::string placeIn(Value plane) {
-    return text("{0}[neuron.at({1})]", k.use(plane), grid.channels);
-  }
+  std::string placeIn(Value plane) { return k.use(plane) + "[neuron.place()]"; }
 
   std::string entryIn(Value rows) { return text("scan.in({0})", k.use(rows)); }
 
@@ -79,8 +77,8 @@ private:
   std::string entryOf(kernel::LookupOp op) {
     const int64_t stride = k.stride(grid);
     const bool isShared = op.getTable().getShapedType().getDimSize(0) == 1;
-    return text("{0}[neuron.at({1})]", k.weights(op.getTable(), op.getType(), stride),
-                isShared ? 0 : stride);
+    const std::string table = k.weights(op.getTable(), op.getType(), stride);
+    return text("{0}[neuron.at({1})]", table, k.number(isShared ? 0 : stride));
   }
 
   template <typename Op>
@@ -89,8 +87,10 @@ private:
     std::string place = k.offsetOf(op);
     if (op.getRow())
       place += text(" + i64({0}) * {1}", names.lookup(op.getRow()), field.size);
-    if (const ElementsAttr order = op.getOrderAttr())
-      place += text(" + {0}[neuron.at({1})]", k.order(order, grid, k.stride(grid)), k.stride(grid));
+    if (const ElementsAttr order = op.getOrderAttr()) {
+      place += " + " + k.order(order, grid, k.stride(grid));
+      place += text("[neuron.at({0})]", k.number(k.stride(grid)));
+    }
     const bool mayBeLent = !field.isResult && !field.isInteger && !field.hasRows;
     return mayBeLent ? text("query.read(launch, {0}, {1})", field.index, place)
                      : text("{0}[{1}]", Kernel::numbers(field), place);
@@ -150,7 +150,8 @@ private:
     for (auto [state, initial] : llvm::zip(op.getResults(), namesOf(op.getInitial())))
       define(state, initial, "");
     const Names states = namesOf(op.getResults());
-    k.line("for (Scan<decltype({0})> scan(query, {0}, neuron, span); scan.next();) {{", rows);
+    k.line("ROLLED_FOR (Scan<decltype({0})> scan(query, {0}, neuron, span); scan.next();) {{",
+           rows);
     Names arguments{"scan.row.key", "scan.row.entry"};
     arguments.append(states);
     for (auto [argument, expression] : llvm::zip(step.getArguments(), arguments))

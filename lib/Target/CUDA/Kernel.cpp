@@ -27,6 +27,15 @@ std::string Kernel::bind(TableEntry::Kind kind, Value buffer) {
   return bind(kind, signature.placeOf(buffer));
 }
 
+std::string Kernel::number(int64_t value) {
+  return text("int({0})", bind(TableEntry::Kind::Number, value));
+}
+
+std::string Kernel::shape(Shape shape) {
+  const std::string sites = number(shape.sites);
+  return text("Shape{{{0}, {1}}", sites, number(shape.channels));
+}
+
 std::string Kernel::constant(int64_t offset, StringRef type) {
   return text("launch.constant<{0}>({1})", type, bind(TableEntry::Kind::Number, offset));
 }
@@ -76,8 +85,9 @@ std::string Kernel::declare(Value buffer, bool isPlaced) {
     line("{0} *const {1} = query.fixed<{0}>({2});", spell(grid.element), variable, offset);
   } else {
     const bool isListed = kernel::hasListed(buffer);
-    line("Rows<{0}, {1}, {2}, {3}, {4}> {5}(query, {6}{7}{8});", spell(grid.element), grid.sites,
-         grid.channels, isListed, kernel::hasFresh(buffer), variable, offset,
+    const std::string size = shape(grid);
+    line("Rows<{0}, {1}, {2}> {3}(query, {4}, {5}{6}{7});", spell(grid.element), isListed,
+         kernel::hasFresh(buffer), variable, size, offset,
          isListed ? ", " + bind(TableEntry::Kind::Slot, buffer) : "", isPlaced ? "" : ", false");
   }
   return variable;

@@ -64,7 +64,7 @@ std::string text(const char *format, const Parts &...parts) {
 llvm::StringRef spell(mlir::Type type);
 
 /// The functions that one kernel launches in turn, and the table that they share. Whatever depends
-/// on where buffers and constants lie is in the table, so layers of one shape give the same text.
+/// on sizes, or on where buffers and constants lie, is in the table. So like layers give one text.
 class Kernel {
 public:
   struct Part {
@@ -89,6 +89,8 @@ public:
   // Each of these gives an expression.
   std::string bind(TableEntry::Kind kind, int64_t value = 0);
   std::string bind(TableEntry::Kind kind, mlir::Value buffer);
+  std::string number(int64_t value); ///< An int.
+  std::string shape(Shape shape);
   std::string constant(int64_t offset, llvm::StringRef type);
   std::string weights(mlir::ElementsAttr values, mlir::Type element, int64_t padded);
   std::string order(mlir::ElementsAttr order, Shape shape, int64_t padded);

@@ -28,7 +28,7 @@ const Library::Launches *Library::launchesOf(Operation *op, const KernelSignatur
   auto [entry, isNew] = known.try_emplace({signature.words, schedule});
   if (isNew) {
     formula::expandAllIn(op);
-    Kernel k(kernelName(op), signature, stride, constants);
+    Kernel k(op->getName().stripDialect().str(), signature, stride, constants);
     if (!kernel::Loop(op))
       printBookkeeping(k, op);
     else if (failed(printLoop(k, kernel::Loop(op), schedule == Schedule::Batches, listsFrom)))
@@ -79,7 +79,9 @@ int64_t Library::phaseFor(const Kernel::Part &part) {
     rest += "  if (!runs) return;\n";
   if (part.blocks.threads == 1)
     rest += "  if (threadIdx.x != 0) return;\n";
-  return add("phase_" + part.name, "\nDEVICE void ", rest + part.body + "}\n", false);
+  // Inlined, all phases would be one function, which is slow to compile and short of registers.
+  return add("phase_" + part.name, "\nstatic __device__ __noinline__ void ",
+             rest + part.body + "}\n", false);
 }
 
 int64_t Library::kernelForPhases(ArrayRef<int64_t> phases) {

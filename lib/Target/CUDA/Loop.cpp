@@ -48,10 +48,13 @@ private:
                         [](kernel::ScanOp scan) { return scan.getInitial().empty(); });
   }
 
-  /// How many channels each thread of a tile takes.
+  /// How many channels each thread of a tile takes. A double fills two registers.
   int64_t tileColumns() const {
-    return std::clamp<int64_t>(llvm::PowerOf2Ceil(grid.channels) / kAcross, 1, kMostColumns);
+    return std::clamp<int64_t>(llvm::PowerOf2Ceil(grid.channels) / kAcross, 1,
+                               grid.element.isF32() ? kMostColumns : kMostColumns / 2);
   }
+
+  bool fills(int64_t columns) const { return grid.channels % (kAcross * columns) == 0; }
 
   int64_t panelsOf(int64_t width) const {
     return grid.sites * llvm::divideCeilSigned(grid.channels, width);
@@ -72,13 +75,12 @@ private:
                             : term.getMatrices().getElementType();
     const int64_t stride = term.isIndexed() ? grid.channels : k.stride(grid);
     const std::string edges = k.edges(term, grid.sites);
-    const int64_t block = kernel::summingFor(contract) == kernel::Summing::ByBlock
-                              ? kernel::kSumBlock
-                              : term.inputChannels();
-    k.line("const Term<{0}, {1}, {2}, {3}, {4}, {5}> term{6}{{{7}, {8}};", spell(stored),
-           term.inputChannels(), stride, term.isDiagonal(), block, isSparse, index, edges,
-           term.isIndexed() ? k.use(contract.weightsOf(index))
-                            : k.weights(term.getMatrices(), stored, stride));
+    const std::string matrices = term.isIndexed() ? k.use(contract.weightsOf(index))
+                                                  : k.weights(term.getMatrices(), stored, stride);
+    const std::string inputs = k.number(term.inputChannels());
+    k.line("const Term<{0}, {1}, {2}, {3}> term{4}{{{5}, {6}, {7}, {8}};", spell(stored),
+           term.isDiagonal(), kernel::summingFor(contract) == kernel::Summing::ByBlock, isSparse,
+           index, edges, matrices, inputs, k.number(stride));
     return text("term{0}", index);
   }
 
@@ -94,12 +96,13 @@ private:
 
   /// Declares the block's `list`.
   void declareList(StringRef result, int64_t panels) {
+    k.line("const u32 panels = {0};", k.number(panels));
     if (!listsFrom)
-      return k.line("const Span list = {0}.listedAt(block.x / {1});", result, panels);
+      return k.line("const Span list = {0}.listedAt(block.x / panels);", result);
     const std::string source = k.use(listsFrom);
-    k.line("const Span list = copied({0}, {1}).listWithin(query, {2}, block.x / {3}, "
-           "block.x % {3} == 0 && block.y == 0);",
-           source, result, k.liveSlots(loop.rows()), panels);
+    k.line("const Span list = copied({0}, {1}).listWithin(query, {2}, block.x / panels, "
+           "block.x % panels == 0 && block.y == 0);",
+           source, result, k.liveSlots(loop.rows()));
   }
 
   LogicalResult printRows(bool withBody) {
@@ -115,9 +118,10 @@ private:
       products.push_back(
           text("tile.add(query, {0}, {1});", declareTerm(index, kernel::isSparse(rows)), input));
     }
-    k.line("for (RowTile<decltype({0}), {1}> tile({0}, list, block); tile.rowsLeft() > 0; "
-           "tile.advance()) {{",
-           result, tileColumns());
+    k.line(
+        "ROLLED_FOR (RowTile<decltype({0}), {1}, {2}> tile({0}, list, block); tile.rowsLeft() > 0; "
+        "tile.advance()) {{",
+        result, tileColumns(), fills(tileColumns()));
     for (const std::string &product : products)
       k.line("{0}", product);
     k.line("tile.store();");
@@ -138,11 +142,10 @@ private:
     const int64_t queries = hasBatches ? kLines / sums : 1;
     k.begin("", {.blocks = panelsOf(kAcross * columns), .queries = kThreads / kAcross * queries},
             Serves::Tile);
-    k.line("PlaneTile<{0}, {1}, {2}, {3}, {4}, {5:x}> sums(block);", spell(grid.element),
-           grid.channels, columns, sums, queries, absoluteLines(queries));
+    k.line("PlaneTile<{0}, {1}, {2}, {3}, {4}, {5:x}> sums(block, {6});", spell(grid.element),
+           columns, fills(columns), sums, queries, absoluteLines(queries), k.number(grid.channels));
     addPlanes("add(launch, ");
-    k.line("#pragma unroll 1");
-    k.line("for (int turn = 0; turn < {0}; ++turn, sums.endTurn()) {{", columns * queries);
+    k.line("ROLLED_FOR (int turn = 0; turn < {0}; ++turn, sums.endTurn()) {{", columns * queries);
     k.line("const Query query(launch, sums.queryIn(turn));");
     k.line("const Neuron neuron = sums.neuronIn(turn);");
     k.line("if (!neuron.exists() || !query.runs()) continue;");
@@ -157,8 +160,7 @@ private:
     const bool scans = kernel::holds<kernel::ScanOp>(loop.operation());
     k.begin("", {.blocks = blocks,
                  .isHeavy = blocks > 1 && (scans || (sums > 0 && work > kLightWork))});
-    k.line("const Neuron neuron = neuronOfThread<{0}, {1}, {2}>(block);", grid.sites, grid.channels,
-           width);
+    k.line("const Neuron neuron = neuronOfThread<{0}>(block, {1});", width, k.shape(grid));
     k.line("if (!neuron.exists()) return;");
     if (sums > 0) {
       k.line("NeuronSums<{0}, {1}, {2:x}> sums{{query, neuron};", spell(grid.element), sums,

@@ -35,6 +35,7 @@ std::string prelude() {
                              {"kMostPhases", APPROX_MOST_PHASES},
                              {"kMostArguments", APPROX_MOST_ARGUMENTS},
                              {"kMostResults", APPROX_MOST_RESULTS},
+                             {"kSumBlock", kernel::kSumBlock},
                              {"kMostRows", kernel::kMostRows}})
     source += text("constexpr long long {0} = {1};\n", name, value);
   return source + text("constexpr int kThreads = {0};\n", kThreads) + kSkeletons.str();

@@ -7,6 +7,7 @@ static const approx::simulator::Machine *machine;
 #define __global__ __attribute__((visibility("default")))
 #define __device__
 #define __forceinline__ inline
+#define __noinline__
 #define __launch_bounds__(...)
 #define __grid_constant__
 #define __shared__ static __attribute__((section("shared")))
@@ -29,13 +30,16 @@ extern "C" __global__ const approx::simulator::Exports approxSimulated{&machine,
 #define REPORT_ALL(bytes)                                                                          \
   REPORT(read##bytes, bytes, Read)                                                                 \
   REPORT(write##bytes, bytes, Write)                                                               \
-  REPORT(unaligned_read##bytes, bytes, Read) REPORT(unaligned_write##bytes, bytes, Write)          \
-      REPORT(volatile_read##bytes, bytes, Atomic) REPORT(volatile_write##bytes, bytes, Atomic)
+  REPORT(unaligned_read##bytes, bytes, Read)                                                       \
+  REPORT(unaligned_write##bytes, bytes, Write)                                                     \
+  REPORT(volatile_read##bytes, bytes, Atomic) REPORT(volatile_write##bytes, bytes, Atomic)
 REPORT_ALL(1)
 REPORT_ALL(2)
-REPORT_ALL(4) REPORT_ALL(8) REPORT_ALL(16)
+REPORT_ALL(4)
+REPORT_ALL(8)
+REPORT_ALL(16)
 
-    extern "C" UNWATCHED void *__tsan_memmove(void *to, const void *from, unsigned long bytes) {
+extern "C" UNWATCHED void *__tsan_memmove(void *to, const void *from, unsigned long bytes) {
   machine->access(from, bytes, approx::simulator::Access::Read);
   machine->access(to, bytes, approx::simulator::Access::Write);
   return __builtin_memmove(to, from, bytes);
@@ -125,6 +129,7 @@ T atomicMax(T *place, T value) {
 #define __double_as_longlong(a) __builtin_bit_cast(long long, a)
 #define __uint_as_float(a) __builtin_bit_cast(float, a)
 #define __float_as_uint(a) __builtin_bit_cast(unsigned, a)
+#define __isGlobal(pointer) true
 #define __popc __builtin_popcount
 #define __ffs __builtin_ffs
 #define fabs __builtin_fabs

@@ -33,7 +33,12 @@ bool succeeds(std::vector<std::string> command) {
 
 } // namespace
 
-void *compileAndLoad(const std::string &source) {
+void *compileAndLoad(std::string source) {
+  // A test of the simulator plants a fault so.
+  const char *sound = getenv("APPROX_SIMULATOR_REPLACE");
+  const char *faulty = getenv("APPROX_SIMULATOR_WITH");
+  if (const size_t at = sound && faulty ? source.find(sound) : source.npos; at != source.npos)
+    source.replace(at, std::string_view(sound).size(), faulty);
   const fs::path builtins = fs::path(SIMULATOR_SOURCES) / "Builtins.cuh";
   std::vector<std::string> command{SIMULATOR_COMPILER,
                                    "-std=c++17",

@@ -41,7 +41,7 @@ void access(unsigned thread, const void *address, unsigned long bytes, Access ki
 } // namespace races
 
 /// Compiles CUDA C++ for the host, and returns the `dlopen` handle. Null if it does not compile.
-void *compileAndLoad(const std::string &source);
+void *compileAndLoad(std::string source);
 
 void runGrid(const Exports &module, Kernel kernel, const approx_cuda_phases &launch, Index grid,
              unsigned threads);

@@ -10,15 +10,15 @@ DEVICE void groupFresh(const Query &query, const R &rows) {
     return;
   }
   const int first = frame.grouped, end = int(frame.keyCount);
-  for (int site = threadIdx.x; site < R::kSites; site += blockDim.x)
+  ROLLED_FOR (int site = threadIdx.x; site < rows.sites; site += blockDim.x)
     rows.freshStarts[site] = 0;
   __syncthreads();
-  for (int row = first + threadIdx.x; row < end; row += blockDim.x)
+  ROLLED_FOR (int row = first + threadIdx.x; row < end; row += blockDim.x)
     frame.scratch[row] = atomicAdd(rows.freshStarts + frame.site[row], 1);
   __syncthreads();
-  countsToStarts(rows.freshStarts, R::kSites, first);
+  countsToStarts(rows.freshStarts, rows.sites, first);
   __syncthreads();
-  for (int row = first + threadIdx.x; row < end; row += blockDim.x)
+  ROLLED_FOR (int row = first + threadIdx.x; row < end; row += blockDim.x)
     frame.bySite[rows.freshStarts[frame.site[row]] + frame.scratch[row]] = row;
   if (threadIdx.x == 0)
     frame.grouped = end;
@@ -36,15 +36,15 @@ DEVICE void rankRows(const Query &query) {
   const int old = frame.ranked, count = int(frame.keyCount);
   int *from = frame.byRank, *to = frame.scratch;
   bool isShuffled = false;
-  for (int row = old + threadIdx.x; row < count; row += blockDim.x) {
+  ROLLED_FOR (int row = old + threadIdx.x; row < count; row += blockDim.x) {
     from[row] = row;
     isShuffled |= row > old && precedes(frame.key, row, row - 1);
   }
-  for (int at = threadIdx.x; at < old; at += blockDim.x)
+  ROLLED_FOR (int at = threadIdx.x; at < old; at += blockDim.x)
     to[at] = from[at];
   isShuffled = __syncthreads_or(isShuffled);
-  for (int run = 1; isShuffled && run < count - old; run *= 2) {
-    for (int at = old + threadIdx.x; at < count; at += blockDim.x) {
+  ROLLED_FOR (int run = 1; isShuffled && run < count - old; run *= 2) {
+    ROLLED_FOR (int at = old + threadIdx.x; at < count; at += blockDim.x) {
       const int begin = old + ((at - old) & -(2 * run));
       const Span both{begin, lesser(begin + 2 * run, count)};
       to[mergedPlace(frame.key, from, both, lesser(begin + run, count), at)] = from[at];
@@ -54,10 +54,10 @@ DEVICE void rankRows(const Query &query) {
     from = merged;
     __syncthreads();
   }
-  for (int at = threadIdx.x; at < count; at += blockDim.x)
+  ROLLED_FOR (int at = threadIdx.x; at < count; at += blockDim.x)
     frame.rank[from[at]] = mergedPlace(frame.key, from, {0, count}, old, at);
   __syncthreads();
-  for (int row = threadIdx.x; row < count; row += blockDim.x)
+  ROLLED_FOR (int row = threadIdx.x; row < count; row += blockDim.x)
     frame.byRank[frame.rank[row]] = row;
   if (threadIdx.x == 0)
     frame.ranked = count;
@@ -71,14 +71,14 @@ DEVICE void clearRows(const Query &query) {
 }
 
 DEVICE void zeroTallies(const Query &query) {
-  for (int column = 0; column < query.frame->tallyColumns; ++column)
-    for (int row = threadIdx.x; row < int(query.frame->keyCount); row += blockDim.x)
+  ROLLED_FOR (int column = 0; column < query.frame->tallyColumns; ++column)
+    ROLLED_FOR (int row = threadIdx.x; row < int(query.frame->keyCount); row += blockDim.x)
       *query.tallyOf(column, row) = 0;
 }
 
 template <class R>
 DEVICE void reserveEvents(const Launch &launch, const Query &query, const R &rows) {
-  query.frame->events += rows.freshStarts[R::kSites] - rows.freshStarts[0];
+  query.frame->events += rows.freshStarts[rows.sites] - rows.freshStarts[0];
   if (query.frame->events > launch.eventCapacity)
     query.frame->progress = kEventsFull;
 }
@@ -87,9 +87,9 @@ template <class R>
 DEVICE void fillEvents(const Launch &launch, const Query &query, const R &rows, const int *order) {
   const Frame &frame = *query.frame;
   Event *const eventsEnd = launch.events + query.index * launch.eventCapacity + frame.events;
-  const int end = rows.freshStarts[R::kSites];
-  for (int row = rows.freshStarts[0] + threadIdx.x; row < end; row += blockDim.x)
+  const int end = rows.freshStarts[rows.sites];
+  ROLLED_FOR (int row = rows.freshStarts[0] + threadIdx.x; row < end; row += blockDim.x)
     eventsEnd[row - end] = {frame.key[row],
-                            order[frame.site[row] * R::kChannels + frame.channel[row]],
+                            order[frame.site[row] * rows.channels + frame.channel[row]],
                             int(frame.entry[row])};
 }

@@ -17,8 +17,14 @@ struct Window {
   const int *rank;
   int site, first;
 
+  /// All merges of a kernel use the same ones.
+  static DEVICE u32 *bitsOfBlock() {
+    __shared__ u32 bits[kRanks / 32];
+    return bits;
+  }
+
   DEVICE void mark(const int *list, Span span) const {
-    for (int at = span.begin + threadIdx.x % kWarp; at < span.end; at += kWarp)
+    ROLLED_FOR (int at = span.begin + threadIdx.x % kWarp; at < span.end; at += kWarp)
       if (const u32 bit = rank[list[at]] - first; bit < kRanks)
         atomicOr(bits + bit / 32, 1u << bit % 32);
   }
@@ -27,8 +33,8 @@ struct Window {
   template <class R>
   DEVICE void mark(const Query &query, Edges edges, const R &rows) const {
     const Span span = edges.into(site);
-    for (int edge = span.begin + threadIdx.x / kWarp * 2; edge < span.end;
-         edge += kThreads / kWarp * 2) {
+    ROLLED_FOR (int edge = span.begin + threadIdx.x / kWarp * 2; edge < span.end;
+                edge += kThreads / kWarp * 2) {
       if (R::kListed)
         mark(rows.identities, rows.listedAt(edges.source(edge)));
       if (R::kFresh)
@@ -40,26 +46,26 @@ struct Window {
 /// Counts the rows that `markAll(window)` marks for this site, or once that is done, lists them.
 template <bool Fills, class R, class MarkAll>
 DEVICE void mergeSite(const Query &query, int site, const R &result, MarkAll markAll) {
-  __shared__ u32 bits[Window::kRanks / 32];
+  u32 *const bits = Window::bitsOfBlock();
   const Frame &frame = *query.frame;
   const int ranks = frame.ranked;
   const int words = (lesser(ranks, int(Window::kRanks)) + 32 * kThreads - 1) / (32 * kThreads);
   const int begin = threadIdx.x * words, end = begin + words;
   int length = 0;
-  for (int first = 0; first < ranks; first += Window::kRanks) {
-    for (int word = begin; word < end; ++word)
+  ROLLED_FOR (int first = 0; first < ranks; first += Window::kRanks) {
+    ROLLED_FOR (int word = begin; word < end; ++word)
       bits[word] = 0;
     __syncthreads();
     markAll(Window{bits, frame.rank, site, first});
     __syncthreads();
     int marked = 0;
-    for (int word = begin; word < end; ++word)
+    ROLLED_FOR (int word = begin; word < end; ++word)
       marked += __popc(bits[word]);
     const Prefix prefix = prefixSum(marked);
     if (Fills) {
       int *next = result.identities + result.starts[site] + length + prefix.before;
-      for (int word = begin; word < end; ++word)
-        for (u32 rest = bits[word]; rest != 0; rest &= rest - 1)
+      ROLLED_FOR (int word = begin; word < end; ++word)
+        ROLLED_FOR (u32 rest = bits[word]; rest != 0; rest &= rest - 1)
           *next++ = frame.byRank[first + word * 32 + __ffs(int(rest)) - 1];
     }
     length += int(prefix.total);
@@ -70,7 +76,7 @@ DEVICE void mergeSite(const Query &query, int site, const R &result, MarkAll mar
 
 template <class R>
 DEVICE void reserveMerged(const Query &query, const R &result, const i64 *live) {
-  const i64 count = countsToStarts(result.starts, R::kSites, 0);
+  const i64 count = countsToStarts(result.starts, result.sites, 0);
   if (threadIdx.x == 0)
     result.reserve(query, live, count);
 }
@@ -86,24 +92,23 @@ DEVICE void setList(const R &result, int site, Span span) {
 /// Gives the result's site the source's list: that of the same site, or of its only one.
 template <class Source, class R>
 struct Copied {
-  static constexpr bool kSpreads = Source::kSites < R::kSites;
-
   const Source &source;
   R &result;
+  bool spreads = source.sites < result.sites;
 
   DEVICE i64 count() const {
-    return i64(source.starts[Source::kSites]) * (kSpreads ? R::kSites : 1);
+    return i64(source.starts[source.sites]) * (spreads ? result.sites : 1);
   }
-  DEVICE int shiftAt(int site) const { return kSpreads ? site * source.starts[1] : 0; }
+  DEVICE int shiftAt(int site) const { return spreads ? site * source.starts[1] : 0; }
   DEVICE Span listAt(int site) const {
-    const Span span = source.listedAt(kSpreads ? 0 : site);
+    const Span span = source.listedAt(spreads ? 0 : site);
     return {span.begin + shiftAt(site), span.end + shiftAt(site)};
   }
 
   DEVICE void fill(int site) const {
     const Span span = listAt(site);
     setList(result, site, span);
-    for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads)
+    ROLLED_FOR (int at = span.begin + threadIdx.x; at < span.end; at += kThreads)
       result.identities[at] = source.identities[at - shiftAt(site)];
   }
 
@@ -111,7 +116,7 @@ struct Copied {
   /// range, and reads identities from the source. One block `leads` each site, and writes its list.
   /// Returns that list, or none if the query fails.
   DEVICE Span listWithin(const Query &query, const i64 *live, int site, bool leads) const {
-    const Slot range = R::rangeFor(query, live, count());
+    const Slot range = result.rangeFor(query, live, count());
     if (leads && site == 0 && threadIdx.x == 0)
       result.take(query, live, range);
     if (range.end > query.frame->arenaSize)
@@ -139,7 +144,7 @@ DEVICE void reserveLoaded(const Query &query, const R &result, const i64 *live, 
   if (count > frame.keyCapacity)
     frame.progress = kWorkspaceFull;
   else
-    result.reserve(query, live, count * R::kSites);
+    result.reserve(query, live, count * result.sites);
 }
 
 template <class R>
@@ -147,14 +152,14 @@ DEVICE void fillLoaded(const Query &query, int site, const R &result, const doub
                        const int *order) {
   const int count = int(query.frame->keyCount);
   setList(result, site, {site * count, (site + 1) * count});
-  for (int row = threadIdx.x; row < count; row += kThreads) {
+  ROLLED_FOR (int row = threadIdx.x; row < count; row += kThreads) {
     result.identities[site * count + row] = row;
     if (site == 0)
       query.frame->key[row] = 0;
   }
-  for (i64 at = threadIdx.x; at < i64(count) * R::kChannels; at += kThreads) {
-    const double *row = given + at / R::kChannels * R::kSites * R::kChannels;
-    result.entriesAt(site * count)[at] = row[order[site * R::kChannels + at % R::kChannels]];
+  ROLLED_FOR (i64 at = threadIdx.x; at < i64(count) * result.channels; at += kThreads) {
+    const double *row = given + at / result.channels * result.sites * result.channels;
+    result.entriesAt(site * count)[at] = row[order[site * result.channels + at % result.channels]];
   }
 }
 
@@ -162,16 +167,16 @@ DEVICE void fillLoaded(const Query &query, int site, const R &result, const doub
 template <class R>
 DEVICE void storeRows(const Query &query, int site, const R &rows, Buffer result,
                       const int *order) {
-  constexpr i64 kNeurons = i64(R::kSites) * R::kChannels;
+  const i64 neurons = i64(rows.sites) * rows.channels;
   const i64 count = result.rows;
   const Span span = rows.listedAt(site);
-  for (int channel = threadIdx.x; channel < R::kChannels; channel += kThreads) {
-    double *numbers = query.field<double>(result) + order[site * R::kChannels + channel];
-    for (i64 row = 0; row < count; ++row)
-      numbers[row * kNeurons] = 0;
-    for (int at = span.begin; at < span.end; ++at)
+  ROLLED_FOR (int channel = threadIdx.x; channel < rows.channels; channel += kThreads) {
+    double *numbers = query.field<double>(result) + order[site * rows.channels + channel];
+    ROLLED_FOR (i64 row = 0; row < count; ++row)
+      numbers[row * neurons] = 0;
+    ROLLED_FOR (int at = span.begin; at < span.end; ++at)
       if (const int row = rows.identities[at]; row < count)
-        numbers[row * kNeurons] = rows.entriesAt(at)[channel];
+        numbers[row * neurons] = rows.entriesAt(at)[channel];
   }
 }
 
@@ -203,7 +208,7 @@ struct Picked {
   DEVICE void fill(const Source &source, const R &result) const {
     const Span span = rowsOf(source);
     setList(result, 0, {0, span.end - span.begin});
-    for (int at = span.begin + threadIdx.x; at < span.end; at += kThreads) {
+    ROLLED_FOR (int at = span.begin + threadIdx.x; at < span.end; at += kThreads) {
       result.identities[at - span.begin] = source.identities[at];
       result.entries[at - span.begin] = source.entriesAt(at)[neuron % Channels];
     }

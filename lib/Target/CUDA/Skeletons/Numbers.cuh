@@ -6,6 +6,8 @@ using u32 = unsigned;
 using u64 = unsigned long long;
 
 #define DEVICE __device__ __forceinline__
+/// For a loop that is not worth unrolling, which would take most of NVRTC's time.
+#define ROLLED_FOR _Pragma("unroll 1") for
 
 namespace ieee {
 DEVICE double add(double a, double b) { return __dadd_rn(a, b); }
@@ -42,6 +44,12 @@ DEVICE T lesser(T a, T b) {
 template <class T>
 DEVICE T greater(T a, T b) {
   return b > a ? b : a;
+}
+
+template <class T>
+DEVICE const T *inGlobalMemory(const T *pointer) {
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
 }
 
 DEVICE i64 alignUp(i64 bytes) { return (bytes + 63) & -64; }

@@ -2,8 +2,8 @@
 
 /// Each thread sums `Planes` planes at `Columns` neurons, for each of `Queries` queries. The body
 /// then takes a *turn* for each neuron of each query.
-template <class T, int Channels, int Columns, int Planes, int Queries, u32 Absolute>
-struct PlaneTile : Tile<T, Channels, Planes * Queries, Columns, Absolute> {
+template <class T, int Columns, bool Full, int Planes, int Queries, u32 Absolute>
+struct PlaneTile : Tile<T, Planes * Queries, Columns, Full, Absolute> {
   using PlaneTile::Tile::Tile;
 
   static DEVICE i64 queryOf(int line) {
@@ -15,18 +15,17 @@ struct PlaneTile : Tile<T, Channels, Planes * Queries, Columns, Absolute> {
   template <class Term>
   DEVICE void add(const Launch &launch, const Term &term, const i64 *planes) {
     const Span span = term.edges.into(this->site);
-    for (int edge = span.begin; edge < span.end; edge += 2)
-      this->addEdge(term, edge, [&](int line) -> const T * {
-        const Query query(launch, queryOf(line));
-        const int start = term.edges.source(edge) * Term::kInputs;
-        return query.exists && line % kLines < Planes * Queries
-                   ? query.fixed<T>(planes[line % kLines % Planes]) + start
-                   : nullptr;
+    ROLLED_FOR (int edge = span.begin; edge < span.end; edge += 2)
+      this->addEdge(term, edge, [&](int line) -> Source<T> {
+        const bool isPresent = queryOf(line) < launch.queries && line % kLines < Planes * Queries;
+        const Query query(launch, queryOf(isPresent ? line : 0));
+        const int start = term.edges.source(edge) * term.inputs;
+        return {query.fixed<T>(planes[line % kLines % Planes]) + start, isPresent};
       });
   }
 
   DEVICE Neuron neuronIn(int turn) const {
-    return {this->site, this->firstChannel + turn / Queries * kAcross, kAcross, Channels};
+    return {this->site, this->firstChannel + turn / Queries * kAcross, kAcross, this->channels};
   }
   DEVICE i64 queryIn(int turn) const { return queryOf(this->firstLine) + turn % Queries; }
   DEVICE T sum(int plane) const { return this->totals[plane]; }
@@ -50,17 +49,15 @@ struct NeuronSums {
   template <class Term, class Visit, class EndRun>
   DEVICE void forEachInput(const Term &term, Visit visit, EndRun endRun) const {
     const Span span = term.edges.into(neuron.site);
-    const int rows = Term::kDiagonal ? 1 : Term::kInputs;
-#pragma unroll 1
-    for (int edge = span.begin; edge < span.end; edge += 2) {
+    const int rows = Term::kDiagonal ? 1 : term.inputs, run = Term::kRuns ? int(kSumBlock) : rows;
+    ROLLED_FOR (int edge = span.begin; edge < span.end; edge += 2) {
       const int start =
-          term.edges.source(edge) * Term::kInputs + (Term::kDiagonal ? neuron.channel : 0);
+          term.edges.source(edge) * term.inputs + (Term::kDiagonal ? neuron.channel : 0);
       const auto *weights = term.matrixOf(edge) + neuron.channel;
-#pragma unroll 1
-      for (int first = 0; first < rows; first += Term::kRun, endRun())
+      ROLLED_FOR (int first = 0; first < rows; first += run, endRun())
 #pragma unroll 2
-        for (int row = first; row < lesser(first + Term::kRun, rows); ++row)
-          visit(start + row, T(weights[i64(row) * Term::kStride]));
+        for (int row = first; row < lesser(first + run, rows); ++row)
+          visit(start + row, T(weights[i64(row) * term.stride]));
     }
   }
 
@@ -106,8 +103,8 @@ struct NeuronSums {
 };
 
 /// Some consecutive rows of the output site's `list`. The blocks along y take its tiles in turn.
-template <class R, int Columns>
-struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
+template <class R, int Columns, bool Full>
+struct RowTile : Tile<typename R::Number, kLines, Columns, Full, 0> {
   using T = typename R::Number;
   static constexpr int kWidth = RowTile::Tile::kWidth;
 
@@ -117,8 +114,8 @@ struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
   int shares;
 
   DEVICE RowTile(const R &result, Span list, Block block)
-      : RowTile::Tile(block), result(result), list(list), skipped(block.y * kHeight),
-        shares(block.shares) {}
+      : RowTile::Tile(block, result.channels), result(result), list(list),
+        skipped(block.y * kHeight), shares(block.shares) {}
 
   DEVICE int rowsLeft() const { return list.end - list.begin - skipped; }
   DEVICE void advance() { skipped += shares * kHeight; }
@@ -131,44 +128,40 @@ struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
     const Span span = term.edges.into(this->site);
     const double *key = query.frame->key;
     if constexpr (Input::kListed) {
-#pragma unroll 1
-      for (int edge = span.begin; edge < span.end; edge += 2)
+      ROLLED_FOR (int edge = span.begin; edge < span.end; edge += 2)
         if (const Span rows = input.listedAt(term.edges.source(edge)); rows.begin < rows.end)
           this->addEdge(term, edge, [&](int line) { return find(key, input, rows, line); });
     }
     if constexpr (Input::kFresh)
-      addFresh(*query.frame, term, span, {input.freshStarts[0], input.freshStarts[Input::kSites]});
+      addFresh(*query.frame, term, span, {input.freshStarts[0], input.freshStarts[input.sites]});
   }
 
   template <class Input>
-  DEVICE const T *find(const double *key, const Input &input, Span rows, int line) const {
+  DEVICE Source<T> find(const double *key, const Input &input, Span rows, int line) const {
     const int row = identityOf(line);
     if (row < 0)
-      return nullptr;
+      return {input.entriesAt(rows.begin), false};
     // Where sites have the same lists, the first guess is right.
     int place = rows.begin + lesser(skipped + line, rows.end - rows.begin - 1);
     if (input.identities[place] != row)
       place = placeFor(key, input.identities, {rows.begin, rows.end - 1}, row);
-    return input.identities[place] == row ? input.entriesAt(place) : nullptr;
+    return {input.entriesAt(place), input.identities[place] == row};
   }
 
   /// A fresh row is zero at all neurons but one, so its product is one row of a matrix, scaled.
   /// The loop works on line 0 and then rotates the lines, which keeps its code short.
   template <class Term>
   DEVICE void addFresh(const Frame &frame, const Term &term, Span edges, Span fresh) {
-#pragma unroll 1
-    for (int i = 0; i < kLines; ++i, rotate()) {
+    ROLLED_FOR (int i = 0; i < kLines; ++i, rotate()) {
       const int row = identityOf(this->firstLine + i);
       if (row < fresh.begin || row >= fresh.end)
         continue;
       const int source = frame.site[row], hot = frame.channel[row];
       const T entry = T(frame.entry[row]);
-#pragma unroll 1
-      for (int edge = edges.begin; edge < edges.end; edge += 2) {
+      ROLLED_FOR (int edge = edges.begin; edge < edges.end; edge += 2) {
         if (term.edges.source(edge) != source)
           continue;
-        const auto *weights =
-            term.matrixOf(edge) + (Term::kDiagonal ? 0 : i64(hot) * Term::kStride);
+        const auto *weights = term.matrixOf(edge) + (Term::kDiagonal ? 0 : i64(hot) * term.stride);
 #pragma unroll
         for (int j = 0; j < Columns; ++j)
           if (const int c = this->channelOf(j); Term::kDiagonal ? c == hot : this->has(c))
@@ -197,7 +190,7 @@ struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
     for (int at = 0; at < kLines * Columns; ++at) {
       const int i = at % kLines, j = at / kLines;
       if (i < lines && this->has(this->channelOf(j)))
-        first[i * R::kChannels + j * kAcross] = this->totals[at];
+        first[i * result.channels + j * kAcross] = this->totals[at];
       this->totals[at] = 0;
     }
   }
@@ -205,7 +198,7 @@ struct RowTile : Tile<typename R::Number, R::kChannels, kLines, Columns, 0> {
   DEVICE Neuron neuron() const {
     constexpr int kPeers = kWidth < kWarp ? kWidth : kWarp;
     const int first = this->firstChannel + threadIdx.x % kWidth / kPeers * kPeers;
-    return {this->site, first, kPeers, R::kChannels};
+    return {this->site, first, kPeers, result.channels};
   }
 
   /// Waits until the tile is stored, and deals its rows out among the threads of each neuron.
@@ -225,7 +218,7 @@ DEVICE void gather(Block block, const T *source, const int *table, T *result) {
   if (neuron >= Neurons)
     return;
   T total = Largest ? T(bitcast(u64(0xfff) << 52)) : 0; // Minus infinity.
-  for (int at = 0; at < Run; ++at)
+  ROLLED_FOR (int at = 0; at < Run; ++at)
     if (const int place = table[neuron * Run + at]; place >= 0)
       total = Largest    ? (source[place] > total ? source[place] : total)
               : Run == 1 ? source[place]
@@ -234,10 +227,10 @@ DEVICE void gather(Block block, const T *source, const int *table, T *result) {
 }
 
 /// For a body without a tile: the block's threads take `Across` channels each of several sites.
-template <int Sites, int Channels, int Across>
-DEVICE Neuron neuronOfThread(Block block) {
-  constexpr int kPanels = (Channels + Across - 1) / Across;
-  const int panel = block.x * (kThreads / Across) + threadIdx.x / Across;
-  return {panel / kPanels, panel % kPanels * Across, Across,
-          panel < Sites * kPanels ? Channels : 0};
+template <int Across>
+DEVICE Neuron neuronOfThread(Block block, Shape shape) {
+  const u32 panels = (shape.channels + Across - 1) / Across;
+  const u32 panel = block.x * (kThreads / Across) + threadIdx.x / Across;
+  return {int(panel / panels), int(panel % panels * Across), Across,
+          panel < shape.sites * panels ? shape.channels : 0};
 }

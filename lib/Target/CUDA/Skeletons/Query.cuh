@@ -44,6 +44,11 @@ struct Launch {
   }
 };
 
+/// Sizes come from a step's table, so that layers of all sizes share their code.
+struct Shape {
+  int sites, channels;
+};
+
 /// A block's place among those of one query. `shares` blocks along y share the work of each x.
 struct Block {
   int x, y, shares;
@@ -75,16 +80,17 @@ struct Slot {
 
 /// A thread's neuron. The threads of a warp that share its site and query are its `peers`.
 struct Neuron {
-  int site, channel;
+  int site, channel, channels;
   int peer, peers; ///< This thread's place among them, and their number.
 
   /// For threads that take `width` channels from `first` on. `width` divides the warp.
   DEVICE Neuron(int site, int first, int width, int channels)
-      : site(site), channel(first + threadIdx.x % width), peer(threadIdx.x % width),
-        peers(lesser(width, channels - first)) {}
+      : site(site), channel(first + threadIdx.x % width), channels(channels),
+        peer(threadIdx.x % width), peers(lesser(width, channels - first)) {}
 
   DEVICE bool exists() const { return peer < peers; }
   DEVICE int at(int stride) const { return site * stride + channel; }
+  DEVICE int place() const { return at(channels); }
   DEVICE u32 peerMask() const { return ~0u >> (kWarp - peers) << (threadIdx.x % kWarp - peer); }
 };
 
@@ -146,7 +152,8 @@ struct Query {
     const int lane = threadIdx.x % kWarp;
     if (Largest)
       number = greater(T(0), number);
-    for (int distance = 1; distance < neuron.peers; distance *= 2) {
+#pragma unroll
+    for (int distance = 1; distance < kWarp && distance < neuron.peers; distance *= 2) {
       const bool isPeer = neuron.peer + distance < neuron.peers;
       const T other = __shfl_sync(neuron.peerMask(), number, isPeer ? lane + distance : lane);
       if (isPeer)
@@ -199,7 +206,7 @@ DEVICE void beginQuery(const Launch &launch, const Query &query, Layout layout) 
   frame.arena = reinterpret_cast<char *>(frame.scratch + keys);
   frame.arenaSize = lesser(launch.workspaceSize - (frame.arena - query.memory), kLargestArena);
   query.keepNoRows();
-  for (int column = 0; keys > 0 && column < layout.tallyColumns; ++column)
+  ROLLED_FOR (int column = 0; keys > 0 && column < layout.tallyColumns; ++column)
     *query.tallyOf(column, 0) = 0;
 }
 

@@ -24,10 +24,9 @@ DEVICE int placeFor(const double *key, const int *list, Span span, int row) {
   return span.begin;
 }
 
-template <class T, int Sites, int Channels, bool Listed, bool Fresh>
-struct Rows {
+template <class T, bool Listed, bool Fresh>
+struct Rows : Shape {
   using Number = T;
-  static constexpr int kSites = Sites, kChannels = Channels;
   static constexpr bool kListed = Listed, kFresh = Fresh;
 
   int *starts;      ///< For each site and one more, where its listed rows start.
@@ -36,8 +35,9 @@ struct Rows {
   int *identities; ///< These two mean nothing in the kernel that calls `reserve`, or before it.
   T *entries;
 
-  DEVICE Rows(const Query &query, i64 offset, i64 slotNumber = 0, bool isPlaced = Listed)
-      : starts(query.fixed<int>(offset)), freshStarts(starts + Sites + 1),
+  DEVICE Rows(const Query &query, Shape shape, i64 offset, i64 slotNumber = 0,
+              bool isPlaced = Listed)
+      : Shape(shape), starts(query.fixed<int>(offset)), freshStarts(starts + sites + 1),
         slot(&query.slot(slotNumber)), identities(), entries() {
     if (isPlaced)
       placeAt(query, *slot);
@@ -50,17 +50,16 @@ struct Rows {
 
   DEVICE Span listedAt(int site) const { return {starts[site], starts[site + 1]}; }
   DEVICE Span freshAt(int site) const { return {freshStarts[site], freshStarts[site + 1]}; }
-  DEVICE T *entriesAt(int place) const { return entries + i64(place) * Channels; }
+  DEVICE T *entriesAt(int place) const { return entries + i64(place) * channels; }
 
   /// A free range for `count` rows, which may lie past the arena's end. `live` counts and lists the
   /// slots in use, and then names one to widen around the range.
   /// Rows mostly die in the order of their birth, so the arena is used as a ring.
-  static DEVICE Slot rangeFor(const Query &query, const i64 *live, i64 count) {
+  DEVICE Slot rangeFor(const Query &query, const i64 *live, i64 count) const {
     const i64 listBytes = alignUp(count * i64(sizeof(int)));
-    const i64 bytes = listBytes + alignUp(count * Channels * i64(sizeof(T)));
+    const i64 bytes = listBytes + alignUp(count * channels * i64(sizeof(T)));
     i64 floor = query.frame->arenaSize, top = 0;
-#pragma unroll 1
-    for (int other = 1; other <= live[0]; ++other) {
+    ROLLED_FOR (int other = 1; other <= live[0]; ++other) {
       floor = lesser(floor, query.slot(live[other]).begin);
       top = greater(top, query.slot(live[other]).end);
     }
@@ -136,7 +135,7 @@ DEVICE Prefix prefixSum(i64 value) {
   __shared__ i64 ofWarps[kMostThreads / kWarp];
   const int lane = threadIdx.x % kWarp, warp = threadIdx.x / kWarp;
   i64 upToHere = value;
-  for (int distance = 1; distance < kWarp; distance *= 2) {
+  ROLLED_FOR (int distance = 1; distance < kWarp; distance *= 2) {
     const i64 earlier = __shfl_sync(~0u, upToHere, greater(lane - distance, 0));
     upToHere += lane >= distance ? earlier : 0;
   }
@@ -144,7 +143,7 @@ DEVICE Prefix prefixSum(i64 value) {
     ofWarps[warp] = upToHere;
   __syncthreads();
   Prefix prefix{upToHere - value, 0};
-  for (int other = 0; other < int(blockDim.x) / kWarp; ++other) {
+  ROLLED_FOR (int other = 0; other < int(blockDim.x) / kWarp; ++other) {
     prefix.before += other < warp ? ofWarps[other] : 0;
     prefix.total += ofWarps[other];
   }
@@ -156,11 +155,11 @@ DEVICE i64 countsToStarts(int *table, int sites, int first) {
   const int each = (sites + blockDim.x - 1) / blockDim.x;
   const int begin = threadIdx.x * each, end = lesser(begin + each, sites);
   i64 mine = 0;
-  for (int site = begin; site < end; ++site)
+  ROLLED_FOR (int site = begin; site < end; ++site)
     mine += table[site];
   const Prefix prefix = prefixSum(mine);
   i64 next = first + prefix.before;
-  for (int site = begin; site < end; ++site) {
+  ROLLED_FOR (int site = begin; site < end; ++site) {
     const int count = table[site];
     table[site] = int(next);
     next += count;

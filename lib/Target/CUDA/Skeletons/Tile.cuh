@@ -2,17 +2,17 @@
 // of one query, or planes of several queries. It keeps their sums in registers and visits each
 // edge.
 
-/// `Run` inputs at a time are summed apart. A `Sparse` term's inputs are often zero.
-template <class Weight, int Inputs, int Stride, bool Diagonal, int Run, bool Sparse>
+/// With `Runs`, `kSumBlock` inputs at a time are summed apart. `Sparse` inputs are often zero.
+template <class Weight, bool Diagonal, bool Runs, bool Sparse>
 struct Term {
-  static constexpr int kInputs = Inputs, kStride = Stride, kRun = Run;
-  static constexpr bool kDiagonal = Diagonal, kSparse = Sparse;
+  static constexpr bool kDiagonal = Diagonal, kRuns = Runs, kSparse = Sparse;
 
   Edges edges;
   const Weight *matrices;
+  int inputs, stride;
 
   DEVICE const Weight *matrixOf(int edge) const {
-    return matrices + i64(edges.matrix(edge)) * (Diagonal ? 1 : Inputs) * Stride;
+    return matrices + i64(edges.matrix(edge)) * (Diagonal ? 1 : inputs) * stride;
   }
 };
 
@@ -23,13 +23,33 @@ constexpr int kDepth = kAcross; ///< Input channels in a stage.
 constexpr int kUnrolled = 4;
 constexpr int kSurveyed = 512; ///< Input channels that are searched for live ones together.
 
-/// A slice of an edge's inputs and of its matrix, in shared memory. A thread's numbers lie side by
-/// side, so that it loads 16 bytes at once. The spare 16 put neighbouring slices in other banks.
+/// Numbers that a thread moves in as few instructions as may be.
+template <class T, int Count>
+struct alignas(Count * sizeof(T) < 16 ? Count * sizeof(T) : 16) Pack {
+  T at[Count];
+};
+
+/// A line's channels at an edge's source. One that has none there points at another line's, which
+/// spares branches.
+template <class T>
+struct Source {
+  const T *channels;
+  int isPresent;
+};
+
+/// A slice of an edge's inputs and of its matrix, in shared memory. The spare bytes put the numbers
+/// of neighbouring input channels in other banks.
 template <class T>
 struct Stage {
-  alignas(16) T inputs[kDepth][kHeight + 16 / sizeof(T)];
-  alignas(16) T weights[kDepth][kAcross * kMostColumns + 16 / sizeof(T)];
-  const T *sources[kHeight];
+  struct {
+    Pack<T, kLines> lines[kHeight / kLines];
+    char spare[16];
+  } inputs[kDepth];
+  struct {
+    alignas(16) T columns[kAcross * kMostColumns];
+    char spare[16];
+  } weights[kDepth];
+  Source<T> sources[kHeight];
   /// For each `kDepth` channels, each warp's vote on which are not zero in all its lines.
   alignas(16) u32 votes[kSurveyed / kDepth][kThreads / kWarp];
   int live[kSurveyed];
@@ -42,50 +62,62 @@ struct Stage {
 };
 
 /// Each thread sums its first `Lines` lines by `Columns` channels. Bit i of `Absolute` gives its
-/// line i the absolute values of the weights.
-template <class T, int Channels, int Lines, int Columns, u32 Absolute>
+/// line i the absolute values of the weights. A `Full` tile never reaches past the last channel.
+template <class T, int Lines, int Columns, bool Full, u32 Absolute>
 struct Tile {
-  static constexpr int kWidth = kAcross * Columns, kPanels = (Channels + kWidth - 1) / kWidth;
+  static constexpr int kWidth = kAcross * Columns;
   using Sums = T[Columns * Lines];
-  using Sources = const T *[Lines];
+  using Weights = Pack<T, Columns>;
 
-  int site, firstChannel;
+  /// Those of one thread's lines.
+  struct Sources {
+    const T *at[Lines];
+    u32 present = 0; ///< A bit for each.
+
+    DEVICE T read(int i, int channel) const { return inGlobalMemory(at[i])[channel]; }
+  };
+
+  int channels, site, firstChannel;
   int across = threadIdx.x % kAcross, firstLine = threadIdx.x / kAcross * kLines;
   Sums totals = {};
 
-  DEVICE Tile(Block block) : site(block.x / kPanels), firstChannel(block.x % kPanels * kWidth) {}
+  DEVICE Tile(Block block, int channels) : channels(channels) {
+    const u32 panels = (channels + kWidth - 1) / kWidth;
+    site = block.x / panels;
+    firstChannel = block.x % panels * kWidth;
+  }
 
   DEVICE int channelOf(int j) const { return firstChannel + across + j * kAcross; }
-  static DEVICE bool has(int channel) { return Channels % kWidth == 0 || channel < Channels; }
+  DEVICE bool has(int channel) const { return Full || channel < channels; }
 
   static DEVICE void accumulate(Sums &sums, int i, int j, T input, T weight) {
     T &sum = sums[j * Lines + i];
     sum = ieee::fma(input, Absolute >> i & 1 ? ieee::abs(weight) : weight, sum);
   }
 
-  /// `locate(line)` gives the line's channels at the edge's source, or null if it has none there.
+  /// `locate(line)` gives the line's `Source`.
   template <class Term, class Locate>
   DEVICE void addEdge(const Term &term, int edge, Locate locate) {
     Stage<T> &stage = Stage<T>::ofBlock();
     if (!__syncthreads_or(threadIdx.x < kHeight &&
-                          (stage.sources[threadIdx.x] = locate(int(threadIdx.x)))))
+                          (stage.sources[threadIdx.x] = locate(int(threadIdx.x))).isPresent))
       return;
     Sources sources;
-    bool hasWork = false;
 #pragma unroll
-    for (int i = 0; i < Lines; ++i)
-      hasWork |= (sources[i] = stage.sources[firstLine + i]) != nullptr;
+    for (int i = 0; i < Lines; ++i) {
+      sources.at[i] = stage.sources[firstLine + i].channels;
+      sources.present |= u32(stage.sources[firstLine + i].isPresent) << i;
+    }
     if constexpr (Term::kDiagonal) {
       addDiagonal(term.matrixOf(edge), sources);
       __syncthreads();
     } else {
-      constexpr int kStep = Term::kSparse ? kSurveyed : Term::kInputs;
+      const int each = Term::kSparse ? kSurveyed : term.inputs;
       Sums sums = {};
-#pragma unroll 1
-      for (int first = 0; first < Term::kInputs; first += kStep) {
-        const int end = lesser(first + kStep, int(Term::kInputs));
-        addDense<Term>(sums, term.matrixOf(edge), sources, hasWork,
-                       Term::kSparse ? listLive(sources, first, end) : end);
+      ROLLED_FOR (int first = 0; first < term.inputs; first += each) {
+        const int end = lesser(first + each, term.inputs);
+        addDense(sums, term, term.matrixOf(edge), sources,
+                 Term::kSparse ? listLive(sources, first, end) : end);
       }
       moveToTotals(sums);
     }
@@ -97,27 +129,25 @@ struct Tile {
     for (int j = 0; j < Columns; ++j)
 #pragma unroll
       for (int i = 0; i < Lines; ++i)
-        if (sources[i] && has(channelOf(j)))
-          accumulate(totals, i, j, sources[i][channelOf(j)], T(diagonal[channelOf(j)]));
+        if (sources.present >> i & 1 && has(channelOf(j)))
+          accumulate(totals, i, j, sources.read(i, channelOf(j)), T(diagonal[channelOf(j)]));
   }
 
   /// Lists the input channels in this range at which some line is not zero, and counts them.
   DEVICE int listLive(const Sources &sources, int begin, int end) const {
     Stage<T> &stage = Stage<T>::ofBlock();
-#pragma unroll 1
-    for (int first = begin; first < end; first += kDepth) {
-      bool isLive = false;
+    ROLLED_FOR (int first = begin; first < end; first += kDepth) {
+      u32 lines = 0;
 #pragma unroll
       for (int i = 0; i < Lines; ++i)
-        isLive |= (sources[i] && first + across < end ? sources[i][first + across] : 0) != 0;
-      const u32 votes = __ballot_sync(~0u, isLive);
+        lines |= u32(sources.read(i, lesser(first + across, end - 1)) != 0) << i;
+      const u32 votes = __ballot_sync(~0u, (lines & sources.present) && first + across < end);
       if (threadIdx.x % kWarp == 0)
         stage.votes[(first - begin) / kDepth][threadIdx.x / kWarp] = votes;
     }
     __syncthreads();
     int count = 0;
-#pragma unroll 1
-    for (int first = begin; first < end; first += kDepth) {
+    ROLLED_FOR (int first = begin; first < end; first += kDepth) {
       const u32 *votes = stage.votes[(first - begin) / kDepth];
       const u32 halves = votes[0] | votes[1] | votes[2] | votes[3];
       const u32 live = (halves | halves >> kAcross) & 0xffff;
@@ -131,12 +161,14 @@ struct Tile {
 
   /// What one thread brings to a stage: one input channel of its lines, and a part of a matrix row.
   struct Load {
-    T inputs[Lines], weights[2 * Columns];
+    T inputs[Lines];
+    Weights weights[2];
   };
 
-  /// Past the `count` channels, inputs are zero and the last row of weights is read again.
+  /// Past the `count` channels, it reads the last again.
   template <class Term, class Weight>
-  DEVICE Load load(const Weight *matrix, const Sources &sources, int first, int count) const {
+  DEVICE Load load(const Term &term, const Weight *matrix, const Sources &sources, int first,
+                   int count) const {
     const auto channelAt = [&](int place) {
       place = lesser(place, count - 1);
       return Term::kSparse ? Stage<T>::ofBlock().live[place] : place;
@@ -145,60 +177,65 @@ struct Tile {
     const int input = channelAt(first + across);
 #pragma unroll
     for (int i = 0; i < Lines; ++i)
-      load.inputs[i] = sources[i] && first + across < count ? sources[i][input] : 0;
+      load.inputs[i] = sources.read(i, input);
     const int channel = firstChannel + threadIdx.x % 8;
-    const Weight *row = matrix + i64(channelAt(first + threadIdx.x / 8)) * Term::kStride + channel;
+    const Weight *row = matrix + i64(channelAt(first + threadIdx.x / 8)) * term.stride + channel;
 #pragma unroll
     for (int j = 0; j < 2 * Columns; ++j)
-      load.weights[j] = has(channel + 8 * j) ? T(row[8 * j]) : 0;
+      load.weights[j % 2].at[j / 2] = has(channel + 8 * j) ? T(row[8 * j]) : 0;
     return load;
   }
 
-  DEVICE void fillStage(const Load &load) const {
-    Stage<T> &stage = Stage<T>::ofBlock();
+  static DEVICE Weights &weightsAt(int depth, int thread) {
+    return reinterpret_cast<Weights *>(Stage<T>::ofBlock().weights[depth].columns)[thread];
+  }
+
+  static DEVICE Pack<T, kLines> &inputsAt(int depth) {
+    return Stage<T>::ofBlock().inputs[depth].lines[threadIdx.x / kAcross];
+  }
+
+  /// The lines that are not `present` get zeros.
+  DEVICE void fillStage(const Load &load, u32 present) const {
+    Pack<T, kLines> inputs = {};
 #pragma unroll
     for (int i = 0; i < Lines; ++i)
-      stage.inputs[across][firstLine + i] = load.inputs[i];
-#pragma unroll
-    for (int j = 0; j < 2 * Columns; ++j)
-      stage.weights[threadIdx.x / 8][(threadIdx.x % 8 + j % 2 * 8) * Columns + j / 2] =
-          load.weights[j];
+      inputs.at[i] = present >> i & 1 ? load.inputs[i] : 0;
+    inputsAt(across) = inputs;
+    weightsAt(threadIdx.x / 8, threadIdx.x % 8) = load.weights[0];
+    weightsAt(threadIdx.x / 8, threadIdx.x % 8 + 8) = load.weights[1];
   }
 
   /// A stage's loads are issued together, and are on their way while the one before is multiplied.
   template <class Term, class Weight>
-  DEVICE void addDense(Sums &sums, const Weight *matrix, const Sources &sources, bool hasWork,
+  DEVICE void addDense(Sums &sums, const Term &term, const Weight *matrix, const Sources &sources,
                        int count) {
-    constexpr bool kHasRuns = Term::kRun < Term::kInputs;
-    static_assert(!kHasRuns || (Term::kRun % kDepth == 0 && !Term::kSparse));
+    static_assert(kSumBlock % kDepth == 0 && !(Term::kRuns && Term::kSparse));
     if (count == 0)
       return;
-    Load ahead = load<Term>(matrix, sources, 0, count);
-#pragma unroll 1
-    for (int first = 0; first < count; first += kDepth) {
-      fillStage(ahead);
+    Load ahead = load(term, matrix, sources, 0, count);
+    ROLLED_FOR (int first = 0; first < count; first += kDepth) {
+      fillStage(ahead, first + across < count ? sources.present : 0);
       __syncthreads();
       if (first + kDepth < count)
-        ahead = load<Term>(matrix, sources, first + kDepth, count);
-      multiplyStage(sums, hasWork ? lesser(kDepth, count - first) : 0);
-      if (kHasRuns && (first + kDepth) % Term::kRun == 0)
+        ahead = load(term, matrix, sources, first + kDepth, count);
+      multiplyStage(sums, sources.present ? lesser(kDepth, count - first) : 0);
+      if (Term::kRuns && (first + kDepth) % kSumBlock == 0)
         moveToTotals(sums);
       __syncthreads();
     }
   }
 
   DEVICE void multiplyStage(Sums &sums, int depth) const {
-    const Stage<T> &stage = Stage<T>::ofBlock();
-#pragma unroll 1
-    for (int first = 0; first < depth; first += kUnrolled)
+    ROLLED_FOR (int first = 0; first < depth; first += kUnrolled)
 #pragma unroll
-      for (int k = 0; k < kUnrolled; ++k)
+      for (int k = 0; k < kUnrolled; ++k) {
+        const Pack<T, kLines> inputs = inputsAt(first + k);
+        const Weights weights = weightsAt(first + k, across);
 #pragma unroll
-        for (int i = 0; i < Lines; ++i)
-#pragma unroll
-          for (int j = 0; j < Columns; ++j)
-            accumulate(sums, i, j, stage.inputs[first + k][firstLine + i],
-                       stage.weights[first + k][across * Columns + j]);
+        for (int at = 0; at < Lines * Columns; ++at)
+          accumulate(sums, at / Columns, at % Columns, inputs.at[at / Columns],
+                     weights.at[at % Columns]);
+      }
   }
 
   DEVICE void moveToTotals(Sums &sums) {
