@@ -34,6 +34,5 @@ set_tests_properties(cuda-agreement cuda-device cuda-sm_80 cuda-sm_90 cuda-sm_12
   FIXTURES_REQUIRED cuda-cases)
 set_tests_properties(${simulated}
   PROPERTIES ENVIRONMENT "LD_LIBRARY_PATH=${simulator};XDG_CACHE_HOME=${simulator}/cache")
-set_property(TEST cuda-agreement APPEND PROPERTY ENVIRONMENT APPROX_SIMULATOR_RACES=1)
 # It then finds its programs compiled.
 set_tests_properties(cuda-device PROPERTIES DEPENDS cuda-agreement)

@@ -77,11 +77,11 @@ def read_cases(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="as cases.py leaves it")
-    parser.add_argument("--only", default="*", help="a pattern over the cases' names")
+    parser.add_argument("--only", nargs="+", default=["*"], help="patterns over the cases' names")
     parser.add_argument("--wrapper", default="", help="a command that runs each CUDA verifier")
     arguments = parser.parse_args()
     cases = read_cases(arguments.folder)
-    names = fnmatch.filter(cases, arguments.only)
+    names = [name for name in cases if any(fnmatch.fnmatch(name, to) for to in arguments.only)]
     failed = 0
     for name in names:
         try:

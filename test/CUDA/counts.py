@@ -54,7 +54,12 @@ class Bench:
 
     def verifier(self, name):
         if not (self.folder / name).exists():
-            command = [self.build / "bin/approx-opt", self.models[name][0], "-o", self.folder / name]
+            command = [
+                self.build / "bin/approx-opt",
+                self.models[name][0],
+                "-o",
+                self.folder / name,
+            ]
             subprocess.run(command, check=True, capture_output=True)
         return self.folder / name
 
@@ -129,13 +134,17 @@ def live_share(bench, name, eps):
 
 def waits_for_segments(bench):
     """For each batch, which sends its arguments once."""
-    trace = bench.trace("acasxu", "segment", "--segments", bench.points("acasxu", 16, 2), "--above", 0)
+    trace = bench.trace(
+        "acasxu", "segment", "--segments", bench.points("acasxu", 16, 2), "--above", 0
+    )
     return total(trace, "wait") / sum(event == "upload" for event, _, _ in trace)
 
 
 def loops_in(listing):
     """Each loop of a kernel's machine code, as a list of operations."""
-    code = [(int(at, 16), text) for at, text in re.findall(r"/\*([0-9a-f]{4,})\*/\s+(.*?);", listing)]
+    code = [
+        (int(at, 16), text) for at, text in re.findall(r"/\*([0-9a-f]{4,})\*/\s+(.*?);", listing)
+    ]
     for end, text in code:
         if (jump := re.search(r"BRA.* 0x([0-9a-f]+)", text)) and int(jump[1], 16) < end:
             yield [text for at, text in code if int(jump[1], 16) <= at <= end]
@@ -146,7 +155,9 @@ def tile_loop_share(bench):
     shares = []
     for cubin in bench.cold("mnist")[1]:
         (bench.folder / "unit.cubin").write_bytes(cubin)
-        listing = subprocess.check_output(["cuobjdump", "-sass", bench.folder / "unit.cubin"], text=True)
+        listing = subprocess.check_output(
+            ["cuobjdump", "-sass", bench.folder / "unit.cubin"], text=True
+        )
         for kernel in re.split(r"Function : (?=\w)", listing):
             loops = [loop for loop in loops_in(kernel) if sum("FFMA" in op for op in loop) >= 128]
             if re.match(r"contract\w*_rows", kernel) and loops:
@@ -159,21 +170,32 @@ def tile_loop_share(bench):
 def measurements(bench):
     """Each is a title, its value, and the range that the tests hold it to, if it is deterministic."""
     yield "Launches for CROWN on mnist", crown_launches(bench), (1, 25)
-    yield "Driver calls that start them, once a batch has come twice", crown_submissions(bench), (1, 1)
+    yield (
+        "Driver calls that start them, once a batch has come twice",
+        crown_submissions(bench),
+        (1, 1),
+    )
     boxes = bench.on_idle_card("acasxu", 40_000, "crown")
     yield "Launches for 40,000 boxes on acasxu", total(boxes, "kernel"), (1, 20)
     held = max(amount for event, amount, _ in boxes if event == "held")
     yield "Card memory for those, in MB", held / MEGABYTE, (1, 1000)
     alpha = bench.on_idle_card("mnist", 1, "alpha-crown")
     yield "Launches for one alpha-CROWN query on mnist", total(alpha, "kernel"), (1, 930)
-    yield "Multiply-adds of rows whose input is not zero, in %: mnist", live_share(bench, "mnist", 0.01), (60, 100)
+    yield (
+        "Multiply-adds of rows whose input is not zero, in %: mnist",
+        live_share(bench, "mnist", 0.01),
+        (60, 100),
+    )
     images = bench.on_idle_card("cifar", 8000, "ibp")
     yield "Upload for 8,000 images of 98.3 MB, in MB", total(images, "upload") / MEGABYTE, (98, 99)
     yield "Host waits for each batch of segments", waits_for_segments(bench), (1, 1.1)
 
 
 def further_measurements(bench):
-    yield "Multiply-adds of rows whose input is not zero, in %: cifar", live_share(bench, "cifar", 0.035)
+    yield (
+        "Multiply-adds of rows whose input is not zero, in %: cifar",
+        live_share(bench, "cifar", 0.035),
+    )
     if shutil.which("cuobjdump"):
         yield "Multiply-adds among the tile loop's instructions, in %", tile_loop_share(bench)
     for name in ["mnist", *sorted(bench.models.keys() - DENSE.keys())]:
@@ -183,8 +205,14 @@ def further_measurements(bench):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default="build")
-    parser.add_argument("--use", nargs=3, action="append", default=[], metavar=("NAME", "ONNX", "NPY"),
-        help=f"a model and its inputs, for {', '.join(DENSE)} or one more to time NVRTC on")
+    parser.add_argument(
+        "--use",
+        nargs=3,
+        action="append",
+        default=[],
+        metavar=("NAME", "ONNX", "NPY"),
+        help=f"a model and its inputs, for {', '.join(DENSE)} or one more to time NVRTC on",
+    )
     parser.add_argument("--check", action="store_true", help="hold the counts to their ranges")
     arguments = parser.parse_args()
     failed = 0

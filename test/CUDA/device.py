@@ -33,7 +33,7 @@ class Simulated(unittest.TestCase):
     def environment(self, **settings):
         chosen = {f"APPROX_SIMULATOR_{name.upper()}": str(to) for name, to in settings.items()}
         folders = {"LD_LIBRARY_PATH": str(SIMULATOR), "XDG_CACHE_HOME": str(self.cache)}
-        return os.environ | folders | {"APPROX_SIMULATOR_RACES": "1"} | chosen
+        return os.environ | folders | chosen
 
     def agrees(self, name, *options, timeout=agree.SECONDS_TO_HANG, **settings):
         environment = self.environment(**settings)
@@ -196,9 +196,16 @@ def cuda_source(*options):
 
 
 class Faults(Simulated):
+    def environment(self, **settings):
+        return super().environment(races=1, **settings)
+
+    def test_there_is_no_race(self):
+        for name in ["wide-crown", "wide-ibp", "smooth-batch", "residual-alpha-crown-f32"]:
+            self.agrees(name)
+
     def finds(self, complaint, sound, faulty):
         planted = {"replace": sound, "with": faulty}
-        done = self.start("residual-crown-f64", "--device", "cuda", **planted)
+        done = self.start("wide-crown", "--device", "cuda", **planted)
         self.assertIn(complaint, done.stderr)
 
     def test_a_tally_must_be_atomic(self):
@@ -208,7 +215,7 @@ class Faults(Simulated):
         self.finds("a race between two blocks", "if (leads)\n", "if (true)\n")
 
     def test_an_access_must_be_aligned(self):
-        self.finds("misaligned", "arena + range.entries", "arena + range.entries + 4")
+        self.finds("misaligned", "arena + range.entries", "arena + range.entries + 2")
 
     def test_no_barrier_can_be_left_out(self):
         names = ["residual-crown-f64", "image-label"]

@@ -1,13 +1,13 @@
 // RUN: approx-opt %s --emit=cuda | FileCheck %s
 
 // A row is touched only if the call has it, and a query's own tallies are those of row 0.
-// CHECK-LABEL: {{^}}map_1x2(
+// CHECK-LABEL: {{^}}map(
 // CHECK:         [[SLOT:v[0-9]+]] = query.field<i64>(launch.arguments[1])
 // CHECK:         if (v{{[0-9]+}}) {
 // CHECK-NEXT:      = launch.arguments[0].hasRow([[SLOT]]) ? {{.*}} : bitcast(~u64(0));
 // CHECK-NEXT:      if (launch.results[1].hasRow([[SLOT]])) query.field<double>(launch.results[1])
 // CHECK:         query.tally<false>(neuron, 0, 0,
-// CHECK-LABEL: {{^}}map_1x1(
+// CHECK-LABEL: {{^}}map_1(
 // CHECK:         *query.tallyOf(0, 0)
 func.func @batched()
     attributes {kernel.batched, kernel.arguments = {slot = tensor<2xi64>, alpha = tensor<?xf64>},

@@ -1,8 +1,8 @@
 // RUN: approx-opt %s --emit=cuda | FileCheck %s
 
 // A product and a sum stay two roundings, and constants are exact.
-// CHECK-LABEL: {{^}}map_1x2(
-// CHECK:         const double [[X:v[0-9]+]] = query.field<double>(launch.arguments[0])[{{.*}}];
+// CHECK-LABEL: {{^}}map(
+// CHECK:         const double [[X:v[0-9]+]] = query.read(launch, 0, {{.*}});
 // CHECK-NEXT:    const double [[TENTH:v[0-9]+]] = 0x1.999999999999ap-4;
 // CHECK-NEXT:    const double [[PRODUCT:v[0-9]+]] = ieee::mul([[X]], [[TENTH]]);
 // CHECK-NEXT:    const double [[SUM:v[0-9]+]] = ieee::add([[PRODUCT]], [[X]]);
@@ -21,7 +21,7 @@ func.func @as_written()
 }
 
 // An unordered comparison is true for a NaN, so it is not `<`.
-// CHECK-LABEL: {{^}}map_1x3(
+// CHECK-LABEL: {{^}}map_1(
 // CHECK:         const float [[X:v[0-9]+]] = __double2float_rn(
 // CHECK-NEXT:    const float [[INFINITY:v[0-9]+]] = bitcast(u32(0x7f800000));
 // CHECK-NEXT:    = !([[X]] >= [[INFINITY]]);
@@ -40,7 +40,7 @@ func.func @not_a_number()
 }
 
 // A program's name cannot leave its comment.
-// CHECK: // The program "two\0Alines" launches:
+// CHECK: // The program "two\0Alines" runs:
 func.func @"two\0Alines"() attributes {kernel.arguments = {}} {
   return
 }

@@ -16,7 +16,7 @@ struct PlaneTile : Tile<T, Planes * Queries, Columns, Full, Absolute> {
   DEVICE void add(const Launch &launch, const Term &term, const i64 *planes) {
     const Span span = term.edges.into(this->site);
     ROLLED_FOR (int edge = span.begin; edge < span.end; edge += 2)
-      this->addEdge(term, edge, [&](int line) -> Source<T> {
+      this->addEdge(term, edge, [&](int line) -> Line<T> {
         const bool isPresent = queryOf(line) < launch.queries && line % kLines < Planes * Queries;
         const Query query(launch, queryOf(isPresent ? line : 0));
         const int start = term.edges.source(edge) * term.inputs;
@@ -137,7 +137,7 @@ struct RowTile : Tile<typename R::Number, kLines, Columns, Full, 0> {
   }
 
   template <class Input>
-  DEVICE Source<T> find(const double *key, const Input &input, Span rows, int line) const {
+  DEVICE Line<T> find(const double *key, const Input &input, Span rows, int line) const {
     const int row = identityOf(line);
     if (row < 0)
       return {input.entriesAt(rows.begin), false};

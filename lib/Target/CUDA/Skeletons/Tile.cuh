@@ -32,7 +32,7 @@ struct alignas(Count * sizeof(T) < 16 ? Count * sizeof(T) : 16) Pack {
 /// A line's channels at an edge's source. One that has none there points at another line's, which
 /// spares branches.
 template <class T>
-struct Source {
+struct Line {
   const T *channels;
   int isPresent;
 };
@@ -49,7 +49,7 @@ struct Stage {
     alignas(16) T columns[kAcross * kMostColumns];
     char spare[16];
   } weights[kDepth];
-  Source<T> sources[kHeight];
+  Line<T> sources[kHeight];
   /// For each `kDepth` channels, each warp's vote on which are not zero in all its lines.
   alignas(16) u32 votes[kSurveyed / kDepth][kThreads / kWarp];
   int live[kSurveyed];
@@ -95,12 +95,14 @@ struct Tile {
     sum = ieee::fma(input, Absolute >> i & 1 ? ieee::abs(weight) : weight, sum);
   }
 
-  /// `locate(line)` gives the line's `Source`.
+  /// `locate(line)` gives the `Line`.
   template <class Term, class Locate>
   DEVICE void addEdge(const Term &term, int edge, Locate locate) {
     Stage<T> &stage = Stage<T>::ofBlock();
-    if (!__syncthreads_or(threadIdx.x < kHeight &&
-                          (stage.sources[threadIdx.x] = locate(int(threadIdx.x))).isPresent))
+    bool isPresent = false;
+    if (threadIdx.x < kHeight)
+      isPresent = (stage.sources[threadIdx.x] = locate(int(threadIdx.x))).isPresent;
+    if (!__syncthreads_or(isPresent))
       return;
     Sources sources;
 #pragma unroll

@@ -35,6 +35,8 @@ public:
                                     kLeastQueries, kMostQueries);
     batch = std::clamp<int64_t>(std::min(kMostRecordBytes, onHost / 8) / recordBytes(needs), 1,
                                 multiprocessors * (needs.makesRows ? each : kQueriesWithoutRows));
+    while (batch > 1 && options.memory_held + leastMemory(module, needs, batch) > onHost)
+      batch /= 2;
 
     const Cleanup entered = card.enter();
     int64_t least = 0;
