@@ -168,7 +168,7 @@ def tile_loop_share(bench):
 
 
 def measurements(bench):
-    """Each is a title, its value, and the range that the tests hold it to, if it is deterministic."""
+    """Each is a title, its value, and the range that the tests hold it to."""
     yield "Launches for CROWN on mnist", crown_launches(bench), (1, 25)
     yield (
         "Driver calls that start them, once a batch has come twice",

@@ -47,7 +47,7 @@ public:
     bool isBrief = false;
   };
 
-  /// The timeout counts from when the device is open. Throws if it cannot be.
+  /// Throws if the device cannot be opened.
   Executor(approx_verifier &verifier, const approx_options &options, const Needs &needs)
       : verifier(verifier), options(options), opened(openDevice(verifier, options, needs)) {}
 

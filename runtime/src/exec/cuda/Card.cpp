@@ -80,9 +80,7 @@ Memory Card::allocate(int64_t bytes) const {
 
 void Card::load(const Unit &unit, const std::string &image) {
   Handle loaded = nullptr;
-  // What came from the cache may be for a driver that has since been replaced.
-  if (driver.loadModule.attempt(&loaded, image.data()) != kSuccess)
-    driver.loadModule(&loaded, compiler->compile(unit.source).data());
+  driver.loadModule(&loaded, image.data());
   modules.push_back(inContext([this, loaded] { driver.unloadModule.attempt(loaded); }));
   const std::scoped_lock lock(mutex);
   for (const int64_t index : unit.kernels)
