@@ -28,6 +28,22 @@ def Approx_SymbolsOp : Approx_TypedOp<"symbols", "$input"> {
   let results = (outs Approx_ZonotopeType:$result);
 }
 
+def Approx_GeneratorsOp : Approx_Op<"generators", [Pure]> {
+  let summary = "The zonotope that the query's arguments describe, with a symbol for each direction";
+  let description = [{
+    It is `center`, plus each of the first `directions` rows of `generators` times a number in
+    [-1, 1], plus at most `residual`. Its rows are the query's first.
+
+    ```mlir
+    %z = approx.generators {order = dense<[0, 1]> : tensor<2xi32>} : !approx.zonotope<1x2xf64>
+    ```
+  }];
+  let arguments = (ins ElementsAttr:$order);
+  let results = (outs Approx_ZonotopeType:$result);
+  let assemblyFormat = "attr-dict `:` qualified(type($result))";
+  let hasVerifier = 1;
+}
+
 def Approx_HullOp : Approx_TypedOp<"hull", "$input"> {
   let summary = "A box around a region, a zonotope or a chain";
   let description = [{

@@ -93,6 +93,7 @@ private:
         .Case([&](abstract::CentreOp op) { return chain::centre(builder, op); })
         .Case([&](abstract::RegionOp op) { return box::region(builder, op); })
         .Case([&](abstract::SymbolsOp) { return zonotope::symbols(builder, inputs[0]); })
+        .Case([&](abstract::GeneratorsOp op) { return zonotope::generators(builder, op); })
         .Case([&](abstract::LinearOp op) {
           return ForwardDomain::of(op.getType()).linear(builder, op, inputs);
         })

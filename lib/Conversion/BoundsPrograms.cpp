@@ -92,6 +92,17 @@ void addBounds(const Network &network) {
     addMargins(network);
 }
 
+void addDirections(const Network &network) {
+  Fields arguments = regionArguments(network, Method::Zonotope)
+                         .integers({"directions"})
+                         .reals({"generators"}, {Fields::kRows, network.inputSize()})
+                         .reals({"residual"}, network.inputSize());
+  Fields results = Fields(network).box("output", network.outputSize());
+  addObjective(network, arguments, results);
+  ImplicitLocOpBuilder builder = addProgram(network, "directions", arguments, results);
+  Sweep(builder, network, Method::Zonotope, builder.getF64Type()).writeOutputs();
+}
+
 void addSubproblems(const Network &network) {
   const Fields arguments = Fields(network)
                                .box("input", network.inputSize())

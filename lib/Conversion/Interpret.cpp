@@ -27,7 +27,8 @@ SmallVector<Analysis> allAnalyses() {
           {"bounds", {addEval, addBounds, addEnclosure, addGradient, addSubproblems}},
           {"jacobian", {addEval, addGradient, addJacobian}},
           {"radius", {addEval, addBounds, addEnclosure, addGradient, addSubproblems, addJacobian}},
-          {"verify", {addEval, addBounds, addEnclosure, addGradient, addSubproblems}}};
+          {"verify", {addEval, addBounds, addEnclosure, addGradient, addSubproblems}},
+          {"probability", {addEval, addSegment, addBounds, addDirections}}};
 }
 
 using Builders = llvm::SetVector<void (*)(const Network &)>;

@@ -81,6 +81,7 @@ void addSegment(const Network &network);
 /// Only for a network with deep layers.
 void addEnclosure(const Network &network);
 void addBounds(const Network &network);
+void addDirections(const Network &network);
 void addSubproblems(const Network &network);
 /// Needs `--net-differentiate` to have run.
 void addJacobian(const Network &network);

@@ -18,6 +18,7 @@ Fields segmentArguments(const ChainedNetwork &network) {
   return Fields(network)
       .reals({"from", "to"}, network.inputSize())
       .reals({"begin", "end"})
+      .reals({"spread"}, Fields::kRows)
       .integers({"exact"}, network.isDeep() ? 1 : 0)
       .reals({"threshold"}, network.outputSize())
       .integers({"pivot"});

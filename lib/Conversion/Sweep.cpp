@@ -222,9 +222,11 @@ bool Sweep::readsOnlyInput(Operation *layer) const {
 
 void Sweep::start(Value hull) {
   known[network.input].box = hull;
-  if (method == Method::Zonotope)
-    known[network.input].zonotope =
-        SymbolsOp::create(builder, typeFor<ZonotopeType>(network.input), region);
+  const Type zonotope = typeFor<ZonotopeType>(network.input);
+  if (kernel::findField(hull.getDefiningOp(), kernel::kArguments, "generators").size > 0)
+    known[network.input].zonotope = GeneratorsOp::create(builder, zonotope, network.inputOrder);
+  else if (method == Method::Zonotope)
+    known[network.input].zonotope = SymbolsOp::create(builder, zonotope, region);
   addLayersUpTo(network.output);
 }
 

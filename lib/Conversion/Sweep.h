@@ -21,7 +21,8 @@ void addObjective(const Network &network, Fields &arguments, Fields &results);
 class Sweep {
 public:
   /// Builds all that leads up to the network's output. `writeMargins` needs `forMargins`. If the
-  /// program takes the box `known`, that cuts the linear layers' boxes.
+  /// program takes the box `known`, that cuts the linear layers' boxes. If it takes `generators`, a
+  /// zonotope begins with those.
   Sweep(mlir::ImplicitLocOpBuilder &builder, const Network &network, Method method,
         mlir::Type element, bool forMargins = false);
 

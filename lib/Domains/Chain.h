@@ -73,6 +73,8 @@ inline bool anyHasRows(llvm::ArrayRef<Buffers> chains) {
   return llvm::any_of(chains, [](const Buffers &chain) { return chain.rows; });
 }
 
+/// How far the query says that its segment's true ends may be from those given.
+Expr spreadOf(const Body &body, abstract::SegmentOp op);
 Buffers preciseSeed(Builder &builder, abstract::SegmentOp op);
 Buffers preciseLinear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs,
                       llvm::ArrayRef<mlir::Value> wanted);

@@ -104,6 +104,13 @@ net::TermAttr sumsOf(MLIRContext *context, Shape shape, int64_t count) {
                                                      std::vector<double>(shape.channels, 1)));
 }
 
+Expr spreadOf(const Body &body, abstract::SegmentOp op) {
+  if (kernel::findField(op, kernel::kArguments, "spread").size == 0)
+    return body.constant(0);
+  const Expr spread = body.read("spread"); // It is NaN unless the caller gives a row.
+  return select(spread > 0, spread * kInflate, 0);
+}
+
 Buffers seed(Builder &builder, abstract::SegmentOp op) {
   if (op.getPrecise())
     return preciseSeed(builder, op);
@@ -117,7 +124,8 @@ Buffers seed(Builder &builder, abstract::SegmentOp op) {
     const Expr slope = (end - begin) * (to - from);
     // Three roundings in the value or in the slope, which share [0, 1] between them, one in the
     // sum, and one for ends that were decimals.
-    const Expr radius = (5 * kUnitRoundoff * kInflate) * (abs(from) + abs(to)) + kUnderflow;
+    const Expr radius =
+        (5 * kUnitRoundoff * kInflate) * (abs(from) + abs(to)) + spreadOf(body, op) + kUnderflow;
     return Neuron{value, slope, radius, body.constant(0)}.planes();
   });
 }

@@ -53,7 +53,8 @@ Buffers preciseSeed(Builder &builder, abstract::SegmentOp op) {
     // The value takes a product and a sum, and the slope two products and their difference.
     const Expr share = decimalError(body) + 8 * kDoubleWordError;
     return PreciseNeuron{widened(from) + before, body.read("end") * change + -before,
-                         share * (abs(from) + abs(to)) * kInflate + kUnderflow, body.constant(0)}
+                         share * (abs(from) + abs(to)) * kInflate + spreadOf(body, op) + kUnderflow,
+                         body.constant(0)}
         .planes();
   });
 }

@@ -1,6 +1,6 @@
 // The zonotope domain. A neuron is its centre, plus its entries times the symbols, plus at most
-// its radius. The symbols with key 0 lie together in the unit ball of the query's norm; each one
-// with key 1 lies in [-1, 1].
+// its radius. If the query has a ball, the symbols with key 0 lie together in the unit ball of its
+// norm. Each other one lies in [-1, 1].
 #include "Bounds.h"
 
 using namespace mlir;
@@ -58,6 +58,19 @@ Buffers symbols(Builder &builder, const Buffers &region) {
   });
 }
 
+Buffers generators(Builder &builder, abstract::GeneratorsOp op) {
+  const Grid grid = abstract::gridOf(op);
+  const Value rows =
+      kernel::LoadOp::create(builder, kernel::RowsType::get(builder.getContext(), grid, false),
+                             "directions", "generators", op.getOrder());
+  return kernel::map(builder, {grid, rows}, [&](Body &body) {
+    const Expr centre = body.read("center", op.getOrder());
+    return Neuron{centre, body.read("residual", op.getOrder()),
+                  scanSizes(body, abs(centre), [](Expr entry) { return entry; })}
+        .planes();
+  });
+}
+
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
   const Grid grid = abstract::gridOf(op);
   const AffineError error(grid, op.getTerms(), /*hasRows=*/true);
@@ -101,15 +114,16 @@ Buffers hull(Builder &builder, Buffers &input) {
         Expr sum = x.radius;
         Expr squares = body.constant(rounding.tiny);
         Expr largest = body.constant(0);
+        const Expr hasBall = ballOf(body) > 0;
         body.scan({&count, &sum, &squares, &largest}, [&](Body::Row row) {
-          const Expr inBall = select(equals(row.key, 0), abs(row.entry), 0);
+          const Expr inBall = select(equals(row.key, 0) & hasBall, abs(row.entry), 0);
           count = count + 1;
           sum = sum + (abs(row.entry) - inBall); // Exact, and a NaN if the entry is not finite.
           squares = squares + inBall * inBall;
           largest = max(inBall, largest);
           return row.entry;
         });
-        const Expr ofBall = select((ballOf(body) > 0) & isEuclidean(body), sqrt(squares), largest);
+        const Expr ofBall = select(hasBall & isEuclidean(body), sqrt(squares), largest);
         return planesOf(Centred{x.centre, (sum + ofBall) * coveringSum(count)}.ends(rounding));
       });
   input.rows = box.rows;

@@ -14,6 +14,7 @@ _Analysis: TypeAlias = Callable[
 
 eval: _Analysis
 segment: _Analysis
+probability: _Analysis
 bounds: _Analysis
 jacobian: _Analysis
 lipschitz: _Analysis

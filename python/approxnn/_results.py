@@ -172,6 +172,24 @@ class Probabilities(Result):
 
 
 @dataclass(kw_only=True, eq=False)
+class ProbabilityBounds(Result):
+    lower: Floats
+    """[queries, events]"""
+    upper: Floats
+    mean_lower: Floats
+    mean_upper: Floats
+    violations: list[Floats]
+    """Rows (event, mass, *lower, *upper): the likeliest boxes in which an event provably fails."""
+    label: Integers
+    runs: Integers
+    """Boxes that were bounded, or samples."""
+    confidence: Floats
+    """1 where the bounds are proved. Less with the method "sampling"."""
+    leaves_box: Flags
+    """Some input breaks the constraints of `spec` on inputs, which are no part of the event."""
+
+
+@dataclass(kw_only=True, eq=False)
 class _Searched(Result):
     """These fields are None but for the method "complete". They are as in `Verdict`, over all of a
     query's searches."""

@@ -20,6 +20,7 @@ from approxnn._results import (
     Lipschitz,
     Outputs,
     Probabilities,
+    ProbabilityBounds,
     Radii,
     Result,
     Verdict,
@@ -133,14 +134,41 @@ class Verifier:
         shape = named.get(distribution, ()) if isinstance(distribution, str) else distribution
         if len(shape) != 2:
             raise BadInput('distribution: must be "uniform", "arcsine" or a pair (alpha, beta)')
-        if attributes is not None and threshold is None:
-            arguments["threshold"] = 0.5
-        derived = {
-            "alpha": shape[0],
-            "beta": shape[1],
-            "spec": None if spec is None else _read(spec),
-        }
+        derived = _event(arguments) | {"alpha": shape[0], "beta": shape[1]}
         return self._run(Probabilities, _native.segment, arguments, derived)
+
+    def probability(
+        self,
+        center: Array = None,
+        *,
+        eps: Array = None,
+        sigma: Array = None,
+        lower: Array = None,
+        upper: Array = None,
+        origin: Array = None,
+        directions: Array = None,
+        above: Array = None,
+        label: Array = None,
+        attributes: Array = None,
+        threshold: Array = None,
+        spec: str | os.PathLike[str] | None = None,
+        width: float | None = None,
+        require: float | None = None,
+        method: Literal["auto", "sampling"] = "auto",
+        confidence: float | None = None,
+        seed: int | None = None,
+        report: bool = False,
+        names: Sequence[str] | None = None,
+        **options: Unpack[Options],
+    ) -> ProbabilityBounds:
+        """Bounds the probability of an event when the input is uniform in a box, or Gaussian.
+
+        With `directions`, the input is origin + z @ directions, and the box or Gaussian is of z.
+        Events are as for `segment`. A query ends at `width`, or once `require` is decided.
+        """
+        arguments = dict(locals())
+        derived = _event(arguments)
+        return self._run(ProbabilityBounds, _native.probability, arguments, derived)
 
     def bounds(
         self,
@@ -280,6 +308,13 @@ def _settings(arguments: dict[str, Any]) -> dict[str, Any]:
         for name, value in (arguments | arguments["options"]).items()
         if isinstance(value, _SETTINGS) and name not in ("report", "names", "shard", "text")
     }
+
+
+def _event(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Fills in the default threshold, and gives the text of a spec."""
+    if arguments["attributes"] is not None and arguments["threshold"] is None:
+        arguments["threshold"] = 0.5
+    return {"spec": None if arguments["spec"] is None else _read(arguments["spec"])}
 
 
 def _read(path: str | os.PathLike[str]) -> bytes:

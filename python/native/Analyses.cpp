@@ -3,6 +3,7 @@
 #include "Columns.h"
 #include "Request.h"
 #include "exec/Shard.h"
+#include "spec/ProbabilityProblem.h"
 #include "spec/Region.h"
 #include "spec/SegmentProblem.h"
 #include "support/Error.h"
@@ -24,16 +25,7 @@ void write(Columns &out, const approx_eval_batch &batch, const Model &model) {
   out.reals("output", batch.outputs, model.outputShape);
 }
 
-approx_segment_request readSegment(Request &in) {
-  approx_segment_request request{};
-  in.requireOne({"start", "segments", "path"});
-  in.requireOne({"end", "segments", "path"});
-  request.from = in.perInput("start");
-  request.to = in.perInput("end");
-  if (in.has("segments"))
-    std::tie(request.from, request.to) = in.pairs("segments");
-  request.path = in.perInput("path");
-
+void readEvent(Request &in, auto &request) {
   in.requireOne({"above", "label", "attributes", "spec"});
   in.allowOnlyIf(in.has("attributes"), "threshold", "attributes");
   request.threshold = in.perOutput(in.has("above") ? "above" : "threshold", true);
@@ -49,6 +41,19 @@ approx_segment_request readSegment(Request &in) {
     request.spec = text.c_str();
     request.spec_size = static_cast<int64_t>(text.size());
   }
+}
+
+approx_segment_request readSegment(Request &in) {
+  approx_segment_request request{};
+  in.requireOne({"start", "segments", "path"});
+  in.requireOne({"end", "segments", "path"});
+  request.from = in.perInput("start");
+  request.to = in.perInput("end");
+  if (in.has("segments"))
+    std::tie(request.from, request.to) = in.pairs("segments");
+  request.path = in.perInput("path");
+
+  readEvent(in, request);
   request.alpha = in.value<double>("alpha");
   request.beta = in.value<double>("beta");
   request.method = in.choice("method", kSegmentMethodNames);
@@ -83,6 +88,46 @@ void write(Columns &out, const approx_segment_result &result, const Model & /*mo
   out.table("event_violations", ofEach, 3);
   out.whole("label", result.label);
   out.whole("breakpoints", result.breakpoints);
+  out.real("confidence", result.confidence);
+  out.flag("leaves_box", result.leaves_box != 0);
+}
+
+approx_probability_request readProbability(Request &in) {
+  approx_probability_request request{};
+  request.origin = in.perInput("origin");
+  request.directions = in.perInput("directions");
+  const int64_t directions = in.has("directions") ? request.directions.rows : 0;
+  request.lower = in.coordinates("lower", directions);
+  request.upper = in.coordinates("upper", directions);
+  request.center = in.coordinates("center", directions);
+  request.eps = in.spread("eps", runtime::queriesOf(request), false, directions);
+  request.sigma = in.spread("sigma", runtime::queriesOf(request), false, directions);
+  readEvent(in, request);
+  request.sampling = in.choice("method", std::array{"auto", "sampling"});
+  for (const char *name : {"confidence", "seed"})
+    in.allowOnlyIf(request.sampling != 0, name, "the method sampling");
+  request.required = in.value<double>("require");
+  request.width = in.has("width") ? in.value<double>("width") : defaultWidth(request);
+  request.confidence = in.value<double>("confidence");
+  request.seed = in.value<uint64_t>("seed");
+  request.report = in.report();
+  return request;
+}
+
+void write(Columns &out, const approx_probability_result &result, const Model & /*model*/) {
+  out.reals("lower", result.lower, {&result.events, 1});
+  out.reals("upper", result.upper, {&result.events, 1});
+  out.real("mean_lower", result.mean_lower);
+  out.real("mean_upper", result.mean_upper);
+  std::vector<double> rows;
+  for (const approx_violation &box : std::span(result.violations, result.violation_count)) {
+    rows.insert(rows.end(), {static_cast<double>(box.event), box.mass});
+    for (const double *corner : {box.lower, box.upper})
+      rows.insert(rows.end(), corner, corner + result.coordinates);
+  }
+  out.table("violations", rows, 2 + 2 * result.coordinates);
+  out.whole("label", result.label);
+  out.whole("runs", result.runs);
   out.real("confidence", result.confidence);
   out.flag("leaves_box", result.leaves_box != 0);
 }
@@ -341,6 +386,7 @@ NB_MODULE(_native, module) {
       });
   define(module, "eval", readEval, approx_eval_batches);
   define(module, "segment", readSegment, approx_segment);
+  define(module, "probability", readProbability, approx_probability);
   define(module, "bounds", readBounds, approx_bounds_batches);
   define(module, "jacobian", readJacobian, approx_jacobian);
   define(module, "lipschitz", readLipschitz, approx_lipschitz);

@@ -99,14 +99,20 @@ approx_array Request::perInput(const char *name) {
   return rows(name, Side::Inputs, {model.inputShape, {model.module.input_size}});
 }
 
-approx_array Request::spread(const char *name, int64_t queries, bool isOneForQuery) {
-  return read(name, Side::Inputs, [&](Array &array) {
-    // The model's own shape is never one number for each query. Any other column might be.
-    if (array.shape == model.inputShape && !isOneForQuery)
-      return asRows(array, {model.inputShape});
+approx_array Request::coordinates(const char *name, int64_t directions) {
+  return directions > 0 ? rows(name, Side::Neither, {{directions}}) : perInput(name);
+}
+
+approx_array Request::spread(const char *name, int64_t queries, bool isOneForQuery,
+                             int64_t directions) {
+  const Shape item = directions > 0 ? Shape{directions} : model.inputShape;
+  return read(name, directions > 0 ? Side::Neither : Side::Inputs, [&](Array &array) {
+    // An item's own shape is never one number for each query. Any other column might be.
+    if (array.shape == item && !isOneForQuery)
+      return asRows(array, {item});
     if (queries == 1 && !isOneForQuery)
-      checkIsNoColumnOfQueries(array, model.inputShape, elementCount(array.shape));
-    return broadcast(array, {model.inputShape, queries, isOneForQuery}, kUnlimited);
+      checkIsNoColumnOfQueries(array, item, elementCount(array.shape));
+    return broadcast(array, {item, queries, isOneForQuery}, kUnlimited);
   });
 }
 

@@ -43,6 +43,12 @@ public:
   approx_array perInput(const char *name);
   approx_array perOutput(const char *name, bool oneForAll = false);
 
+  /// A number for each of so many `directions` or, with none, for each input.
+  approx_array coordinates(const char *name, int64_t directions);
+  /// The same, from any shape that `broadcast` takes.
+  approx_array spread(const char *name, int64_t queries, bool isOneForQuery = false,
+                      int64_t directions = 0);
+
   approx_array objective();
 
   /// The starts and the ends, from an array [queries, 2, input].
@@ -94,7 +100,6 @@ private:
   template <typename Shaper>
   approx_array read(const char *name, Side side, const Shaper &shaper);
   approx_array rows(const char *name, Side side, const std::vector<runtime::Shape> &itemShapes);
-  approx_array spread(const char *name, int64_t queries, bool isOneForQuery = false);
   const double *clip();
   std::vector<std::string> names() const;
 

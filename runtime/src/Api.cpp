@@ -51,9 +51,14 @@ approx_options checked(const approx_options *given) {
 }
 
 /// Whether a request asks only which output is the largest.
-bool isAboutLabels(const auto &) { return false; }
+template <typename Request>
+bool isAboutLabels(const Request &) {
+  return false;
+}
 bool isAboutLabels(const approx_radius_request &request) { return !request.stationary; }
-bool isAboutLabels(const approx_segment_request &request) {
+template <typename Request>
+  requires requires { &Request::event; }
+bool isAboutLabels(const Request &request) {
   return request.event == APPROX_EVENT_LABEL || request.event == APPROX_EVENT_PREDICTED;
 }
 bool isAboutLabels(const approx_bounds_request &request) {
@@ -134,6 +139,15 @@ approx_status approx_segment(approx_verifier *verifier, const approx_segment_req
                              const approx_options *options, approx_segment_callback callback,
                              void *context, approx_error *error) {
   return analyse("segment", driveSegment, verifier, request, options, callback, context, error);
+}
+
+approx_status approx_probability(approx_verifier *verifier,
+                                 const approx_probability_request *request,
+                                 const approx_options *options,
+                                 approx_probability_callback callback, void *context,
+                                 approx_error *error) {
+  return analyse("probability", driveProbability, verifier, request, options, callback, context,
+                 error);
 }
 
 approx_status approx_bounds(approx_verifier *verifier, const approx_bounds_request *request,

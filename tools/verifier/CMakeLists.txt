@@ -12,6 +12,7 @@ add_library(ApproxVerifierMain OBJECT
   Outputs.cpp
   Parser.cpp
   Printing.cpp
+  Probability.cpp
   Radius.cpp
   Region.cpp
   ReportFile.cpp

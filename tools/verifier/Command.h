@@ -26,6 +26,7 @@ struct Command {
 Command infoCommand();
 Command evalCommand();
 Command segmentCommand();
+Command probabilityCommand();
 Command boundsCommand();
 Command jacobianCommand();
 Command lipschitzCommand();

@@ -93,6 +93,16 @@ approx_array Inputs::spread(const std::string &option, int64_t queries, bool isO
   });
 }
 
+approx_array Inputs::coordinates(const std::string &option, int64_t count,
+                                 std::optional<int64_t> queries) {
+  Array &array = read(option, {count});
+  checkHeading(session.arguments, option, array, count);
+  if (!queries)
+    return rowsOf(option, array, {{count}});
+  return citing(session.arguments, option,
+                [&] { return broadcast(array, {{count}, *queries}, session.allowance()); });
+}
+
 approx_array Inputs::points(const std::string &option) {
   const approx_array rows = perInput(option);
   checkRows(rows, rows.columns, session.arguments.cite(option));

@@ -21,6 +21,10 @@ public:
   /// [queries or 1][inputs or 1], from any shape that `broadcast` takes. Likewise unchecked.
   approx_array spread(const std::string &option, int64_t queries, bool isOneForQuery = false);
 
+  /// [queries or 1][count], or with `queries` any shape that `broadcast` takes.
+  approx_array coordinates(const std::string &option, int64_t count,
+                           std::optional<int64_t> queries = {});
+
   /// [rows][outputs]
   approx_array objective(const std::string &option);
 

@@ -1,7 +1,7 @@
 // The `segment` subcommand: how likely events are along line segments of inputs.
 #include "Segment.h"
 
-#include "Inputs.h"
+#include "Events.h"
 #include "ReportFile.h"
 #include "spec/SegmentProblem.h"
 #include "support/Rows.h"
@@ -30,36 +30,6 @@ void readSegments(const Arguments &arguments, Inputs &inputs, SegmentReport &rep
     checkRowCount(request.to, pairedRows(request.from, request.to), arguments.cite("--to"));
   }
   report.queries = pairedRows(request.from, request.to);
-}
-
-void readEvent(const Arguments &arguments, Inputs &inputs, SegmentReport &report) {
-  static constexpr double kDefaultThreshold = 0.5;
-  approx_segment_request &request = report.request;
-  const std::string option = arguments.oneOf({"--above", "--label", "--attributes", "--spec"});
-  if (option != "--attributes" && arguments.has("--threshold"))
-    throw badInput("--threshold has no meaning with ", option, ". Use it with --attributes");
-  if (option == "--above") {
-    request.event = APPROX_EVENT_ABOVE;
-    request.threshold = inputs.perOutput(option, report.queries, true);
-  } else if (option == "--attributes") {
-    request.event = APPROX_EVENT_ATTRIBUTES;
-    request.attributes = inputs.perOutput(option, report.queries, false);
-    checkAttributes(request.attributes, arguments.cite(option));
-    request.threshold = arguments.has("--threshold")
-                            ? inputs.perOutput("--threshold", report.queries, true)
-                            : approx_array{&kDefaultThreshold, APPROX_FLOAT64, 1, 1, 0};
-  } else if (option == "--spec") {
-    const std::string_view text = inputs.file(option);
-    request.event = APPROX_EVENT_SPEC;
-    request.spec = text.data();
-    request.spec_size = std::ssize(text);
-    report.specSha256 = sha256OfSource(arguments.text(option).c_str(), text);
-  } else if (lowercase(arguments.text(option)) == "predicted") {
-    request.event = APPROX_EVENT_PREDICTED;
-  } else {
-    request.event = APPROX_EVENT_LABEL;
-    request.labels = inputs.labels(option, report.queries);
-  }
 }
 
 void readDistribution(const Arguments &arguments, approx_segment_request &request) {
@@ -161,7 +131,7 @@ ExitStatus runSegment(Session &session) {
   readMethod(arguments, report);
   readDistribution(arguments, report.request);
   readSegments(arguments, inputs, report);
-  readEvent(arguments, inputs, report);
+  report.specSha256 = readEvent(arguments, inputs, report.queries, report.request);
   report.names = inputs.outputNames();
   report.queries = session.shareOf(report.queries);
   ReportFile page(session, report.names);
@@ -182,28 +152,26 @@ ExitStatus runSegment(Session &session) {
 
 Command segmentCommand() {
   return {
-      "segment",
-      "Bound the probability of an event along line segments of inputs",
-      {{"--from", "X", "Where each segment starts"},
-       {"--to", "X", "Where each segment ends"},
-       {"--segments", "S", "Both ends, as [queries, 2, input]"},
-       {"--path", "P", "One query that passes through waypoints, as [waypoints, input]"},
-       {"--above", "T", "Event, for each output: y > T"},
-       {"--label", "L", "Event: output L exceeds all others. A number, a file or 'predicted'"},
-       {"--attributes", "A", "Event, for each output: (y > threshold) equals A"},
-       {"--spec", "F.vnnlib", "Event: the outputs satisfy the file's constraints on outputs"},
-       {"--threshold", "T", "For --attributes. Default: 0.5"},
-       {"--distribution", "uniform|arcsine|beta:A,B", "Of t in [0, 1]. Default: uniform"},
-       {"--width", "W", "Work until upper - lower is at most this. Default: 1e-6; sampled, 0.002"},
-       {"--method", "auto|exact|approxline|box|zonotope|sampling", "How to analyse"},
-       {"--percentile", "P", "approxline: box pieces up to this quantile of length. Default: 0.02"},
-       {"--clusters", "K", "approxline: a box spans at most 1/K of a chain. Default: 200"},
-       {"--nodes", "N", "approxline: leave chains of up to N nodes alone. Default: 1000"},
-       {"--schedule", "A|B", "approxline: B coarsens faster when memory runs out. Default: A"},
-       {"--confidence", "C", "sampling: of each interval. Default: 0.9999"},
-       {"--seed", "N", "sampling: default 0"},
-       ReportFile::option(),
-       {"--require", "[P]", "Exit with 1 unless each event always holds, or has probability P"}},
+      "segment", "Bound the probability of an event along line segments of inputs",
+      aroundEventOptions(
+          {{"--from", "X", "Where each segment starts"},
+           {"--to", "X", "Where each segment ends"},
+           {"--segments", "S", "Both ends, as [queries, 2, input]"},
+           {"--path", "P", "One query that passes through waypoints, as [waypoints, input]"}},
+          {{"--distribution", "uniform|arcsine|beta:A,B", "Of t in [0, 1]. Default: uniform"},
+           {"--width", "W",
+            "Work until upper - lower is at most this. Default: 1e-6; sampled, 0.002"},
+           {"--method", "auto|exact|approxline|box|zonotope|sampling", "How to analyse"},
+           {"--percentile", "P",
+            "approxline: box pieces up to this quantile of length. Default: 0.02"},
+           {"--clusters", "K", "approxline: a box spans at most 1/K of a chain. Default: 200"},
+           {"--nodes", "N", "approxline: leave chains of up to N nodes alone. Default: 1000"},
+           {"--schedule", "A|B", "approxline: B coarsens faster when memory runs out. Default: A"},
+           {"--confidence", "C", "sampling: of each interval. Default: 0.9999"},
+           {"--seed", "N", "sampling: default 0"},
+           ReportFile::option(),
+           {"--require", "[P]",
+            "Exit with 1 unless each event always holds, or has probability P"}}),
       runSegment};
 }
 

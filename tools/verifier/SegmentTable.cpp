@@ -1,8 +1,8 @@
 // Segment results for people. Bounds are rounded outward, and violations inward.
 #include "Segment.h"
 
+#include "Events.h"
 #include "spec/Spec.h"
-#include "support/Rows.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,18 +13,14 @@ namespace {
 /// Lists are cut short after this many items.
 constexpr size_t kMostListed = 3;
 
-/// Enough to show the width that was asked for.
-int digitsFor(const SegmentReport &report) {
-  return static_cast<int>(std::clamp(std::ceil(-std::log10(report.request.width)) + 1, 4.0, 16.0));
-}
-
 std::string bounds(const SegmentReport &report, double lower, double upper) {
-  const int digits = digitsFor(report);
+  const int digits = digitsFor(report.request.width);
   return concat(decimal(lower, digits, Rounding::Down), "  ", decimal(upper, digits, Rounding::Up));
 }
 
 std::string boundsHeading(const SegmentReport &report) {
-  return padded("lower", digitsFor(report) + 2) + padded("upper", digitsFor(report) + 2);
+  return padded("lower", digitsFor(report.request.width) + 2) +
+         padded("upper", digitsFor(report.request.width) + 2);
 }
 
 std::string shortList(const std::vector<std::string> &items) {
@@ -60,19 +56,6 @@ std::string failingAttributes(const SegmentReport &report, const approx_segment_
     if (result.each[event].holds == APPROX_FAILS)
       names.push_back(report.names[event]);
   return names.empty() ? finding(result.all) : "fails for " + shortList(names);
-}
-
-std::string eventName(const SegmentReport &report, const approx_segment_result &result,
-                      int64_t event) {
-  if (report.hasSpec())
-    return "spec on y";
-  if (report.hasLabel())
-    return result.label < 0 ? "label wins" : report.names[result.label] + " wins";
-  const int64_t query = result.common.query;
-  const bool isAbsent =
-      report.hasAttributes() && valueAt(report.request.attributes, query, event) == 0;
-  return concat(report.names[event], isAbsent ? " <= " : " > ",
-                valueAt(report.request.threshold, query, event));
 }
 
 /// Many queries of many attributes get one row each.
@@ -123,8 +106,8 @@ void printSegmentTable(Session &session, const SegmentReport &report,
     return;
   }
   for (int64_t event = 0; event < result.events; ++event)
-    row(eventName(report, result, event), result.lower[event], result.upper[event],
-        finding(result.each[event]));
+    row(eventName(report.request, report.names, result, event), result.lower[event],
+        result.upper[event], finding(result.each[event]));
 }
 
 void closeSegmentTable(Session &session, const SegmentReport &report) {
@@ -138,8 +121,8 @@ void closeSegmentTable(Session &session, const SegmentReport &report) {
     out.write(explainSpec(report.leftBox, report.queries, '\n'), '\n');
   if (report.hasAttributes())
     out.write("The mean over all attributes and queries lies in [",
-              decimal(report.mean.lower(), digitsFor(report), Rounding::Down), ", ",
-              decimal(report.mean.upper(), digitsFor(report), Rounding::Up),
+              decimal(report.mean.lower(), digitsFor(report.request.width), Rounding::Down), ", ",
+              decimal(report.mean.upper(), digitsFor(report.request.width), Rounding::Up),
               report.isSampled() ? "], if every interval is right.\n" : "].\n");
   if (!report.isSampled())
     out.write("Of ", counted(report.queries, "segment", "segments"), ": ", report.held,

@@ -10,9 +10,9 @@ using namespace approx::verifier;
 namespace {
 
 ExitStatus run(int argc, char **argv, Writer &out) {
-  const std::vector<Command> commands{infoCommand(),   evalCommand(),     segmentCommand(),
-                                      boundsCommand(), jacobianCommand(), lipschitzCommand(),
-                                      radiusCommand(), verifyCommand()};
+  const std::vector<Command> commands{infoCommand(),        evalCommand(),   segmentCommand(),
+                                      probabilityCommand(), boundsCommand(), jacobianCommand(),
+                                      lipschitzCommand(),   radiusCommand(), verifyCommand()};
   Arguments arguments;
   std::string help;
   ExitStatus status = kRan;

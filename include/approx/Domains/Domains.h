@@ -106,6 +106,7 @@ Buffers maximum(Builder &builder, const Buffers &first, const Buffers &second);
 /// Three planes (see lib/Domains/Zonotope.cpp), and a row of coefficients for each symbol.
 namespace zonotope {
 Buffers symbols(Builder &builder, const Buffers &region);
+Buffers generators(Builder &builder, abstract::GeneratorsOp op);
 Buffers linear(Builder &builder, abstract::LinearOp op, llvm::ArrayRef<Buffers> inputs);
 /// Gives `input` the copy of its rows that the scan leaves, so that the next scan can fuse too.
 Buffers hull(Builder &builder, Buffers &input);

@@ -214,6 +214,11 @@ LogicalResult LineariseLogSumExpOp::verify() {
 
 LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction()); }
 LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
+LogicalResult GeneratorsOp::verify() {
+  if (!getType().getGrid().element.isF64())
+    return emitOpError("gives only f64, in which its arguments are exact");
+  return verifyOrderOf(*this, getOrder(), getResult());
+}
 LogicalResult HullOp::verify() { return verifyOneGrid(*this); }
 LogicalResult MeetOp::verify() { return verifyOneGrid(*this); }
 LogicalResult MaxOp::verify() { return verifyOneGrid(*this); }

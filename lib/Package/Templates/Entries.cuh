@@ -21,7 +21,8 @@ struct Program {
 
 // TABLES
 
-static_assert(sizeof(Transfer) == sizeof(approx_cuda_launch), "all kernels take as many bytes");
+static_assert(sizeof(Transfer) == sizeof(approx_cuda_launch),
+              "the simulator knows two sizes of parameter");
 
 using approx_launches::divideUp;
 using approx_launches::kLongestAxis;

@@ -6,6 +6,7 @@
 #include "approx/bounds.h"
 #include "approx/core.h"
 #include "approx/jacobian.h"
+#include "approx/probability.h"
 #include "approx/radius.h"
 #include "approx/segment.h"
 #include "approx/verify.h"

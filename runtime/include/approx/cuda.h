@@ -16,7 +16,8 @@ typedef struct approx_cuda_queue {
   int64_t workspace_size;
   void *stream; /* A cudaStream_t. */
   /* Null if nvcc built the source. Otherwise it must start the kernel of that name on `stream`,
-   * with `threads` in each block along x, as cuLaunchKernel does, and return 0. */
+   * with `threads` in each block along x, as cuLaunchKernel does, and return 0. The one
+   * parameter's size depends on the kernel, and it lasts only until then. */
   int (*launch)(void *context, const char *kernel, const uint32_t grid[3], uint32_t threads,
                 void **parameters, void *stream);
   void *launch_context;

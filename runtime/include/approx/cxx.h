@@ -80,6 +80,7 @@ public:
   APPROX_METHOD(eval, approx_array)
   APPROX_METHOD(eval_batches, approx_array)
   APPROX_METHOD(segment, approx_segment_request)
+  APPROX_METHOD(probability, approx_probability_request)
   APPROX_METHOD(bounds, approx_bounds_request)
   APPROX_METHOD(bounds_batches, approx_bounds_request)
   APPROX_METHOD(jacobian, approx_jacobian_request)

@@ -19,6 +19,7 @@ using Analysis = void(approx_verifier &, const Request &, const approx_options &
 
 Analysis<approx_array, approx_eval_batch> driveEval;
 Analysis<approx_segment_request, approx_segment_result> driveSegment;
+Analysis<approx_probability_request, approx_probability_result> driveProbability;
 Analysis<approx_bounds_request, approx_bounds_batch> driveBounds;
 Analysis<approx_jacobian_request, approx_jacobian_result> driveJacobian;
 Analysis<approx_lipschitz_request, approx_lipschitz_result> driveLipschitz;

@@ -12,10 +12,11 @@ namespace approx::runtime {
 // clang-format off
 enum class Field : uint8_t {
   Input, InputLower, InputUpper, Form, ChangeLower, ChangeUpper,
-  From, To, Begin, End, Exact, Threshold, Pivot, Low, High,
+  From, To, Begin, End, Spread, Exact, Threshold, Pivot, Low, High,
   BoxFrom, MeasureFrom, Bands, Notable, Weights, WeightErrors,
   Center, Radius, ClipLow, ClipHigh, Ball, Norm, Parallel, Symbols, Parts, HiddenParts, Steps,
   Forms, Objective, Label, DerivativesLower, DerivativesUpper, KnownLower, KnownUpper,
+  Directions, Generators, Residual,
   Slot, SplitLower, SplitUpper, Alpha, Beta, Rate, Pace, Excess,
   // Results.
   Output, Gradient, OutputLower, OutputUpper, Bounds, Slopes, RivalsLower, RivalsUpper,
@@ -25,10 +26,11 @@ enum class Field : uint8_t {
 
 constexpr auto kFieldNames = std::to_array<std::string_view>({
   "input", "input_lower", "input_upper", "form", "change_lower", "change_upper",
-  "from", "to", "begin", "end", "exact", "threshold", "pivot", "low", "high",
+  "from", "to", "begin", "end", "spread", "exact", "threshold", "pivot", "low", "high",
   "box_from", "measure_from", "bands", "notable", "weights", "weight_errors",
   "center", "radius", "clip_low", "clip_high", "ball", "norm", "parallel", "symbols", "parts", "hidden_parts", "steps",
   "forms", "objective", "label", "derivatives_lower", "derivatives_upper", "known_lower", "known_upper",
+  "directions", "generators", "residual",
   "slot", "split_lower", "split_upper", "alpha", "beta", "rate", "pace", "excess",
   "output", "gradient", "output_lower", "output_upper", "bounds", "slopes", "rivals_lower", "rivals_upper",
   "found_lower", "found_upper", "hidden_lower", "hidden_upper",

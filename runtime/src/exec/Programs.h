@@ -24,6 +24,8 @@ enum class ProgramId : uint8_t {
   SegmentGeneral,
   // BoundsRecord, for a single point
   Enclose,
+  // BoundsRecord, for a zonotope of inputs
+  Directions,
   // BoundsRecord, in either precision
   Ibp,
   IbpObjective,

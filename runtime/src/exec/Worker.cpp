@@ -56,6 +56,11 @@ void write(const Pass &pass, const Query &query, int64_t first, int64_t forms, b
     record.setInteger(Field::Exact, hasExactCenter(*query.region));
     record.setReal(Field::Notable, kNotableAtPoint);
   }
+  if (pass.program == ProgramId::Directions) {
+    record.setInteger(Field::Directions, query.directions());
+    std::ranges::copy(query.generators, record[Field::Generators].begin());
+    std::ranges::copy(query.residual, record[Field::Residual].begin());
+  }
   if (pass.program != ProgramId::Ibp)
     writeOptions(pass, forms, record);
   if (takesLabel) {
@@ -143,6 +148,9 @@ Queries Worker::runOnce(const Pass &pass, const Queries &queries, int64_t first,
   };
   batch.setRows(Field::Objective, pass.formsPerRun);
   batch.setRows(Field::Slopes, pass.keepsSlopes ? pass.formsPerRun : 0);
+  if (pass.program == ProgramId::Directions)
+    batch.setRows(Field::Generators,
+                  std::ranges::max(queries, {}, &Query::directions)->directions());
   if (queries.size() > 1 && std::ranges::any_of(queries, [](const Query *query) {
         return query->known || query->hidden;
       }))

@@ -46,6 +46,13 @@ std::vector<double> withViolations(std::vector<double> ts, Spans violations, int
   return ts;
 }
 
+Illustrator::WritePoint along(const SegmentProblem &problem, int64_t query,
+                              std::span<const double> ts) {
+  return [&problem, query, ts](int64_t i, std::span<double> point) {
+    problem.route.writePoint(query, ts[i], point);
+  };
+}
+
 std::optional<html::ImageLayout> layoutOf(const std::vector<Tensor> &tensors) {
   return tensors.size() == 1 ? html::ImageLayout::of(tensors[0].shape) : std::nullopt;
 }
@@ -57,9 +64,9 @@ approx_verifier wholeOf(approx_verifier verifier) {
 
 } // namespace
 
-Illustrator::Illustrator(const approx_verifier &analysed, const SegmentProblem &problem,
+Illustrator::Illustrator(const approx_verifier &analysed, int64_t queries,
                          const approx_options &options)
-    : verifier(wholeOf(analysed)), problem(problem), options(options),
+    : verifier(wholeOf(analysed)), queries(shardOf(options, queries).size()), options(options),
       eval(programOf(verifier, ProgramId::Eval)) {
   const Description description = parseDescription(verifier.module.description);
   if (layoutOf(description.pictures)) {
@@ -75,16 +82,15 @@ Illustrator::Illustrator(const approx_verifier &analysed, const SegmentProblem &
 
 bool Illustrator::isOverdue() {
   const Clock::time_point now = Clock::now();
-  const int64_t queries = shardOf(options, problem.route.queries()).size();
   if (limitReached(options, began) != APPROX_ENDING_DONE ||
       (options.progress && options.progress(options.progress_context, queries, queries) != 0))
     deadline = std::min(deadline, now + kGrace);
   return now >= deadline;
 }
 
-bool Illustrator::evaluate(const Program &program, int64_t query, std::span<const double> ts,
+bool Illustrator::evaluate(const Program &program, int64_t count, const WritePoint &write,
                            const Visit &visit) {
-  const int64_t size = problem.module.input_size;
+  const int64_t size = verifier.module.input_size;
   approx_options watched = options;
   watched.timeout = 0;
   watched.cancel = nullptr;
@@ -94,40 +100,49 @@ bool Illustrator::evaluate(const Program &program, int64_t query, std::span<cons
   };
   watched.progress_context = this;
   bool isWhole = true;
-  while (!ts.empty()) {
+  const int64_t most = kInputsAtOnce / size + 1;
+  for (int64_t first = 0; first < count; first += most) {
     if (isOverdue())
       return false;
-    const int64_t count = std::min(std::ssize(ts), kInputsAtOnce / size + 1);
-    std::vector<double> points(count * size);
-    for (int64_t i = 0; i < count; ++i) {
+    const int64_t some = std::min(count - first, most);
+    std::vector<double> points(some * size);
+    for (int64_t i = 0; i < some; ++i) {
       const std::span<double> point = std::span(points).subspan(i * size, size);
-      problem.route.writePoint(query, ts[i], point);
+      write(first + i, point);
       if (!program)
         visit(point);
     }
     if (program)
       evaluateWith(
-          program, verifier, arrayOf(points, count), watched, [&](const approx_eval_batch &batch) {
+          program, verifier, arrayOf(points, some), watched, [&](const approx_eval_batch &batch) {
             isWhole &= batch.outputs != nullptr;
             for (int64_t i = 0; isWhole && i < batch.queries; ++i)
               visit({batch.outputs + i * program.outputs, static_cast<size_t>(program.outputs)});
           });
-    ts = ts.subspan(count);
   }
   return isWhole;
 }
 
-Markup Illustrator::plot(const Answer &answer, std::span<const int64_t> outputs,
-                         const html::Page &page) {
+std::vector<Markup> Illustrator::images(int64_t count, const WritePoint &write) {
+  std::vector<std::vector<double>> found;
+  const bool isWhole = evaluate(painter, count, write, [&](std::span<const double> image) {
+    found.emplace_back(image.begin(), image.end());
+  });
+  return isWhole && layout ? html::pictures(found, *layout) : std::vector<Markup>();
+}
+
+Markup Illustrator::plot(const SegmentProblem &problem, const Answer &answer,
+                         std::span<const int64_t> outputs, const html::Page &page) {
   const int64_t query = answer.result.common.query;
   const int64_t count = std::clamp<int64_t>(kWorkPerPlot / (eval.work() + 1), 17, 201);
   const std::vector<double> ts = withViolations(evenlySpaced(count), answer.anyFails, count / 4);
   std::vector<std::vector<double>> curves(outputs.size());
   std::vector<double> values;
-  const bool isWhole = evaluate(eval, query, ts, [&](std::span<const double> y) {
-    for (size_t i = 0; i < outputs.size(); ++i)
-      values.push_back(curves[i].emplace_back(y[outputs[i]]));
-  });
+  const bool isWhole =
+      evaluate(eval, std::ssize(ts), along(problem, query, ts), [&](std::span<const double> y) {
+        for (size_t i = 0; i < outputs.size(); ++i)
+          values.push_back(curves[i].emplace_back(y[outputs[i]]));
+      });
   if (!isWhole)
     return element("p", "A limit left no time for the curves.", "undecided");
   const size_t sampled = values.size();
@@ -144,18 +159,15 @@ Markup Illustrator::plot(const Answer &answer, std::span<const int64_t> outputs,
   return plot.markup();
 }
 
-Markup Illustrator::strip(const Answer &answer) {
+Markup Illustrator::strip(const SegmentProblem &problem, const Answer &answer) {
   if (!layout)
     return {};
-  const html::ImageLayout arrangement = *layout;
   const std::vector<double> ts =
       withViolations(evenlySpaced(kFrames), answer.anyFails, kMostViolatingFrames);
-  std::vector<std::vector<double>> images;
-  if (!evaluate(painter, answer.result.common.query, ts, [&](std::span<const double> image) {
-        images.emplace_back(image.begin(), image.end());
-      }))
+  const std::vector<Markup> drawn =
+      images(std::ssize(ts), along(problem, answer.result.common.query, ts));
+  if (drawn.empty())
     return element("p", "A limit left no time for the images.", "undecided");
-  const std::vector<Markup> drawn = html::pictures(images, arrangement);
   const Verdict all = answer.together();
   Markup row;
   for (size_t i = 0; i < ts.size(); ++i) {

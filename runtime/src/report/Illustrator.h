@@ -1,4 +1,5 @@
-// Draws what a network does along a segment. It evaluates points, and proves nothing.
+// Draws what a network does along a segment, or at other inputs. It evaluates points, and proves
+// nothing.
 #pragma once
 
 #include "analyses/segment/Answer.h"
@@ -14,14 +15,21 @@ namespace approx::runtime {
 class Illustrator {
 public:
   /// The timeout counts from here. A run that was cut short is still drawn, if that is quick.
-  Illustrator(const approx_verifier &analysed, const SegmentProblem &problem,
-              const approx_options &options);
+  Illustrator(const approx_verifier &analysed, int64_t queries, const approx_options &options);
 
   /// These outputs along t, over a tint where some event fails.
-  html::Markup plot(const Answer &answer, std::span<const int64_t> outputs, const html::Page &page);
+  html::Markup plot(const SegmentProblem &problem, const Answer &answer,
+                    std::span<const int64_t> outputs, const html::Page &page);
 
   /// Evenly spaced images, and one from each violation that those miss. Empty if there are none.
-  html::Markup strip(const Answer &answer);
+  html::Markup strip(const SegmentProblem &problem, const Answer &answer);
+
+  using WritePoint = std::function<void(int64_t index, std::span<double> input)>;
+
+  bool hasImages() const { return layout.has_value(); }
+
+  /// One for each of so many inputs, or none if time ran out first.
+  std::vector<html::Markup> images(int64_t count, const WritePoint &write);
 
 private:
   using Clock = std::chrono::steady_clock;
@@ -31,11 +39,10 @@ private:
   bool isOverdue();
 
   /// With no program, it visits the points themselves. False if time ran out first.
-  bool evaluate(const Program &program, int64_t query, std::span<const double> ts,
-                const Visit &visit);
+  bool evaluate(const Program &program, int64_t count, const WritePoint &write, const Visit &visit);
 
   approx_verifier verifier; ///< Of the whole network, even if labels look through its end.
-  const SegmentProblem &problem;
+  const int64_t queries;
   const approx_options &options;
   Clock::time_point began = Clock::now();
   Clock::time_point deadline = Clock::time_point::max();

@@ -27,6 +27,8 @@ img { display: block; width: 72px; image-rendering: pixelated; border: 3px solid
 .proved { color: #13795b } .violated { color: #c8321e } .undecided { color: #a06c00 }
 .grid { stroke: #e3e7ec } .curve { fill: none; stroke-width: 1.6; stroke-linejoin: round }
 .dashed { stroke-dasharray: 5 4 }
+.cells { fill: currentColor; opacity: 0.6 } .cells.undecided { fill: #f2c230; opacity: 0.9 }
+.sheet { display: grid; grid-template-columns: repeat(5, auto); gap: 4px; align-content: start }
 </style>
 )";
 

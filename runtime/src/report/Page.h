@@ -26,7 +26,7 @@ private:
 };
 
 /// `<tag class="classes">content</tag>`. The style sheet colours the classes "proved", "violated"
-/// and "undecided", and knows "note", "row" (side by side) and "number".
+/// and "undecided", and knows "note", "row" (side by side), "sheet" (five to a line) and "number".
 Markup element(std::string_view tag, const Markup &content, std::string_view classes = {});
 
 using Cells = std::vector<Markup>;

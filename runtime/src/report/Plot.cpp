@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstdio>
+#include <map>
 
 namespace approx::runtime::html {
 namespace {
@@ -128,6 +129,23 @@ void Plot::curve(std::span<const double> xs, std::span<const double> ys, std::st
 
 void Plot::shade(double from, double to, std::string_view classes) {
   shapes += rectangle(left(from), left(to), kTop, height - kTop - kBottom, classes, 0.14);
+}
+
+void Plot::cells(int side, const std::function<std::string_view(int, int)> &classOf) {
+  std::map<std::string_view, std::string> paths;
+  for (int row = 0; row < side; ++row)
+    for (int first = 0, end = 1; first < side; first = end++) {
+      while (end < side && classOf(end, row) == classOf(first, row))
+        ++end;
+      paths[classOf(first, row)] +=
+          concat('M', first, ' ', side - 1 - row, 'h', end - first, "v1h", first - end, 'z');
+    }
+  shapes += concat("<g shape-rendering=\"crispEdges\" transform=\"translate(", kLeft, ' ', kTop,
+                   ") scale(", (width - kLeft - kRight) / side, ' ',
+                   (height - kTop - kBottom) / side, ")\">");
+  for (const auto &[classes, path] : paths)
+    shapes += concat("<path class=\"cells ", classes, "\" d=\"", path, "\"/>");
+  shapes += "</g>";
 }
 
 void Plot::level(double value) {

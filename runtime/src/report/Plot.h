@@ -3,6 +3,7 @@
 
 #include "report/Page.h"
 
+#include <functional>
 #include <span>
 
 namespace approx::runtime::html {
@@ -26,6 +27,9 @@ public:
 
   /// Tints the plot's whole height in the colour of a class of the style sheet.
   void shade(double from, double to, std::string_view classes);
+
+  /// Fills a grid of cells, which share out the plot evenly, in the colours of their classes.
+  void cells(int side, const std::function<std::string_view(int column, int row)> &classOf);
 
   /// A dashed line across.
   void level(double y);

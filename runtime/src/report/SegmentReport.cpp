@@ -1,12 +1,6 @@
 #include "report/SegmentReport.h"
 
-#include "support/Rows.h"
-
-#include <algorithm>
-#include <cmath>
-#include <cstdio>
-#include <numeric>
-#include <utility>
+#include "report/Findings.h"
 
 namespace approx::runtime {
 namespace {
@@ -15,52 +9,15 @@ using html::element;
 using html::Markup;
 
 constexpr size_t kMostDetailed = 6;
-constexpr size_t kMostRows = 200;
 constexpr size_t kMostCurves = 10;
 constexpr int kBarWidth = 320;
-
-/// Rounded outward, to seven places.
-Markup boundsOf(double lower, double upper) {
-  constexpr double kScale = 1e7;
-  char text[48];
-  std::snprintf(text, sizeof text, "%.7f to %.7f", std::floor(multiplyDown(lower, kScale)) / kScale,
-                std::ceil(multiplyUp(upper, kScale)) / kScale);
-  return element("span", text, "number");
-}
-
-Markup findingOf(approx_truth truth) {
-  constexpr const char *kStates[] = {"violated", "undecided", "proved"};
-  const char *state = kStates[truth - APPROX_FAILS];
-  return element("b", state, state);
-}
-
-Markup endingOf(const approx_result &result) {
-  constexpr const char *kNotes[] = {"", " stalled", " timed out", " interrupted", " out of memory"};
-  return element("span", kNotes[result.ending], "note");
-}
-
-Markup cutShort(size_t shown, int64_t all, std::string_view which) {
-  if (std::cmp_equal(shown, all))
-    return {};
-  return element("p", concat("Shown: ", shown, " of ", all, ", ", which, '.'), "note");
-}
-
-/// The first `most` indices, in the order of their keys.
-template <typename Key>
-std::vector<int64_t> leastFirst(int64_t count, size_t most, const Key &key) {
-  std::vector<int64_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, key);
-  order.resize(std::min(order.size(), most));
-  return order;
-}
 
 } // namespace
 
 SegmentReporter::SegmentReporter(approx_verifier &verifier, const SegmentProblem &problem,
                                  const approx_options &options)
     : problem(problem), page(*problem.request.report, problem.module, "Segments"),
-      illustrator(verifier, problem, options), means(problem.events()) {}
+      illustrator(verifier, problem.route.queries(), options), means(problem.events()) {}
 
 void SegmentReporter::add(Answer answer) {
   const approx_segment_result &result = answer.result;
@@ -84,13 +41,7 @@ void SegmentReporter::add(Answer answer) {
 }
 
 std::string SegmentReporter::eventName(const approx_segment_result &result, int64_t event) const {
-  if (problem.spec)
-    return "the outputs meet the spec";
-  if (problem.usesLabel())
-    return (result.label < 0 ? "label" : page.outputName(result.label)) + " wins";
-  const int64_t query = result.common.query;
-  return concat(page.outputName(event), problem.wantsAbove(query, event) ? " > " : " \u2264 ",
-                valueAt(problem.request.threshold, query, event));
+  return nameOf(problem, page, result.common.query, result.label, event);
 }
 
 void SegmentReporter::addOverview() {
@@ -140,8 +91,8 @@ void SegmentReporter::addDetails(const Answer &answer) {
 
   page.heading(concat("Query ", result.common.query, ": ") + findingOf(result.all.holds) +
                endingOf(result.common));
-  page.add(illustrator.strip(answer));
-  page.add(illustrator.plot(answer, curves, page));
+  page.add(illustrator.strip(problem, answer));
+  page.add(illustrator.plot(problem, answer, curves, page));
   page.add(cutShort(curves.size(), problem.module.output_size, "of the outputs' curves"));
   page.add(html::table({"event", "probability", "t from 0 to 1", ""}, rows));
   page.add(cutShort(rows.size(), result.events, "the least likely"));

@@ -33,10 +33,12 @@ Focus focusOf(const Problem &problem, const Survivor &survivor) {
   return {&finding.combination, std::move(middle)};
 }
 
+} // namespace
+
 double positivePart(double value) { return std::isfinite(value) ? std::max(value, 0.0) : 0; }
 
-/// A bound can jump when a line changes sides, and then halving seems to gain nothing. So what the
-/// gains leave of the gap unexplained is shared out as the earlier effects say.
+// A bound can jump when a line changes sides, and then halving seems to gain nothing. So what the
+// gains leave of the gap unexplained is shared out as the earlier effects say.
 void setEffects(Subproblem &subproblem, std::span<const double> gains, double gap) {
   constexpr double kExpectedGain = 0.5;
   constexpr double kLeastShare = 0.02; // So that no input is put off for ever.
@@ -54,8 +56,6 @@ void setEffects(Subproblem &subproblem, std::span<const double> gains, double ga
                                      (gains[i] + kLeastShare * total) / subproblem.box.width(i)
                                : 0;
 }
-
-} // namespace
 
 int64_t Splitter::measure(std::span<const Survivor> survivors, approx_method method) {
   relaxer.clear();

@@ -15,6 +15,12 @@ struct Survivor {
   std::optional<size_t> disjunction{};
 };
 
+/// 0 if it is negative, or not finite.
+double positivePart(double value);
+
+/// From what halving each input takes off the gap between a bound and the truth.
+void setEffects(Subproblem &subproblem, std::span<const double> gains, double gap);
+
 class Splitter {
 public:
   Splitter(const Problem &problem, Relaxer &relaxer) : problem(problem), relaxer(relaxer) {}

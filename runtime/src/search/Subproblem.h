@@ -18,11 +18,29 @@ enum class Step {
   Tighten ///< The hidden bounds of its root.
 };
 
+/// In units of 2^-62, so that sums are exact.
+using Mass = int64_t;
+
+/// How much probability an event is proved to hold with, and to fail with.
+struct OpenEvent {
+  int32_t event;
+  Mass holds, fails;
+};
+
+/// What a box has in place of cases, when the search is for probabilities.
+struct Weighing {
+  std::vector<OpenEvent> events;
+  std::vector<int8_t> truths;  ///< An approx_truth for each atom.
+  std::vector<double> leaning; ///< For each axis, what halving it may gain beside its effect.
+  double allowance = -1;       ///< If not negative, it is split only while more is undecided.
+};
+
 struct Subproblem {
   int32_t region = 0;
   Box box;
   std::vector<OpenCase> cases;
   Node node; ///< If it has a root, there is no box and there are no cases.
+  Weighing weighing;
   Step step = Step::Bound;
   int round = 0; ///< How often it has had this step.
   int depth = 0;
@@ -51,7 +69,8 @@ struct Subproblem {
 
   int64_t bytes() const {
     constexpr size_t kHeapOverhead = 96;
-    size_t words = node.words();
+    size_t words = node.words() + 3 * weighing.events.capacity() + weighing.truths.size() / 8 +
+                   weighing.leaning.size();
     for (const OpenCase &open : cases)
       words += open.affine.slopes.capacity() + open.chosen.capacity() + open.pending.capacity();
     return static_cast<int64_t>(2 * sizeof(Subproblem) + kHeapOverhead +

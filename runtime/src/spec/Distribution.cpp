@@ -1,6 +1,6 @@
 #include "spec/Distribution.h"
 
-#include "numeric/Directed.h"
+#include "numeric/HalfSpace.h"
 #include "support/Error.h"
 
 #include <algorithm>
@@ -33,14 +33,19 @@ long double integral(long double x, long double a, long double b) {
 
 } // namespace
 
-Distribution::Distribution(double alpha, double beta)
-    : alpha(alpha == 0 && beta == 0 ? 1 : alpha), beta(alpha == 0 && beta == 0 ? 1 : beta) {
+Distribution::Distribution(double alpha, double beta, double reach)
+    : alpha(alpha == 0 && beta == 0 ? 1 : alpha), beta(alpha == 0 && beta == 0 ? 1 : beta),
+      reach(reach) {
   for (const double parameter : {this->alpha, this->beta})
     if (!(parameter >= kLeastParameter) || parameter > kMostParameter)
       throw badInput("distribution: each parameter must be from ", kLeastParameter, " to ",
                      kMostParameter, ", and one is ", parameter);
-  if (!isUniform())
+  if (!isUniform() && reach == 0)
     total = integral(0.5, alpha, beta) + integral(0.5, beta, alpha);
+}
+
+Interval Distribution::stretched(Span span, double end) {
+  return {multiplyUp(addUp(2 * span.begin, -1), end), multiplyDown(addDown(2 * span.end, -1), end)};
 }
 
 double Distribution::below(double t) const {
@@ -53,6 +58,10 @@ double Distribution::massDown(const Spans &spans) const {
     return measureDown(spans);
   double mass = 0;
   for (const Span span : spans) {
+    if (reach > 0) {
+      mass = addDown(mass, normalMassDown(stretched(span, reach)));
+      continue;
+    }
     const double from = span.begin == 0 ? 0 : below(span.begin) + kError;
     const double to = span.end == 1 ? 1 : below(span.end) - kError;
     mass = addDown(mass, std::max(addDown(to, -from), 0.0));
@@ -61,6 +70,8 @@ double Distribution::massDown(const Spans &spans) const {
 }
 
 double Distribution::massOf(Span span) const {
+  if (reach > 0)
+    return normalMassDown(stretched(span, reach));
   return isUniform() ? length(span) : std::max(below(span.end) - below(span.begin), 0.0);
 }
 

@@ -31,8 +31,9 @@ void Query::writeForm(int64_t form, std::span<double> into) const {
     copyRow(*objective, row, into);
   } else {
     std::ranges::fill(into, 0);
-    into[label] += 1;
-    into[row] -= 1;
+    into[row] = label < 0 ? 1 : -1;
+    if (label >= 0)
+      into[label] += 1;
   }
   if (form < std::ssize(rows))
     for (double &coefficient : into)

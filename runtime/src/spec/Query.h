@@ -17,8 +17,8 @@ struct Query {
   const approx_region *region = nullptr;
   int64_t index = 0; ///< Its row in the region's arrays.
 
-  /// What to bound: these rows of `objective`, or without one y[label] - y[row] for each row.
-  /// With no rows, the outputs.
+  /// What to bound: these rows of `objective`, or without one y[label] - y[row] for each row, or
+  /// with no label either y[row]. With no rows, the outputs.
   std::vector<int64_t> rows;
   const approx_array *objective = nullptr;
   int64_t label = -1;
@@ -27,6 +27,9 @@ struct Query {
   /// For a program that multiplies by a Jacobian: the bounds on the activations' derivatives,
   /// the lower ones first.
   std::span<const double> derivatives;
+  /// For ProgramId::Directions, whose region is then the box around the inputs.
+  std::span<const double> generators;
+  std::span<const double> residual;
   /// For a query that runs alone, by CROWN or alpha-CROWN: hidden bounds that hold over its region,
   /// and other ones that take those that it finds. Either may be null.
   HiddenBounds *known = nullptr;
@@ -47,6 +50,7 @@ struct Query {
   void begin(int64_t outputs);
 
   int64_t forms() const { return std::ssize(rows) * (onlyLower ? 1 : 2); }
+  int64_t directions() const { return std::ssize(generators) / std::ssize(residual); }
   void writeForm(int64_t form, std::span<double> into) const;
 
   /// Whether its rows are differences of two outputs.

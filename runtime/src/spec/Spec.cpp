@@ -19,13 +19,11 @@ constexpr int64_t kMostMentions = 4096;
 
 } // namespace
 
-std::string explainSpec(int64_t leftBox, int64_t queries, char separator) {
-  return concat(
-      "The event is that the outputs satisfy the file's constraints on outputs, as "
-      "written. In a property for verify, those describe a counterexample.",
-      separator,
-      "Its constraints on inputs are no part of the event. Segments that leave the file's box: ",
-      leftBox, " of ", queries, '.');
+std::string explainSpec(int64_t leftBox, int64_t queries, char separator, std::string_view kind) {
+  return concat("The event is that the outputs satisfy the file's constraints on outputs, as "
+                "written. In a property for verify, those describe a counterexample.",
+                separator, "Its constraints on inputs are no part of the event. ", kind,
+                " that leave the file's box: ", leftBox, " of ", queries, '.');
 }
 
 Spec::Spec(std::string_view text, const approx_module &module)
@@ -64,9 +62,10 @@ void Spec::keepOutputConstraints(Conjunction &conjunction, bool isCommon) {
       throw badInput("line ", constraint.line, ": this multiplies two variables, and a spec's ",
                      "constraints are linear. Make the product an output of the model");
     if (constraint.inputs > 0 && (constraint.outputs > 0 || !isCommon))
-      throw badInput("line ", constraint.line, ": an input appears ",
-                     isCommon ? "beside an output" : "inside an 'or'",
-                     ", but here the segment says what the inputs are. Constrain only outputs");
+      throw badInput(
+          "line ", constraint.line, ": an input appears ",
+          isCommon ? "beside an output" : "inside an 'or'",
+          ", but here the inputs are given apart from the event. Constrain only outputs");
     if (constraint.inputs > 0) {
       onInputs.push_back(constraint);
       continue;
@@ -134,31 +133,74 @@ void Spec::combine(std::span<const Verdict> above, Verdict &whole) const {
 }
 
 bool Spec::allowsInput(const approx_array &points, int64_t row) const {
+  return allowsInputs([&](int64_t i, double) { return roundedTo(valueAt(points, row, i)); });
+}
+
+bool Spec::allowsInputs(const std::function<Number(int64_t, double)> &worst) const {
   return std::ranges::all_of(onInputs, [&](const Constraint &constraint) {
     Number sum = constraint.constant;
-    for (const Term &term : property.inputTerms(constraint)) {
-
-      sum = sum + term.weight * roundedTo(valueAt(points, row, term.index));
-    }
+    for (const Term &term : property.inputTerms(constraint))
+      sum = sum + term.weight * worst(term.index, term.weight.value);
     return constraint.isStrict ? sum.value > 0 : sum.high() >= 0;
   });
 }
 
-bool Spec::holdsAt(const Conjunction &conjunction, std::span<const double> values) const {
-  return std::ranges::all_of(conjunction, [&](int32_t part) {
-    if (part < 0)
-      return std::ranges::any_of(alternativesOf(part),
-                                 [&](const Conjunction &one) { return holdsAt(one, values); });
-    double sum = used[part].constant.value;
-    for (const Term &term : property.outputTerms(used[part]))
-      sum += term.weight.value * values[term.index];
-    return used[part].isStrict ? sum > 0 : sum >= 0;
-  });
+std::vector<std::pair<Number, Number>> Spec::boxOfInputs(int64_t inputs) const {
+  std::vector box(inputs, std::pair(Number{-HUGE_VAL}, Number{HUGE_VAL}));
+  for (const Constraint &constraint : onInputs) {
+    const Term &term = property.inputTerms(constraint).front();
+    if (constraint.inputs > 1 || term.weight.mayBeZero())
+      throw badInput("spec: line ", constraint.line,
+                     ": this is no bound on one input, so the file's ",
+                     "region is no box. Give the inputs' distribution with other options");
+    const Number end = -constraint.constant / term.weight;
+    const bool isLower = term.weight.value > 0;
+    Number &kept = isLower ? box[term.index].first : box[term.index].second;
+    kept = {isLower ? std::max(kept.value, end.value) : std::min(kept.value, end.value),
+            std::max(kept.error, end.error)};
+  }
+  for (int64_t i = 0; i < inputs; ++i) {
+    const double width = box[i].second.value - box[i].first.value;
+    if (width < 0)
+      throw badInput("spec: no value of input ", i, " meets its bounds. Check their signs");
+    if (!(width <= 2 * vnnlib::kLargestNumber))
+      throw badInput("spec: input ", i,
+                     " lacks a bound, so no uniform distribution fills the file's ",
+                     "region. Bound it, or give the inputs' distribution with other options");
+  }
+  return box;
+}
+
+Chance Spec::chanceOfAll(const Conjunction &conjunction, const auto &of) const {
+  Chance all = Chance::of(true);
+  for (const int32_t part : conjunction)
+    all = all & (part < 0 ? chanceOfAny(alternativesOf(part), of) : of(part));
+  return all;
+}
+
+Chance Spec::chanceOfAny(Cases cases, const auto &of) const {
+  Chance any = Chance::of(false);
+  for (const Conjunction &conjunction : cases)
+    any = any | chanceOfAll(conjunction, of);
+  return any;
+}
+
+Chance Spec::chanceOfWhole(const auto &of) const {
+  return chanceOfAll(property.formula.common, of) & chanceOfAny(property.formula.cases, of);
+}
+
+Chance Spec::chanceOf(std::span<const Chance> each) const {
+  return chanceOfWhole([&](int32_t index) { return each[index]; });
 }
 
 bool Spec::holdsAt(std::span<const double> values) const {
-  const auto holds = [&](const Conjunction &conjunction) { return holdsAt(conjunction, values); };
-  return holds(property.formula.common) && std::ranges::any_of(property.formula.cases, holds);
+  const auto of = [&](int32_t index) {
+    double sum = used[index].constant.value;
+    for (const Term &term : termsOf(index))
+      sum += term.weight.value * values[term.index];
+    return Chance::of(used[index].isStrict ? sum > 0 : sum >= 0);
+  };
+  return chanceOfWhole(of).holds == 1;
 }
 
 } // namespace approx::runtime

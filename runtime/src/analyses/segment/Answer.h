@@ -26,10 +26,7 @@ struct Answer {
 
 using DeliverAnswer = std::function<void(int64_t query, const char *device, Answer &)>;
 
-/// The two ways to answer a problem's queries.
 void prove(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
            const DeliverAnswer &deliver);
-void sample(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
-            const DeliverAnswer &deliver);
 
 } // namespace approx::runtime

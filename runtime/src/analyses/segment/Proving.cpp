@@ -107,7 +107,7 @@ private:
   void beginQueries() {
     if (starts)
       worker.run(*starts, hand.queries, [&](int64_t i, PointRecord start) {
-        problem.route.writePoint(hand.firstQuery + i, 0, start.input());
+        problem.route.writePoint(hand.firstQuery + i, problem.labelledAt, start.input());
       });
     for (int64_t i = 0; i < hand.queries; ++i) {
       const int64_t index = hand.firstQuery + i;
@@ -158,6 +158,7 @@ private:
       return;
     if (!batch || batch->signature.id != writer.program.id)
       batch = std::make_unique<BatchOf<SegmentRecord>>(writer.program);
+    batch->setRows(Field::Spread, !problem.spreads.empty());
     batch->reset(std::ssize(stretches) * passes, eventCapacity);
     double covered = 0;
     int64_t slot = 0;
@@ -253,6 +254,7 @@ private:
     if (!job.writer.isDeep || !problem.refines() || query.symbolsFit || stretch.grain.notable != 0)
       return false;
     BatchOf<SegmentRecord> trial(job.writer.program);
+    trial.setRows(Field::Spread, !problem.spreads.empty());
     trial.reset(1, eventCapacity);
     job.writer.write(query.subject, {partOf(stretch.span, 0, kParts), stretch.grain}, 0, trial[0]);
     worker.run(trial);

@@ -20,6 +20,8 @@ void StretchWriter::write(const Subject &subject, Element element, int64_t pass,
       problem.route.writeLeg(subject.index, element.span, record.from(), record.to());
   record.reset(shares.begin, shares.end, subject.label);
   record.setInteger(Field::Exact, problem.route.isExact());
+  if (!problem.spreads.empty())
+    record.setReal(Field::Spread, problem.spreads[subject.index]);
   if (problem.usesThresholds() && !finalActivation)
     copyRow(problem.request.threshold, subject.index, record.threshold());
   for (int64_t output = 0; finalActivation && !subject.levels.empty() && output < program.outputs;

@@ -4,7 +4,7 @@
 #include "exec/cuda/Lane.h"
 #include "support/Memory.h"
 
-#include <algorithm>
+#include <utility>
 
 namespace approx::runtime::cuda {
 namespace {
@@ -14,6 +14,7 @@ constexpr int kOldestArchitecture = 70;
 
 /// Between calls, a lane holds no more of the card than this.
 constexpr int64_t kMostKept = 2048 * kMegabyte;
+constexpr int64_t kMostPinned = 64 * kMegabyte;
 
 } // namespace
 
@@ -73,14 +74,14 @@ Memory Card::allocate(int64_t bytes) const {
   Address address = 0;
   const int status = driver.allocate.attempt(&address, bytes);
   if (status == kOutOfMemory)
-    return {};
+    return dropIdleLanes() ? allocate(bytes) : Memory{};
   driver.allocate.check(status);
   return {address, bytes, inContext([this, address] { driver.free.attempt(address); })};
 }
 
-void Card::load(const Unit &unit, const std::string &image) {
+void Card::load(const Unit &unit) {
   Handle loaded = nullptr;
-  driver.loadModule(&loaded, image.data());
+  driver.loadModule(&loaded, unit.image.data());
   modules.push_back(inContext([this, loaded] { driver.unloadModule.attempt(loaded); }));
   const std::scoped_lock lock(mutex);
   for (const int64_t index : unit.kernels)
@@ -102,19 +103,28 @@ void Card::uploadPacked(const approx_program &program) {
   }
 }
 
+// `isStopped` can run a caller's code, which may make a call of its own. So no lock is held then.
 bool Card::prepare(const approx_program &program, const std::function<bool()> &isStopped) {
-  const std::scoped_lock lock(preparing);
-  if (prepared.contains(&program))
-    return true;
-  const std::vector<Unit> units = unitsOf(*module.cuda, planOf(program));
-  const std::vector<std::string> images = compileAll(*compiler, units, isStopped);
-  if (std::ranges::any_of(images, &std::string::empty))
-    return false;
-  for (size_t i = 0; i < units.size(); ++i)
-    load(units[i], images[i]);
-  uploadPacked(program);
-  prepared.insert(&program);
-  return true;
+  while (!isStopped()) {
+    std::unique_lock lock(preparing);
+    if (prepared.contains(&program))
+      return true;
+    std::shared_ptr<Compilation> compilation = compilations[&program].lock();
+    if (!compilation)
+      compilations[&program] = compilation =
+          std::make_shared<Compilation>(*compiler, *module.cuda, planOf(program));
+    lock.unlock();
+    const bool isWhole = compilation->wait(isStopped);
+    lock.lock();
+    compilations.erase(&program);
+    if (isWhole && !prepared.contains(&program)) {
+      for (const Unit &unit : compilation->units)
+        load(unit);
+      uploadPacked(program);
+      prepared.insert(&program);
+    }
+  }
+  return false;
 }
 
 Handle Card::kernel(int64_t index) const {
@@ -133,11 +143,16 @@ void Card::learnRoom(const approx_program &program, int64_t bytes) {
   rooms[&program] = std::max(rooms[&program], bytes);
 }
 
+bool Card::dropIdleLanes() const {
+  const std::scoped_lock lock(mutex);
+  return !std::exchange(idleLanes, {}).empty();
+}
+
 std::shared_ptr<Lane> Card::takeLane() {
   const auto giveBack = [this](Lane *given) {
     std::unique_ptr<Lane> lane(given);
     const std::scoped_lock lock(mutex);
-    if (lane->bytes() <= kMostKept)
+    if (lane->bytes() <= kMostKept && lane->pinnedBytes() <= kMostPinned)
       idleLanes.push_back(std::move(lane));
   };
   std::unique_ptr<Lane> lane;

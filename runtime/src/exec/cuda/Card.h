@@ -52,6 +52,8 @@ public:
 
   /// It goes back to the card, with its memory, when the result dies.
   std::shared_ptr<Lane> takeLane();
+  /// False if there were none.
+  bool dropIdleLanes() const;
 
   /// Its size is 0 if the card has too little left.
   Memory allocate(int64_t bytes) const;
@@ -65,22 +67,22 @@ public:
 
 private:
   void uploadPacked(const approx_program &program);
-  void load(const Unit &unit, const std::string &image);
+  void load(const Unit &unit);
 
   const approx_module &module;
   int device = 0;
   Cleanup context;
   std::unique_ptr<Compiler> compiler;
   Memory constantPool;
-  /// A callback may make a call of its own while `prepare` waits.
-  std::recursive_mutex preparing; ///< Guards the next three.
-  std::set<int64_t> packings;     ///< Those that are on the card.
+  std::mutex preparing; ///< Guards the next four.
+  std::map<const approx_program *, std::weak_ptr<Compilation>> compilations;
+  std::set<int64_t> packings; ///< Those that are on the card.
   std::set<const approx_program *> prepared;
   std::vector<Cleanup> modules;
   mutable std::mutex mutex; ///< Guards the rest.
   std::map<int64_t, Handle> kernels;
   std::map<const approx_program *, int64_t> rooms;
-  std::vector<std::unique_ptr<Lane>> idleLanes;
+  mutable std::vector<std::unique_ptr<Lane>> idleLanes;
 };
 
 } // namespace approx::runtime::cuda

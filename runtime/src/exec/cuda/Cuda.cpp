@@ -59,6 +59,8 @@ public:
       if (share.lane->bytes() > share.budget)
         share.lane->release();
     }
+    if (options.memory > 0)
+      card.dropIdleLanes();
   }
 
   const char *name() const override { return "cuda"; }

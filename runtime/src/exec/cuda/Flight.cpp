@@ -185,8 +185,10 @@ void Flight::collect(const Seats &seats) {
   const auto eventsOf = [&](const approx_outcome &outcome) {
     return outcome.progress == APPROX_FINISHED ? std::min(outcome.events, call.event_capacity) : 0;
   };
-  if (const int64_t most = eventsOf(std::ranges::max(outcomes, {}, eventsOf)); most > events) {
-    lane.eventsExpected = 2 * most;
+  const int64_t most = eventsOf(std::ranges::max(outcomes, {}, eventsOf));
+  if (call.event_capacity > 0)
+    lane.eventsExpected = std::max(2 * most, lane.eventsExpected - lane.eventsExpected / 8);
+  if (most > events) {
     events = most;
     firstEvent = lane.pinned(seats.queries * events * kEvent);
     queueEvents(firstEvent, events, seats);

@@ -21,6 +21,7 @@ public:
 
   /// Host memory to which the card copies by itself. Asking for more loses what it held.
   char *pinned(int64_t size);
+  int64_t pinnedBytes() const { return pinnedSize; }
 
   /// Launches wait here until `submit`.
   void add(const approx_launches::Launch &launch);

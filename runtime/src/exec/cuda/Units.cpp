@@ -1,8 +1,6 @@
 #include "exec/cuda/Units.h"
 
 #include <algorithm>
-#include <atomic>
-#include <future>
 #include <set>
 #include <span>
 #include <thread>
@@ -15,8 +13,7 @@ constexpr size_t kKernelsInUnit = 8;
 /// Each takes a few hundred megabytes.
 constexpr size_t kMostThreads = 8;
 
-} // namespace
-
+/// They depend on nothing but the program, so that the cache finds them again.
 std::vector<Unit> unitsOf(const approx_cuda_module &code, const approx_cuda_program &program) {
   std::set<int64_t> phases;
   std::set<int64_t> kernels;
@@ -40,36 +37,34 @@ std::vector<Unit> unitsOf(const approx_cuda_module &code, const approx_cuda_prog
   return units;
 }
 
-std::vector<std::string> compileAll(const Compiler &compiler, const std::vector<Unit> &units,
-                                    const std::function<bool()> &isStopped) {
-  std::vector<std::string> images;
-  images.reserve(units.size());
-  for (const Unit &unit : units)
-    images.push_back(compiler.recall(unit.source).value_or(""));
-  std::atomic<size_t> next = 0;
-  const auto compileNext = [&] {
-    const size_t at = next++;
-    if (at < units.size() && images[at].empty())
-      images[at] = compiler.compile(units[at].source);
-    return at < units.size();
-  };
-  const auto missing = static_cast<size_t>(std::ranges::count_if(images, &std::string::empty));
-  if (missing == 0 || isStopped())
-    return images;
-  std::vector<std::future<void>> threads;
-  while (threads.size() < std::clamp<size_t>(std::thread::hardware_concurrency(), 1,
-                                             std::min(missing, kMostThreads)))
-    threads.push_back(std::async(std::launch::async, [&] {
-      while (compileNext()) {
-      }
+bool lacksImage(const Unit &unit) { return unit.image.empty(); }
+
+} // namespace
+
+Compilation::Compilation(const Compiler &compiler, const approx_cuda_module &code,
+                         const approx_cuda_program &program)
+    : units(unitsOf(code, program)) {
+  for (Unit &unit : units)
+    unit.image = compiler.recall(unit.source).value_or("");
+  const size_t count =
+      std::min({static_cast<size_t>(std::ranges::count_if(units, lacksImage)), kMostThreads,
+                std::max<size_t>(std::thread::hardware_concurrency(), 1)});
+  while (threads.size() < count)
+    threads.emplace_back(std::async(std::launch::async, [this, &compiler] {
+      for (size_t at = next++; at < units.size(); at = next++)
+        if (lacksImage(units[at]))
+          units[at].image = compiler.compile(units[at].source);
     }));
-  for (std::future<void> &thread : threads) {
+}
+
+bool Compilation::wait(const std::function<bool()> &isStopped) {
+  for (const std::shared_future<void> &thread : threads) {
     while (thread.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready)
       if (isStopped())
         next = units.size();
     thread.get();
   }
-  return images;
+  return std::ranges::none_of(units, lacksImage);
 }
 
 } // namespace approx::runtime::cuda

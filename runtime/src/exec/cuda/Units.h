@@ -4,21 +4,34 @@
 #include "approx/module.h"
 #include "exec/cuda/Compiler.h"
 
+#include <atomic>
 #include <functional>
+#include <future>
 
 namespace approx::runtime::cuda {
 
 struct Unit {
   std::string source;
   std::vector<int64_t> kernels; ///< Indices in the module's.
+  std::string image{};
 };
 
-/// They depend on nothing but the program, so that the cache finds them again.
-std::vector<Unit> unitsOf(const approx_cuda_module &code, const approx_cuda_program &program);
+/// Begins at once, on threads of its own. Units that the cache has are not compiled again.
+class Compilation {
+public:
+  Compilation(const Compiler &compiler, const approx_cuda_module &code,
+              const approx_cuda_program &program);
+  ~Compilation() { next = units.size(); }
 
-/// Each unit's image, from the cache if it is there. Once `isStopped` says so on this thread,
-/// the units that have not been begun stay empty.
-std::vector<std::string> compileAll(const Compiler &compiler, const std::vector<Unit> &units,
-                                    const std::function<bool()> &isStopped);
+  /// Any threads may wait. Once one of them `isStopped`, no further unit is begun. Returns whether
+  /// all have their images.
+  bool wait(const std::function<bool()> &isStopped);
+
+  std::vector<Unit> units;
+
+private:
+  std::atomic<size_t> next = 0;
+  std::vector<std::shared_future<void>> threads;
+};
 
 } // namespace approx::runtime::cuda

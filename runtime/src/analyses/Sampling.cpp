@@ -1,12 +1,9 @@
-// The statistical baseline: evaluates the network at random points. It proves nothing.
 // Samples come in rounds, until the intervals are narrow enough. Round r may be wrong with a chance
 // of risk / (r (r + 1)). Those add up to the risk, so stopping at any round keeps the confidence.
-#include "analyses/segment/Answer.h"
+#include "analyses/Sampling.h"
+
 #include "exec/Worklist.h"
 #include "numeric/Binomial.h"
-#include "support/Rows.h"
-
-#include <random>
 
 namespace approx::runtime {
 namespace {
@@ -38,29 +35,17 @@ struct Share {
   int64_t samples;
 };
 
-using ShareList = Worklist<Answer, Share>;
+using ShareList = Worklist<Frequencies, Share>;
 
-/// The logarithm of a gamma variate, which for a small shape would itself underflow.
-double logGamma(double shape, std::mt19937_64 &random) {
-  return std::log(std::gamma_distribution(shape + 1)(random)) -
-         std::exponential_distribution(shape)(random);
-}
-
-double draw(const Distribution &distribution, std::mt19937_64 &random) {
-  if (distribution.isUniform())
-    return std::uniform_real_distribution()(random);
-  const double first = logGamma(distribution.alpha, random);
-  return 1 / (1 + std::exp(logGamma(distribution.beta, random) - first));
-}
-
-double confidenceOf(const approx_segment_request &request) {
-  return request.confidence == 0 ? kDefaultConfidence : request.confidence;
+double confidenceOf(const Experiment &experiment) {
+  return experiment.confidence == 0 ? kDefaultConfidence : experiment.confidence;
 }
 
 class Sampler {
 public:
-  Sampler(const SegmentProblem &problem, const Program &eval, Worker &worker)
-      : problem(problem), executor(worker.executor), worker(worker), batch(eval) {}
+  Sampler(const Experiment &experiment, const Program &eval, Worker &worker)
+      : experiment(experiment), problem(experiment.events), executor(worker.executor),
+        worker(worker), batch(eval) {}
 
   void work(ShareList &list) {
     while (list.exchange(hand)) {
@@ -74,7 +59,7 @@ public:
 
 private:
   double riskOf(int64_t round) const {
-    return (1 - confidenceOf(problem.request)) / static_cast<double>(round * (round + 1));
+    return (1 - confidenceOf(experiment)) / static_cast<double>(round * (round + 1));
   }
 
   void begin(int64_t query) {
@@ -82,9 +67,9 @@ private:
     tally->query = query;
     tally->label = problem.givenLabel(query);
     tally->successes.resize(problem.events());
-    if (problem.request.event == APPROX_EVENT_PREDICTED) {
+    if (problem.kind == APPROX_EVENT_PREDICTED) {
       worker.run(batch, 1, [&](int64_t, PointRecord start) {
-        problem.route.writePoint(query, 0, start.input());
+        experiment.drawFor(query)(nullptr, start.input());
       });
       tally->label = batch.predictedLabel(0);
     }
@@ -93,7 +78,7 @@ private:
       return endRound(tally);
     }
     // Enough if all samples agree.
-    plan(tally, std::log(2 / riskOf(1)) / problem.request.width);
+    plan(tally, std::log(2 / riskOf(1)) / experiment.width);
   }
 
   void plan(const std::shared_ptr<Tally> &tally, double samples) {
@@ -102,16 +87,6 @@ private:
       hand.followUps.push_back({tally, tally->round * kSharesPerRound + share, each});
     tally->outstanding = kSharesPerRound;
     ++tally->round;
-  }
-
-  bool happens(const Tally &tally, int64_t event, std::span<const double> y) const {
-    if (problem.spec)
-      return problem.spec->holdsAt(y);
-    if (problem.usesLabel())
-      return std::ranges::count_if(y, [&](double other) { return y[tally.label] > other; }) ==
-             std::ssize(y) - 1;
-    return (y[event] > valueAt(problem.request.threshold, tally.query, event)) ==
-           problem.wantsAbove(tally.query, event);
   }
 
   void run(const Share &share) {
@@ -125,15 +100,14 @@ private:
 
   void count(const Share &share) {
     Tally &tally = *share.tally;
-    const uint64_t seed = problem.request.seed;
+    const uint64_t seed = experiment.seed;
     std::seed_seq seeds{seed, seed >> 32, static_cast<uint64_t>(tally.query),
                         static_cast<uint64_t>(share.number)};
-    std::mt19937_64 random(seeds);
+    Random random(seeds);
+    const Experiment::Draw draw = experiment.drawFor(tally.query);
     std::vector<int64_t> successes(problem.events());
     int64_t trials = 0;
-    const auto write = [&](int64_t, PointRecord point) {
-      problem.route.writePoint(tally.query, draw(problem.distribution, random), point.input());
-    };
+    const auto write = [&](int64_t, PointRecord point) { draw(&random, point.input()); };
     while (trials < share.samples && !executor.isStopped()) {
       const int64_t finished =
           worker.run(batch, std::min(share.samples - trials, worker.device().batchSize()), write);
@@ -141,7 +115,7 @@ private:
         break;
       for (int64_t i = 0; i < finished; ++i, ++trials)
         for (int64_t event = 0; event < problem.events(); ++event)
-          successes[event] += happens(tally, event, batch[i].output());
+          successes[event] += problem.happens(tally.query, tally.label, event, batch[i].output());
     }
     const std::scoped_lock lock(tally.mutex);
     tally.trials += trials;
@@ -158,9 +132,9 @@ private:
   }
 
   void endRound(const std::shared_ptr<Tally> &tally) {
-    const bool isNarrow = widest(*tally, tally->round) <= problem.request.width;
+    const bool isNarrow = widest(*tally, tally->round) <= experiment.width;
     if (!isNarrow && executor.status() == APPROX_ENDING_DONE) {
-      const double excess = widest(*tally, tally->round + 1) / problem.request.width;
+      const double excess = widest(*tally, tally->round + 1) / experiment.width;
       // A round's size depends on the earlier samples, so it must not count them.
       const double samples = static_cast<double>(tally->trials) * 1.05 * excess * excess;
       tally->trials = 0;
@@ -168,7 +142,7 @@ private:
       plan(tally, samples);
       return;
     }
-    Answer answer;
+    Frequencies answer;
     std::map<int64_t, Confidence> known; // By the number of successes.
     bool isWhole = true;
     for (const int64_t successes : tally->successes) {
@@ -181,16 +155,15 @@ private:
       answer.lower.push_back(interval.lower);
       answer.upper.push_back(interval.upper);
     }
-    answer.proved.resize(problem.events());
-    answer.finish();
-    answer.result.common.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : executor.status();
-    answer.result.label = tally->label;
-    answer.result.runs = tally->trials;
-    answer.result.confidence = confidenceOf(problem.request);
+    answer.ending = isNarrow && isWhole ? APPROX_ENDING_DONE : executor.status();
+    answer.label = tally->label;
+    answer.samples = tally->trials;
+    answer.confidence = confidenceOf(experiment);
     hand.finished.emplace_back(tally->query, std::move(answer));
   }
 
-  const SegmentProblem &problem;
+  const Experiment &experiment;
+  const Events &problem;
   const Executor &executor;
   Worker &worker;
   Points batch;
@@ -199,28 +172,23 @@ private:
 
 } // namespace
 
-void sample(approx_verifier &verifier, const SegmentProblem &problem, const approx_options &options,
-            const DeliverAnswer &deliver) {
-  const approx_segment_request &request = problem.request;
-  if (request.width < kLeastWidth)
+void sample(approx_verifier &verifier, const Experiment &experiment, const approx_options &options,
+            const std::function<void(int64_t query, const char *device, Frequencies &)> &deliver) {
+  if (experiment.width < kLeastWidth)
     throw badInput("width: sampling needs a width of at least ", kLeastWidth,
-                   ". The exact method reaches any");
-  if (!(confidenceOf(request) >= 0.5) || confidenceOf(request) >= 1)
+                   ". A proof can reach any");
+  if (!(confidenceOf(experiment) >= 0.5) || confidenceOf(experiment) >= 1)
     throw badInput("confidence: must be at least 0.5, and less than 1");
-  const Distribution &law = problem.distribution;
-  if (law.massOf({0, 0x1p-53}) + law.massOf({1 - 0x1p-53, 1}) > request.width / 100)
-    throw badInput("distribution: too much of it lies within rounding of t = 0 or 1 to be "
-                   "sampled. Use the exact method");
   const Program eval = programOf(verifier, ProgramId::Eval);
-  const Shard shard = shardOf(options, problem.route.queries());
-  const double samples = static_cast<double>(shard.size()) / (request.width * request.width);
+  const Shard shard = shardOf(options, experiment.queries);
+  const double samples = static_cast<double>(shard.size()) / (experiment.width * experiment.width);
   Needs needs{.bytesPerQuery = 4096 + 128 * eval.outputs,
               .mostWorkers = INT32_MAX,
               .work = 16 * samples * static_cast<double>(eval.work() + 1000)};
   needs.add(eval);
-  ShareList list(verifier, options, needs, problem.route.queries());
-  list.run([&](Worker &worker) { Sampler(problem, eval, worker).work(list); },
-           [&](int64_t query, Answer &answer) {
+  ShareList list(verifier, options, needs, experiment.queries);
+  list.run([&](Worker &worker) { Sampler(experiment, eval, worker).work(list); },
+           [&](int64_t query, Frequencies &answer) {
              deliver(query, list.executor.device().name(), answer);
            });
 }

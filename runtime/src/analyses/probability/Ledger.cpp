@@ -1,0 +1,118 @@
+#include "analyses/probability/Ledger.h"
+
+namespace approx::runtime::probability {
+namespace {
+
+constexpr Mass kWhole = Mass{1} << 62;
+
+} // namespace
+
+Mass toMass(double probability) { return static_cast<Mass>(probability * 0x1p62); }
+
+double toProbability(Mass mass) {
+  const auto nearest = static_cast<double>(mass);
+  return (static_cast<Mass>(nearest) > mass ? stepDown(nearest) : nearest) * 0x1p-62;
+}
+
+void keepIfLikely(std::vector<Violation> &violations, Violation found) {
+  const auto place =
+      std::ranges::upper_bound(violations, found.mass, std::greater(), &Violation::mass);
+  violations.insert(place, std::move(found));
+  if (violations.size() > APPROX_MOST_VIOLATIONS)
+    violations.pop_back();
+}
+
+Ledger::Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, bool isMapped)
+    : input(problem.inputOf(query)), query(query), label(label), problem(problem),
+      totals(problem.events()), narrow(problem.events()), wide(problem.events()),
+      open(static_cast<double>(problem.events())) {
+  found.lower.assign(problem.events(), 0);
+  found.upper.assign(problem.events(), 1);
+  found.label = label;
+  if (isMapped && input.axes() >= 2)
+    found.maps.assign(std::min(problem.events(), kMappedEvents), Map(input.whole()));
+}
+
+void Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after,
+                     int64_t bounds) {
+  const std::scoped_lock lock(mutex);
+  found.runs += bounds;
+  for (const auto &[entries, sign] : {std::pair(before, -1), {after, 1}})
+    for (const OpenEvent &entry : entries) {
+      totals[entry.event].holds += sign * entry.holds;
+      totals[entry.event].fails += sign * entry.fails;
+    }
+  for (const OpenEvent &entry : after) {
+    const OpenEvent &total = totals[entry.event];
+    double &lower = found.lower[entry.event];
+    double &upper = found.upper[entry.event];
+    const Mass possible = kWhole - total.fails;
+    const double below = toProbability(possible);
+    open -= upper - lower;
+    lower = std::max(lower, toProbability(total.holds));
+    upper = std::min(upper, toMass(below) < possible ? stepUp(below) : below);
+    open += upper - lower;
+    if (lower > upper)
+      throw brokenModule("proved that an event both holds and fails");
+    if (upper - lower <= problem.request.width && !narrow[entry.event].exchange(true))
+      --wide;
+  }
+  watchForStall();
+  over = isAnswered() || isStalled;
+}
+
+bool Ledger::isAnswered() const { return wide == 0 || problem.decides(found.lower, found.upper); }
+
+// Halving never decides an output that stays at its threshold, and with many axes it gains nothing.
+void Ledger::watchForStall() {
+  constexpr double kShareLeft = 0.99;
+  constexpr int64_t kGrowth = 8;
+  if (open < openToBeat) {
+    openToBeat = kShareLeft * open;
+    runsAtGain = found.runs;
+  }
+  isStalled |= found.runs > kGrowth * runsAtGain + patience;
+}
+
+double Ledger::allowanceFor(double undecided) {
+  const std::scoped_lock lock(mutex);
+  return std::max(problem.request.width - retired, 0.0) / 2 * undecided /
+         std::max(open - retired, undecided);
+}
+
+void Ledger::retire(double undecided, approx_ending why) {
+  const std::scoped_lock lock(mutex);
+  retired += undecided;
+  shortfall = why == APPROX_ENDING_MEMORY ? why : shortfall;
+}
+
+void Ledger::add(Violation violation, bool isPart) {
+  const std::scoped_lock lock(mutex);
+  if (!isPart) {
+    keepIfLikely(found.violations, std::move(violation));
+    if (found.violations.size() == APPROX_MOST_VIOLATIONS)
+      lightest = found.violations.back().mass;
+  } else if (Violation &best = parts[violation.event]; violation.mass > best.mass) {
+    best = std::move(violation);
+  }
+}
+
+void Ledger::paint(int64_t event, const Box &box,
+                   const std::function<approx_truth(const Box &)> &truthOn) {
+  const std::scoped_lock lock(mutex);
+  found.maps[event].paint(box, truthOn);
+}
+
+Estimate Ledger::close(approx_ending stop) {
+  for (const Violation &whole : found.violations)
+    parts.erase(whole.event);
+  for (auto &[event, part] : parts)
+    if (part.mass > 0)
+      keepIfLikely(found.violations, std::move(part));
+  const bool wasStopped = !over && stop != APPROX_ENDING_DONE;
+  found.common.query = query;
+  found.common.ending = isAnswered() ? APPROX_ENDING_DONE : wasStopped ? stop : shortfall;
+  return std::move(found);
+}
+
+} // namespace approx::runtime::probability

@@ -1,0 +1,76 @@
+// What a search has proved of one query so far. Its boxes share out the whole, and each event's
+// masses are the sums of theirs.
+#pragma once
+
+#include "analyses/probability/Estimate.h"
+#include "search/Subproblem.h"
+
+#include <atomic>
+#include <map>
+#include <mutex>
+
+namespace approx::runtime::probability {
+
+using verify::Mass;
+using verify::OpenEvent;
+
+/// Not above it.
+Mass toMass(double probability);
+double toProbability(Mass mass);
+
+class Ledger {
+public:
+  Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, bool isMapped);
+
+  /// A box's halves take its place, or the whole box comes. That took so many bounds.
+  void replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after, int64_t bounds);
+
+  bool isOver() const { return over; }
+  /// Whether the event needs no more work.
+  bool isNarrow(int64_t event) const { return narrow[event]; }
+
+  /// How much of a box's `undecided` mass may stay so, if all others keep as large a share.
+  double allowanceFor(double undecided);
+  /// Says that a box will be split no further.
+  void retire(double undecided, approx_ending why);
+
+  /// A lighter violation would not be kept.
+  double leastViolation() const { return lightest; }
+  /// A `part` of a box is kept only if no whole box violates that event.
+  void add(Violation violation, bool isPart);
+
+  void paint(int64_t event, const Box &box,
+             const std::function<approx_truth(const Box &)> &truthOn);
+  bool isMapped(int64_t event) const { return event < std::ssize(found.maps); }
+
+  /// Once the workers have returned. `stop` is why they did, if not by themselves.
+  Estimate close(approx_ending stop);
+
+  const RandomInput input;
+  const int64_t query;
+  const int64_t label;
+  /// So many bounds may gain nothing before the query counts as stalled.
+  int64_t patience = 0;
+
+private:
+  bool isAnswered() const;
+  void watchForStall();
+
+  const ProbabilityProblem &problem;
+  std::mutex mutex; ///< Guards all that is not atomic.
+  std::vector<OpenEvent> totals;
+  Estimate found;                     ///< With the best bounds that the totals have ever given.
+  std::map<int64_t, Violation> parts; ///< By event.
+  std::vector<std::atomic<bool>> narrow;
+  int64_t wide; ///< Events that are not narrow.
+  std::atomic<bool> over = false;
+  std::atomic<double> lightest = 0;
+  double open; ///< About the sum of all events' widths.
+  double retired = 0;
+  approx_ending shortfall = APPROX_ENDING_STALLED;
+  bool isStalled = false;
+  double openToBeat = HUGE_VAL;
+  int64_t runsAtGain = 0;
+};
+
+} // namespace approx::runtime::probability
