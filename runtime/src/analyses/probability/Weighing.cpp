@@ -126,28 +126,40 @@ private:
            (box.effect.empty() || box.depth - box.effectDepth >= std::max(kLevelsApart, axes));
   }
 
+  // The box with each axis halved in turn, and then its middle alone, whose gap is all rounding.
+  void addProbes(const Subproblem &box) {
+    for (size_t axis = 0; axis < box.box.size(); ++axis) {
+      Box narrower = box.box;
+      narrower.lower[axis] += box.box.width(axis) / 4;
+      narrower.upper[axis] -= box.box.width(axis) / 4;
+      ask(box, narrower);
+    }
+    if (!box.needsF64)
+      ask(box, {box.box.middle(), box.box.middle()});
+  }
+
+  void readProbes(Subproblem &box, size_t &slot) {
+    std::vector<double> gains(box.box.size());
+    for (double &gain : gains)
+      gain = verify::positivePart(box.excess - gapOf(finder.planesOf(slot++)));
+    if (!box.needsF64)
+      box.rounding = gapOf(finder.planesOf(slot++));
+    box.effect.resize(gains.size());
+    box.effectDepth = box.depth;
+    verify::setEffects(box, gains, box.excess);
+  }
+
   void measure() {
     finder.clear();
     for (const Subproblem &box : hand.subproblems)
-      for (size_t axis = 0; isWorthMeasuring(box) && axis < box.box.size(); ++axis) {
-        Box narrower = box.box;
-        narrower.lower[axis] += box.box.width(axis) / 4;
-        narrower.upper[axis] -= box.box.width(axis) / 4;
-        ask(box, narrower);
-      }
+      if (isWorthMeasuring(box))
+        addProbes(box);
     if (!findPlanes())
       return;
     size_t slot = 0;
-    for (Subproblem &box : hand.subproblems) {
-      if (!isWorthMeasuring(box))
-        continue;
-      std::vector<double> gains(box.box.size());
-      for (double &gain : gains)
-        gain = verify::positivePart(box.excess - gapOf(finder.planesOf(slot++)));
-      box.effect.resize(gains.size());
-      box.effectDepth = box.depth;
-      verify::setEffects(box, gains, box.excess);
-    }
+    for (Subproblem &box : hand.subproblems)
+      if (isWorthMeasuring(box))
+        readProbes(box, slot);
   }
 
   static std::optional<size_t> axisToSplit(const Subproblem &box) {
