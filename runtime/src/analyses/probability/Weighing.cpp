@@ -242,10 +242,13 @@ private:
 Plan planFor(const approx_verifier &verifier, const ProbabilityProblem &problem) {
   const bool hasDirections = problem.request.directions.columns != 0;
   const approx_module &module = verifier.module;
+  // Small boxes have few unstable neurons, so a forward pass is as tight as CROWN and twice as
+  // quick.
   const approx_method method =
-      hasDirections ? APPROX_METHOD_FORWARD
-                    : cheapestMethod(Use::Pruning, module.input_size, problem.mostAxes,
-                                     parseDescription(module.description).neurons);
+      hasDirections || problem.mostAxes <= APPROX_FEW_INPUTS
+          ? APPROX_METHOD_FORWARD
+          : cheapestMethod(Use::Pruning, module.input_size, problem.mostAxes,
+                           parseDescription(module.description).neurons);
   Plan plan(verifier, {method, hasDirections ? APPROX_PRECISION_F64 : APPROX_PRECISION_AUTO, 0}, {},
             {}, INT32_MAX, 2 * problem.atoms());
   plan.keepsSlopes = true;
