@@ -146,11 +146,14 @@ def add_batches(folder, rng):
     folder.ask("smooth", "batch", 1e-3, *region, "--precision", "f32")
 
 
-def add_searches(folder):
+def add_searches(folder, rng):
     """On the verifiers of `add_bounds`."""
     region = ["--center", "centers.txt", "--eps", 0.02]
     complete = ["--method", "complete", "--objective", "1,-1,0", "--tolerance", 1e-4]
     folder.ask("residual", "complete", 2e-4, "bounds", *region, *complete)
+    plane = ["--origin", "centers.txt", "--directions", folder.points("turns", rng, 2, 12)]
+    event = ["--above", 0, "--width", 0.2]
+    folder.ask("residual", "probability", 0.2, "probability", *plane, "--eps", 0.1, *event)
 
 
 def add_derivatives(folder):
@@ -201,7 +204,7 @@ def main():
     add_products(folder, rng)
     add_depth(folder, rng)
     add_batches(folder, rng)
-    add_searches(folder)
+    add_searches(folder, rng)
     folder.write("cases.json", json.dumps(folder.cases, indent=1))
 
 

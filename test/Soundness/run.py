@@ -23,6 +23,7 @@ import mutants
 import neurons
 import paper
 import precision
+import probabilities
 import product_mutants
 import products
 import properties
@@ -185,6 +186,9 @@ SUITES = {
     "segment": numbered(partial(random_case, "segment", PIECEWISE_LINEAR), 21),
     "curves": numbered(partial(random_case, "segment", SMOOTH), 5),
     "questions": numbered(questions_case, 5),
+    "probability": lambda count: (
+        numbered(probabilities.random_case, 3)(count) | probabilities.CASES
+    ),
     "paper": lambda _: {"example": paper.check},
     "bounds": numbered(bounds_case, 5),
     "many-boxes": numbered(many_boxes_case, 42),

@@ -8,7 +8,7 @@ target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 
 add_executable(runtime-test
   ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp CompleteTest.cpp FormatsTest.cpp FromC.c
-  ImageTest.cpp
+  HalfSpaceTest.cpp ImageTest.cpp
   MemoryTest.cpp MockBounds.cpp NumericTest.cpp PackingTest.cpp SegmentMathTest.cpp
   SpansTest.cpp VerifyTest.cpp)
 target_link_libraries(runtime-test

@@ -14,11 +14,16 @@ constexpr double kLibraryError = 0x1p-44;
 
 double clampToShare(double share) { return share > 0 ? std::min(share, 1.0) : 0; }
 
+double powerOf(double base, int exponent) {
+  double power = 1;
+  for (int factor = 0; factor < exponent; ++factor)
+    power *= base;
+  return power;
+}
+
 /// The sum over subsets S of `widths` of (-1)^|S| max(level - the sum of S, 0)^power.
 double alternatingSum(double level, std::span<const double> widths, int power) {
-  double sum = 1;
-  for (int factor = 0; factor < power; ++factor)
-    sum *= level;
+  double sum = powerOf(level, power);
   for (size_t first = 0; first < widths.size(); ++first)
     if (level > widths[first])
       sum -= alternatingSum(level - widths[first], widths.subspan(first + 1), power);
@@ -29,7 +34,7 @@ double alternatingSum(double level, std::span<const double> widths, int power) {
 /// level, over the `divisor` that makes it a probability.
 double cancellation(int count, double level, double divisor) {
   const int terms = 1 << count;
-  return sumError(count * (count + 3) + terms, terms * std::pow(level, count) / divisor);
+  return sumError(count * (count + 3) + terms, terms * powerOf(level, count) / divisor);
 }
 
 /// The probability that a sum of variables, each uniform from 0 to its width, is below `level`. The

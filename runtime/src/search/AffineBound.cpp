@@ -28,6 +28,27 @@ void AffineBound::allowForRounding(const Box &box, int64_t moreMixed) {
   allowForRounding(size, moreMixed);
 }
 
+// With d the other less this, the larger is this plus relu(d), and a chord lies above that. Scaling
+// the other to the same steepness first keeps d small where the two are nearly parallel.
+void AffineBound::cover(const AffineBound &other) {
+  const auto steepnessOf = [](const AffineBound &affine) {
+    return std::transform_reduce(affine.slopes.begin(), affine.slopes.end(), 0.0, std::plus(),
+                                 [](double slope) { return std::abs(slope); });
+  };
+  const double steepness = steepnessOf(*this);
+  const double scale = steepness / steepnessOf(other);
+  const double middle = scale * other.constant - constant;
+  double reach = 0;
+  for (size_t i = 0; i < slopes.size(); ++i)
+    reach += std::abs(scale * other.slopes[i] - slopes[i]);
+  const double share = middle >= reach ? 1 : middle <= -reach ? 0 : (middle + reach) / (2 * reach);
+  const double size = 4 * (std::abs(constant) + std::abs(middle) + steepness);
+  constant += share * middle + std::max(share * (reach - middle), (1 - share) * (reach + middle));
+  for (size_t i = 0; i < slopes.size(); ++i)
+    slopes[i] += share * (scale * other.slopes[i] - slopes[i]);
+  allowForRounding(scale > 0 ? size : HUGE_VAL, 0);
+}
+
 double AffineBound::top(const Box &box) const {
   if (constant == HUGE_VAL) // The box may be unbounded.
     return constant;

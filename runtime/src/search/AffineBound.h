@@ -25,6 +25,9 @@ struct AffineBound {
   /// not tiny. It is negative only where one of them is.
   void mix(std::span<const AffineBound *const> affineBounds, std::span<const double> weights);
 
+  /// For inputs in [-1, 1]: becomes negative only where it and the other both were.
+  void cover(const AffineBound &other);
+
   double top(const Box &box) const;
   double at(std::span<const double> point) const;
 

@@ -3,6 +3,8 @@
 #include "exec/Policy.h"
 #include "numeric/HalfSpace.h"
 
+#include <utility>
+
 namespace approx::runtime::probability {
 namespace {
 
@@ -65,7 +67,10 @@ void Scales::weigh(Subproblem &box, std::span<const Planes> planes, Ledger &ledg
   std::vector<OpenEvent> &events = box.weighing.events;
   size_t kept = 0;
   for (OpenEvent entry : events) {
-    const Chance chance = problem.chanceOf(ledger.query, entry.event, chances);
+    Chance chance = problem.chanceOf(ledger.query, entry.event, chances);
+    if (!chance.isDecided() && !problem.usesThresholds())
+      chance = {std::max(chance.holds, shareOfAll(true, box.box, planes, ledger)),
+                std::max(chance.fails, shareOfAll(false, box.box, planes, ledger))};
     entry.holds = toMass(std::max(multiplyDown(mass, chance.holds), 0.0));
     entry.fails = toMass(std::max(multiplyDown(mass, chance.fails), 0.0));
     weighed.push_back(entry);
@@ -84,6 +89,33 @@ void Scales::weigh(Subproblem &box, std::span<const Planes> planes, Ledger &ledg
   }
   events.resize(kept);
   guide(box, planes, input);
+}
+
+// Adding up what each atom leaves in doubt counts it several times where their borders run
+// together.
+double Scales::shareOfAll(bool truth, const Box &box, std::span<const Planes> planes,
+                          const Ledger &ledger) {
+  inPart = chances;
+  int open = 0;
+  for (const Planes &pair : planes) {
+    const Chance own = chances[pair.atom];
+    if (own.isDecided())
+      continue;
+    if ((truth ? own.holds : own.fails) == 0)
+      return 0;
+    inPart[pair.atom] = Chance::of(truth);
+    ++open;
+  }
+  const Chance then = problem.chanceOf(ledger.query, 0, inPart);
+  if (open < 2 || (truth ? then.holds : then.fails) < 1)
+    return 0;
+  bool isFirst = true;
+  for (const Planes &pair : planes) {
+    const verify::AffineBound &plane = truth ? pair.aboveOpposite : pair.above;
+    if (!chances[pair.atom].isDecided())
+      std::exchange(isFirst, false) ? void(joint = plane) : joint.cover(plane);
+  }
+  return ledger.input.shareBelow(box, joint.constant, joint.slopes);
 }
 
 // Halving an axis narrows the gap between the planes, which the search measures. It also helps

@@ -18,6 +18,9 @@ public:
              std::vector<OpenEvent> &weighed);
 
 private:
+  /// Not above the share of the box in which all open atoms are so, if that makes the one event so.
+  double shareOfAll(bool truth, const Box &box, std::span<const Planes> planes,
+                    const Ledger &ledger);
   void guide(Subproblem &box, std::span<const Planes> planes, const RandomInput &input) const;
   void keepPartThatFails(const Subproblem &box, std::span<const Planes> planes, Ledger &ledger,
                          int64_t event);
@@ -27,6 +30,7 @@ private:
   const ProbabilityProblem &problem;
   std::vector<Chance> chances; ///< Of each atom, in the box.
   std::vector<Chance> inPart;
+  verify::AffineBound joint;
 };
 
 } // namespace approx::runtime::probability
