@@ -34,6 +34,16 @@ double gapOf(std::span<const Planes> planes) {
   return gap;
 }
 
+/// Both halves hold their parent's. A share in proportion would ask a half that is all but exact
+/// for as many more digits as its sibling.
+void shareAllowance(Subproblem &one, Subproblem &other) {
+  Subproblem &lesser = one.priority < other.priority ? one : other;
+  Subproblem &greater = one.priority < other.priority ? other : one;
+  const double share = std::max(0.25, lesser.priority / (one.priority + other.priority));
+  lesser.weighing.allowance = std::min(lesser.priority, share * lesser.weighing.allowance);
+  greater.weighing.allowance -= lesser.weighing.allowance;
+}
+
 class Weigher {
 public:
   Weigher(Search &search, Worker &worker)
@@ -208,23 +218,19 @@ private:
     const int32_t region = boxes.front().region;
     Ledger &ledger = search.ledgers[region];
     weighed.clear();
-    double undecided = 0;
     for (size_t i = 0; i < count; ++i) {
       if (finder.status(first + i) == APPROX_ENDING_MEMORY)
         ledger.retire(0, APPROX_ENDING_MEMORY);
       scales.weigh(boxes[i], finder.planesOf(first + i), ledger, weighed);
-      undecided += boxes[i].priority;
     }
+    if (boxes.front().weighing.allowance > 0)
+      shareAllowance(boxes.front(), boxes.back());
     ledger.replace(before, weighed, bounds);
     if (ledger.isOver() && !search.counted[region].exchange(true))
       ++search.over;
-    for (Subproblem &box : boxes) {
-      if (box.weighing.events.empty() || !(box.priority > 0))
-        continue;
-      if (box.weighing.allowance > 0)
-        box.weighing.allowance *= box.priority / undecided;
-      hand.followUps.push_back(std::move(box));
-    }
+    for (Subproblem &box : boxes)
+      if (!box.weighing.events.empty() && box.priority > 0)
+        hand.followUps.push_back(std::move(box));
   }
 
   static constexpr int kLevelsApart = 6;
