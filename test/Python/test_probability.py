@@ -77,7 +77,7 @@ class Probability(unittest.TestCase):
 
     def test_a_report_has_a_map_and_images(self):
         folder = EXAMPLES / "fashion"
-        verifier = approxnn.compile([folder / "decoder.onnx", folder / "classifier.onnx"])
+        verifier = approxnn.compile(folder / "decoder.onnx", folder / "classifier.onnx")
         plane = {
             "origin": np.loadtxt(folder / "sneaker.txt"),
             "directions": np.loadtxt(folder / "edits.txt"),

@@ -111,16 +111,16 @@ private:
   /// The event's likeliest violation, rounded inward.
   static std::string whereItFails(const approx_probability_result &result, int64_t event) {
     constexpr int64_t kMostShown = 6;
-    constexpr int kDigits = 4;
     const std::span violations(result.violations, result.violation_count);
     const auto box = std::ranges::find(violations, event, &approx_violation::event);
     if (box == violations.end())
       return {};
     std::string text = "fails in";
     for (int64_t k = 0; k < result.coordinates; ++k) {
-      const std::string lower = decimal(box->lower[k], kDigits, Rounding::Up, true);
-      const std::string upper = decimal(box->upper[k], kDigits, Rounding::Down, true);
       const bool isFixed = box->lower[k] == box->upper[k];
+      const int places = digitsFor((box->upper[k] - box->lower[k]) / 10);
+      const std::string lower = decimal(box->lower[k], places, Rounding::Up);
+      const std::string upper = decimal(box->upper[k], places, Rounding::Down);
       if (result.coordinates > kMostShown ||
           (!isFixed && !(parseNumber(lower) < parseNumber(upper))))
         return "fails in a box that --json gives";

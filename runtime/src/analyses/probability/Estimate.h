@@ -25,7 +25,7 @@ struct Estimate {
   double confidence = 1;
 };
 
-/// Puts it in its place, unless there are enough likelier ones.
+/// Joins it to any box beside it, and puts it in its place, unless there are enough likelier ones.
 void keepIfLikely(std::vector<Violation> &violations, Violation found);
 
 /// The label that the request gives each of these queries, or that is predicted for it, or -1.

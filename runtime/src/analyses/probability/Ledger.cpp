@@ -5,6 +5,18 @@ namespace {
 
 constexpr Mass kWhole = Mass{1} << 62;
 
+/// Whether two boxes that do not overlap make up a box.
+bool sharesFace(const Box &one, const Box &other) {
+  int apart = 0;
+  bool touches = false;
+  for (size_t i = 0; i < one.size() && apart < 2; ++i)
+    if (one.lower[i] != other.lower[i] || one.upper[i] != other.upper[i]) {
+      ++apart;
+      touches = one.upper[i] == other.lower[i] || other.upper[i] == one.lower[i];
+    }
+  return apart == 1 && touches;
+}
+
 } // namespace
 
 Mass toMass(double probability) { return static_cast<Mass>(probability * 0x1p62); }
@@ -15,6 +27,15 @@ double toProbability(Mass mass) {
 }
 
 void keepIfLikely(std::vector<Violation> &violations, Violation found) {
+  const auto neighbour = std::ranges::find_if(violations, [&](const Violation &kept) {
+    return kept.event == found.event && sharesFace(kept.box, found.box);
+  });
+  if (neighbour != violations.end()) {
+    found.mass += neighbour->mass;
+    found.box.widenTo(neighbour->box);
+    violations.erase(neighbour);
+    return keepIfLikely(violations, std::move(found));
+  }
   const auto place =
       std::ranges::upper_bound(violations, found.mass, std::greater(), &Violation::mass);
   violations.insert(place, std::move(found));
@@ -76,7 +97,8 @@ void Ledger::watchForStall() {
 
 double Ledger::allowanceFor(double undecided) {
   const std::scoped_lock lock(mutex);
-  return std::max(problem.request.width - retired, 0.0) / 2 * undecided /
+  constexpr double kCaution = 0.875; // Other boxes may hold allowances that they have yet to use.
+  return kCaution * std::max(problem.request.width - retired, 0.0) * undecided /
          std::max(open - retired, undecided);
 }
 
@@ -90,8 +112,7 @@ void Ledger::add(Violation violation, bool isPart) {
   const std::scoped_lock lock(mutex);
   if (!isPart) {
     keepIfLikely(found.violations, std::move(violation));
-    if (found.violations.size() == APPROX_MOST_VIOLATIONS)
-      lightest = found.violations.back().mass;
+    lightest = found.violations.size() == APPROX_MOST_VIOLATIONS ? found.violations.back().mass : 0;
   } else if (Violation &best = parts[violation.event]; violation.mass > best.mass) {
     best = std::move(violation);
   }

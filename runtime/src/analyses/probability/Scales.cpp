@@ -88,7 +88,7 @@ void Scales::weigh(Subproblem &box, std::span<const Planes> planes, Ledger &ledg
     box.priority += ledger.isNarrow(entry.event) ? 0 : mass * (1 - chance.holds - chance.fails);
   }
   events.resize(kept);
-  guide(box, planes, input);
+  guide(box, box.priority / mass, planes, input);
 }
 
 // Adding up what each atom leaves in doubt counts it several times where their borders run
@@ -120,20 +120,24 @@ double Scales::shareOfAll(bool truth, const Box &box, std::span<const Planes> pl
 
 // Halving an axis narrows the gap between the planes, which the search measures. It also helps
 // where the mass of a half-space is only bounded: along a normal axis, and among many.
-void Scales::guide(Subproblem &box, std::span<const Planes> planes,
+void Scales::guide(Subproblem &box, double undecidedShare, std::span<const Planes> planes,
                    const RandomInput &input) const {
   const bool hasMany = !splittingPays(static_cast<int64_t>(input.axes()));
   std::vector<double> &leaning = box.weighing.leaning;
   leaning.assign(hasMany || input.isNormal() ? input.axes() : 0, 0);
   box.excess = 0;
+  double steepness = 0;
   for (const Planes &pair : planes) {
     if (chances[pair.atom].isDecided())
       continue;
     box.excess += pair.gap();
+    for (const double slope : pair.above.slopes)
+      steepness += std::abs(slope);
     for (size_t axis = 0; axis < leaning.size(); ++axis)
       leaning[axis] +=
           std::abs(pair.above.slopes[axis]) + std::abs(pair.aboveOpposite.slopes[axis]);
   }
+  box.weighing.blur = std::max(box.excess, undecidedShare * steepness);
   for (size_t axis = 0; !hasMany && axis < leaning.size(); ++axis)
     leaning[axis] *= std::min(unevenness(box.box.at(axis)), 1.0);
 }

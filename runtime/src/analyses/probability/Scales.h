@@ -21,7 +21,8 @@ private:
   /// Not above the share of the box in which all open atoms are so, if that makes the one event so.
   double shareOfAll(bool truth, const Box &box, std::span<const Planes> planes,
                     const Ledger &ledger);
-  void guide(Subproblem &box, std::span<const Planes> planes, const RandomInput &input) const;
+  void guide(Subproblem &box, double undecidedShare, std::span<const Planes> planes,
+             const RandomInput &input) const;
   void keepPartThatFails(const Subproblem &box, std::span<const Planes> planes, Ledger &ledger,
                          int64_t event);
   approx_truth truthOnPart(const Box &whole, const Box &part, std::span<const Planes> planes,

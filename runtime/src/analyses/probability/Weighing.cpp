@@ -77,7 +77,6 @@ private:
     return !executor.isStopped();
   }
 
-  // The gap at a single point is what float32's rounding adds.
   void begin() {
     finder.clear();
     halves.assign(hand.regions, {});
@@ -97,7 +96,7 @@ private:
     if (!findPlanes())
       return;
     for (size_t i = 0; i < halves.size(); ++i)
-      halves[i].rounding = gapOf(finder.planesOf(i));
+      readRounding(halves[i], i);
     finder.clear();
     for (Subproblem &root : halves) {
       root.needsF64 = true; // It may be the only box.
@@ -123,7 +122,9 @@ private:
     if (hand.isDeep && weighing.allowance < 0)
       weighing.allowance = ledger.allowanceFor(box.priority);
     const bool isEnough = box.priority <= weighing.allowance;
-    if (!isEnough && axisToSplit(box))
+    const bool isAllRounding =
+        box.needsF64 && weighing.blur <= kRoundings * box.rounding / kF32OverF64;
+    if (!isEnough && !isAllRounding && axisToSplit(box))
       return true;
     ledger.retire(box.priority, isEnough ? APPROX_ENDING_MEMORY : APPROX_ENDING_STALLED);
     return false;
@@ -136,7 +137,19 @@ private:
            (box.effect.empty() || box.depth - box.effectDepth >= std::max(kLevelsApart, axes));
   }
 
-  // The box with each axis halved in turn, and then its middle alone, whose gap is all rounding.
+  /// float64's matters only to a tiny box.
+  static bool measuresRounding(const Subproblem &box) {
+    constexpr int kHalvingsOfEach = 10;
+    return !box.needsF64 || box.depth >= kHalvingsOfEach * std::ssize(box.box.lower);
+  }
+
+  /// From the planes at a single point, whose gap is all rounding.
+  void readRounding(Subproblem &box, size_t slot) {
+    box.rounding =
+        verify::positivePart(gapOf(finder.planesOf(slot)) * (box.needsF64 ? kF32OverF64 : 1));
+  }
+
+  // The box with each axis halved in turn, and then its middle alone.
   void addProbes(const Subproblem &box) {
     for (size_t axis = 0; axis < box.box.size(); ++axis) {
       Box narrower = box.box;
@@ -144,7 +157,7 @@ private:
       narrower.upper[axis] -= box.box.width(axis) / 4;
       ask(box, narrower);
     }
-    if (!box.needsF64)
+    if (measuresRounding(box))
       ask(box, {box.box.middle(), box.box.middle()});
   }
 
@@ -152,8 +165,8 @@ private:
     std::vector<double> gains(box.box.size());
     for (double &gain : gains)
       gain = verify::positivePart(box.excess - gapOf(finder.planesOf(slot++)));
-    if (!box.needsF64)
-      box.rounding = gapOf(finder.planesOf(slot++));
+    if (measuresRounding(box))
+      readRounding(box, slot++);
     box.effect.resize(gains.size());
     box.effectDepth = box.depth;
     verify::setEffects(box, gains, box.excess);
@@ -234,6 +247,7 @@ private:
   }
 
   static constexpr int kLevelsApart = 6;
+  static constexpr double kRoundings = 8;
 
   Search &search;
   const ProbabilityProblem &problem;
