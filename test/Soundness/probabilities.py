@@ -183,7 +183,7 @@ def random_case(index, product, rng):
 
 
 def memory_case(product, rng):
-    """With no room for the boxes that wait, it goes depth first and still meets the width."""
+    """With no room for the boxes that wait, it goes depth first, again and again, and meets the width."""
     model = Perceptron.random(rng, 2, 16)
     verifier = product.compile(model.network, "--analyses=probability")
     least = verifier.least_memory("probability", "--lower=0,0", "--upper=1,1", "--above=0")

@@ -102,7 +102,7 @@ void Frontier::deal(Hand &hand) {
     begun += hand.regions;
     return;
   }
-  const bool isDeep = hand.isDeep = !stack.empty();
+  const bool isDeep = !stack.empty();
   std::vector<Entry> &from = isDeep ? stack : heap;
   const auto joins = [&] {
     const Subproblem &next = *(isDeep ? stack.back() : heap.front()).subproblem;

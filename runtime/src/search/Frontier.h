@@ -17,7 +17,6 @@ public:
     std::vector<Subproblem> subproblems; ///< To do. Several have one step, and any one root.
     int32_t firstRegion = 0;             ///< To begin: `regions` of them, from this one on.
     int32_t regions = 0;
-    bool isDeep = false; ///< Whether there was no room for the subproblems.
 
     std::vector<Subproblem> followUps; ///< Handed back.
     /// Handed back: how many of those subproblems and input regions are refuted, or covered by

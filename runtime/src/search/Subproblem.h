@@ -33,7 +33,6 @@ struct Weighing {
   std::vector<int8_t> truths;  ///< An approx_truth for each atom.
   std::vector<double> leaning; ///< For each axis, what halving it may gain beside its effect.
   double blur = HUGE_VAL;      ///< About how far outputs change across what is undecided.
-  double allowance = -1;       ///< If not negative, it is split only while more is undecided.
 };
 
 struct Subproblem {

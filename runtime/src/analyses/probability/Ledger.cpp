@@ -5,6 +5,13 @@ namespace {
 
 constexpr Mass kWhole = Mass{1} << 62;
 
+bool overlap(const Box &one, const Box &other) {
+  for (size_t i = 0; i < one.size(); ++i)
+    if (one.upper[i] <= other.lower[i] || other.upper[i] <= one.lower[i])
+      return false;
+  return true;
+}
+
 /// Whether two boxes that do not overlap make up a box.
 bool sharesFace(const Box &one, const Box &other) {
   int apart = 0;
@@ -26,7 +33,22 @@ double toProbability(Mass mass) {
   return (static_cast<Mass>(nearest) > mass ? stepDown(nearest) : nearest) * 0x1p-62;
 }
 
+void exchangeMasses(std::span<OpenEvent> totals, std::span<const OpenEvent> before,
+                    std::span<const OpenEvent> after) {
+  for (const auto &[entries, sign] : {std::pair(before, -1), {after, 1}})
+    for (const OpenEvent &entry : entries) {
+      OpenEvent &total = *std::ranges::lower_bound(totals, entry.event, {}, &OpenEvent::event);
+      total.holds += sign * entry.holds;
+      total.fails += sign * entry.fails;
+    }
+}
+
 void keepIfLikely(std::vector<Violation> &violations, Violation found) {
+  // A search that starts a box afresh finds its violations again.
+  if (std::ranges::any_of(violations, [&](const Violation &kept) {
+        return kept.event == found.event && overlap(kept.box, found.box);
+      }))
+    return;
   const auto neighbour = std::ranges::find_if(violations, [&](const Violation &kept) {
     return kept.event == found.event && sharesFace(kept.box, found.box);
   });
@@ -50,19 +72,17 @@ Ledger::Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, 
   found.lower.assign(problem.events(), 0);
   found.upper.assign(problem.events(), 1);
   found.label = label;
+  for (int32_t event = 0; event < problem.events(); ++event)
+    totals[event].event = event;
   if (isMapped && input.axes() >= 2)
     found.maps.assign(std::min(problem.events(), kMappedEvents), Map(input.whole()));
 }
 
-void Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after,
+bool Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after,
                      int64_t bounds) {
   const std::scoped_lock lock(mutex);
   found.runs += bounds;
-  for (const auto &[entries, sign] : {std::pair(before, -1), {after, 1}})
-    for (const OpenEvent &entry : entries) {
-      totals[entry.event].holds += sign * entry.holds;
-      totals[entry.event].fails += sign * entry.fails;
-    }
+  exchangeMasses(totals, before, after);
   for (const OpenEvent &entry : after) {
     const OpenEvent &total = totals[entry.event];
     double &lower = found.lower[entry.event];
@@ -79,7 +99,7 @@ void Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEven
       --wide;
   }
   watchForStall();
-  over = isAnswered() || isStalled;
+  return (isAnswered() || isStalled) && !over.exchange(true);
 }
 
 bool Ledger::isAnswered() const { return wide == 0 || problem.decides(found.lower, found.upper); }
@@ -93,19 +113,6 @@ void Ledger::watchForStall() {
     runsAtGain = found.runs;
   }
   isStalled |= found.runs > kGrowth * runsAtGain + patience;
-}
-
-double Ledger::allowanceFor(double undecided) {
-  const std::scoped_lock lock(mutex);
-  constexpr double kCaution = 0.875; // Other boxes may hold allowances that they have yet to use.
-  return kCaution * std::max(problem.request.width - retired, 0.0) * undecided /
-         std::max(open - retired, undecided);
-}
-
-void Ledger::retire(double undecided, approx_ending why) {
-  const std::scoped_lock lock(mutex);
-  retired += undecided;
-  shortfall = why == APPROX_ENDING_MEMORY ? why : shortfall;
 }
 
 void Ledger::add(Violation violation, bool isPart) {
@@ -131,6 +138,7 @@ Estimate Ledger::close(approx_ending stop) {
     if (part.mass > 0)
       keepIfLikely(found.violations, std::move(part));
   const bool wasStopped = !over && stop != APPROX_ENDING_DONE;
+  const approx_ending shortfall = lacksMemory ? APPROX_ENDING_MEMORY : APPROX_ENDING_STALLED;
   found.common.query = query;
   found.common.ending = isAnswered() ? APPROX_ENDING_DONE : wasStopped ? stop : shortfall;
   return std::move(found);

@@ -18,21 +18,21 @@ using verify::OpenEvent;
 Mass toMass(double probability);
 double toProbability(Mass mass);
 
+/// Takes some masses from `totals`, which are in order of event, and adds others.
+void exchangeMasses(std::span<OpenEvent> totals, std::span<const OpenEvent> before,
+                    std::span<const OpenEvent> after);
+
 class Ledger {
 public:
   Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, bool isMapped);
 
-  /// A box's halves take its place, or the whole box comes. That took so many bounds.
-  void replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after, int64_t bounds);
+  /// A box's halves take its place, or the whole box comes. That took so many bounds. True if
+  /// this ends the query.
+  bool replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after, int64_t bounds);
 
   bool isOver() const { return over; }
   /// Whether the event needs no more work.
   bool isNarrow(int64_t event) const { return narrow[event]; }
-
-  /// How much of a box's `undecided` mass may stay so, if all others keep as large a share.
-  double allowanceFor(double undecided);
-  /// Says that a box will be split no further.
-  void retire(double undecided, approx_ending why);
 
   /// A lighter violation would not be kept.
   double leastViolation() const { return lightest; }
@@ -51,6 +51,7 @@ public:
   const int64_t label;
   /// So many bounds may gain nothing before the query counts as stalled.
   int64_t patience = 0;
+  std::atomic<bool> lacksMemory = false; ///< Whether some box could not be bounded.
 
 private:
   bool isAnswered() const;
@@ -66,8 +67,6 @@ private:
   std::atomic<bool> over = false;
   std::atomic<double> lightest = 0;
   double open; ///< About the sum of all events' widths.
-  double retired = 0;
-  approx_ending shortfall = APPROX_ENDING_STALLED;
   bool isStalled = false;
   double openToBeat = HUGE_VAL;
   int64_t runsAtGain = 0;

@@ -1,63 +1,52 @@
 // Branch and bound on boxes of a random input. The box with the most undecided mass is halved
 // first.
-#include "analyses/probability/Scales.h"
+#include "analyses/probability/Halver.h"
 #include "exec/Budget.h"
 #include "exec/Policy.h"
 #include "exec/Shard.h"
 #include "search/Frontier.h"
-#include "search/Splitter.h"
 #include "support/Json.h"
 #include "support/Memory.h"
+
+#include <utility>
 
 namespace approx::runtime::probability {
 namespace {
 
 using verify::Frontier;
 
-/// Up to here a box's middle and width are exact.
-constexpr double kNarrowest = 0x1p-44;
-
 /// What the workers of one search share. Each query is one of the frontier's regions.
 struct Search {
   const ProbabilityProblem &problem;
   const Plan &plan;
   Frontier frontier;
+  std::atomic<int64_t> room; ///< Bytes left for boxes that wait.
   std::deque<Ledger> ledgers{};
-  std::vector<std::atomic<bool>> counted{}; ///< Among those that are `over`.
-  std::atomic<int64_t> over = 0;
+  std::atomic<int64_t> over = 0; ///< How many of those are.
 };
-
-double gapOf(std::span<const Planes> planes) {
-  double gap = 0;
-  for (const Planes &pair : planes)
-    gap += pair.gap();
-  return gap;
-}
-
-/// Both halves hold their parent's. A share in proportion would ask a half that is all but exact
-/// for as many more digits as its sibling.
-void shareAllowance(Subproblem &one, Subproblem &other) {
-  Subproblem &lesser = one.priority < other.priority ? one : other;
-  Subproblem &greater = one.priority < other.priority ? other : one;
-  const double share = std::max(0.25, lesser.priority / (one.priority + other.priority));
-  lesser.weighing.allowance = std::min(lesser.priority, share * lesser.weighing.allowance);
-  greater.weighing.allowance -= lesser.weighing.allowance;
-}
 
 class Weigher {
 public:
   Weigher(Search &search, Worker &worker)
-      : search(search), problem(search.problem), executor(worker.executor),
-        finder(problem, search.plan, worker), scales(problem) {}
+      : search(search), executor(worker.executor), batch(worker.device().batchSize()),
+        halver(search.problem, search.plan, worker, search.ledgers) {}
 
   void run() {
     while (search.frontier.exchange(hand)) {
       const int64_t dealt = hand.regions + std::ssize(hand.subproblems);
+      const bool isFull = search.room < 0;
+      for (const Subproblem &box : hand.subproblems)
+        search.room += box.bytes();
+      std::erase_if(hand.subproblems, [&](Subproblem &box) { return !halver.keepIfOpen(box); });
+      const auto enter = [&](const Halver::Outcome &outcome) { replace(outcome); };
       if (hand.regions > 0)
-        begin();
-      std::erase_if(hand.subproblems, [&](Subproblem &box) { return !isWorthSplitting(box); });
-      measure();
-      split();
+        halver.begin(hand.firstRegion, hand.regions, enter);
+      else if (isFull)
+        deepen(hand.subproblems);
+      else
+        halver.halve(hand.subproblems, enter);
+      for (const Subproblem &box : hand.followUps)
+        search.room -= box.bytes();
       hand.settled = executor.isStopped() ? 0 : dealt;
       if (search.over == std::ssize(search.ledgers))
         search.frontier.close();
@@ -65,198 +54,60 @@ public:
   }
 
 private:
-  Ledger &ledgerOf(const Subproblem &box) { return search.ledgers[box.region]; }
-
-  void ask(const Subproblem &about, const Box &box) {
-    finder.add(ledgerOf(about), box, about.weighing.truths, about.needsF64);
-  }
-
-  /// False if the call has been stopped, and then some have no planes.
-  bool findPlanes() {
-    finder.run();
-    return !executor.isStopped();
-  }
-
-  void begin() {
-    finder.clear();
-    halves.assign(hand.regions, {});
-    for (int32_t i = 0; i < hand.regions; ++i) {
-      Subproblem &root = halves[i];
-      root.region = hand.firstRegion + i;
-      const Ledger &ledger = ledgerOf(root);
-      root.box = ledger.input.whole();
-      root.weighing.truths.assign(problem.atoms(), APPROX_UNKNOWN);
-      if (ledger.label >= 0)
-        root.weighing.truths[ledger.label] = APPROX_HOLDS;
-      for (int32_t event = 0; event < problem.events(); ++event)
-        root.weighing.events.push_back({event, 0, 0});
-      root.needsF64 = search.plan.precision == APPROX_PRECISION_F64;
-      ask(root, {root.box.middle(), root.box.middle()});
-    }
-    if (!findPlanes())
-      return;
-    for (size_t i = 0; i < halves.size(); ++i)
-      readRounding(halves[i], i);
-    finder.clear();
-    for (Subproblem &root : halves) {
-      root.needsF64 = true; // It may be the only box.
-      ask(root, root.box);
-    }
-    if (findPlanes())
-      for (size_t i = 0; i < halves.size(); ++i)
-        enter({}, i, 1, 2);
-  }
-
-  /// Forgets the events that need no more work, whose masses stay in the ledger.
-  bool isWorthSplitting(Subproblem &box) {
-    Ledger &ledger = ledgerOf(box);
-    verify::Weighing &weighing = box.weighing;
-    std::erase_if(weighing.events, [&](const OpenEvent &entry) {
-      if (ledger.isNarrow(entry.event) && problem.usesThresholds())
-        weighing.truths[entry.event] = APPROX_HOLDS; // Nothing reads it again.
-      return ledger.isNarrow(entry.event);
-    });
-    if (ledger.isOver() || weighing.events.empty())
-      return false;
-    // With no room to put it off, a box is finished now, and only as well as the width needs.
-    if (hand.isDeep && weighing.allowance < 0)
-      weighing.allowance = ledger.allowanceFor(box.priority);
-    const bool isEnough = box.priority <= weighing.allowance;
-    const bool isAllRounding =
-        box.needsF64 && weighing.blur <= kRoundings * box.rounding / kF32OverF64;
-    if (!isEnough && !isAllRounding && axisToSplit(box))
-      return true;
-    ledger.retire(box.priority, isEnough ? APPROX_ENDING_MEMORY : APPROX_ENDING_STALLED);
-    return false;
-  }
-
-  /// A measurement costs a bound for each axis, and serves all of a box's descendants.
-  static bool isWorthMeasuring(const Subproblem &box) {
-    const auto axes = static_cast<int>(box.box.size());
-    return splittingPays(axes) && axes > 1 && std::isfinite(box.excess) &&
-           (box.effect.empty() || box.depth - box.effectDepth >= std::max(kLevelsApart, axes));
-  }
-
-  /// float64's matters only to a tiny box.
-  static bool measuresRounding(const Subproblem &box) {
-    constexpr int kHalvingsOfEach = 10;
-    return !box.needsF64 || box.depth >= kHalvingsOfEach * std::ssize(box.box.lower);
-  }
-
-  /// From the planes at a single point, whose gap is all rounding.
-  void readRounding(Subproblem &box, size_t slot) {
-    box.rounding =
-        verify::positivePart(gapOf(finder.planesOf(slot)) * (box.needsF64 ? kF32OverF64 : 1));
-  }
-
-  // The box with each axis halved in turn, and then its middle alone.
-  void addProbes(const Subproblem &box) {
-    for (size_t axis = 0; axis < box.box.size(); ++axis) {
-      Box narrower = box.box;
-      narrower.lower[axis] += box.box.width(axis) / 4;
-      narrower.upper[axis] -= box.box.width(axis) / 4;
-      ask(box, narrower);
-    }
-    if (measuresRounding(box))
-      ask(box, {box.box.middle(), box.box.middle()});
-  }
-
-  void readProbes(Subproblem &box, size_t &slot) {
-    std::vector<double> gains(box.box.size());
-    for (double &gain : gains)
-      gain = verify::positivePart(box.excess - gapOf(finder.planesOf(slot++)));
-    if (measuresRounding(box))
-      readRounding(box, slot++);
-    box.effect.resize(gains.size());
-    box.effectDepth = box.depth;
-    verify::setEffects(box, gains, box.excess);
-  }
-
-  void measure() {
-    finder.clear();
-    for (const Subproblem &box : hand.subproblems)
-      if (isWorthMeasuring(box))
-        addProbes(box);
-    if (!findPlanes())
-      return;
-    size_t slot = 0;
-    for (Subproblem &box : hand.subproblems)
-      if (isWorthMeasuring(box))
-        readProbes(box, slot);
-  }
-
-  static std::optional<size_t> axisToSplit(const Subproblem &box) {
-    const std::vector<double> &leaning = box.weighing.leaning;
-    std::optional<size_t> chosen;
-    std::pair<double, double> best;
-    for (size_t axis = 0; axis < box.box.size(); ++axis) {
-      const double width = box.box.width(axis);
-      const double shrinking =
-          std::ldexp(1, (box.effectDepth - box.depth) / std::ssize(box.box.lower));
-      const std::pair score{(box.effect.empty() ? 0 : shrinking * box.effect[axis] * width) +
-                                (leaning.empty() ? 0 : leaning[axis]),
-                            width};
-      if (width > kNarrowest && (!chosen || score > best)) {
-        chosen = axis;
-        best = score;
-      }
-    }
-    return chosen;
-  }
-
-  void split() {
-    finder.clear();
-    halves.clear();
-    for (const Subproblem &box : hand.subproblems) {
-      const size_t axis = axisToSplit(box).value_or(0);
-      for (const bool isUpper : {false, true}) {
-        Subproblem &half = halves.emplace_back(box);
-        (isUpper ? half.box.lower : half.box.upper)[axis] = box.box.middle(axis);
-        ++half.depth;
-        half.needsF64 = !float32Serves(Use::Pruning, box.excess, box.rounding);
-        ask(half, half.box);
-      }
-    }
-    if (findPlanes())
-      for (size_t i = 0; i < hand.subproblems.size(); ++i) {
-        const Subproblem &box = hand.subproblems[i];
-        const bool wasMeasured = !box.effect.empty() && box.effectDepth == box.depth;
-        enter(box.weighing.events, 2 * i, 2, 2 + (wasMeasured ? std::ssize(box.effect) : 0));
-      }
-  }
-
-  /// Puts `count` of the `halves`, from `first` on, in the place of a box with these masses.
-  void enter(std::span<const OpenEvent> before, size_t first, size_t count, int64_t bounds) {
-    const std::span<Subproblem> boxes = std::span(halves).subspan(first, count);
-    const int32_t region = boxes.front().region;
-    Ledger &ledger = search.ledgers[region];
-    weighed.clear();
-    for (size_t i = 0; i < count; ++i) {
-      if (finder.status(first + i) == APPROX_ENDING_MEMORY)
-        ledger.retire(0, APPROX_ENDING_MEMORY);
-      scales.weigh(boxes[i], finder.planesOf(first + i), ledger, weighed);
-    }
-    if (boxes.front().weighing.allowance > 0)
-      shareAllowance(boxes.front(), boxes.back());
-    ledger.replace(before, weighed, bounds);
-    if (ledger.isOver() && !search.counted[region].exchange(true))
-      ++search.over;
-    for (Subproblem &box : boxes)
-      if (!box.weighing.events.empty() && box.priority > 0)
+  void replace(const Halver::Outcome &outcome) {
+    search.over +=
+        search.ledgers[outcome.region].replace(outcome.before, outcome.after, outcome.bounds);
+    for (Subproblem &box : outcome.boxes)
+      if (box.priority > 0)
         hand.followUps.push_back(std::move(box));
   }
 
-  static constexpr int kLevelsApart = 6;
-  static constexpr double kRoundings = 8;
+  /// With no room for more boxes, each is searched depth first, and keeps only its parts' masses.
+  /// If its turn comes again, it starts afresh and goes deeper.
+  void deepen(std::vector<Subproblem> &roots) {
+    constexpr double kDeeper = 8; // So that repeating the last search costs little beside this one.
+    struct Descent {
+      std::vector<OpenEvent> masses;
+      double largest = 0; ///< Of the undecided masses that it has left.
+      int64_t bounds = 0;
+    };
+    std::vector<Descent> descents;
+    std::vector<Subproblem> stack = roots;
+    for (Subproblem &root : stack) {
+      root.round = static_cast<int>(descents.size());
+      descents.push_back({root.weighing.events});
+    }
+    const auto descend = [&](const Halver::Outcome &outcome) {
+      const int root = outcome.boxes.front().round;
+      Descent &descent = descents[root];
+      exchangeMasses(descent.masses, outcome.before, outcome.after);
+      descent.bounds += outcome.bounds;
+      for (Subproblem &box : outcome.boxes)
+        if (box.priority <= roots[root].priority / kDeeper)
+          descent.largest = std::max(descent.largest, box.priority);
+        else if (halver.keepIfOpen(box))
+          stack.push_back(std::move(box));
+    };
+    while (!stack.empty() && !executor.isStopped()) {
+      const auto first = stack.end() - std::min(batch, std::ssize(stack));
+      std::vector<Subproblem> some(std::move_iterator(first), std::move_iterator(stack.end()));
+      stack.erase(first, stack.end());
+      halver.halve(some, descend);
+    }
+    for (size_t i = 0; i < roots.size(); ++i) {
+      const std::vector<OpenEvent> before =
+          std::exchange(roots[i].weighing.events, descents[i].masses);
+      roots[i].priority = descents[i].largest;
+      replace({roots[i].region, before, descents[i].masses, std::span(&roots[i], 1),
+               descents[i].bounds});
+    }
+  }
 
   Search &search;
-  const ProbabilityProblem &problem;
   Executor &executor;
-  PlaneFinder finder;
-  Scales scales;
+  const int64_t batch;
+  Halver halver;
   Frontier::Hand hand;
-  std::vector<Subproblem> halves;
-  std::vector<OpenEvent> weighed;
 };
 
 Plan planFor(const approx_verifier &verifier, const ProbabilityProblem &problem) {
@@ -331,8 +182,7 @@ void weighBoxes(approx_verifier &verifier, const ProbabilityProblem &problem,
     approx_options options = withTimeLeft(given, began);
     options.memory_held += room;
     Executor executor(verifier, options, needs);
-    Search search{problem, plan, Frontier(executor, end - first, room - room / 8)};
-    search.counted = std::vector<std::atomic<bool>>(end - first);
+    Search search{problem, plan, Frontier(executor, end - first, INT64_MAX), room - room / 8};
     for (int64_t query = first; query < end; ++query) {
       const bool isMapped = problem.request.report && query - shard.first < kMappedQueries;
       search.ledgers.emplace_back(problem, query, labels[query - first], isMapped).patience =
