@@ -180,6 +180,12 @@ class ProbabilityBounds(Result):
     mean_upper: Floats
     violations: list[Floats]
     """Rows (event, mass, *lower, *upper): the likeliest boxes in which an event provably fails."""
+    matches: list[Floats]
+    """The same for where a `spec` holds. For a property of `verify`, these are the unsafe boxes."""
+    met: Flags
+    """Every event is proved to have the probability `require`."""
+    disproved: Flags
+    """Some event is proved not to."""
     label: Integers
     runs: Integers
     """Boxes that were bounded, or samples."""

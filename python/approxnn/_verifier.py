@@ -140,8 +140,8 @@ class Verifier:
     def probability(
         self,
         center: Array = None,
-        *,
         eps: Array = None,
+        *,
         sigma: Array = None,
         lower: Array = None,
         upper: Array = None,

@@ -119,13 +119,19 @@ void write(Columns &out, const approx_probability_result &result, const Model & 
   out.reals("upper", result.upper, {&result.events, 1});
   out.real("mean_lower", result.mean_lower);
   out.real("mean_upper", result.mean_upper);
-  std::vector<double> rows;
-  for (const approx_violation &box : std::span(result.violations, result.violation_count)) {
-    rows.insert(rows.end(), {static_cast<double>(box.event), box.mass});
-    for (const double *corner : {box.lower, box.upper})
-      rows.insert(rows.end(), corner, corner + result.coordinates);
-  }
-  out.table("violations", rows, 2 + 2 * result.coordinates);
+  const auto writeBoxes = [&](const char *name, const approx_proved_box *boxes, int64_t count) {
+    std::vector<double> rows;
+    for (const approx_proved_box &box : std::span(boxes, count)) {
+      rows.insert(rows.end(), {static_cast<double>(box.event), box.mass});
+      for (const double *corner : {box.lower, box.upper})
+        rows.insert(rows.end(), corner, corner + result.coordinates);
+    }
+    out.table(name, rows, 2 + 2 * result.coordinates);
+  };
+  writeBoxes("violations", result.violations, result.violation_count);
+  writeBoxes("matches", result.matches, result.match_count);
+  out.flag("met", result.met == APPROX_HOLDS);
+  out.flag("disproved", result.met == APPROX_FAILS);
   out.whole("label", result.label);
   out.whole("runs", result.runs);
   out.real("confidence", result.confidence);

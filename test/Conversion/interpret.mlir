@@ -11,7 +11,7 @@
 // CHECK-NEXT:    approx.output %[[Y]] to "output" {order = dense<[3, 0, 1, 2]> : tensor<4xi32>}
 
 // CHECK-LABEL: @segment()
-// CHECK-SAME:    {begin = f64, end = f64, from = tensor<4xf64>, pivot = i64, threshold = tensor<4xf64>, to = tensor<4xf64>}
+// CHECK-SAME:    {begin = f64, end = f64, from = tensor<4xf64>, pivot = i64, spread = tensor<?xf64>, threshold = tensor<4xf64>, to = tensor<4xf64>}
 // CHECK-NEXT:    %[[X:.+]] = approx.segment {{.*}} : !approx.chain<2x2xf64>
 // CHECK-NEXT:    %[[A:.+]] = approx.activate <"relu"> %[[X]]
 // CHECK-NEXT:    %[[Y:.+]] = approx.linear %[[A]], %[[X]] {{.*}}bias = {{.*}}bias_radius =

@@ -20,7 +20,7 @@ EXTERNAL = Path(__file__).parents[1] / "Compiler" / "external.py"
 
 def with_version(image, version):
     """A module begins with its version and two addresses that the loader fills, then its sizes."""
-    current = struct.pack("<5q", 4, 0, 0, 3, 3)
+    current = struct.pack("<5q", 5, 0, 0, 3, 3)
     assert image.count(current) == 1
     return image.replace(current, struct.pack("<5q", version, 0, 0, 3, 3))
 

@@ -45,7 +45,21 @@ class Probability(unittest.TestCase):
             found = controller().probability(**RANGE, label=0, require=required)
             self.assertEqual(found.ending, ["done"])
             self.assertFalse(found.lower[0, 0] < required <= found.upper[0, 0])
+            self.assertEqual((found.met[0], found.disproved[0]), (required < 0.3, required > 0.3))
             self.assertLess(found.runs[0], whole.runs[0] / 10)
+
+    def test_a_rare_failure_gets_the_digits_that_it_needs(self):
+        found = controller().probability([0.2, 0.5, 0], sigma=0.008, label=0, require=1 - 1e-7)
+        self.assertTrue(found.met[0])
+
+    def test_a_spec_has_boxes_on_both_sides(self):
+        with tempfile.TemporaryDirectory() as folder:
+            (spec := Path(folder, "gap.vnnlib")).write_text(property_text(0.9))
+            for inputs in (RANGE, {}):
+                found = controller().probability(**inputs, spec=spec)
+                for boxes, holds in ((found.matches[0], True), (found.violations[0], False)):
+                    scores = controller().eval(boxes[:, 2:].reshape(-1, 3)).output.reshape(-1, 3)
+                    self.assertEqual(set(scores[:, 1] >= scores[:, 0]), {holds})
 
     def test_a_stopped_call_keeps_true_bounds(self):
         truth = controller().probability(**RANGE, label=0)
@@ -96,6 +110,7 @@ class Probability(unittest.TestCase):
             ("origin and directions", {"directions": STATES[:2], "sigma": 1}),
             ("sigma", {"center": STATES[0], "sigma": -1}),
             ("Swap them", {"lower": [1, 1, 1], "upper": [0, 2, 2]}),
+            ("far tails", {"center": STATES[0], "sigma": 1, "require": 1}),
             ("sampling gives none", RANGE | {"method": "sampling", "require": 0.5}),
         ]:
             with self.assertRaisesRegex(approxnn.BadInput, complaint):

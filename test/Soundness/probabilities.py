@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 import edits
-from functions import RELU
+from functions import RELU, STEPS, Function
 from mutants import drop_rounding, matrix
 from network import Network
 from product import Imprecise, Unsound
@@ -235,6 +235,37 @@ def decimals_case(product, rng):
     return "a line and a plane"
 
 
+def jump_case(product, rng):
+    """The middle of the plane is on both steps, whose height is not rounding."""
+    step = next(function for function in STEPS if function.name == "floor")
+    network = Network(2).activate(step).dense([[1.0], [1.0]])
+    verifier = product.compile(network, "--analyses=probability")
+    words = ["--origin", "0,0", "--directions", [[1, 0], [0, 1]], "--eps", 0.9, "--above=-0.5"]
+    (record,) = verifier.ask(1, "probability", *product.with_tables(words))
+    check_record(verifier, record, [Fraction(1, 4)], 1e-3)
+    verifier.raise_imprecision()
+    return "a quarter"
+
+
+def undefined_case(product, rng):
+    """One query has no outputs at all. It is never decided, and must not take the other's time."""
+    network = Network(2).activate(Function("log", (), None, None)).dense([[1.0], [1.0]])
+    verifier = product.compile(network, "--analyses=probability")
+    words = ["--center", [[-1, -1], [1, 1]], "--eps", 0.5, "--attributes", 0, "--threshold", 0]
+    exact = 2 * math.log(1.5) - 0.25  # The area under x y = 1.
+    hopeless, other = verifier.ask(
+        2, "probability", *product.with_tables([*words, "--width", 1e-6, "--timeout", 2])
+    )
+    assert (hopeless["lower"], hopeless["upper"]) == ([0], [1])
+    check_record(verifier, other, [exact], 1e-6)
+    hopeless, _ = verifier.ask(
+        2, "probability", *product.with_tables([*words, "--method", "sampling", "--width", 0.1])
+    )
+    assert hopeless["upper"][0] < 0.1
+    verifier.raise_imprecision()
+    return "the other query is answered"
+
+
 def shifted(rng):
     """Its hidden layer is far from zero, so that rounding shows in the outputs."""
     first = (matrix(rng, 2, 4), [1e11] * 4)
@@ -281,4 +312,5 @@ def mutant_case(make, change, where, product, rng):
 
 
 CASES = {"memory": memory_case, "normal": normal_case, "decimals": decimals_case}
+CASES |= {"jump": jump_case, "undefined": undefined_case}
 CASES |= {name: partial(mutant_case, *mutant) for name, mutant in MUTANTS.items()}

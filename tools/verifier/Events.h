@@ -68,6 +68,12 @@ std::string eventName(const auto &request, std::span<const std::string> names, c
   return concat(names[event], isAbsent ? " <= " : " > ", valueAt(request.threshold, query, event));
 }
 
+inline const char *jsonOf(approx_truth truth) {
+  if (truth == APPROX_UNKNOWN)
+    return "null";
+  return truth == APPROX_HOLDS ? "true" : "false";
+}
+
 /// Enough to show this width.
 inline int digitsFor(double width) {
   return static_cast<int>(std::clamp(std::ceil(-std::log10(width)) + 1, 4.0, 16.0));

@@ -97,10 +97,15 @@ approx_array Inputs::coordinates(const std::string &option, int64_t count,
                                  std::optional<int64_t> queries) {
   Array &array = read(option, {count});
   checkHeading(session.arguments, option, array, count);
-  if (!queries)
-    return rowsOf(option, array, {{count}});
-  return citing(session.arguments, option,
-                [&] { return broadcast(array, {{count}, *queries}, session.allowance()); });
+  try {
+    return queries ? broadcast(array, {{count}, *queries}, session.allowance())
+                   : asRows(array, {{count}});
+  } catch (const Error &error) {
+    throw Error(error.status,
+                concat(session.arguments.cite(option), ": ", error.what(),
+                       ". It describes z, which has a coordinate for each of --directions' ",
+                       counted(count, "row", "rows")));
+  }
 }
 
 approx_array Inputs::points(const std::string &option) {

@@ -84,6 +84,16 @@ public:
 private:
   bool hasSpec() const { return request.event == APPROX_EVENT_SPEC; }
 
+  void writeBoxes(const char *field, std::span<const approx_proved_box> boxes,
+                  const approx_probability_result &result) {
+    out.write(",\"", field, "\":");
+    writeJsonList(out, boxes, [&](const approx_proved_box &box) {
+      out.write("{\"event\":", box.event, ",\"mass\":", box.mass);
+      writeBounds(out, box.lower, box.upper, result.coordinates);
+      out.write('}');
+    });
+  }
+
   void printRecord(const approx_probability_result &result) {
     beginRecord(out, result.common);
     writeBounds(out, result.lower, result.upper, result.events);
@@ -93,13 +103,12 @@ private:
       writeIndex(out, "label", result.label);
     if (hasSpec())
       out.write(R"(,"constraints":"outputs","leaves_box":)", result.leaves_box ? "true" : "false");
-    out.write(",\"violations\":");
-    writeJsonList(out, std::span(result.violations, result.violation_count),
-                  [&](const approx_violation &box) {
-                    out.write("{\"event\":", box.event, ",\"mass\":", box.mass);
-                    writeBounds(out, box.lower, box.upper, result.coordinates);
-                    out.write('}');
-                  });
+    writeBoxes("violations", {result.violations, static_cast<size_t>(result.violation_count)},
+               result);
+    if (hasSpec())
+      writeBoxes("matches", {result.matches, static_cast<size_t>(result.match_count)}, result);
+    if (request.required > 0)
+      out.write(",\"met\":", jsonOf(result.met));
     if (request.sampling != 0)
       out.write(",\"statistical\":true,\"confidence\":", result.confidence,
                 ",\"samples\":", result.runs);
@@ -108,14 +117,14 @@ private:
     endRecord(out, result.common);
   }
 
-  /// The event's likeliest violation, rounded inward.
-  static std::string whereItFails(const approx_probability_result &result, int64_t event) {
+  /// The event's likeliest box among these, rounded inward.
+  static std::string spellFirst(const char *verb, std::span<const approx_proved_box> boxes,
+                                const approx_probability_result &result, int64_t event) {
     constexpr int64_t kMostShown = 6;
-    const std::span violations(result.violations, result.violation_count);
-    const auto box = std::ranges::find(violations, event, &approx_violation::event);
-    if (box == violations.end())
+    const auto box = std::ranges::find(boxes, event, &approx_proved_box::event);
+    if (box == boxes.end())
       return {};
-    std::string text = "fails in";
+    std::string text = concat("  ", verb, " in");
     for (int64_t k = 0; k < result.coordinates; ++k) {
       const bool isFixed = box->lower[k] == box->upper[k];
       const int places = digitsFor((box->upper[k] - box->lower[k]) / 10);
@@ -123,7 +132,7 @@ private:
       const std::string upper = decimal(box->upper[k], places, Rounding::Down);
       if (result.coordinates > kMostShown ||
           (!isFixed && !(parseNumber(lower) < parseNumber(upper))))
-        return "fails in a box that --json gives";
+        return concat("  ", verb, " in a box that --json gives");
       text += concat(k > 0 ? " x " : " ",
                      isFixed ? concat(box->lower[k]) : concat('[', lower, ", ", upper, ']'));
     }
@@ -137,14 +146,17 @@ private:
     for (int64_t event = 0; event < result.events; ++event) {
       const double lower = result.lower[event];
       const double upper = result.upper[event];
-      const std::string where = whereItFails(result, event);
+      const std::string where =
+          spellFirst("holds", {result.matches, static_cast<size_t>(result.match_count)}, result,
+                     event) +
+          spellFirst("fails", {result.violations, static_cast<size_t>(result.violation_count)},
+                     result, event);
       const bool isCutShort =
           result.common.ending != APPROX_ENDING_DONE && upper - lower > request.width;
       out.write(padded(concat(result.common.query), 5),
                 padded(eventName(request, names, result, event), width),
                 decimal(lower, digits, Rounding::Down), "  ", decimal(upper, digits, Rounding::Up),
-                where.empty() ? "" : "  ", where,
-                isCutShort ? concat(" (", nameOf(result.common.ending), ')') : "",
+                where, isCutShort ? concat(" (", nameOf(result.common.ending), ')') : "",
                 result.leaves_box ? " (leaves the file's box)" : "", '\n');
     }
   }
@@ -201,15 +213,20 @@ ExitStatus runProbability(Session &session) {
 
   Printer printer(session, request, inputs.outputNames());
   int64_t unmet = 0;
+  int64_t disproved = 0;
   session.analyse(approx_probability, request, [&](const approx_probability_result &result) {
     printer.print(result);
-    const double least = std::ranges::min(std::span(result.lower, result.events));
-    unmet += arguments.has("--require") && (result.leaves_box || least < request.required);
+    unmet += request.required > 0 && result.met != APPROX_HOLDS;
+    disproved += result.met == APPROX_FAILS;
   });
   printer.close(specSha256);
   page.commit();
-  return session.requirementStatus(unmet, session.shareOf(queries),
-                                   printer.leftBox > 0 ? kLeavesBox : "");
+  return session.requirementStatus(
+      unmet, session.shareOf(queries),
+      printer.leftBox > 0  ? kLeavesBox
+      : disproved == unmet ? "It is disproved"
+                           : concat("It is undecided for ", unmet - disproved,
+                                    ", and a smaller --width or more time may settle that"));
 }
 
 } // namespace

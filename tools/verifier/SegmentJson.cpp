@@ -1,13 +1,9 @@
 #include "Segment.h"
 
+#include "Events.h"
+
 namespace approx::verifier {
 namespace {
-
-const char *jsonOf(approx_truth truth) {
-  if (truth == APPROX_UNKNOWN)
-    return "null";
-  return truth == APPROX_HOLDS ? "true" : "false";
-}
 
 void writeViolations(Writer &out, const approx_claim &claim) {
   writeJsonList(out, violationsOf(claim),

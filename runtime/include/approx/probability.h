@@ -9,7 +9,7 @@ extern "C" {
 #endif
 
 #define APPROX_MOST_DIRECTIONS 256
-#define APPROX_MOST_VIOLATIONS 16
+#define APPROX_MOST_BOXES 16
 
 /* A random vector z has independent coordinates. The model's input is z itself or, if there are
  * directions, origin + z * directions. Zero is the default for every field but `width`. */
@@ -37,13 +37,14 @@ typedef struct approx_probability_request {
   const approx_report *report;
 } approx_probability_request;
 
-/* A box of z in which an event provably fails. A fixed coordinate has its one value. */
-typedef struct approx_violation {
+/* A box of z in which an event provably fails, or provably holds. A fixed coordinate has its one
+ * value. */
+typedef struct approx_proved_box {
   int64_t event;
   double mass;         /* About its probability. */
   const double *lower; /* [coordinates] */
   const double *upper;
-} approx_violation;
+} approx_proved_box;
 
 typedef struct approx_probability_result {
   approx_result common;
@@ -53,12 +54,18 @@ typedef struct approx_probability_result {
   double mean_lower; /* Bounds on the mean of those probabilities. */
   double mean_upper;
   int64_t coordinates;
-  const approx_violation *violations; /* The likeliest that were found, in that order. */
+  const approx_proved_box *violations; /* The likeliest that were found, in that order. */
   int64_t violation_count;
+  /* With a spec, those in which it holds. For a property of approx_verify, these are the unsafe
+   * ones. */
+  const approx_proved_box *matches;
+  int64_t match_count;
   int64_t label;      /* The label that was used, or -1. */
   int64_t runs;       /* Boxes or stretches that were bounded, or samples. */
   double confidence;  /* 1 where the bounds are proved. */
   int32_t leaves_box; /* As for segments. */
+  /* Whether what is `required` is proved or disproved. It is never proved if `leaves_box`. */
+  approx_truth met;
 } approx_probability_result;
 
 typedef int (*approx_probability_callback)(void *context, const approx_probability_result *result);

@@ -25,6 +25,7 @@ img { display: block; width: 72px; image-rendering: pixelated; border: 3px solid
 .note { color: #5b6777; font-size: 13px } .number { white-space: nowrap }
 .row { display: flex; flex-wrap: wrap; gap: 6px 8px; margin: 8px 0 }
 .proved { color: #13795b } .violated { color: #c8321e } .undecided { color: #a06c00 }
+.matched { color: #1f62b4 } .unmatched { color: #77828f }
 .grid { stroke: #e3e7ec } .curve { fill: none; stroke-width: 1.6; stroke-linejoin: round }
 .dashed { stroke-dasharray: 5 4 }
 .cells { fill: currentColor; opacity: 0.6 } .cells.undecided { fill: #f2c230; opacity: 0.9 }

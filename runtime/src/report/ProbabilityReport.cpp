@@ -18,7 +18,7 @@ constexpr int kFrames = 5; ///< Along each axis.
 
 std::string about(double value) {
   char text[32];
-  std::snprintf(text, sizeof text, "%.4g", value);
+  std::snprintf(text, sizeof text, "%.6g", value);
   return text;
 }
 
@@ -39,6 +39,17 @@ std::string ProbabilityReporter::axisName(const RandomInput &input, size_t axis)
   return concat(input.hasDirections() ? "z[" : "x[", input.coordinateOf(axis), ']');
 }
 
+// A spec may describe what is wanted or a counterexample, so neither side is drawn as good or bad.
+const char *ProbabilityReporter::classOf(approx_truth truth) const {
+  if (!problem.spec || truth == APPROX_UNKNOWN)
+    return stateOf(truth);
+  return truth == APPROX_HOLDS ? "matched" : "unmatched";
+}
+
+Markup ProbabilityReporter::nameAs(approx_truth truth) const {
+  return element("b", classOf(truth), classOf(truth));
+}
+
 void ProbabilityReporter::add(const approx_probability_result &result, std::span<const Map> maps) {
   ++queries;
   leftBox += result.leaves_box;
@@ -57,7 +68,7 @@ Markup ProbabilityReporter::drawingOf(const Map &map, const RandomInput &input) 
                       axisName(input, axis)};
   };
   html::Plot plot(axisOf(0), axisOf(1), 496, 464);
-  plot.cells(Map::kSide, [&](int column, int row) { return stateOf(map.at(column, row)); });
+  plot.cells(Map::kSide, [&](int column, int row) { return classOf(map.at(column, row)); });
   return plot.markup();
 }
 
@@ -81,21 +92,23 @@ Markup ProbabilityReporter::imagesOver(const Map &map, const RandomInput &input)
   Markup sheet;
   for (int64_t i = 0; i < std::ssize(drawn); ++i) {
     const auto [column, row] = cellsOf(i);
-    sheet += element("figure", drawn[i], stateOf(map.at(column, row)));
+    sheet += element("figure", drawn[i], classOf(map.at(column, row)));
   }
   return element("div", sheet, "sheet");
 }
 
-Markup ProbabilityReporter::violationsOf(const approx_probability_result &result,
-                                         const RandomInput &input) const {
-  if (result.violation_count == 0)
+Markup ProbabilityReporter::tableOf(std::span<const approx_proved_box> boxes,
+                                    std::string_view finding,
+                                    const approx_probability_result &result,
+                                    const RandomInput &input) const {
+  if (boxes.empty())
     return {};
   const size_t shown = std::min(input.axes(), kMostAxesShown);
-  html::Cells headings{"event that fails", "mass"};
+  html::Cells headings{"event", "mass"};
   for (size_t axis = 0; axis < shown; ++axis)
     headings.emplace_back(axisName(input, axis));
   std::vector<html::Cells> rows;
-  for (const approx_violation &box : std::span(result.violations, result.violation_count)) {
+  for (const approx_proved_box &box : boxes) {
     html::Cells &cells =
         rows.emplace_back(html::Cells{eventName(result, box.event), about(box.mass)});
     for (size_t axis = 0; axis < shown; ++axis) {
@@ -104,7 +117,8 @@ Markup ProbabilityReporter::violationsOf(const approx_probability_result &result
           element("span", about(box.lower[k]) + " to " + about(box.upper[k]), "number"));
     }
   }
-  return element("h3", "The likeliest boxes in which an event provably fails, to four digits") +
+  return element("h3", concat("The likeliest boxes in which ", finding,
+                              ". Their ends are rounded here")) +
          html::table(headings, rows) +
          cutShort(shown, static_cast<int64_t>(input.axes()), "of the axes");
 }
@@ -132,7 +146,7 @@ Markup ProbabilityReporter::detailsOf(const approx_probability_result &result,
   if (!maps.empty())
     all += element(
         "p",
-        "A cell is " + findingOf(APPROX_HOLDS) + " or " + findingOf(APPROX_FAILS) +
+        "A cell is " + nameAs(APPROX_HOLDS) + " or " + nameAs(APPROX_FAILS) +
             " only if all of it is, and otherwise " + findingOf(APPROX_UNKNOWN) + "." +
             (illustrator.hasImages()
                  ? concat(" The images lie evenly over the map",
@@ -147,7 +161,11 @@ Markup ProbabilityReporter::detailsOf(const approx_probability_result &result,
   if (maps.empty() || result.events > 1)
     all += html::table({"event", "probability"}, rows) +
            cutShort(rows.size(), result.events, "the least likely");
-  return all + violationsOf(result, input);
+  return all +
+         tableOf({result.matches, static_cast<size_t>(result.match_count)},
+                 "the spec is provably met", result, input) +
+         tableOf({result.violations, static_cast<size_t>(result.violation_count)},
+                 problem.spec ? "it provably is not" : "an event provably fails", result, input);
 }
 
 void ProbabilityReporter::deliver() {

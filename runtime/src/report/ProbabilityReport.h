@@ -19,8 +19,10 @@ private:
   std::string eventName(const approx_probability_result &result, int64_t event) const;
   html::Markup detailsOf(const approx_probability_result &result,
                          std::span<const probability::Map> maps);
-  html::Markup violationsOf(const approx_probability_result &result,
-                            const RandomInput &input) const;
+  html::Markup tableOf(std::span<const approx_proved_box> boxes, std::string_view finding,
+                       const approx_probability_result &result, const RandomInput &input) const;
+  const char *classOf(approx_truth truth) const;
+  html::Markup nameAs(approx_truth truth) const;
   html::Markup drawingOf(const probability::Map &map, const RandomInput &input) const;
   html::Markup imagesOver(const probability::Map &map, const RandomInput &input);
   std::string axisName(const RandomInput &input, size_t axis) const;

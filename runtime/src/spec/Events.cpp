@@ -63,7 +63,8 @@ bool Events::happens(int64_t query, int64_t label, int64_t event, std::span<cons
   if (usesLabel())
     return std::ranges::count_if(y, [&](double other) { return y[label] > other; }) ==
            std::ssize(y) - 1;
-  return (y[event] > valueAt(threshold, query, event)) == wantsAbove(query, event);
+  const double level = valueAt(threshold, query, event);
+  return wantsAbove(query, event) ? y[event] > level : y[event] <= level; // A NaN is neither.
 }
 
 } // namespace approx::runtime

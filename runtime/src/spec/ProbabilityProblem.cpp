@@ -56,9 +56,13 @@ ProbabilityProblem::ProbabilityProblem(const approx_probability_request &request
   if (!(request.width >= 0))
     throw badInput("the width is ", request.width, ", and must be at least 0");
   if (!(request.required >= 0) || request.required > 1)
-    throw badInput("required: is ", request.required, ", and must be from 0 to 1");
+    throw badInput("the required probability is ", request.required, ", and must be from 0 to 1");
+  if (request.required == 1 && isNormal())
+    throw badInput(
+        "a Gaussian's far tails are never decided, so no probability of 1 can be proved. "
+        "Require a little less, such as 0.999999");
   if (request.required > 0 && request.sampling != 0)
-    throw badInput("required: asks for a proof, and sampling gives none. Use the method auto");
+    throw badInput("a requirement asks for a proof, and sampling gives none. Use the method auto");
   if (isGiven(request.directions)) {
     directions.resize(coordinates * module.input_size);
     copyRows(request.directions, 0, directions);
@@ -148,10 +152,12 @@ bool ProbabilityProblem::leavesBox(const RandomInput &input) const {
   });
 }
 
-bool ProbabilityProblem::decides(std::span<const double> lower,
-                                 std::span<const double> upper) const {
-  return request.required > 0 && (std::ranges::min(lower) >= request.required ||
-                                  std::ranges::min(upper) < request.required);
+approx_truth ProbabilityProblem::verdictOn(std::span<const double> lower,
+                                           std::span<const double> upper) const {
+  if (request.required > 0 && std::ranges::min(lower) >= request.required)
+    return APPROX_HOLDS;
+  return request.required > 0 && std::ranges::min(upper) < request.required ? APPROX_FAILS
+                                                                            : APPROX_UNKNOWN;
 }
 
 } // namespace approx::runtime

@@ -6,9 +6,12 @@
 
 namespace approx::runtime {
 
-/// On the command line and in Python. A requirement is worth more digits than a table is.
+/// On the command line and in Python. A requirement needs more digits than a table does.
 inline double defaultWidth(const approx_probability_request &request) {
-  return request.sampling != 0 ? 0.002 : request.required > 0 ? 1e-6 : 1e-3;
+  const double nearer = std::min(request.required, 1 - request.required);
+  return request.sampling != 0   ? 0.002
+         : request.required == 0 ? 1e-3
+                                 : std::min(1e-6, nearer > 0 ? nearer / 100 : 1);
 }
 
 /// How many queries its arrays make.
@@ -24,8 +27,8 @@ struct ProbabilityProblem : Events {
   /// Whether some input may break the spec's constraints on inputs.
   bool leavesBox(const RandomInput &input) const;
 
-  /// Whether these bounds settle what the request requires.
-  bool decides(std::span<const double> lower, std::span<const double> upper) const;
+  /// What these bounds say of the request's requirement. Nothing if it has none.
+  approx_truth verdictOn(std::span<const double> lower, std::span<const double> upper) const;
 
   const approx_probability_request &request;
   const int64_t queries;

@@ -1,6 +1,7 @@
 // The answer to one query.
 #pragma once
 
+#include "analyses/probability/Likeliest.h"
 #include "analyses/probability/Map.h"
 #include "spec/ProbabilityProblem.h"
 
@@ -8,25 +9,17 @@
 
 namespace approx::runtime::probability {
 
-struct Violation {
-  int64_t event;
-  double mass;
-  Box box; ///< In t.
-};
-
 struct Estimate {
   approx_result common{};
   std::vector<double> lower;
   std::vector<double> upper;
-  std::vector<Violation> violations; ///< The likeliest first.
-  std::vector<Map> maps;             ///< For the first events, if a report will draw them.
+  std::vector<ProvedBox> violations;
+  std::vector<ProvedBox> matches; ///< Only of a spec.
+  std::vector<Map> maps;          ///< For the first events, if a report will draw them.
   int64_t label = -1;
   int64_t runs = 0;
   double confidence = 1;
 };
-
-/// Joins it to any box beside it, and puts it in its place, unless there are enough likelier ones.
-void keepIfLikely(std::vector<Violation> &violations, Violation found);
 
 /// The label that the request gives each of these queries, or that is predicted for it, or -1.
 std::vector<int64_t> labelsOf(approx_verifier &verifier, const ProbabilityProblem &problem,

@@ -3,6 +3,8 @@
 #include "exec/Policy.h"
 #include "search/Splitter.h"
 
+#include <numbers>
+
 namespace approx::runtime::probability {
 namespace {
 
@@ -15,6 +17,15 @@ double gapOf(std::span<const Planes> planes) {
   for (const Planes &pair : planes)
     gap += pair.gap();
   return gap;
+}
+
+/// One with no round coordinates, at which a network may well jump.
+Box pointIn(Box box) {
+  for (size_t axis = 0; axis < box.size(); ++axis) {
+    const double share = std::fmod(std::sqrt(static_cast<double>(axis) + std::numbers::pi), 1);
+    box.upper[axis] = box.lower[axis] += share * box.width(axis);
+  }
+  return box;
 }
 
 /// A measurement costs a bound for each axis, and serves all of a box's descendants.
@@ -68,7 +79,7 @@ void Halver::readRounding(Subproblem &box, size_t slot) {
       verify::positivePart(gapOf(finder.planesOf(slot)) * (box.needsF64 ? kF32OverF64 : 1));
 }
 
-// The box with each axis halved in turn, and then its middle alone.
+// The box with each axis halved in turn, and then one point.
 void Halver::addProbes(const Subproblem &box) {
   for (size_t axis = 0; axis < box.box.size(); ++axis) {
     Box narrower = box.box;
@@ -77,7 +88,7 @@ void Halver::addProbes(const Subproblem &box) {
     ask(box, narrower);
   }
   if (measuresRounding(box))
-    ask(box, {box.box.middle(), box.box.middle()});
+    ask(box, pointIn(box.box));
 }
 
 void Halver::readProbes(Subproblem &box, size_t &slot) {
@@ -118,7 +129,7 @@ void Halver::begin(int32_t firstRegion, int32_t regions, const Take &take) {
     for (int32_t event = 0; event < problem.events(); ++event)
       root.weighing.events.push_back({event, 0, 0});
     root.needsF64 = plan.precision == APPROX_PRECISION_F64;
-    ask(root, {root.box.middle(), root.box.middle()});
+    ask(root, pointIn(root.box));
   }
   if (!findPlanes())
     return;

@@ -5,25 +5,6 @@ namespace {
 
 constexpr Mass kWhole = Mass{1} << 62;
 
-bool overlap(const Box &one, const Box &other) {
-  for (size_t i = 0; i < one.size(); ++i)
-    if (one.upper[i] <= other.lower[i] || other.upper[i] <= one.lower[i])
-      return false;
-  return true;
-}
-
-/// Whether two boxes that do not overlap make up a box.
-bool sharesFace(const Box &one, const Box &other) {
-  int apart = 0;
-  bool touches = false;
-  for (size_t i = 0; i < one.size() && apart < 2; ++i)
-    if (one.lower[i] != other.lower[i] || one.upper[i] != other.upper[i]) {
-      ++apart;
-      touches = one.upper[i] == other.lower[i] || other.upper[i] == one.lower[i];
-    }
-  return apart == 1 && touches;
-}
-
 } // namespace
 
 Mass toMass(double probability) { return static_cast<Mass>(probability * 0x1p62); }
@@ -43,28 +24,6 @@ void exchangeMasses(std::span<OpenEvent> totals, std::span<const OpenEvent> befo
     }
 }
 
-void keepIfLikely(std::vector<Violation> &violations, Violation found) {
-  // A search that starts a box afresh finds its violations again.
-  if (std::ranges::any_of(violations, [&](const Violation &kept) {
-        return kept.event == found.event && overlap(kept.box, found.box);
-      }))
-    return;
-  const auto neighbour = std::ranges::find_if(violations, [&](const Violation &kept) {
-    return kept.event == found.event && sharesFace(kept.box, found.box);
-  });
-  if (neighbour != violations.end()) {
-    found.mass += neighbour->mass;
-    found.box.widenTo(neighbour->box);
-    violations.erase(neighbour);
-    return keepIfLikely(violations, std::move(found));
-  }
-  const auto place =
-      std::ranges::upper_bound(violations, found.mass, std::greater(), &Violation::mass);
-  violations.insert(place, std::move(found));
-  if (violations.size() > APPROX_MOST_VIOLATIONS)
-    violations.pop_back();
-}
-
 Ledger::Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, bool isMapped)
     : input(problem.inputOf(query)), query(query), label(label), problem(problem),
       totals(problem.events()), narrow(problem.events()), wide(problem.events()),
@@ -81,7 +40,7 @@ Ledger::Ledger(const ProbabilityProblem &problem, int64_t query, int64_t label, 
 bool Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after,
                      int64_t bounds) {
   const std::scoped_lock lock(mutex);
-  found.runs += bounds;
+  found.runs = bounded += bounds;
   exchangeMasses(totals, before, after);
   for (const OpenEvent &entry : after) {
     const OpenEvent &total = totals[entry.event];
@@ -102,7 +61,9 @@ bool Ledger::replace(std::span<const OpenEvent> before, std::span<const OpenEven
   return (isAnswered() || isStalled) && !over.exchange(true);
 }
 
-bool Ledger::isAnswered() const { return wide == 0 || problem.decides(found.lower, found.upper); }
+bool Ledger::isAnswered() const {
+  return wide == 0 || problem.verdictOn(found.lower, found.upper) != APPROX_UNKNOWN;
+}
 
 // Halving never decides an output that stays at its threshold, and with many axes it gains nothing.
 void Ledger::watchForStall() {
@@ -115,16 +76,6 @@ void Ledger::watchForStall() {
   isStalled |= found.runs > kGrowth * runsAtGain + patience;
 }
 
-void Ledger::add(Violation violation, bool isPart) {
-  const std::scoped_lock lock(mutex);
-  if (!isPart) {
-    keepIfLikely(found.violations, std::move(violation));
-    lightest = found.violations.size() == APPROX_MOST_VIOLATIONS ? found.violations.back().mass : 0;
-  } else if (Violation &best = parts[violation.event]; violation.mass > best.mass) {
-    best = std::move(violation);
-  }
-}
-
 void Ledger::paint(int64_t event, const Box &box,
                    const std::function<approx_truth(const Box &)> &truthOn) {
   const std::scoped_lock lock(mutex);
@@ -132,11 +83,8 @@ void Ledger::paint(int64_t event, const Box &box,
 }
 
 Estimate Ledger::close(approx_ending stop) {
-  for (const Violation &whole : found.violations)
-    parts.erase(whole.event);
-  for (auto &[event, part] : parts)
-    if (part.mass > 0)
-      keepIfLikely(found.violations, std::move(part));
+  found.violations = violations.close();
+  found.matches = matches.close();
   const bool wasStopped = !over && stop != APPROX_ENDING_DONE;
   const approx_ending shortfall = lacksMemory ? APPROX_ENDING_MEMORY : APPROX_ENDING_STALLED;
   found.common.query = query;

@@ -6,7 +6,6 @@
 #include "search/Subproblem.h"
 
 #include <atomic>
-#include <map>
 #include <mutex>
 
 namespace approx::runtime::probability {
@@ -30,14 +29,10 @@ public:
   /// this ends the query.
   bool replace(std::span<const OpenEvent> before, std::span<const OpenEvent> after, int64_t bounds);
 
+  int64_t runs() const { return bounded; }
   bool isOver() const { return over; }
   /// Whether the event needs no more work.
   bool isNarrow(int64_t event) const { return narrow[event]; }
-
-  /// A lighter violation would not be kept.
-  double leastViolation() const { return lightest; }
-  /// A `part` of a box is kept only if no whole box violates that event.
-  void add(Violation violation, bool isPart);
 
   void paint(int64_t event, const Box &box,
              const std::function<approx_truth(const Box &)> &truthOn);
@@ -51,6 +46,7 @@ public:
   const int64_t label;
   /// So many bounds may gain nothing before the query counts as stalled.
   int64_t patience = 0;
+  Likeliest violations, matches;
   std::atomic<bool> lacksMemory = false; ///< Whether some box could not be bounded.
 
 private:
@@ -60,12 +56,11 @@ private:
   const ProbabilityProblem &problem;
   std::mutex mutex; ///< Guards all that is not atomic.
   std::vector<OpenEvent> totals;
-  Estimate found;                     ///< With the best bounds that the totals have ever given.
-  std::map<int64_t, Violation> parts; ///< By event.
+  Estimate found; ///< With the best bounds that the totals have ever given.
   std::vector<std::atomic<bool>> narrow;
   int64_t wide; ///< Events that are not narrow.
   std::atomic<bool> over = false;
-  std::atomic<double> lightest = 0;
+  std::atomic<int64_t> bounded = 0;
   double open; ///< About the sum of all events' widths.
   bool isStalled = false;
   double openToBeat = HUGE_VAL;

@@ -28,17 +28,21 @@ struct Lines {
   std::vector<double> from, to, spreads;
 };
 
-void addViolations(const RandomInput &input, const Answer &answer, Estimate &estimate) {
+/// `side` is where an event holds, or where it fails.
+std::vector<ProvedBox> likeliestOf(const RandomInput &input, const Answer &answer,
+                                   Spans Verdict::*side) {
   const DefaultEnvironment environment;
+  Likeliest kept;
   for (int64_t event = 0; event < std::ssize(answer.proved); ++event)
-    for (const Span span : answer.proved[event].fails) {
+    for (const Span span : answer.proved[event].*side) {
       Box box = input.whole();
       if (input.axes() == 1) {
         const Interval ends = Distribution::stretched(span, box.upper[0]);
         box = {{ends.lower}, {ends.upper}};
       }
-      keepIfLikely(estimate.violations, {event, input.massDown(box), box});
+      kept.add({event, input.massDown(box), box});
     }
+  return kept.close();
 }
 
 } // namespace
@@ -65,14 +69,17 @@ void followLines(approx_verifier &verifier, const ProbabilityProblem &problem,
   prove(verifier, segments, withTimeLeft(options, began),
         [&](int64_t query, const char *device, Answer &answer) {
           Estimate estimate;
-          const bool isDecided = problem.decides(answer.lower, answer.upper);
+          const bool isDecided = problem.verdictOn(answer.lower, answer.upper) != APPROX_UNKNOWN;
           estimate.common = {query, isDecided ? APPROX_ENDING_DONE : answer.result.common.ending,
                              segments.methodName(), device};
           estimate.lower = answer.lower;
           estimate.upper = answer.upper;
           estimate.label = answer.result.label;
           estimate.runs = answer.result.runs;
-          addViolations(problem.inputOf(query), answer, estimate);
+          const RandomInput input = problem.inputOf(query);
+          estimate.violations = likeliestOf(input, answer, &Verdict::fails);
+          if (problem.spec)
+            estimate.matches = likeliestOf(input, answer, &Verdict::holds);
           deliver(estimate);
         });
 }

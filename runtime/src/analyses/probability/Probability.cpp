@@ -39,6 +39,7 @@ void samplePoints(approx_verifier &verifier, const ProbabilityProblem &problem,
                              std::move(seen.upper),
                              {},
                              {},
+                             {},
                              seen.label,
                              seen.samples,
                              seen.confidence};
@@ -54,21 +55,38 @@ struct Published {
     for (size_t event = 0; event < estimate.lower.size(); ++event)
       mean.add(estimate.lower[event], estimate.upper[event]);
     const RandomInput input = problem.inputOf(estimate.common.query);
-    for (const Violation &violation : estimate.violations)
-      if (std::optional<Box> box = input.inZ(violation.box)) {
-        const Box &kept = boxes.emplace_back(std::move(*box));
-        violations.push_back(
-            {violation.event, violation.mass, kept.lower.data(), kept.upper.data()});
-      }
-    result = {estimate.common,         problem.events(),  estimate.lower.data(),
-              estimate.upper.data(),   mean.lower(),      mean.upper(),
-              problem.coordinates,     violations.data(), std::ssize(violations),
-              estimate.label,          estimate.runs,     estimate.confidence,
-              problem.leavesBox(input)};
+    const auto publish = [&](const std::vector<ProvedBox> &found,
+                             std::vector<approx_proved_box> &into) {
+      for (const ProvedBox &proved : found)
+        if (std::optional<Box> box = input.inZ(proved.box)) {
+          const Box &kept = boxes.emplace_back(std::move(*box));
+          into.push_back({proved.event, proved.mass, kept.lower.data(), kept.upper.data()});
+        }
+    };
+    publish(estimate.violations, violations);
+    publish(estimate.matches, matches);
+    const bool leavesBox = problem.leavesBox(input);
+    const approx_truth verdict = problem.verdictOn(estimate.lower, estimate.upper);
+    result = {estimate.common,
+              problem.events(),
+              estimate.lower.data(),
+              estimate.upper.data(),
+              mean.lower(),
+              mean.upper(),
+              problem.coordinates,
+              violations.data(),
+              std::ssize(violations),
+              matches.data(),
+              std::ssize(matches),
+              estimate.label,
+              estimate.runs,
+              estimate.confidence,
+              leavesBox,
+              leavesBox && verdict == APPROX_HOLDS ? APPROX_UNKNOWN : verdict};
   }
 
   std::deque<Box> boxes;
-  std::vector<approx_violation> violations;
+  std::vector<approx_proved_box> violations, matches;
   approx_probability_result result;
 };
 

@@ -62,7 +62,7 @@ void Scales::weigh(Subproblem &box, std::span<const Planes> planes, Ledger &ledg
     truths[pair.atom] = truthOf(chances[pair.atom]);
   }
 
-  const double mass = input.massDown(box.box);
+  mass = input.massDown(box.box);
   box.priority = 0;
   std::vector<OpenEvent> &events = box.weighing.events;
   size_t kept = 0;
@@ -74,10 +74,9 @@ void Scales::weigh(Subproblem &box, std::span<const Planes> planes, Ledger &ledg
     entry.holds = toMass(std::max(multiplyDown(mass, chance.holds), 0.0));
     entry.fails = toMass(std::max(multiplyDown(mass, chance.fails), 0.0));
     weighed.push_back(entry);
-    if (chance.fails == 1 && mass > ledger.leastViolation())
-      ledger.add({entry.event, mass, box.box}, false);
-    else if (mass * chance.fails > ledger.leastViolation())
-      keepPartThatFails(box, planes, ledger, entry.event);
+    keepWhere(APPROX_FAILS, chance.fails, box.box, planes, ledger, entry.event);
+    if (problem.spec)
+      keepWhere(APPROX_HOLDS, chance.holds, box.box, planes, ledger, entry.event);
     if (ledger.isMapped(entry.event))
       ledger.paint(entry.event, box.box, [&](const Box &part) {
         return truthOnPart(box.box, part, planes, ledger.query, entry.event);
@@ -142,18 +141,23 @@ void Scales::guide(Subproblem &box, double undecidedShare, std::span<const Plane
     leaning[axis] *= std::min(unevenness(box.box.at(axis)), 1.0);
 }
 
-void Scales::keepPartThatFails(const Subproblem &box, std::span<const Planes> planes,
-                               Ledger &ledger, int64_t event) {
+void Scales::keepWhere(approx_truth truth, double share, const Box &box,
+                       std::span<const Planes> planes, Ledger &ledger, int64_t event) {
   constexpr size_t kMostTried = 16;
+  Likeliest &kept = truth == APPROX_FAILS ? ledger.violations : ledger.matches;
+  if (share * mass <= kept.least())
+    return;
+  if (share == 1)
+    return kept.add({event, mass, box});
   size_t tried = 0;
   for (const Planes &pair : planes) {
     if ((problem.usesThresholds() && pair.atom != event) || chances[pair.atom].isDecided() ||
         ++tried > kMostTried)
       continue;
     for (const verify::AffineBound *plane : {&pair.above, &pair.aboveOpposite})
-      if (const std::optional<Box> part = cornerBelow(box.box, *plane);
-          part && truthOnPart(box.box, *part, planes, ledger.query, event) == APPROX_FAILS)
-        ledger.add({event, ledger.input.massDown(*part), *part}, true);
+      if (const std::optional<Box> part = cornerBelow(box, *plane);
+          part && truthOnPart(box, *part, planes, ledger.query, event) == truth)
+        kept.addPart({event, ledger.input.massDown(*part), *part});
   }
 }
 

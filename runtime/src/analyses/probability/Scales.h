@@ -23,12 +23,14 @@ private:
                     const Ledger &ledger);
   void guide(Subproblem &box, double undecidedShare, std::span<const Planes> planes,
              const RandomInput &input) const;
-  void keepPartThatFails(const Subproblem &box, std::span<const Planes> planes, Ledger &ledger,
-                         int64_t event);
+  /// Tells the ledger of the box, or of a part, if the event is so in that `share` of it.
+  void keepWhere(approx_truth truth, double share, const Box &box, std::span<const Planes> planes,
+                 Ledger &ledger, int64_t event);
   approx_truth truthOnPart(const Box &whole, const Box &part, std::span<const Planes> planes,
                            int64_t query, int64_t event);
 
   const ProbabilityProblem &problem;
+  double mass = 0;             ///< Of the box in hand.
   std::vector<Chance> chances; ///< Of each atom, in the box.
   std::vector<Chance> inPart;
   verify::AffineBound joint;

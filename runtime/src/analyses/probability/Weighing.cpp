@@ -15,51 +15,76 @@ namespace {
 
 using verify::Frontier;
 
-/// What the workers of one search share. Each query is one of the frontier's regions.
+/// Queries that are searched together. Each is one of a frontier's regions.
 struct Search {
   const ProbabilityProblem &problem;
   const Plan &plan;
-  Frontier frontier;
   std::atomic<int64_t> room; ///< Bytes left for boxes that wait.
   std::deque<Ledger> ledgers{};
   std::atomic<int64_t> over = 0; ///< How many of those are.
+  /// The boxes of a query that has had so many bounds are put off until the next round.
+  int64_t turn = INT64_MAX;
+  std::vector<std::vector<Subproblem>> putOff{}; ///< For each query.
+  std::mutex mutex{};                            ///< Guards those.
 };
 
 class Weigher {
 public:
-  Weigher(Search &search, Worker &worker)
-      : search(search), executor(worker.executor), batch(worker.device().batchSize()),
+  Weigher(Search &search, Frontier &frontier, Worker &worker)
+      : search(search), frontier(frontier), executor(worker.executor),
+        batch(worker.device().batchSize()),
         halver(search.problem, search.plan, worker, search.ledgers) {}
 
   void run() {
-    while (search.frontier.exchange(hand)) {
+    while (frontier.exchange(hand)) {
       const int64_t dealt = hand.regions + std::ssize(hand.subproblems);
-      const bool isFull = search.room < 0;
-      for (const Subproblem &box : hand.subproblems)
-        search.room += box.bytes();
-      std::erase_if(hand.subproblems, [&](Subproblem &box) { return !halver.keepIfOpen(box); });
-      const auto enter = [&](const Halver::Outcome &outcome) { replace(outcome); };
       if (hand.regions > 0)
-        halver.begin(hand.firstRegion, hand.regions, enter);
-      else if (isFull)
-        deepen(hand.subproblems);
+        begin();
       else
-        halver.halve(hand.subproblems, enter);
-      for (const Subproblem &box : hand.followUps)
-        search.room -= box.bytes();
+        advance();
       hand.settled = executor.isStopped() ? 0 : dealt;
       if (search.over == std::ssize(search.ledgers))
-        search.frontier.close();
+        frontier.close();
     }
   }
 
 private:
+  void begin() {
+    if (search.ledgers[hand.firstRegion].runs() == 0)
+      return halver.begin(hand.firstRegion, hand.regions,
+                          [&](const auto &outcome) { replace(outcome); });
+    const std::scoped_lock lock(search.mutex);
+    for (std::vector<Subproblem> &boxes :
+         std::span(search.putOff).subspan(hand.firstRegion, hand.regions))
+      std::ranges::move(std::exchange(boxes, {}), std::back_inserter(hand.followUps));
+  }
+
+  void advance() {
+    const bool isFull = search.room < 0;
+    std::vector<Subproblem> open;
+    for (Subproblem &box : hand.subproblems) {
+      const Ledger &ledger = search.ledgers[box.region];
+      if (!ledger.isOver() && ledger.runs() > search.turn) {
+        const std::scoped_lock lock(search.mutex);
+        search.putOff[box.region].push_back(std::move(box));
+        continue;
+      }
+      search.room += box.bytes();
+      if (halver.keepIfOpen(box))
+        open.push_back(std::move(box));
+    }
+    if (isFull)
+      deepen(open);
+    else
+      halver.halve(open, [&](const auto &outcome) { replace(outcome); });
+  }
+
   void replace(const Halver::Outcome &outcome) {
     search.over +=
         search.ledgers[outcome.region].replace(outcome.before, outcome.after, outcome.bounds);
     for (Subproblem &box : outcome.boxes)
       if (box.priority > 0)
-        hand.followUps.push_back(std::move(box));
+        search.room -= hand.followUps.emplace_back(std::move(box)).bytes();
   }
 
   /// With no room for more boxes, each is searched depth first, and keeps only its parts' masses.
@@ -104,6 +129,7 @@ private:
   }
 
   Search &search;
+  Frontier &frontier;
   Executor &executor;
   const int64_t batch;
   Halver halver;
@@ -157,6 +183,33 @@ int64_t patienceFor(const Needs &needs, const ProbabilityProblem &problem,
          (options.timeout > 0 ? kMoreUnderTimeout : 1);
 }
 
+/// Under a timeout several queries take turns, so that a hopeless one cannot have all the time.
+/// `done` is how many of the call's `queries` came before these. Returns why it stopped, and where
+/// it ran.
+approx_result runRounds(approx_verifier &verifier, Search &search, const Needs &needs,
+                        const approx_options &given, int64_t done, int64_t queries) {
+  constexpr int64_t kFirstTurn = 64;
+  constexpr int64_t kGrowth = 4;
+  const auto began = std::chrono::steady_clock::now();
+  const int64_t count = std::ssize(search.ledgers);
+  search.putOff.resize(count);
+  for (search.turn = given.timeout > 0 && count > 1 ? kFirstTurn : INT64_MAX;;
+       search.turn *= kGrowth) {
+    const approx_options options = withTimeLeft(given, began);
+    Executor executor(verifier, options, needs);
+    Frontier frontier(executor, count, INT64_MAX);
+    executor.run(
+        Executor::Job{queries, [&](Worker &worker) { Weigher(search, frontier, worker).run(); },
+                      [&] { return done + search.over.load(); }, [&] { frontier.close(); }});
+    // The frontier itself cancels a round that is over.
+    const bool isOver = search.over == count;
+    if (!frontier.isProved() || isOver ||
+        std::ranges::all_of(search.putOff, &std::vector<Subproblem>::empty))
+      return {0, frontier.isProved() || isOver ? APPROX_ENDING_DONE : executor.status(),
+              "branch-and-bound", executor.device().name()};
+  }
+}
+
 } // namespace
 
 void weighBoxes(approx_verifier &verifier, const ProbabilityProblem &problem,
@@ -170,42 +223,36 @@ void weighBoxes(approx_verifier &verifier, const ProbabilityProblem &problem,
   const int64_t spare =
       std::max<int64_t>(limit - given.memory_held - leastMemory(verifier.module, needs, 32), 0);
   const int64_t room = std::min(spare / 2, kMostRoom);
-  // Queries that are searched together share the time fairly, and an eighth of the room.
+  // Queries that are searched together have an eighth of the room for their ledgers.
   const int64_t ledgerBytes = 4096 + 64 * problem.events() + 16 * problem.module.input_size +
-                              32 * problem.coordinates * (APPROX_MOST_VIOLATIONS + 1);
+                              32 * problem.coordinates * (APPROX_MOST_BOXES + 2);
   const int64_t together = std::max<int64_t>(room / 8 / ledgerBytes, 1);
-  bool isCancelled = false;
+  static constexpr int32_t kCancelled = 1;
+  approx_options whole = given;
   for (int64_t first = shard.first; first < shard.end; first += together) {
     const int64_t end = std::min(first + together, shard.end);
     const std::vector<int64_t> labels =
-        labelsOf(verifier, problem, first, end, withTimeLeft(given, began));
-    approx_options options = withTimeLeft(given, began);
+        labelsOf(verifier, problem, first, end, withTimeLeft(whole, began));
+    approx_options options = withTimeLeft(whole, began);
     options.memory_held += room;
-    Executor executor(verifier, options, needs);
-    Search search{problem, plan, Frontier(executor, end - first, INT64_MAX), room - room / 8};
+    if (options.timeout > DBL_MIN)
+      options.timeout *= static_cast<double>(end - first) / static_cast<double>(shard.end - first);
+    if (problem.usesLabel() && std::ranges::min(labels) < 0) // A stop came before they were found.
+      options.timeout = DBL_MIN;
+    Search search{problem, plan, room - room / 8};
     for (int64_t query = first; query < end; ++query) {
       const bool isMapped = problem.request.report && query - shard.first < kMappedQueries;
       search.ledgers.emplace_back(problem, query, labels[query - first], isMapped).patience =
           patienceFor(needs, problem, given);
     }
-    // The frontier itself cancels the call when it runs out of boxes.
-    if (isCancelled || (problem.usesLabel() && std::ranges::min(labels) < 0))
-      executor.cancel();
-    else
-      executor.run(Executor::Job{shard.size(),
-                                 [&](Worker &worker) { Weigher(search, worker).run(); },
-                                 [&] { return first - shard.first + search.over.load(); },
-                                 [&] { search.frontier.close(); }});
-    const approx_ending late = limitReached(given, began);
-    const bool wasStopped = !search.frontier.isProved() && search.over < end - first;
-    isCancelled |= wasStopped && late != APPROX_ENDING_TIMEOUT;
-    const approx_ending stop = !wasStopped   ? APPROX_ENDING_DONE
-                               : isCancelled ? APPROX_ENDING_CANCELLED
-                                             : late;
+    const approx_result ran =
+        runRounds(verifier, search, needs, options, first - shard.first, shard.size());
+    if (ran.ending == APPROX_ENDING_CANCELLED)
+      whole.cancel = &kCancelled;
     for (Ledger &ledger : search.ledgers) {
-      Estimate estimate = ledger.close(stop);
-      estimate.common.method = "branch-and-bound";
-      estimate.common.device = executor.device().name();
+      Estimate estimate = ledger.close(ran.ending);
+      estimate.common.method = ran.method;
+      estimate.common.device = ran.device;
       deliver(estimate);
     }
   }
