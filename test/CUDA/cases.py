@@ -5,6 +5,7 @@ that every skeleton meets partial tiles, several tiles, and each kind of term.""
 import argparse
 import json
 import random
+import struct
 import sys
 from pathlib import Path
 
@@ -87,6 +88,14 @@ class Folder(Product):
     def points(self, name, rng, count, size):
         return self.table(name, [[rng.gauss(0, 1) for _ in range(size)] for _ in range(count)])
 
+    def singles(self, name, rows):
+        """A .npy file of float32."""
+        header = repr({"descr": "<f4", "fortran_order": False, "shape": (len(rows), len(rows[0]))})
+        numbers = b"".join(struct.pack(f"<{len(row)}f", *row) for row in rows)
+        path = self.directory / f"{name}.npy"
+        path.write_bytes(b"\x93NUMPY\1\0\x76\0" + f"{header:117}\n".encode() + numbers)
+        return path
+
 
 def add_segments(folder, rng):
     network = image_network(rng)
@@ -144,6 +153,10 @@ def add_batches(folder, rng):
     # Its whole program is one launch, whose blocks each serve several queries.
     region = ["bounds", "--center", folder.points("more", rng, 20, 12), "--eps", 0.3]
     folder.ask("smooth", "batch", 1e-3, *region, "--precision", "f32")
+    # The card itself widens float32 arrays.
+    centers, radii = ([[rng.random() for _ in range(12)] for _ in range(20)] for _ in range(2))
+    region = ["--center", folder.singles("centers", centers), "--eps", folder.singles("eps", radii)]
+    folder.ask("smooth", "singles", 1e-9, "bounds", *region, "--precision", "f64")
 
 
 def add_searches(folder, rng):

@@ -19,6 +19,31 @@ FOLDER, SIMULATOR, COMPILER = (Path(word).resolve() for word in sys.argv[1:4])
 CASES = agree.read_cases(FOLDER)
 MEGABYTE = 1 << 20
 
+NESTED_CALLS = """
+#include "smooth.h"
+static approx_verifier *verifier;
+static int calls, answers;
+static int count(void *context, const approx_bounds_result *result) { return !++answers; }
+static void bound(int method, approx_options options) {
+  const double center[12] = {0}, eps = 0.1;
+  approx_bounds_request request = {.effort.method = method};
+  request.region.center = (approx_array){center, APPROX_FLOAT64, 1, 12};
+  request.region.eps = (approx_array){&eps, APPROX_FLOAT64, 1, 1};
+  options.device = APPROX_DEVICE_CUDA;
+  approx_bounds(verifier, &request, &options, count, 0, 0);
+}
+static int progress(void *context, int64_t done, int64_t total) {
+  if (!calls++)
+    bound(APPROX_METHOD_IBP, (approx_options){0});
+  return 0;
+}
+int main(void) {
+  approx_create(&smooth_module, &verifier, 0);
+  bound(APPROX_METHOD_CROWN, (approx_options){.progress = progress});
+  return answers != 2;
+}
+"""
+
 
 def is_installed(library):
     with contextlib.suppress(OSError):
@@ -93,6 +118,15 @@ class Compilers(Simulated):
         done = self.start("image-above", *words, nvrtc_milliseconds=300)
         for record in agree.records(done):
             self.assertEqual((set(record["lower"]), set(record["upper"])), ({0}, {1}))
+
+    def test_a_callback_may_call_again_while_a_program_compiles(self):
+        emit = ["--emit=library", "--analyses=bounds", "-o", "libsmooth.a"]
+        subprocess.run([COMPILER, FOLDER / "smooth.mlir", *emit], cwd=self.cache, check=True)
+        (self.cache / "nested.c").write_text(NESTED_CALLS)
+        subprocess.run(["cc", "nested.c", "libsmooth.a", "-lm"], cwd=self.cache, check=True)
+        environment = self.environment(nvrtc_milliseconds=500)
+        done = subprocess.run(self.cache / "a.out", env=environment, timeout=agree.SECONDS_TO_HANG)
+        self.assertEqual(done.returncode, 0)
 
 
 class Failures(Simulated):

@@ -30,7 +30,7 @@ void Batch::layOut(Records &records, std::span<const approx_field> declared, int
     if (place.bound && std::ssize(place.bound->numbers) != declared[i].size)
       throw brokenModule(concat("gives \"", declared[i].name, "\" two sizes"));
     place.offset = records.size;
-    place.count = place.bound || place.loan.data
+    place.count = place.bound || loans.contains(records.fields[i])
                       ? 0
                       : declared[i].size * (declared[i].has_rows ? place.rows : 1);
     records.size += static_cast<int64_t>(place.count);

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -33,9 +34,16 @@ public:
 
   /// Has a card read a real argument from the caller's own array, whose rows must lie side by side.
   /// One row serves every query, and one column every number. An empty array undoes that.
-  void lend(Field field, const approx_array &array) { placeOf(field).loan = array; }
+  void lend(Field field, const approx_array &array) {
+    if (array.data)
+      loans[field] = array;
+    else
+      loans.erase(field);
+  }
 
-  const approx_array &loanOf(Field field) const { return places[static_cast<size_t>(field)].loan; }
+  approx_array loanOf(Field field) const {
+    return loans.contains(field) ? loans.at(field) : approx_array{};
+  }
 
   /// Starts a new batch, whose queries all count as stopped until a device has run them.
   void reset(int64_t queries, int64_t eventsPerQuery = 0);
@@ -85,13 +93,13 @@ private:
     size_t count = 0;
     int64_t rows = 0;
     Buffer *bound = nullptr;
-    approx_array loan{};
   };
 
   Place &placeOf(Field field) { return places[static_cast<size_t>(field)]; }
   void layOut(Records &records, std::span<const approx_field> declared, int64_t queries);
 
   std::array<Place, kFieldNames.size()> places;
+  std::map<Field, approx_array> loans;
   std::vector<approx_outcome> outcomes;
   std::unique_ptr<approx_event[]> allEvents;
   int64_t eventCapacity = 0;

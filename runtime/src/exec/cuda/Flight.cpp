@@ -113,7 +113,7 @@ void Flight::send(const Seats &seats) {
   card.driver.queueUpload(arguments, &batch.arguments.numbers[seats.first * batch.arguments.size],
                           argumentBytes, lane.stream);
   for (size_t i = 0; i < batch.arguments.fields.size(); ++i)
-    if (const approx_array &loan = batch.loanOf(batch.arguments.fields[i]); loan.data) {
+    if (const approx_array loan = batch.loanOf(batch.arguments.fields[i]); loan.data) {
       launch.buffers.arguments[i] = sendLoan(loan, seats);
       launch.singles |= uint64_t{loan.type == APPROX_FLOAT32} << i;
       launch.uniforms |= uint64_t{loan.columns == 1} << i;
