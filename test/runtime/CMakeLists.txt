@@ -8,9 +8,8 @@ target_link_libraries(mock-verifier PRIVATE ApproxVerifierMain ApproxMockModule)
 
 add_executable(runtime-test
   ApiTest.cpp BoundsTest.cpp CommandLineTest.cpp CompleteTest.cpp FormatsTest.cpp FromC.c
-  HalfSpaceTest.cpp ImageTest.cpp
-  MemoryTest.cpp MockBounds.cpp NumericTest.cpp PackingTest.cpp SegmentMathTest.cpp
-  SpansTest.cpp VerifyTest.cpp)
+  HalfSpaceTest.cpp ImageTest.cpp MemoryTest.cpp MockBounds.cpp NumericTest.cpp PackingTest.cpp
+  ProbabilityTest.cpp SegmentMathTest.cpp SpansTest.cpp VerifyTest.cpp)
 target_link_libraries(runtime-test
   PRIVATE ApproxRuntime ApproxMockModule GTest::gmock_main gmpxx gmp)
 target_compile_options(runtime-test PRIVATE -O0) # It builds in half the time.

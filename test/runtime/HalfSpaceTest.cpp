@@ -115,6 +115,14 @@ TEST(HalfSpace, ACoveringPlaneIsNegativeOnlyWhereBothAre) {
       ASSERT_LT(std::max(one.at(point), other.at(point)), 0);
       ++negative;
     }
+    // The chord touches the larger plane at a corner, so only rounding is left there.
+    for (const int x : {-1, 1})
+      for (const int y : {-1, 1}) {
+        const auto exactly = [&](const verify::AffineBound &affine) -> mpq_class {
+          return mpq_class(affine.constant) + x * affine.slopes[0] + y * affine.slopes[1];
+        };
+        ASSERT_TRUE(exactly(both) >= exactly(one)) << trial;
+      }
   }
   EXPECT_GT(negative, 4000);
 }

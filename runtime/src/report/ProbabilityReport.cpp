@@ -109,8 +109,8 @@ Markup ProbabilityReporter::tableOf(std::span<const approx_proved_box> boxes,
     headings.emplace_back(axisName(input, axis));
   std::vector<html::Cells> rows;
   for (const approx_proved_box &box : boxes) {
-    html::Cells &cells =
-        rows.emplace_back(html::Cells{eventName(result, box.event), about(box.mass)});
+    html::Cells &cells = rows.emplace_back(
+        html::Cells{eventName(result, box.event), element("span", about(box.mass), "number")});
     for (size_t axis = 0; axis < shown; ++axis) {
       const size_t k = input.coordinateOf(axis);
       cells.push_back(
