@@ -183,7 +183,7 @@ def random_case(index, product, rng):
 
 
 def memory_case(product, rng):
-    """With no room for the boxes that wait, it goes depth first, again and again, and meets the width."""
+    """With no room for the boxes that wait, it goes depth first, and still meets the width."""
     model = Perceptron.random(rng, 2, 16)
     verifier = product.compile(model.network, "--analyses=probability")
     least = verifier.least_memory("probability", "--lower=0,0", "--upper=1,1", "--above=0")
@@ -224,7 +224,7 @@ def normal_case(product, rng):
 
 
 def decimals_case(product, rng):
-    """The origin and the directions nearly cancel, so their rounding is far larger than the input's."""
+    """The origin and the directions nearly cancel, so their rounding far exceeds the input's."""
     verifier = product.compile(Network(2).dense([[1.0], [0.0]]), "--analyses=probability")
     origin, offset, step = Fraction("-1e12") + Fraction("0.1"), Fraction("1e13"), Fraction("0.1")
     for upper in ("10000000000001,0", "10000000000001,1"):

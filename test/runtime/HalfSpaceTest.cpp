@@ -35,7 +35,7 @@ mpq_class exactShare(double constant, const std::vector<double> &slopes) {
 long double tailOf(long double z) { return std::erfc(z / std::numbers::sqrt2_v<long double>) / 2; }
 
 TEST(HalfSpace, UniformShareIsBelowTheExactOneAndNearIt) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> unit(-1, 1);
   for (int trial = 0; trial < 3000; ++trial) {
     const int spread = trial % 3 * 6; // Slopes of different sizes make the sum cancel.
@@ -77,7 +77,7 @@ TEST(HalfSpace, NothingFollowsFromAPlaneThatIsNotFinite) {
 }
 
 TEST(HalfSpace, NormalSharesAllowForTheDensity) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2); // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> unit(-1, 1);
   for (int trial = 0; trial < 3000; ++trial) {
     const double half = std::ldexp(3, -(trial % 12));
@@ -100,7 +100,7 @@ TEST(HalfSpace, NormalSharesAllowForTheDensity) {
 }
 
 TEST(HalfSpace, ACoveringPlaneIsNegativeOnlyWhereBothAre) {
-  std::mt19937_64 random(3);
+  std::mt19937_64 random(3); // NOLINT(bugprone-random-generator-seed)
   std::uniform_real_distribution<double> unit(-1, 1);
   int negative = 0;
   for (int trial = 0; trial < 20000; ++trial) {

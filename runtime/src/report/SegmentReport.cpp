@@ -5,9 +5,6 @@
 namespace approx::runtime {
 namespace {
 
-using html::element;
-using html::Markup;
-
 constexpr size_t kMostDetailed = 6;
 constexpr size_t kMostCurves = 10;
 constexpr int kBarWidth = 320;

@@ -12,7 +12,7 @@ void Map::paint(Box box, const std::function<approx_truth(const Box &)> &truthOn
   if (box.width(0) < cell || box.width(1) < cell)
     return;
   if (const approx_truth truth = truthOn(box); truth != APPROX_UNKNOWN) {
-    for (int row = placeOf(box.lower[1]); row < placeOf(box.upper[1]); ++row)
+    for (int64_t row = placeOf(box.lower[1]); row < placeOf(box.upper[1]); ++row)
       std::fill(cells.begin() + row * kSide + placeOf(box.lower[0]),
                 cells.begin() + row * kSide + placeOf(box.upper[0]), static_cast<int8_t>(truth));
     return;

@@ -33,7 +33,7 @@ std::optional<Box> cornerBelow(Box box, const verify::AffineBound &plane) {
   for (const double slope : plane.slopes)
     size += std::abs(slope);
   const double share = std::floor(kSteps * (size - plane.constant) / (2 * size) - 0.5) / kSteps;
-  if (!(share > 0 && share < 1))
+  if (!(share > 0) || share >= 1)
     return std::nullopt;
   for (size_t i = 0; i < box.size(); ++i)
     if (plane.slopes[i] > 0)
