@@ -82,13 +82,6 @@ double boundedShare(double distance, std::span<const double> widths) {
   return 1 - std::min(chernoff, normalTail(z).upper + skew) - sumError(2, 1);
 }
 
-double sizeOf(std::span<const double> slopes) {
-  double size = 0;
-  for (const double slope : slopes)
-    size += std::abs(slope);
-  return size;
-}
-
 /// The coordinates whose intervals are still even about 0 count as normal, less their tails. The
 /// others count as being where it is worst.
 double wholeNormalShare(double constant, std::span<const double> slopes,
@@ -112,6 +105,13 @@ double wholeNormalShare(double constant, std::span<const double> slopes,
 
 } // namespace
 
+double steepnessOf(std::span<const double> slopes) {
+  double size = 0;
+  for (const double slope : slopes)
+    size += std::abs(slope);
+  return size;
+}
+
 // The argument's rounding counts for more, the steeper the tail is.
 Interval normalTail(double z) {
   z = std::clamp(z, -30.0, 30.0);
@@ -134,7 +134,7 @@ double unevenness(Interval ends) {
 }
 
 double uniformShareBelow(double constant, std::span<const double> slopes) {
-  const double size = sizeOf(slopes);
+  const double size = steepnessOf(slopes);
   const double covering = 1 + sumError(std::ssize(slopes) + 2, 1);
   if (constant < -size * covering)
     return 1;
@@ -154,7 +154,7 @@ double uniformShareBelow(double constant, std::span<const double> slopes) {
 
 double normalShareBelow(double constant, std::span<const double> slopes,
                         std::span<const double> lower, std::span<const double> upper) {
-  const double size = sizeOf(slopes);
+  const double size = steepnessOf(slopes);
   constant += sumError(2 * std::ssize(slopes) + 4, std::abs(constant) + size) + DBL_MIN;
   if (constant < -size || !(constant < size))
     return constant < -size ? 1 : 0;

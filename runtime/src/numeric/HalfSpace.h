@@ -5,6 +5,9 @@
 
 namespace approx::runtime {
 
+/// The sum of their sizes, rounded to nearest at each step.
+double steepnessOf(std::span<const double> slopes);
+
 /// Encloses the probability that a standard normal variable exceeds z.
 Interval normalTail(double z);
 

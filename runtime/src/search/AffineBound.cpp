@@ -1,5 +1,7 @@
 #include "search/AffineBound.h"
 
+#include "numeric/HalfSpace.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -8,9 +10,7 @@ namespace approx::runtime::verify {
 void AffineBound::allowForRounding(double size, int64_t steps) {
   constexpr double kHuge = 1e200;
   constexpr double kUnderflow = 1e-180; // Even a slope's, times the largest input.
-  double steepness = 0;
-  for (const double slope : slopes)
-    steepness += std::abs(slope);
+  const double steepness = steepnessOf(slopes);
   // A mixture rounds once for each affine bound, a top once for each input, and a cut a few times.
   const int64_t roundings = steps + 2 * std::ssize(slopes) + int64_t{kMostMixed} + 16;
   constant += sumError(2 * roundings, size) + kUnderflow;
@@ -31,12 +31,8 @@ void AffineBound::allowForRounding(const Box &box, int64_t moreMixed) {
 // With d the other less this, the larger is this plus relu(d), and a chord lies above that. Scaling
 // the other to the same steepness first keeps d small where the two are nearly parallel.
 void AffineBound::cover(const AffineBound &other) {
-  const auto steepnessOf = [](const AffineBound &affine) {
-    return std::transform_reduce(affine.slopes.begin(), affine.slopes.end(), 0.0, std::plus(),
-                                 [](double slope) { return std::abs(slope); });
-  };
-  const double steepness = steepnessOf(*this);
-  const double scale = steepness / steepnessOf(other);
+  const double steepness = steepnessOf(slopes);
+  const double scale = steepness / steepnessOf(other.slopes);
   const double middle = scale * other.constant - constant;
   double reach = 0;
   for (size_t i = 0; i < slopes.size(); ++i)

@@ -29,9 +29,7 @@ Box scaledWithin(const Box &whole, Box part) {
 /// A corner of the box in which the plane is probably negative, if it has one.
 std::optional<Box> cornerBelow(Box box, const verify::AffineBound &plane) {
   constexpr double kSteps = 1024; // So that the corner's ends are short numbers.
-  double size = 0;
-  for (const double slope : plane.slopes)
-    size += std::abs(slope);
+  const double size = steepnessOf(plane.slopes);
   const double share = std::floor(kSteps * (size - plane.constant) / (2 * size) - 0.5) / kSteps;
   if (!(share > 0) || share >= 1)
     return std::nullopt;
@@ -130,8 +128,7 @@ void Scales::guide(Subproblem &box, double undecidedShare, std::span<const Plane
     if (chances[pair.atom].isDecided())
       continue;
     box.excess += pair.gap();
-    for (const double slope : pair.above.slopes)
-      steepness += std::abs(slope);
+    steepness += steepnessOf(pair.above.slopes);
     for (size_t axis = 0; axis < leaning.size(); ++axis)
       leaning[axis] +=
           std::abs(pair.above.slopes[axis]) + std::abs(pair.aboveOpposite.slopes[axis]);
