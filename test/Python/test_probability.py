@@ -40,9 +40,10 @@ class Probability(unittest.TestCase):
         self.assertTrue(actions(np.concatenate([boxes[:, 2:5], boxes[:, 5:]])).all())
 
     def test_a_requirement_ends_the_search_once_it_is_decided(self):
-        whole = controller().probability(**RANGE, label=0, width=1e-4)
+        # With several threads, the count of runs depends on how they are scheduled.
+        whole = controller().probability(**RANGE, label=0, width=1e-4, threads=1)
         for required in (whole.lower[0, 0] - 0.1, whole.upper[0, 0] + 0.1):
-            found = controller().probability(**RANGE, label=0, require=required)
+            found = controller().probability(**RANGE, label=0, require=required, threads=1)
             self.assertEqual(found.ending, ["done"])
             self.assertFalse(found.lower[0, 0] < required <= found.upper[0, 0])
             self.assertEqual((found.met[0], found.disproved[0]), (required < 0.3, required > 0.3))
