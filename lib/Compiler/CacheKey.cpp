@@ -56,8 +56,9 @@ std::string cacheKey(ArrayRef<Model> models, const CompileOptions &options,
                      const cpu::Machine &machine) {
   Key key;
   addCompilation(key, "output", options, machine);
-  const auto &[inputShape, cut, inputs, fixed] = options.import;
-  key.add(options.emit, ArrayRef(inputShape), cut, ArrayRef(inputs), ArrayRef(fixed));
+  const auto &[inputShape, cut, inputs, fixed, arithmetic, subtracted] = options.import;
+  key.add(options.emit, ArrayRef(inputShape), cut, ArrayRef(inputs), ArrayRef(fixed), arithmetic,
+          subtracted);
   const bool isUsual = importsAsUsual(models, options.networks, options.import);
   const auto networks = isUsual ? ArrayRef<DeclaredNetwork>() : ArrayRef(options.networks);
   key.add(networks.size());

@@ -58,7 +58,7 @@ void addChoice(CLI::App &app, const std::string &flag, Enum &target,
       ->check(CLI::IsMember(choices));
 }
 
-void addOptions(CLI::App &app, CompileOptions &options) {
+void addOptions(CLI::App &app, CompileOptions &options, std::vector<std::string> &subtracted) {
   app.add_option("models", options.inputs, "ONNX files. Several are chained, output to input")
       ->required();
   app.add_option("-o", options.output,
@@ -100,6 +100,11 @@ void addOptions(CLI::App &app, CompileOptions &options) {
                  "Compile the networks, hidden values and sizes that this file declares. "
                  "Give each model as NAME=MODEL.onnx")
       ->check([](const std::string &path) { return path.empty() ? "needs a file" : ""; });
+  app.add_option("--minus", subtracted,
+                 "Verify the difference from this model, which has the same inputs. Several are "
+                 "chained")
+      ->allow_extra_args(false)
+      ->excludes("--vnnlib");
   app.add_option("--depfile", options.depfile, "Also list the files read there, for Make or Ninja");
   app.set_version_flag("--version", "approx-opt " APPROX_VERSION);
   app.add_flag_callback(
@@ -131,6 +136,8 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
            {"--vnnlib", imports, "on a .mlir file"},
            {"--input", imports, "on a .mlir file"},
            {"--fix", imports, "on a .mlir file"},
+           {"--minus", imports, "on a .mlir file"},
+           {"--arithmetic", imports, "on a .mlir file"},
            {"--depfile", options.output != "-", "without -o FILE"},
            {"--cache", imports, "on a .mlir file"},
            {"--cache", options.emit == Emit::Verifier || options.emit == Emit::Module,
@@ -182,6 +189,10 @@ void addImportOptions(CLI::App &app, ImportOptions &options) {
       ->allow_extra_args(false);
   app.add_option("--output", options.output, "Cut the graph at the value of this name")
       ->check(checkNamed);
+  addChoice<Arithmetic>(app, "--arithmetic", options.arithmetic,
+                        {{"real", Arithmetic::Real}, {"deployed", Arithmetic::Deployed}},
+                        "With deployed, bounds also cover the rounding of an inference engine "
+                        "(default: real, unless a VNN-LIB file declares a float type)");
 }
 
 int runCommandLine(int argc, char **argv) {
@@ -191,7 +202,8 @@ int runCommandLine(int argc, char **argv) {
       return *status;
   CompileOptions options;
   CLI::App app("Compiles a neural network into its own verifier.", "approx-opt");
-  addOptions(app, options);
+  std::vector<std::string> subtracted;
+  addOptions(app, options, subtracted);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError &error) {
@@ -205,6 +217,8 @@ int runCommandLine(int argc, char **argv) {
     options.name = defaultName(options);
   if (const ExitStatus status = refuseIdleOptions(app, options))
     return status;
+  append_range(options.inputs, subtracted);
+  options.import.subtracted = subtracted.size();
   return compile(options);
 }
 

@@ -198,7 +198,7 @@ private:
 Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model &model,
              const ImportOptions &options) {
   // A new option does not compile until it is applied here too.
-  const auto &[inputShape, cut, inputs, fixed] = options;
+  const auto &[inputShape, cut, inputs, fixed, arithmetic, subtracted] = options;
   Graph graph = *model.graph;
   if (inputs.empty() && fixed.empty())
     freeStoredInputs(graph, model, declared);

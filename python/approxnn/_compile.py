@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 from approxnn import _source
 from approxnn._arrays import as_floats
@@ -28,6 +28,7 @@ def compile(
     fix: Mapping[str, Any] | None = None,
     output: str | None = None,
     vnnlib: str | os.PathLike[str] | None = None,
+    arithmetic: Literal["real", "deployed"] | None = None,
     cache: bool = True,
 ) -> Verifier:
     """Compiles models, chained output to input, or finds them in the cache.
@@ -56,6 +57,8 @@ def compile(
     cuts += [_fixing(name, value) for name, value in (fix or {}).items()]
     if output is not None:
         cuts.append(f"--output={output}")
+    if arithmetic is not None:
+        cuts.append(f"--arithmetic={arithmetic}")
     with tempfile.TemporaryDirectory() as scratch:
         compiler = _Compiler(Path(scratch), cache)
         if vnnlib is not None:

@@ -30,6 +30,13 @@ struct Model {
   std::shared_ptr<const importer::Graph> graph;
 };
 
+enum class Arithmetic {
+  /// The function that the weights define over the reals.
+  Real,
+  /// Whatever an engine may give that computes each node in its declared type.
+  Deployed,
+};
+
 struct ImportOptions {
   /// The shape of the first model's input, where the file leaves sizes unknown.
   std::vector<int64_t> inputShape;
@@ -39,6 +46,9 @@ struct ImportOptions {
   std::vector<std::string> inputs;
   /// Inputs of the first model that become constants, each as NAME=1,2,3.
   std::vector<std::string> fixed;
+  Arithmetic arithmetic = Arithmetic::Real;
+  /// How many of the last models form a chain of their own, which is subtracted from the others'.
+  size_t subtracted = 0;
 };
 
 /// The oldest and the newest.
