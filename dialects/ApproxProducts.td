@@ -15,7 +15,7 @@ def Approx_ProductOp : Approx_TypedOp<"product", "$a `,` $b"> {
     ```
   }];
   let arguments = (ins Approx_PointOrBox:$a, Approx_PointOrBox:$b, ElementsAttr:$left,
-                       ElementsAttr:$right);
+                       ElementsAttr:$right, OptionalAttr<Net_Slack>:$slack);
   let results = (outs Approx_PointOrBox:$result);
 }
 
@@ -59,7 +59,7 @@ def Approx_LineariseProductOp : Approx_TypedOp<"linearise_product", "$a `,` $b">
     ```
   }];
   let arguments = (ins Approx_BoxType:$a, Approx_BoxType:$b, ElementsAttr:$left,
-                       ElementsAttr:$right);
+                       ElementsAttr:$right, OptionalAttr<Net_Slack>:$slack);
   let results = (outs Approx_WeightsType:$on_a, Approx_WeightsType:$on_b,
                       Approx_BoxType:$remainder);
 }

@@ -43,7 +43,7 @@ def Net_ProductOp : Net_Op<"product"> {
     Neuron `n` of the result is the sum over `k` of `a[left[n][k]] * b[right[n][k]]`, where neurons
     are counted in row-major order. A pair of -1 is left out. No other pair occurs twice, and no row
     of a table names a neuron twice. So this is `Mul` with its broadcasting, and a matrix product of
-    two variables.
+    two variables. With `slack`, each term may be off by that share of its size.
 
     ```mlir
     %dot = net.product %a, %b {left = dense<[[0, 1]]> : tensor<1x2xi32>,
@@ -51,8 +51,12 @@ def Net_ProductOp : Net_Op<"product"> {
         : (tensor<1x2xf64>, tensor<1x2xf64>) -> tensor<1x1xf64>
     ```
   }];
-  let arguments = (ins Net_Value:$a, Net_Value:$b, ElementsAttr:$left, ElementsAttr:$right);
+  let arguments = (ins Net_Value:$a, Net_Value:$b, ElementsAttr:$left, ElementsAttr:$right,
+                       OptionalAttr<Net_Slack>:$slack);
   let results = (outs Net_Value:$result);
+  let builders = [OpBuilder<(ins "::mlir::Type":$type, "::mlir::Value":$a, "::mlir::Value":$b,
+                                 "::mlir::ElementsAttr":$left, "::mlir::ElementsAttr":$right),
+                            [{ build($_builder, $_state, type, a, b, left, right, nullptr); }]>];
   let assemblyFormat = "$a `,` $b attr-dict `:` functional-type(operands, results)";
   let hasVerifier = 1;
 }

@@ -75,6 +75,9 @@ def Net_GridAttr : AttrDef<Net_Dialect, "Grid"> {
   let constBuilderCall = "::approx::net::GridAttr::get($_builder.getContext(), $0)";
 }
 
+def Net_Slack : ConfinedAttr<F64Attr, [AttrConstraint<
+    CPred<"::llvm::cast<::mlir::FloatAttr>($_self).getValueAsDouble() >= 0">, "that is not negative">]>;
+
 def Net_Terms : TypedArrayAttrBase<Net_TermAttr, "one term for each input">;
 
 def Net_ActivationAttr : AttrDef<Net_Dialect, "Activation"> {

@@ -78,7 +78,8 @@ void addAllowance(const Network &network, const SlopeLayout &slopes) {
               net::pairsOf(term, net::shapeOf(use.get()), net::shapeOf(result));
           change = abstract::ProductOp::create(
               builder, abstractType<BoxType>(result), change,
-              given(SlopeLayout::modelOfPartials(&use), slopes.partials.lookup(&use)), left, right);
+              given(SlopeLayout::modelOfPartials(&use), slopes.partials.lookup(&use)), left, right,
+              /*slack=*/nullptr);
           term = net::TermAttr::identity(context, net::shapeOf(result));
         }
         inputs.push_back(change);

@@ -46,7 +46,7 @@ private:
           (function && hasPiece(activations().find(function)->pieces(), Bend::Undefined));
       return isPartial ? WalkResult::interrupt() : WalkResult::advance();
     };
-    return !program.walk(check).wasInterrupted();
+    return !net::limitAround(program) && !program.walk(check).wasInterrupted();
   }
 
   /// Each step tallies one number for each neuron, and so does loading the rows.

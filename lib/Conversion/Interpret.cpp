@@ -113,7 +113,7 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
       return failure();
     const Network &network = *laidOut;
     Builders wanted = buildersFor(analyses);
-    if (network.firstSteps())
+    if (network.firstSteps() || net::limitAround(module))
       wanted.remove(addJacobian);
     OpPassManager differentiation(ModuleOp::getOperationName());
     differentiation.addPass(createDifferentiatePass());

@@ -16,15 +16,20 @@ bool isLayer(Operation *op) {
   return net::hasTerms(op) || isNeuronwise(op) || isa<net::GivenOp>(op);
 }
 
-/// Whether its stored numbers are the model's, and evaluating it only adds, multiplies and selects.
+/// And selects.
+bool onlyAddsAndMultiplies(Operation *layer) {
+  auto activation = dyn_cast<net::ActivationOp>(layer);
+  const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
+  return isa<net::LinearOp, net::ProductOp>(layer) || (facts && isPiecewiseLinear(facts->pieces()));
+}
+
+/// Whether it does only that, and its stored numbers are the model's.
 bool isExact(Operation *layer) {
   if (auto linear = dyn_cast<net::LinearOp>(layer))
     return !linear.getBiasRadiusAttr() &&
            llvm::all_of(linear.getTerms().getAsRange<net::TermAttr>(),
                         [](net::TermAttr term) { return term.relativeError() == 0; });
-  auto activation = dyn_cast<net::ActivationOp>(layer);
-  const auto facts = activation ? activations().find(activation.getFunction()) : nullptr;
-  return isa<net::ProductOp>(layer) || (facts && isPiecewiseLinear(facts->pieces()));
+  return onlyAddsAndMultiplies(layer);
 }
 
 /// Wherever it is defined.
@@ -180,18 +185,22 @@ std::string Network::describe(ArrayAttr pictures) const {
       weights += term.getMatrices().getNumElements();
   }
   const auto list = [&](StringRef name) { return function->getAttrOfType<ArrayAttr>(name); };
+  const std::optional<double> limit = net::limitAround(function);
   json::Object fields{{"version", APPROX_VERSION},
                       {"models", describeTexts(list(net::kModels))},
                       {"sha256", describeTexts(list(net::kSha256))},
-                      {"arithmetic", "real"},
+                      {"arithmetic", limit ? "deployed" : "real"},
                       {"inputs", describeTensors(list(net::kInputs), "input", inputSize())},
                       {"outputs", describeTensors(list(net::kOutputs), "output", outputSize())},
                       {"pictures", pictures ? describeTensors(pictures, "", 0) : json::Array()},
                       {"layers", linears},
                       {"neurons", neurons},
                       {"weights", weights},
-                      {"exact", llvm::all_of(layers, isExact)},
-                      {"continuous", llvm::all_of(layers, isContinuous)}};
+                      {"piecewise", llvm::all_of(layers, onlyAddsAndMultiplies)},
+                      {"exact", !limit && llvm::all_of(layers, isExact)},
+                      {"continuous", !limit && llvm::all_of(layers, isContinuous)}};
+  if (limit)
+    fields["limit"] = *limit;
   if (net::ActivationOp steps = firstSteps()) {
     const auto name = steps->getLoc()->findInstanceOf<NameLoc>();
     fields["rounds_at"] = textOf(name ? name.getName() : steps.getFunction().getFunction());

@@ -67,10 +67,11 @@ Linearised Linearised::of(OpBuilder &builder, Operation *layer, ValueRange boxes
   const Type remainder =
       abstractType<abstract::BoxType>(layer->getResult(0), abstract::gridOf(boxes[0]).element);
   if (auto product = dyn_cast<net::ProductOp>(layer))
-    made.weights = abstract::LineariseProductOp::create(
-                       builder, layer->getLoc(), weightsLike(boxes[1]), weightsLike(boxes[0]),
-                       remainder, boxes[0], boxes[1], product.getLeft(), product.getRight())
-                       .getResults();
+    made.weights =
+        abstract::LineariseProductOp::create(
+            builder, layer->getLoc(), weightsLike(boxes[1]), weightsLike(boxes[0]), remainder,
+            boxes[0], boxes[1], product.getLeft(), product.getRight(), product.getSlackAttr())
+            .getResults();
   else
     made.weights = abstract::LineariseLogSumExpOp::create(
                        builder, layer->getLoc(), weightsLike(boxes[0]), remainder, boxes[0],
@@ -94,7 +95,7 @@ Value applyLayer(OpBuilder &builder, Operation *layer, Type result, ValueRange i
   if (isa<abstract::PointType, abstract::BoxType>(result)) {
     if (auto op = dyn_cast<net::ProductOp>(layer))
       return abstract::ProductOp::create(builder, location, result, inputs[0], inputs[1],
-                                         op.getLeft(), op.getRight());
+                                         op.getLeft(), op.getRight(), op.getSlackAttr());
     if (auto op = dyn_cast<net::LogSumExpOp>(layer))
       return abstract::LogSumExpOp::create(builder, location, result, inputs[0], op.getGroups());
     if (auto op = dyn_cast<net::LogSoftmaxOp>(layer))

@@ -37,16 +37,21 @@ Expr reachOfBall(const Body &body, Grid grid, ArrayAttr terms) {
   return select(ball > 0, ball * select(isEuclidean(body), dual(true), dual(false)), 0);
 }
 
-AffineError::AffineError(Grid grid, ArrayAttr terms, bool hasRows)
-    : rounding(grid.element), depth(depthOfSums(grid, terms, hasRows)) {
-  for (const net::TermAttr term : terms.getAsRange<net::TermAttr>())
-    inflation = std::max(inflation, 1 + rounding.ofWeights(term));
-  inflation *= rounding.covering(depth + 12);
-}
+AffineError::AffineError(Operation *layer, Grid grid, ArrayAttr terms, bool hasRows)
+    : rounding(grid.element), depth(depthOfSums(grid, terms, hasRows)), grid(grid), terms(terms),
+      limit(net::limitAround(layer)) {}
 
 Expr AffineError::operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const {
   // The share of m may underflow, and a large weight would make that matter.
-  return select(differs(r + m, 0), r + shareOf(term, roundings) * m + rounding.tiny, 0);
+  const Expr error =
+      scaled(1 + rounding.ofWeights(term), r) + shareOf(term, roundings) * m + rounding.tiny;
+  return unlessBeyond(limit, r + m, select(differs(r + m, 0), error, 0));
+}
+
+Expr AffineError::ofBall(const Body &body, function_ref<double(net::TermAttr)> share) const {
+  const double most =
+      *llvm::max_element(llvm::map_to_vector(terms.getAsRange<net::TermAttr>(), share));
+  return unlessBeyond(limit, ballOf(body), scaled(most, reachOfBall(body, grid, terms)));
 }
 
 } // namespace approx

@@ -17,7 +17,7 @@ struct Rounding {
   /// How far, as a share, the weights that a kernel uses can be from the real ones.
   double ofWeights(net::TermAttr term) const {
     const bool isNarrowed = unit > kUnitRoundoff && term.getMatrices().getElementType().isF64();
-    return term.relativeError() + (isNarrowed ? 2 * unit : 0);
+    return term.relativeError() + (isNarrowed ? 2 * unit * (1 + term.relativeError()) : 0);
   }
 
   /// A factor that covers `steps` roundings in computing a bound, its own among them.
@@ -89,11 +89,17 @@ Centred addendOf(const Body &body, Op op, llvm::ArrayRef<Buffers> operands) {
   return {body.lookup(op.getBiasAttr()), body.lookup(op.getBiasRadiusAttr())};
 }
 
+/// `error`, or a NaN if a value of this size may make a deployed network overflow.
+inline Expr unlessBeyond(std::optional<double> limit, Expr size, Expr error) {
+  return limit ? select(size <= *limit, error, NAN) : error;
+}
+
 /// The rounding of a linear layer, which is the same for boxes and zonotopes: with x within r of
-/// what was multiplied, whose size is at most m, the product is within |W| (r + share * m).
+/// what was multiplied, whose size is at most m, the product is within
+/// |W| ((1 + slack) r + share * m).
 class AffineError {
 public:
-  AffineError(Grid grid, mlir::ArrayAttr terms, bool hasRows = false);
+  AffineError(mlir::Operation *layer, Grid grid, mlir::ArrayAttr terms, bool hasRows = false);
 
   double shareOf(net::TermAttr term, int64_t roundings) const {
     return rounding.ofSum(roundings) + rounding.ofWeights(term);
@@ -103,17 +109,22 @@ public:
   Expr operand(net::TermAttr term, Expr r, Expr m, int64_t roundings) const;
   Expr operand(net::TermAttr term, Expr r, Expr m) const { return operand(term, r, m, depth); }
 
+  /// What the region's ball adds to the brackets' product, if each of its weights counts `share`.
+  Expr ofBall(const Body &body, llvm::function_ref<double(net::TermAttr)> share) const;
+
   /// The bias, with the radius of the whole layer given the brackets' product with |W|.
   Centred bias(Centred addend, Expr product) const {
     const Expr own = addend.radius + rounding.unit * abs(addend.centre) + rounding.tiny;
-    return {addend.centre, (product + own) * inflation};
+    return {addend.centre, (product + own) * rounding.covering(depth + 12)};
   }
 
   Rounding rounding;
   int64_t depth;
 
 private:
-  double inflation = 1;
+  Grid grid;
+  mlir::ArrayAttr terms;
+  std::optional<double> limit;
 };
 
 } // namespace approx

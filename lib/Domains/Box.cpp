@@ -75,7 +75,7 @@ Buffers hullOfRegion(Builder &builder, const Buffers &region) {
 
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
   const Grid grid = abstract::gridOf(op);
-  const AffineError error(grid, op.getTerms());
+  const AffineError error(op, grid, op.getTerms());
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
   spec.weights = weightsOf(op, inputs);
   const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
@@ -97,9 +97,9 @@ Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs
           return planes;
         }));
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    const Centred bias =
-        error.bias(addendOf(body, op, inputs),
-                   hasBall ? sums[1] + reachOfBall(body, grid, op.getTerms()) : sums[1]);
+    const auto whole = [&](net::TermAttr term) { return 1 + error.rounding.ofWeights(term); };
+    const Centred bias = error.bias(addendOf(body, op, inputs),
+                                    hasBall ? sums[1] + error.ofBall(body, whole) : sums[1]);
     const Interval ends = Centred{sums[0] + bias.centre, bias.radius}.ends(error.rounding);
     if (!snaps)
       return planesOf(ends);

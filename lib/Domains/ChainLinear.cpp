@@ -15,13 +15,17 @@ struct Offset {
   Expr radius;
 };
 
-/// With x within r of its chain, the computed product is within |W| (r + share * magnitude) of
-/// the true one. The bracket is a plane of its own, so the bound costs one product with |W|.
-Buffers withRoundingError(Builder &builder, const Buffers &input, double share) {
+/// With x within r of its chain, the computed product is within
+/// |W| ((1 + slack) r + (rounding + slack) magnitude) of the true one. The bracket is a plane of
+/// its own, so the bound costs one product with |W|.
+Buffers withRoundingError(Builder &builder, const Buffers &input, double rounding, double slack) {
+  const std::optional<double> limit = net::limitAround(builder.getBlock()->getParentOp());
   const Buffers widened =
       kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
         const Neuron x = Neuron::of(body, input);
-        return Exprs{x.radius + share * x.magnitude()};
+        const Expr size = x.magnitude();
+        return Exprs{unlessBeyond(limit, x.radius + size,
+                                  scaled(1 + slack, x.radius) + (rounding + slack) * size)};
       });
   return {{input.planes[0], input.planes[1], widened.planes[0]}, input.rows};
 }
@@ -34,15 +38,11 @@ Buffers affine(Builder &builder, Grid grid, ArrayAttr terms, ArrayRef<Buffers> i
   spec.weights.assign(weights);
   spec.wanted.assign(wanted);
   const double rounding = sumError(spec.depth + 1);
-  double slack = 0;
-  for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs)) {
-    spec.inputs.push_back(withRoundingError(builder, input, rounding + term.relativeError()));
-    slack = std::max(slack, term.relativeError());
-  }
+  for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs))
+    spec.inputs.push_back(withRoundingError(builder, input, rounding, term.relativeError()));
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
     const Offset bias = offset(body);
-    const Expr radius =
-        (sums[2] + (rounding * abs(bias.value) + bias.radius)) * (kInflate * (1 + slack));
+    const Expr radius = (sums[2] + (rounding * abs(bias.value) + bias.radius)) * kInflate;
     return Neuron{sums[0] + bias.value, sums[1], radius, sumOfBends(body, anyHasRows(inputs))}
         .planes();
   });

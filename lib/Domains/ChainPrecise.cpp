@@ -68,7 +68,6 @@ Buffers preciseLinear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers>
   pairs.compensated = true;
   kernel::ContractSpec rest{grid, terms, {}, {true}, depthFor(kernel::Summing::ByEdge, terms)};
   rest.wanted.assign(wanted);
-  double slack = 0;
   for (auto [term, input] : llvm::zip(terms.getAsRange<net::TermAttr>(), inputs)) {
     const Buffers operands =
         kernel::map(builder, kernel::MapSpec::as(input.planes[0]), [&](Body &body) {
@@ -76,11 +75,12 @@ Buffers preciseLinear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers>
           const Expr error =
               (kernel::compensatedError(pairs.depth) + term.relativeError()) * x.size() +
               (sumError(rest.depth) + term.relativeError()) * x.bends;
-          return Exprs{x.value.high, x.value.low, x.slope.high, x.slope.low, x.radius + error};
+          const Expr radius = unlessBeyond(net::limitAround(op), x.radius + x.size() + x.bends,
+                                           scaled(1 + term.relativeError(), x.radius) + error);
+          return Exprs{x.value.high, x.value.low, x.slope.high, x.slope.low, radius};
         });
     pairs.inputs.push_back(Buffers::of(ValueRange(operands.planes).drop_back()));
     rest.inputs.push_back({{operands.planes.back()}, input.rows});
-    slack = std::max(slack, term.relativeError());
   }
   const Buffers products =
       kernel::contract(builder, pairs, [](Body &, const Exprs &sums) { return sums; });
@@ -89,7 +89,7 @@ Buffers preciseLinear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers>
     const Centred bias = addendOf(body, op, inputs);
     const Expr radius = errors[0] + kDoubleWordError * abs(bias.centre) + bias.radius + kUnderflow;
     return PreciseNeuron{DoubleWord{sums[0], sums[1]} + widened(bias.centre),
-                         twoSum(sums[2], sums[3]), radius * (kInflate * (1 + slack)),
+                         twoSum(sums[2], sums[3]), radius * kInflate,
                          sumOfBends(body, anyHasRows(inputs))}
         .planes();
   });

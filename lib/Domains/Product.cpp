@@ -22,6 +22,17 @@ Enclosed sumOverPairs(Builder &builder, Op op, Grid result, const Buffers &a, co
                   [&](Body &body) { return SmallVector{formula(body, left, right)}; })[0];
 }
 
+/// `term`, widened by what the op's slack allows for a product of this size.
+template <typename Op>
+Enclosure withSlack(Op op, Enclosure term, function_ref<Enclosure()> size) {
+  if (!op.getSlack() || term.isEstimate)
+    return term;
+  const Enclosure largest = size();
+  const Expr error = unlessBeyond(net::limitAround(op), largest.upper,
+                                  (op.getSlackAttr().getValueAsDouble() * largest).upper);
+  return term + Enclosure{-error, error};
+}
+
 /// A finite centre, and a radius that reaches both ends from it or else is a NaN.
 Buffers centred(Builder &builder, const Buffers &box) {
   return kernel::map(builder, {kernel::gridOf(box.planes[0])}, [&](Body &body) {
@@ -36,8 +47,9 @@ Buffers centred(Builder &builder, const Buffers &box) {
 
 Buffers image(Builder &builder, abstract::ProductOp op, const Buffers &a, const Buffers &b) {
   return sumOverPairs(builder, op, abstract::gridOf(op), a, b,
-                      [](Body &body, const Buffers &left, const Buffers &right) {
-                        return enclosureIn(body, left) * enclosureIn(body, right);
+                      [&](Body &body, const Buffers &left, const Buffers &right) {
+                        const Enclosure term = enclosureIn(body, left) * enclosureIn(body, right);
+                        return withSlack(op, term, [&] { return abs(term); });
                       });
 }
 
@@ -50,13 +62,18 @@ SmallVector<Buffers> linearise(Builder &builder, abstract::LineariseProductOp op
   const Buffers aroundB = centred(builder, b);
   const Buffers remainder =
       sumOverPairs(builder, op, abstract::gridOf(op.getRemainder()), aroundA, aroundB,
-                   [](Body &body, const Buffers &left, const Buffers &right) {
+                   [&](Body &body, const Buffers &left, const Buffers &right) {
                      const auto productOf = [&](size_t plane) {
                        return Enclosure::exactly(body.get(left.planes[plane])) *
                               Enclosure::exactly(body.get(right.planes[plane]));
                      };
                      const Expr most = productOf(1).upper;
-                     return Enclosure{-most, most} - productOf(0);
+                     const auto sizeOf = [&](const Buffers &x) {
+                       return Enclosure::exactly(abs(body.get(x.planes[0]))) +
+                              Enclosure::exactly(body.get(x.planes[1]));
+                     };
+                     return withSlack(op, Enclosure{-most, most} - productOf(0),
+                                      [&] { return sizeOf(left) * sizeOf(right); });
                    });
   return {aroundB, aroundA, remainder};
 }

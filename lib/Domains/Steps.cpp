@@ -230,7 +230,7 @@ Buffers relax(Builder &builder, abstract::RelaxOp op, const Neuronwise &layer,
 
 Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs) {
   const Grid grid = abstract::gridOf(op);
-  const AffineError error(grid, op.getTerms());
+  const AffineError error(op, grid, op.getTerms());
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {true}, error.depth};
   spec.weights = weightsOf(op, inputs);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs))
@@ -241,13 +241,10 @@ Buffers offset(Builder &builder, abstract::OffsetOp op, ArrayRef<Buffers> inputs
         }));
   const bool hasBall = isa<abstract::RegionType>(op.getInputs()[0].getType());
   return kernel::contract(builder, spec, [&](Body &body, const Exprs &sums) {
-    Expr product = sums[0];
-    if (hasBall) {
-      double share = 0;
-      for (const net::TermAttr term : op.getTerms().getAsRange<net::TermAttr>())
-        share = std::max(share, error.shareOf(term, static_cast<int64_t>(op.getDepth())));
-      product = product + share * reachOfBall(body, grid, op.getTerms());
-    }
+    const auto share = [&](net::TermAttr term) {
+      return error.shareOf(term, static_cast<int64_t>(op.getDepth()));
+    };
+    const Expr product = hasBall ? sums[0] + error.ofBall(body, share) : sums[0];
     return planesOf(error.bias(addendOf(body, op, inputs), product).ends(error.rounding));
   });
 }

@@ -73,7 +73,7 @@ Buffers generators(Builder &builder, abstract::GeneratorsOp op) {
 
 Buffers linear(Builder &builder, abstract::LinearOp op, ArrayRef<Buffers> inputs) {
   const Grid grid = abstract::gridOf(op);
-  const AffineError error(grid, op.getTerms(), /*hasRows=*/true);
+  const AffineError error(op, grid, op.getTerms(), /*hasRows=*/true);
   kernel::ContractSpec spec{grid, op.getTerms(), {}, {false, true}, error.depth};
   spec.weights = weightsOf(op, inputs);
   for (auto [term, input] : llvm::zip(op.getTerms().getAsRange<net::TermAttr>(), inputs)) {

@@ -1,8 +1,10 @@
 #include "Emitter.h"
 
 #include "Elementary.h"
+#include "Engine.h"
 #include "Norms.h"
 #include "Refusal.h"
+#include "Summation.h"
 #include "approx/Activations/Activation.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
@@ -79,7 +81,10 @@ bool isKeptInDomain(net::ActivationOp op) {
 Emitter::Emitter(BlockArgument input)
     : input(input), builder(OpBuilder::atBlockEnd(input.getOwner())), location(input.getLoc()) {}
 
-void Emitter::setLocation(StringRef name) { location = NameLoc::get(builder.getStringAttr(name)); }
+void Emitter::setLocation(StringRef name) {
+  location = NameLoc::get(builder.getStringAttr(name));
+  ++nodes;
+}
 
 Value Emitter::noted(Operation *op) {
   auto activation = dyn_cast<net::ActivationOp>(op);
@@ -89,6 +94,8 @@ Value Emitter::noted(Operation *op) {
     mayBeUndefined.insert(op->getResult(0));
   if (llvm::any_of(op->getOperands(), [&](Value x) { return infinities.contains(x); }))
     passInfinitiesOn(op);
+  if (rounding)
+    markNode(op, nodes);
   return op->getResult(0);
 }
 
@@ -137,7 +144,7 @@ net::TermAttr Emitter::toAttribute(Term term) {
                        weights.floats().empty()
                            ? makeWeights(context, dims, weights.values())
                            : makeWeights(context, dims, weights.floats(), term.matrices.owner()),
-                       slack == 0 ? 0 : std::max(slack, 4 * kUnitRoundoff));
+                       slack == 0 ? term.slack : std::max(slack, 4 * kUnitRoundoff));
 }
 
 // Layout and folding drop a weight of zero. No pass drops an activation that is always zero.
@@ -200,6 +207,16 @@ Value Emitter::linear(std::vector<Term> terms, Shape shape, const Reals &bias) {
                                      neuronTable(context, bias.errors(), shape.channels)));
 }
 
+Value Emitter::summed(Value value, int64_t constants, const Reals &sizes) {
+  if (!rounding)
+    return value;
+  std::vector<double> finite = sizes.values();
+  std::ranges::replace(finite, -kInfinity, 0);
+  markRounded(value.getDefiningOp(), *rounding, constants,
+              neuronTable(builder.getContext(), finite, net::shapeOf(value).channels));
+  return value;
+}
+
 Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tensor &matrices,
                       const Dims &sites, const Tensor &bias) {
   const int64_t channels = matrices.dims().back();
@@ -209,8 +226,8 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
   std::vector<Term> terms;
   terms.push_back({arrange(x, x.dims().back()), std::move(edges), matrices});
   const Tensor offset = broadcast(bias, bias.rank() <= 1 ? Dims{channels} : dims);
-  return Tensor::variable(linear(std::move(terms), {countOf(sites), channels}, offset.elements()),
-                          dims);
+  const Value result = linear(std::move(terms), {countOf(sites), channels}, offset.elements());
+  return Tensor::variable(summed(result, 1, offset.elements()), dims);
 }
 
 Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {
@@ -234,7 +251,8 @@ Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> p
         apply("relu", {});
     }
   apply(function, parameters);
-  return Tensor::variable(result, x.dims(), variable.positions());
+  return perturbed(Tensor::variable(result, x.dims(), variable.positions()), accuracyOf(function),
+                   &variable);
 }
 
 ElementsAttr Emitter::neuronsOf(const Tensor &x, const Indices &elements, int64_t rows) {
@@ -249,31 +267,45 @@ Tensor Emitter::sumsOfProducts(const Tensor &a, const Indices &left, const Tenso
   const int64_t count = countOf(dims);
   if (count == 0)
     refuse("It computes with a tensor whose shape has no elements.");
-  return Tensor::variable(
-      noted(net::ProductOp::create(
-          builder, location, net::valueType(builder.getContext(), {count, 1}), a.value(), b.value(),
-          neuronsOf(a, left, count), neuronsOf(b, right, count))),
-      dims);
+  const Value result = noted(net::ProductOp::create(
+      builder, location, net::valueType(builder.getContext(), {count, 1}), a.value(), b.value(),
+      neuronsOf(a, left, count), neuronsOf(b, right, count)));
+  if (!rounding)
+    return Tensor::variable(result, dims);
+  // The rounding of a single product is that of its result.
+  if (std::ssize(left) > count)
+    markRounded(result.getDefiningOp(), *rounding);
+  return sum({{Tensor::variable(result, dims)}});
+}
+
+Value Emitter::totalsOf(const Tensor &x, const Indices &groups, int64_t count) {
+  return noted(net::LogSumExpOp::create(builder, location,
+                                        net::valueType(builder.getContext(), {count, 1}), x.value(),
+                                        neuronsOf(x, groups, count)));
 }
 
 Tensor Emitter::logSumExp(const Tensor &x, const Indices &groups, int64_t count) {
-  return Tensor::variable(noted(net::LogSumExpOp::create(
-                              builder, location, net::valueType(builder.getContext(), {count, 1}),
-                              x.value(), neuronsOf(x, groups, count))),
-                          {count});
+  const Accuracy accuracy = accuracyOfSoftmax(std::ssize(groups) / count);
+  return perturbed(Tensor::variable(totalsOf(x, groups, count), {count}),
+                   {accuracy.relative, accuracy.absolute});
 }
 
 Tensor Emitter::logSoftmax(const Tensor &x, const Indices &groups, int64_t count) {
-  const Value totals = logSumExp(x, groups, count).value();
-  return Tensor::variable(
-      noted(net::LogSoftmaxOp::create(builder, location, x.value().getType(), x.value(), totals)),
-      x.dims(), x.positions());
+  const Value result = noted(net::LogSoftmaxOp::create(builder, location, x.value().getType(),
+                                                       x.value(), totalsOf(x, groups, count)));
+  return perturbed(Tensor::variable(result, x.dims(), x.positions()),
+                   accuracyOfSoftmax(std::ssize(groups) / count), &x);
 }
 
 void Emitter::noteLogits(const Tensor &scores, const Tensor &logits) {
-  if (!scores.isConstant())
-    logitsByNeuron.insert(
-        {scores.value(), logits.gathered({logits.count()}, inverse(scores.positions()))});
+  if (scores.isConstant())
+    return;
+  // A winner's logarithm is at most that of the count. Two classes have a sigmoid's error, which is
+  // up to four times as much in their logits.
+  const Accuracy error = accuracyOfSoftmax(logits.count());
+  const Tensor ranked = perturbed(logits, {8 * error.ofArgument, 8 * error.absolute});
+  logitsByNeuron.insert(
+      {scores.value(), ranked.gathered({ranked.count()}, inverse(scores.positions()))});
 }
 
 std::optional<Tensor> Emitter::logitsOf(const Tensor &scores) const {
@@ -346,6 +378,7 @@ Tensor Emitter::sum(ArrayRef<Scaled> parts) {
 
   const ElementType type = parts.front().tensor.type();
   Tensor offset = Tensor::scalar({});
+  Tensor sizes = offset;
   Tensor isInfinite = Tensor::scalar({});
   std::vector<Scaled> variables;
   for (const auto &[tensor, factor] : parts) {
@@ -362,8 +395,12 @@ Tensor Emitter::sum(ArrayRef<Scaled> parts) {
       part = mapConstant(kFloat64, part, [](Real x) { return x.value == -kInfinity ? Real{} : x; });
     }
     // An unsigned difference has a negative part, so only the whole sum must fit the type.
-    offset = combineConstants(
-        kFloat64, offset, combineConstants(kFloat64, part, factor, std::multiplies()), std::plus());
+    const Tensor product = combineConstants(kFloat64, part, factor, std::multiplies());
+    offset = combineConstants(kFloat64, offset, product, std::plus());
+    if (rounding)
+      sizes = combineConstants(kFloat64, sizes, product, [](Real before, Real x) {
+        return Real{before.value + std::abs(x.value) + x.error};
+      });
   }
   if (variables.empty())
     offset = Tensor::computed(type, dims, offset.elements());
@@ -379,9 +416,14 @@ Tensor Emitter::sum(ArrayRef<Scaled> parts) {
   terms.reserve(variables.size());
   for (const Scaled &part : variables)
     terms.push_back(diagonalTerm(part, like, elementAt));
-  const Tensor bias = broadcast(offset, dims).gathered(dims, elementAt);
-  return Tensor::variable(linear(std::move(terms), net::shapeOf(like.value()), bias.elements()),
-                          dims, like.positions());
+  const auto byNeuron = [&](const Tensor &x) {
+    return broadcast(x, dims).gathered(dims, elementAt);
+  };
+  const Value result =
+      linear(std::move(terms), net::shapeOf(like.value()), byNeuron(offset).elements());
+  if (rounding)
+    summed(result, std::ssize(parts) - std::ssize(variables), byNeuron(sizes).elements());
+  return Tensor::variable(result, dims, like.positions());
 }
 
 } // namespace approx::importer

@@ -9,6 +9,8 @@
 
 namespace approx::importer {
 
+struct Accuracy;
+
 /// A tensor times a constant, element by element.
 struct Scaled {
   Tensor tensor;
@@ -69,6 +71,20 @@ public:
   /// The sum of the parts, all broadcast together.
   Tensor sum(llvm::ArrayRef<Scaled> parts);
 
+  // With deployed arithmetic, the ops above also get the errors of an engine that computes them in
+  // the type `rounding`. Without, these two return their tensor.
+
+  /// As an engine holds it in that type.
+  Tensor rounded(const Tensor &x, ElementType type);
+  /// Anything within `accuracy` of `y`. `argument` is broadcast, if the accuracy depends on it.
+  Tensor perturbed(const Tensor &y, const Accuracy &accuracy, const Tensor *argument = nullptr);
+  /// The share by which so many roundings can move a number, or 0.
+  double errorOf(double units) const;
+  /// Of the logarithms, with the scores as arguments.
+  static Accuracy accuracyOfSoftmax(int64_t classes);
+
+  bool isDeployed = false;
+  std::optional<ElementType> rounding;
   /// Whether to keep a rounded scale as two weights, the second of which is what the first lacks.
   bool splitsScales = false;
   int64_t nodesInLoops = 0; ///< How many all loops have imported, with every step.
@@ -78,11 +94,15 @@ private:
     mlir::Value input;
     std::vector<net::Edge> edges;
     Tensor matrices;
+    double slack = 0; ///< For exact matrices.
   };
 
   net::TermAttr toAttribute(Term term);
   /// `bias` has one row of channels, or one for each site.
   mlir::Value linear(std::vector<Term> terms, Shape shape, const Reals &bias);
+  /// Notes that an engine rounds this linear op, if one does. `sizes` is shaped as its bias, and
+  /// adds up the sizes of the `constants` that make that.
+  mlir::Value summed(mlir::Value value, int64_t constants, const Reals &sizes);
   /// A term that is zero, but undefined wherever `term` multiplies an undefined value by zero.
   std::optional<Term> guardOf(const Term &term, Shape shape);
   Tensor asVariable(const Tensor &x);
@@ -90,6 +110,7 @@ private:
   mlir::Value noted(mlir::Operation *op);
   void passInfinitiesOn(mlir::Operation *op);
   mlir::ElementsAttr neuronsOf(const Tensor &x, const Indices &elements, int64_t rows);
+  mlir::Value totalsOf(const Tensor &x, const Indices &groups, int64_t count);
   mlir::Value reorder(mlir::Value value, Shape shape, const Indices &order);
   /// The neurons of `value`, one to a site.
   mlir::Value asScalars(mlir::Value value);
@@ -99,6 +120,7 @@ private:
   mlir::Value input;
   mlir::OpBuilder builder;
   mlir::Location location;
+  int64_t nodes = 0; ///< How many locations have been set.
   llvm::DenseMap<mlir::Value, Tensor> logitsByNeuron;
   llvm::DenseSet<mlir::Value> mayBeUndefined;
   llvm::DenseMap<mlir::Value, std::vector<bool>> infinities;

@@ -1,12 +1,14 @@
 #include "GraphImport.h"
 
 #include "Cases.h"
+#include "Engine.h"
 #include "Operators/Elementwise.h"
 #include "Operators/Integers.h"
 #include "Operators/Table.h"
 #include "Stored.h"
 
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 using llvm::ArrayRef;
 
@@ -29,6 +31,7 @@ struct NamedValue {
   SharedCases cases{};
 };
 
+bool isVariable(const std::optional<Tensor> &x) { return x && !x->isConstant(); }
 bool isGiven(const std::string &name) { return !name.empty(); }
 auto given(ArrayRef<std::string> names) { return llvm::make_filter_range(names, isGiven); }
 
@@ -208,8 +211,7 @@ private:
     if (!result) {
       for (auto [name, input, given] : llvm::zip(node.inputs, inputs, cases))
         input = given ? take(name) : input;
-      const auto varies = llvm::map_to_vector(
-          inputs, [](const std::optional<Tensor> &x) { return x && !x->isConstant(); });
+      const auto varies = llvm::map_to_vector(inputs, isVariable);
       if (const std::optional<std::string> cause = whyUnsupported(node, &op, varies))
         throw Refusal(*cause);
       return inputs;
@@ -231,9 +233,14 @@ private:
       return;
     Operands &inputs = *taken;
     const std::optional<ElementType> integers = integerArithmeticOf(node, inputs);
+    const bool isDeployed = emitter.isDeployed && !integers && llvm::any_of(inputs, isVariable);
+    const llvm::SaveAndRestore during(emitter.rounding,
+                                      isDeployed ? roundingOf(node, inputs) : std::nullopt);
     for (std::optional<Tensor> &input : inputs)
       if (integers && input)
         input = input->withType(kFloat64);
+      else if (isDeployed && input && input->isConstant())
+        input = asHeld(*input);
     Node view(node, inputs, graph.opsets.at(""), emitter);
     for (const std::string &name : given(node.outputs))
       view.feedsArithmetic |= lookUp(name).feedsArithmetic;

@@ -2,11 +2,13 @@
 
 #include "Cuts.h"
 #include "Declared.h"
+#include "Engine.h"
 #include "GraphImport.h"
 #include "Inputs.h"
 #include "Operators/Discrete.h"
 #include "Provenance.h"
 #include "Refusal.h"
+#include "Summation.h"
 #include "approx/Activations/Activation.h"
 #include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/FirstModel.h"
@@ -33,9 +35,10 @@ struct Part {
 /// The function `@network`, while models are added to it.
 class Network {
 public:
-  explicit Network(MLIRContext &context, bool splitsScales = false)
-      : splitsScales(splitsScales), builder(&context),
-        module(ModuleOp::create(builder.getUnknownLoc())) {
+  explicit Network(MLIRContext &context, Arithmetic arithmetic = Arithmetic::Real,
+                   bool splitsScales = false)
+      : isDeployed(arithmetic == Arithmetic::Deployed), splitsScales(splitsScales),
+        builder(&context), module(ModuleOp::create(builder.getUnknownLoc())) {
     builder.setInsertionPointToEnd(module->getBody());
     function =
         func::FuncOp::create(builder, module->getLoc(), "network", builder.getFunctionType({}, {}));
@@ -99,8 +102,11 @@ public:
 
   OwningOpRef<ModuleOp> finish() {
     int64_t total = 0;
-    for (const Tensor &output : outputs)
+    for (Tensor &output : outputs) {
       total += output.count();
+      if (isDeployed && output.isConstant())
+        output = asHeld(output);
+    }
     if (total == 0)
       refuse("Its outputs have no elements, so there is nothing to verify.");
     emitter->setLocation(cast<DictionaryAttr>(outputPorts.front()).getAs<StringAttr>("name"));
@@ -121,12 +127,22 @@ public:
       for (Operation &op : llvm::make_early_inc_range(llvm::reverse(each.front())))
         if (op.use_empty() && !isa<func::ReturnOp>(op))
           op.erase();
+    if (isDeployed)
+      addErrors();
     return std::move(module);
   }
 
+  const bool isDeployed;
   const bool splitsScales;
 
 private:
+  void addErrors() {
+    double limit = std::numeric_limits<double>::max();
+    for (auto each : module->getOps<func::FuncOp>())
+      limit = std::min(limit, addErrorsOfSums(each));
+    module.get()->setAttr(net::kLimit, builder.getF64FloatAttr(limit));
+  }
+
   /// A copy of the network that returns this value.
   void addLogits(Value logits) {
     IRMapping copies;
@@ -171,6 +187,7 @@ private:
     const Tensor flat = Tensor::variable(argument, {total});
     emitter = std::make_unique<Emitter>(argument);
     emitter->splitsScales = splitsScales;
+    emitter->isDeployed = isDeployed;
 
     SmallVector<Attribute> ports;
     std::vector<Tensor> tensors;
@@ -179,8 +196,8 @@ private:
       ports.push_back(port(input.name, dims, owners.empty() ? nullptr : owners[index],
                            {{"type", builder.getStringAttr(input.type.name())}}));
       emitter->setLocation(input.name);
-      tensors.push_back(emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first))
-                            .withType(input.type));
+      const Tensor given = emitter->pick(flat, dims, stridedIndices(dims, stridesOf(dims), first));
+      tensors.push_back(emitter->rounded(given, input.type).withType(input.type));
       first += countOf(dims);
     }
     function->setAttr(net::kInputs, builder.getArrayAttr(ports));
@@ -277,11 +294,11 @@ importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &op
   ArrayRef<Model> begun;
   std::string message;
   try {
-    Network network(context);
+    Network network(context, options.arithmetic);
     fill(network, begun);
     OwningOpRef<ModuleOp> module = network.finish();
-    if (scalesDeepLayers(module->lookupSymbol<func::FuncOp>("network"))) {
-      Network unfolded(context, /*splitsScales=*/true);
+    if (!network.isDeployed && scalesDeepLayers(module->lookupSymbol<func::FuncOp>("network"))) {
+      Network unfolded(context, options.arithmetic, /*splitsScales=*/true);
       begun = {};
       fill(unfolded, begun);
       const OwningOpRef<ModuleOp> twins = unfolded.finish();

@@ -89,6 +89,24 @@ bool ElementType::holdsAllOf(ElementType other) const {
                                                        APFloat::EnumToSemantics(format));
 }
 
+ElementType ElementType::ofFormat(llvm::APFloat::Semantics format) {
+  const unsigned bits = llvm::APFloat::getSizeInBits(llvm::APFloat::EnumToSemantics(format));
+  return {Float, static_cast<int>(bits), format};
+}
+
+double ElementType::unit() const {
+  const unsigned digits = llvm::APFloat::semanticsPrecision(llvm::APFloat::EnumToSemantics(format));
+  return std::ldexp(1, -static_cast<int>(digits));
+}
+
+double ElementType::leastNormal() const {
+  return std::ldexp(1, llvm::APFloat::semanticsMinExponent(llvm::APFloat::EnumToSemantics(format)));
+}
+
+double ElementType::largest() const {
+  return llvm::APFloat::getLargest(llvm::APFloat::EnumToSemantics(format)).convertToDouble();
+}
+
 double ElementType::nearest(double number) const {
   if (*this == kFloat32)
     return static_cast<float>(number);

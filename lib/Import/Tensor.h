@@ -20,6 +20,7 @@ struct ElementType {
 
   /// By its number in ONNX's `TensorProto.DataType`. Refuses text and complex numbers.
   static ElementType fromCode(int64_t code);
+  static ElementType ofFormat(llvm::APFloat::Semantics format);
   /// Of a float type, as NumPy has it.
   std::string name() const;
   /// The least and the greatest number of this type of integers.
@@ -29,6 +30,10 @@ struct ElementType {
   bool holdsAllOf(ElementType other) const;
   /// The nearest number of this float type, which may be infinite.
   double nearest(double number) const;
+  /// One rounding to this float type is off by at most this share of a normal number.
+  double unit() const;
+  double leastNormal() const;
+  double largest() const;
   bool operator==(const ElementType &) const = default;
 };
 

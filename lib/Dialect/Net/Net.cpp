@@ -37,6 +37,13 @@ RankedTensorType valueType(MLIRContext *context, Shape shape) {
   return RankedTensorType::get({shape.sites, shape.channels}, Float64Type::get(context));
 }
 
+std::optional<double> limitAround(Operation *op) {
+  while (op->getParentOp())
+    op = op->getParentOp();
+  const auto limit = op->getAttrOfType<FloatAttr>(kLimit);
+  return limit ? std::optional(limit.getValueAsDouble()) : std::nullopt;
+}
+
 TermAttr makeTerm(std::vector<Edge> edges, ElementsAttr matrices, double slack) {
   MLIRContext *context = matrices.getContext();
   llvm::stable_sort(edges, [](const Edge &a, const Edge &b) { return a.output < b.output; });
@@ -237,6 +244,8 @@ LogicalResult verifyGroups(Operation *op, ElementsAttr groups, Shape scores, int
 }
 
 LogicalResult ProductOp::verify() {
+  if (getSlack() && getLeft().getNumElements() == shapeOf(getResult()).neurons())
+    return emitOpError("has one pair for each neuron, so its slack belongs in a linear op");
   return verifyPairs(*this, getLeft(), shapeOf(getA()), getRight(), shapeOf(getB()),
                      shapeOf(getResult()));
 }

@@ -167,6 +167,8 @@ Tensor converted(Emitter &emit, const Tensor &x, ElementType type, bool feedsAri
     refuse(
         "It rounds float64 to 16 bits, which onnxruntime does by way of float32, and ONNX's text "
         "directly.\nCast to float32 first.");
+  if (emit.isDeployed && x.type().isFloat())
+    return emit.rounded(x, type).withType(type);
   const bool mayBeLeftOut = feedsArithmetic && type.name() == "float16";
   return emit.activate(x, (mayBeLeftOut ? "perhaps_to_" : "to_") + type.name()).withType(type);
 }

@@ -1,6 +1,7 @@
 // Normalisation by the statistics of the input itself.
 #include "Disputes.h"
 #include "Elementwise.h"
+#include "Engine.h"
 #include "Filter.h"
 #include "Reductions.h"
 #include "Table.h"
@@ -14,31 +15,45 @@ Dims axesFrom(int64_t first, const Tensor &x) {
   return Dims(llvm::ArrayRef<int64_t>(allAxes(x.rank())).drop_front(first));
 }
 
-/// x (offset + squares)^exponent. The clip changes no value, and keeps a loose bound on a sum of
-/// squares inside the power's domain.
-Tensor timesPower(Emitter &emit, const Tensor &x, const Tensor &squares, double offset,
-                  double exponent) {
-  const Tensor base =
-      clipped(emit, emit.sum({{squares}, {Tensor::scalar({offset})}}), offset, kInfinity);
+/// offset + squares. The clip changes no value, and keeps a loose bound on a sum of squares inside
+/// the domain of a power.
+Tensor plusSquares(Emitter &emit, const Tensor &squares, double offset) {
+  const double least =
+      emit.rounding
+          ? std::max(offset * (1 - emit.errorOf(kFunctionUnits)) - emit.rounding->leastNormal(),
+                     std::min(2 * offset, 0.0))
+          : offset;
+  return clipped(emit, emit.sum({{squares}, {Tensor::scalar({offset})}}), least, kInfinity);
+}
+
+Tensor timesPower(Emitter &emit, const Tensor &x, const Tensor &base, double exponent) {
   return multiplied(emit, x, emit.activate(base, "pow", exponent));
 }
 
-/// x / sqrt(mean(x^2) + epsilon), over all axes from `first` on.
-Tensor ofUnitSize(Node &node, const Tensor &x, int64_t first) {
-  Emitter &emit = node.emit;
-  const Tensor mean = reduceAxes(emit, emit.activate(x, "square"), axesFrom(first, x), true);
-  return timesPower(emit, x, mean, node.real("epsilon", 1e-5F), -0.5);
+/// mean(x^2), over all axes from `first` on.
+Tensor meanSquare(Emitter &emit, const Tensor &x, int64_t first) {
+  return reduceAxes(emit, emit.activate(x, "square"), axesFrom(first, x), true);
 }
 
 Tensor standardized(Node &node, const Tensor &x, int64_t first) {
-  const Tensor mean = reduceAxes(node.emit, x, axesFrom(first, x), true);
-  const Tensor unit = ofUnitSize(node, node.emit.sum({{x}, {mean, Tensor::scalar({-1})}}), first);
+  Emitter &emit = node.emit;
+  const int64_t count = countOf(llvm::ArrayRef(x.dims()).drop_front(first));
+  const Tensor mean = reduceAxes(emit, x, axesFrom(first, x), true);
+  const Tensor centred = emit.sum({{x}, {mean, Tensor::scalar({-1})}});
+  // An engine may take the variance as mean(x^2) - mean^2, and then errs by a share of both.
+  const double units = 4 * (static_cast<double>(count) + kFunctionUnits);
+  Tensor base = plusSquares(emit, emit.perturbed(meanSquare(emit, centred, first), {units}),
+                            node.real("epsilon", 1e-5F));
+  if (emit.rounding) {
+    const Tensor square = emit.activate(mean, "square");
+    base = emit.perturbed(base, {.ofArgument = units}, &square);
+  }
+  const Tensor unit = timesPower(emit, centred, base, -0.5);
   // Their sum is 0, so n of them lie within sqrt(n - 1), where any n of unit size lie within
   // sqrt(n).
   const std::optional<Tensor> unclipped = argumentOf(unit, "clip");
-  const int64_t count = countOf(llvm::ArrayRef(x.dims()).drop_front(first));
   const double limit = roundedUp(std::sqrt(static_cast<double>(count - 1)));
-  return unclipped ? clipped(node.emit, *unclipped, -limit, limit) : unit;
+  return unclipped ? clipped(emit, *unclipped, -limit, limit) : unit;
 }
 
 /// By the text, the input is rounded to this type first. onnxruntime does not round it.
@@ -62,7 +77,10 @@ Tensor layerNormalization(Node &node) {
 
 Tensor rmsNormalization(Node &node) {
   const Tensor &x = node.input(0);
-  return node.emit.sum({{ofUnitSize(node, x, firstAxis(node)), node.input(1)}}).reshaped(x.dims());
+  Emitter &emit = node.emit;
+  const Tensor base =
+      plusSquares(emit, meanSquare(emit, x, firstAxis(node)), node.real("epsilon", 1e-5F));
+  return emit.sum({{timesPower(emit, x, base, -0.5), node.input(1)}}).reshaped(x.dims());
 }
 
 /// Inputs 1 and 2 have a scale and a shift for each of `parts` equal runs of channels.
@@ -106,7 +124,8 @@ Tensor localResponseNormalization(Node &node) {
        Window{channels, channels, size, 1, 1, (size - 1) / 2, size / 2}.taps().edges)
     filter.add(edge.output, edge.input, alpha / exactly(size));
   const Tensor squares = applyFilters(node.emit, node.emit.activate(x, "square"), {{1, filter}});
-  return timesPower(node.emit, x, squares, node.real("bias", 1), -node.real("beta", 0.75F));
+  return timesPower(node.emit, x, plusSquares(node.emit, squares, node.real("bias", 1)),
+                    -node.real("beta", 0.75F));
 }
 
 Tensor lpNormalization(Node &node) {
@@ -116,8 +135,8 @@ Tensor lpNormalization(Node &node) {
     refuse("Its p is {0}, and ONNX allows only 1 and 2.", p);
   const Tensor sizes = node.emit.activate(x, p == 1 ? "abs" : "square");
   const int64_t axis = resolveAxis(node.integer("axis", -1), x.rank());
-  return timesPower(node.emit, x, reduceAxes(node.emit, sizes, {axis}, false), 0,
-                    p == 1 ? -1 : -0.5);
+  const Tensor total = plusSquares(node.emit, reduceAxes(node.emit, sizes, {axis}, false), 0);
+  return timesPower(node.emit, x, total, p == 1 ? -1 : -0.5);
 }
 
 } // namespace

@@ -36,6 +36,15 @@ constexpr llvm::StringLiteral kModels = "net.models";
 constexpr llvm::StringLiteral kInputs = "net.inputs";
 constexpr llvm::StringLiteral kOutputs = "net.outputs";
 
+/// An attribute of the module, which has it just if its arithmetic is deployed. Slack and bias
+/// radii then hold an engine's errors, which differ between neurons and evaluations. They hold only
+/// while nothing overflows, so a linear op's result is undefined where a neuron that it reads
+/// exceeds this size, and so is that of a product with slack where one of its terms does.
+constexpr llvm::StringLiteral kLimit = "net.limit";
+
+/// That of the outermost module around `op`, if it has one.
+std::optional<double> limitAround(mlir::Operation *op);
+
 Shape shapeOf(mlir::Value value);
 mlir::RankedTensorType valueType(mlir::MLIRContext *context, Shape shape);
 

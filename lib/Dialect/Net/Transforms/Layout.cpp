@@ -90,9 +90,9 @@ private:
       tables.push_back(makeTable(old.getContext(), {chosen.shape.neurons(), run}, moved));
     }
     const Type type = valueType(old.getContext(), chosen.shape);
-    if (isa<ProductOp>(old))
+    if (auto product = dyn_cast<ProductOp>(old))
       return ProductOp::create(builder, old.getLoc(), type, inputs[0], inputs[1], tables[0],
-                               tables[1]);
+                               tables[1], product.getSlackAttr());
     return LogSumExpOp::create(builder, old.getLoc(), type, inputs[0], tables[0]);
   }
 

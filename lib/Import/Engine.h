@@ -1,0 +1,30 @@
+// What is assumed of an inference engine, with `--arithmetic=deployed`. docs/deployed.md states it
+// for users, and test/Deployed/accuracy.py checks the functions' part.
+#pragma once
+
+#include "Stored.h"
+
+namespace approx::importer {
+
+/// How far an engine's value y of a function of x may be from the real one, in units of the type's
+/// rounding: `relative` |y| + `absolute` + `ofArgument` |x|.
+struct Accuracy {
+  double relative = 0;
+  double absolute = 0;
+  double ofArgument = 0;
+};
+
+/// The units that an engine's elementary functions may each lose.
+constexpr double kFunctionUnits = 16;
+
+/// By the name of an activation.
+Accuracy accuracyOf(llvm::StringRef function);
+
+/// The type in which an engine rounds while it computes this node from variables, or none if all
+/// engines compute it exactly. Refuses a node whose rounding has no known bound.
+std::optional<ElementType> roundingOf(const GraphNode &node, const Operands &inputs);
+
+/// The real constant, with errors that reach whatever an engine holds of it.
+Tensor asHeld(const Tensor &constant);
+
+} // namespace approx::importer
