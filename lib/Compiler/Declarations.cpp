@@ -20,7 +20,7 @@ DeclaredNetwork forImporter(const vnnlib::DeclaredNetwork &declared) {
   DeclaredNetwork network;
   network.name = declared.name.text;
   network.equalTo = declared.equalTo;
-  for (const auto &[name, role, shape, value] : declared.tensors)
+  for (const auto &[name, role, shape, value, format] : declared.tensors)
     (role == vnnlib::Role::Input    ? network.inputs
      : role == vnnlib::Role::Hidden ? network.hidden
                                     : network.outputs)
@@ -92,7 +92,10 @@ ExitStatus readDeclarations(CompileOptions &options, std::optional<std::string> 
   if (piped && !sys::fs::is_regular_file(options.vnnlib))
     piped->emplace(bytes.view);
   vnnlib::Lexer lexer(bytes.view, allowance);
-  for (const vnnlib::DeclaredNetwork &network : vnnlib::readHeader(lexer, allowance).networks)
+  const vnnlib::Header header = vnnlib::readHeader(lexer, allowance);
+  if (header.firstFloat())
+    options.import.arithmetic = Arithmetic::Deployed;
+  for (const vnnlib::DeclaredNetwork &network : header.networks)
     options.networks.push_back(forImporter(network));
   options.inputs = assignModels(options.inputs, options.networks);
   return kSuccess;

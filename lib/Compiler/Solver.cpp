@@ -23,7 +23,7 @@ ExitStatus runSupports(ArrayRef<char *> words) {
   const auto [oldest, newest] = supportedOpsets();
   const std::map<StringRef, std::string> capabilities{
       {"--onnx-opset-versions", itostr(oldest) + "\n" + itostr(newest)},
-      {"--onnx-element-types", "real"},
+      {"--onnx-element-types", "real\nfloat16\nbfloat16\nfloat32\nfloat64"},
       {"--onnx-operators", join(supportedOperators(), "\n")},
       {"--vnnlib-versions", "1.0\n2.0"},
       {"--hidden-node-theories", "NH\nH"},

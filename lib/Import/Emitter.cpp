@@ -38,9 +38,11 @@ Tensor foldEdges(const Tensor &x, ArrayRef<net::Edge> edges, const Tensor &matri
   return Tensor::computed(x.type(), offset.dims(), Reals(sums));
 }
 
+bool isZero(double x) { return x == 0; }
+
 /// Null if all are zero, and one row if all rows are equal.
 ElementsAttr neuronTable(MLIRContext *context, ArrayRef<double> values, int64_t channels) {
-  if (llvm::all_of(values, [](double x) { return x == 0; }))
+  if (llvm::all_of(values, isZero))
     return {};
   if (values.drop_front(channels) == values.drop_back(channels))
     values = values.take_front(channels);
@@ -65,6 +67,12 @@ Tensor withMinusInfinities(const Tensor &x, const Tensor &where) {
 bool isImage(const Tensor &x) {
   const Shape shape = net::shapeOf(x.value());
   return shape.sites > 1 && shape.channels > 1;
+}
+
+/// Or copies.
+bool onlyNegates(ArrayRef<Scaled> parts) {
+  const Reals &factors = parts.front().factor.elements();
+  return parts.size() == 1 && factors.size() == 1 && std::abs(factors[0].value) == 1;
 }
 
 /// Whether a clip has just made it positive, and the function is defined for all such arguments.
@@ -221,7 +229,7 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
                       const Dims &sites, const Tensor &bias) {
   const int64_t channels = matrices.dims().back();
   const Dims dims = joined(sites, {channels});
-  if (x.isConstant())
+  if (x.isConstant() && (!rounding || llvm::all_of(x.elements().values(), isZero)))
     return foldEdges(x, edges, matrices, broadcast(bias, dims));
   std::vector<Term> terms;
   terms.push_back({arrange(x, x.dims().back()), std::move(edges), matrices});
@@ -231,9 +239,10 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
 }
 
 Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {
-  if (const RealFunction fold = x.isConstant() ? foldingOf(function) : nullptr)
+  const bool folds = x.isConstant() && !rounding;
+  if (const RealFunction fold = folds ? foldingOf(function) : nullptr)
     return mapConstant(x.type(), x, fold);
-  if (x.isConstant() && function == "pow")
+  if (folds && function == "pow")
     return combineConstants(x.type(), x, Tensor::scalar({parameters.front()}), raised);
   const Tensor variable = asVariable(x);
   Value result = variable.value();
@@ -251,8 +260,8 @@ Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> p
         apply("relu", {});
     }
   apply(function, parameters);
-  return perturbed(Tensor::variable(result, x.dims(), variable.positions()), accuracyOf(function),
-                   &variable);
+  return perturbed(Tensor::variable(result, x.dims(), variable.positions()),
+                   accuracyOf(function, parameters), &variable);
 }
 
 ElementsAttr Emitter::neuronsOf(const Tensor &x, const Indices &elements, int64_t rows) {
@@ -402,6 +411,10 @@ Tensor Emitter::sum(ArrayRef<Scaled> parts) {
         return Real{before.value + std::abs(x.value) + x.error};
       });
   }
+  if (rounding && variables.empty() && !onlyNegates(parts))
+    offset = combineConstants(kFloat64, offset, sizes, [&](Real x, Real size) {
+      return x + Real{0, size.value * errorOf(static_cast<double>(2 * parts.size()))};
+    });
   if (variables.empty())
     offset = Tensor::computed(type, dims, offset.elements());
   if (llvm::is_contained(isInfinite.elements().values(), 1))

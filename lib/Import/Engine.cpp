@@ -16,32 +16,8 @@ Kind attributeOf(const GraphNode &node, StringRef name, Kind fallback) {
   return value ? *value : fallback;
 }
 
-/// Whether it only moves, selects or compares numbers. The nodes in a branch speak for themselves,
-/// and a cast rounds by itself.
-bool isExact(const GraphNode &node) {
-  if (node.op == "Resize" || node.op == "Upsample")
-    return attributeOf<std::string>(node, "mode", "nearest") == "nearest";
-  if (node.op == "ScatterElements")
-    return attributeOf<std::string>(node, "reduction", "none") == "none";
-  static constexpr StringRef kExact[] = {
-      "Abs",      "And",         "ArgMax",       "ArgMin",         "ArrayFeatureExtractor",
-      "Cast",     "CastLike",    "Ceil",         "Clip",           "Concat",
-      "Dropout",  "Equal",       "DepthToSpace", "Expand",         "Flatten",
-      "Floor",    "Gather",      "GatherND",     "GatherElements", "GlobalMaxPool",
-      "Greater",  "Identity",    "If",           "GreaterOrEqual", "Less",
-      "Loop",     "LessOrEqual", "Max",          "MaxPool",        "Min",
-      "NanGuard", "Neg",         "Not",          "OneHot",         "Or",
-      "Pad",      "Range",       "ReduceMax",    "ReduceMin",      "Relu",
-      "Reshape",  "Round",       "Scan",         "Scatter",        "ScatterND",
-      "Shape",    "Sign",        "Size",         "Slice",          "SpaceToDepth",
-      "Split",    "Squeeze",     "Switch",       "TensorScatter",  "Tile",
-      "TopK",     "Transpose",   "Trilu",        "Unsqueeze",      "Where",
-      "Xor",      "ZipMap"};
-  return is_contained(kExact, node.op);
-}
-
 /// Whether engines compute it as it is imported, up to the order of sums, or else more accurately.
-/// They differ in how they contract an Einsum or an Attention, and round a Resize's coordinates.
+/// They differ in how they contract an Einsum or an Attention, for example.
 bool followsItsFormula(const GraphNode &node) {
   static constexpr StringRef kKnown[] = {"Acos",
                                          "Acosh",
@@ -58,6 +34,7 @@ bool followsItsFormula(const GraphNode &node) {
                                          "ConvTranspose",
                                          "Cos",
                                          "Cosh",
+                                         "CumSum",
                                          "DequantizeLinear",
                                          "Div",
                                          "Elu",
@@ -102,6 +79,7 @@ bool followsItsFormula(const GraphNode &node) {
                                          "ReduceMean",
                                          "ReduceSum",
                                          "ReduceSumSquare",
+                                         "Resize",
                                          "RotaryEmbedding",
                                          "Scaler",
                                          "Selu",
@@ -119,14 +97,18 @@ bool followsItsFormula(const GraphNode &node) {
                                          "Swish",
                                          "Tan",
                                          "Tanh",
-                                         "ThresholdSoftplus"};
+                                         "ThresholdSoftplus",
+                                         "Upsample"};
   return is_contained(kKnown, node.op);
 }
 
-/// Whether it may compute in float32 although its inputs are wider.
-bool computesInFloat32(const GraphNode &node) {
-  return node.domain == "ai.onnx.ml" ||
-         is_contained({"GroupNormalization", "LayerNormalization", "RMSNormalization"}, node.op);
+/// Whether it is as accurate as float64 in that type. Other operators have constants or steps in
+/// float32 in some engine.
+bool keepsFloat64(const GraphNode &node) {
+  static constexpr StringRef kPlain[] = {
+      "Add", "Conv",       "ConvTranspose", "CumSum",    "Div",  "Gemm", "MatMul", "Mean",
+      "Mul", "Reciprocal", "ReduceMean",    "ReduceSum", "Sqrt", "Sub",  "Sum"};
+  return is_contained(kPlain, node.op);
 }
 
 /// Before opset 11, Clip and Pad have such numbers, which a type of 16 bits may not hold.
@@ -138,7 +120,29 @@ bool hasFloatAttribute(const GraphNode &node) {
 
 } // namespace
 
-Accuracy accuracyOf(StringRef function) {
+bool roundsNothing(const GraphNode &node) {
+  if (node.op == "Resize" || node.op == "Upsample")
+    return attributeOf<std::string>(node, "mode", "nearest") == "nearest";
+  if (node.op == "ScatterElements")
+    return attributeOf<std::string>(node, "reduction", "none") == "none";
+  static constexpr StringRef kExact[] = {
+      "Abs",      "And",         "ArgMax",       "ArgMin",         "ArrayFeatureExtractor",
+      "Cast",     "CastLike",    "Ceil",         "Clip",           "Concat",
+      "Dropout",  "Equal",       "DepthToSpace", "Expand",         "Flatten",
+      "Floor",    "Gather",      "GatherND",     "GatherElements", "GlobalMaxPool",
+      "Greater",  "Identity",    "If",           "GreaterOrEqual", "Less",
+      "Loop",     "LessOrEqual", "Max",          "MaxPool",        "Min",
+      "NanGuard", "Neg",         "Not",          "OneHot",         "Or",
+      "Pad",      "Range",       "ReduceMax",    "ReduceMin",      "Relu",
+      "Reshape",  "Round",       "Scan",         "Scatter",        "ScatterND",
+      "Shape",    "Sign",        "Size",         "Slice",          "SpaceToDepth",
+      "Split",    "Squeeze",     "Switch",       "TensorScatter",  "Tile",
+      "TopK",     "Transpose",   "Trilu",        "Unsqueeze",      "Where",
+      "Xor",      "ZipMap"};
+  return is_contained(kExact, node.op);
+}
+
+Accuracy accuracyOf(StringRef function, llvm::ArrayRef<double> parameters) {
   if (is_contained({"abs", "clip", "floor", "relu", "round", "sign", "step", "truncate"}, function))
     return {};
   if (is_contained({"leaky_relu", "reciprocal", "sqrt", "square"}, function))
@@ -151,7 +155,11 @@ Accuracy accuracyOf(StringRef function) {
   // An exponent of 1 / p is itself rounded, which costs up to log y units.
   if (function == "root")
     return {kFunctionUnits * kFunctionUnits};
-  return {kFunctionUnits, kFunctionUnits};
+  double height = 1; // Of alpha (exp(x) - 1), and its kin.
+  if (function == "elu" || function == "selu")
+    for (const double factor : parameters)
+      height *= std::max(std::abs(factor), 1.0);
+  return {kFunctionUnits, kFunctionUnits * height};
 }
 
 std::optional<ElementType> roundingOf(const GraphNode &node, const Operands &inputs) {
@@ -163,12 +171,12 @@ std::optional<ElementType> roundingOf(const GraphNode &node, const Operands &inp
   for (const std::optional<Tensor> &input : inputs)
     if (input)
       include(input->type());
-  if (isExact(node) && !(hasFloatAttribute(node) && narrowest && narrowest->bits < 32))
+  if (roundsNothing(node) && !(hasFloatAttribute(node) && narrowest && narrowest->bits < 32))
     return std::nullopt;
   if (!followsItsFormula(node))
     refuse("Engines round it in ways that have no known bound, so deployed arithmetic cannot "
            "cover it.\ndocs/deployed.md lists such operators, and what to export instead.");
-  if (computesInFloat32(node))
+  if (!keepsFloat64(node))
     include(kFloat32);
   for (const StringRef name : {"output_dtype", "precision"})
     if (const auto code = attributeOf<int64_t>(node, name, 0))
@@ -188,7 +196,9 @@ Tensor asHeld(const Tensor &constant) {
   reals.reserve(constant.count());
   for (int64_t index = 0; index < constant.count(); ++index) {
     const Real real = constant.elements()[index];
-    const Real stored = held.elements()[index];
+    Real stored = held.elements()[index];
+    // Where engines differ on a float64, they may do so as on a float32.
+    stored.error *= std::max(kFloat32.unit() / constant.type().unit(), 1.0);
     const auto [least, most] = extremesOf(stored - Real{real.value});
     reals.append(real == stored ? real : Real{real.value, std::max({real.error, -least, most})});
   }

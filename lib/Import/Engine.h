@@ -1,5 +1,5 @@
 // What is assumed of an inference engine, with `--arithmetic=deployed`. docs/deployed.md states it
-// for users, and test/Deployed/accuracy.py checks the functions' part.
+// for users, and test/Engines/accuracy.py checks the functions' part.
 #pragma once
 
 #include "Stored.h"
@@ -18,7 +18,11 @@ struct Accuracy {
 constexpr double kFunctionUnits = 16;
 
 /// By the name of an activation.
-Accuracy accuracyOf(llvm::StringRef function);
+Accuracy accuracyOf(llvm::StringRef function, llvm::ArrayRef<double> parameters);
+
+/// Whether it only moves, selects or compares numbers. The nodes in a branch speak for themselves,
+/// and a cast rounds by itself.
+bool roundsNothing(const GraphNode &node);
 
 /// The type in which an engine rounds while it computes this node from variables, or none if all
 /// engines compute it exactly. Refuses a node whose rounding has no known bound.

@@ -233,19 +233,18 @@ private:
       return;
     Operands &inputs = *taken;
     const std::optional<ElementType> integers = integerArithmeticOf(node, inputs);
-    const bool isDeployed = emitter.isDeployed && !integers && llvm::any_of(inputs, isVariable);
-    const llvm::SaveAndRestore during(emitter.rounding,
-                                      isDeployed ? roundingOf(node, inputs) : std::nullopt);
     for (std::optional<Tensor> &input : inputs)
       if (integers && input)
         input = input->withType(kFloat64);
-      else if (isDeployed && input && input->isConstant())
-        input = asHeld(*input);
-    Node view(node, inputs, graph.opsets.at(""), emitter);
-    for (const std::string &name : given(node.outputs))
-      view.feedsArithmetic |= lookUp(name).feedsArithmetic;
-    const Outputs outputs = op.import(view);
-    view.requireAllRead();
+    // A constant that is folded has a recipe for what an engine holds of it. No recipe covers the
+    // places of a Resize's samples.
+    const bool mayRound = emitter.isDeployed && !integers;
+    const bool needsErrors =
+        llvm::any_of(inputs, isVariable) ||
+        (llvm::is_contained({"Resize", "Upsample"}, node.op) && !roundsNothing(node));
+    Outputs outputs = emit(node, op, inputs, mayRound && needsErrors);
+    if (mayRound && !needsErrors && llvm::any_of(outputs.tensors, isVariable))
+      outputs = emit(node, op, inputs, /*rounds=*/true);
     for (const auto [index, name, tensor] :
          llvm::zip(llvm::seq(INT_MAX), node.outputs, outputs.tensors))
       if (isGiven(name) && tensor) {
@@ -253,16 +252,33 @@ private:
             integers ? asIntegers(emitter, *tensor, *integers)
                      : withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
         lookUp(name).varies = !tensor->isConstant();
-        if (node.op == "Div" && tensor->isConstant() && uniformValue(view.input(0)) == 1)
-          lookUp(name).divisor = view.input(1);
+        if (node.op == "Div" && tensor->isConstant() && uniformValue(*inputs[0]) == 1)
+          lookUp(name).divisor = inputs[1];
       }
   }
 
+  Outputs emit(const GraphNode &node, const Operator &op, Operands inputs, bool rounds) {
+    for (std::optional<Tensor> &input : inputs)
+      if (rounds && input && input->isConstant())
+        input = asHeld(*input);
+    const llvm::SaveAndRestore during(emitter.rounding,
+                                      rounds ? roundingOf(node, inputs) : std::nullopt);
+    Node view(node, std::move(inputs), graph.opsets.at(""), emitter);
+    for (const std::string &name : given(node.outputs))
+      view.feedsArithmetic |= lookUp(name).feedsArithmetic;
+    Outputs outputs = op.import(view);
+    view.requireAllRead();
+    return outputs;
+  }
+
   /// Lets output `index` of a node, if it is a constant, be computed again as an engine would.
-  Tensor withRecipe(const Tensor &output, const GraphNode &node, const Operator &op,
+  Tensor withRecipe(Tensor output, const GraphNode &node, const Operator &op,
                     const Operands &inputs, int index) {
     if (!output.isConstant() || !output.type().isFloat() || inputs.empty())
       return output;
+    // Its last step may only have moved what it computed, and so says that nothing was rounded.
+    if (!roundsNothing(node))
+      output = output.withoutStored();
     std::vector<Tensor> read;
     for (const std::optional<Tensor> &input : inputs)
       if (input)

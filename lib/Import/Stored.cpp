@@ -1,5 +1,6 @@
 #include "Stored.h"
 
+#include "Engine.h"
 #include "Operators/Elementwise.h"
 
 #include <bit>
@@ -16,20 +17,9 @@ bool roundsOnce(const GraphNode &node, const Operands &operands) {
   }
   if (node.op == "Sum" || node.op == "Mean")
     return operands.size() <= 2;
-  return llvm::is_contained({"Abs",          "Add",           "Cast",         "CastLike",
-                             "Ceil",         "Clip",          "Concat",       "ConstantOfShape",
-                             "DepthToSpace", "Div",           "Dropout",      "Expand",
-                             "Flatten",      "Floor",         "Gather",       "GatherElements",
-                             "GatherND",     "GlobalMaxPool", "Identity",     "If",
-                             "Max",          "MaxPool",       "Min",          "Mod",
-                             "Mul",          "Neg",           "Pad",          "Reciprocal",
-                             "ReduceMax",    "ReduceMin",     "Relu",         "Reshape",
-                             "ScatterND",    "Slice",         "SpaceToDepth", "Split",
-                             "Sqrt",         "Squeeze",       "Sub",          "Tile",
-                             "TopK",         "Transpose",     "Trilu",        "Unsqueeze",
-                             "Where",        "Loop",          "Round",        "Scan",
-                             "Sign"},
-                            node.op);
+  return roundsNothing(node) ||
+         llvm::is_contained(
+             {"Add", "ConstantOfShape", "Div", "Mod", "Mul", "Reciprocal", "Sqrt", "Sub"}, node.op);
 }
 
 /// Whether it acts on each element alone, and engines err by a small share of its result.

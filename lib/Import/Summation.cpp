@@ -27,6 +27,9 @@ constexpr double kScaling = 6;
 /// Covers this file's own rounding.
 constexpr double kUp = 1 + 0x1p-20;
 
+/// Lower than what overflows most networks in float32, so that other weights give the same code.
+constexpr double kUsualCeiling = 0x1p65 * kUp * kUp;
+
 using Numbers = std::vector<double>;
 
 int64_t numberOn(Operation *op, StringRef name) {
@@ -113,7 +116,6 @@ public:
       if (const std::optional<ElementType> type = typeOf(&op))
         ceiling =
             std::min(ceiling, 2 * kUp * kUp * std::exp2(std::ceil(std::log2(type->largest())) / 2));
-    limit = ceiling;
     for (Operation &op : block)
       count(&op);
     for (Operation &op : llvm::reverse(block))
@@ -123,6 +125,7 @@ public:
       for (const StringRef mark : {kNode, kFormat, kConstants, kSizes})
         op.removeAttr(mark);
     }
+    limit = std::min(limit, flushesWeights ? ceiling : std::max(ceiling, kUsualCeiling));
     // A region's box and its ball may each have this size. A power of two survives retraining.
     return std::exp2(std::floor(std::log2(limit / (2 * kUp))));
   }
@@ -256,10 +259,12 @@ private:
       const Sum &before = sums[input];
       const double size = before.gain * ceiling + before.offset;
       // So may a subnormal weight, and one that folding makes.
-      const auto ifSubnormal = [&](double weight) { return weight < leastNormal ? weight : 0; };
-      addTo(radii, sumsOf(term, shape, ifSubnormal), size * (1 + term.relativeError()));
-      if (sum.least < leastNormal && sum.scalings > kScaling)
-        floor += leastNormal * sum.terms * ceiling;
+      if (sum.least < leastNormal) {
+        const auto ifSubnormal = [&](double weight) { return weight < leastNormal ? weight : 0; };
+        addTo(radii, sumsOf(term, shape, ifSubnormal), size * (1 + term.relativeError()));
+        floor += sum.scalings > kScaling ? leastNormal * sum.terms * ceiling : 0;
+        flushesWeights = true;
+      }
       // Folded into this layer, W (s x + shift) has the terms W s x and W shift.
       if (sum.shifts.empty() && !link.isFused && !before.shifts.empty() &&
           largestOf(before.shifts) > 0)
@@ -296,9 +301,9 @@ private:
 
   std::map<Value, Sum, ByAddress> sums; ///< References into it stay valid.
   DenseMap<Operation *, SmallVector<Link>> links;
-  /// Twice the root of the narrowest type's range. No limit is higher, so flushed weights cost
-  /// little.
+  /// Twice the root of the narrowest type's range. A flushed weight costs itself times this.
   double ceiling = kInfinity;
+  bool flushesWeights = false;
   double limit = kInfinity;
 };
 

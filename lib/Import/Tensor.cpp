@@ -196,6 +196,12 @@ Tensor Tensor::storedWhereKnown() const {
   }
 }
 
+Tensor Tensor::withoutStored() const {
+  Tensor tensor = *this;
+  tensor.recipe.reset();
+  return tensor;
+}
+
 Tensor Tensor::withStored(std::function<Tensor()> compute, ArrayRef<Tensor> operands) const {
   int64_t depth = 1;
   for (const Tensor &operand : operands)

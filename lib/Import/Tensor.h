@@ -89,6 +89,7 @@ public:
   Tensor storedWhereKnown() const;
   /// Notes how to compute those, unless that is known. `operands` are what `compute` reads.
   Tensor withStored(std::function<Tensor()> compute, llvm::ArrayRef<Tensor> operands = {}) const;
+  Tensor withoutStored() const;
 
   // Variables only.
   mlir::Value value() const { return neurons; }

@@ -1,7 +1,7 @@
 // Imports models and evaluates them without generating code, which takes a millisecond for each.
 // A request is one line of JSON, {"model": PATH, "input": [...]}. So is its answer, which is either
 // {"refusal": MESSAGE} or {"shapes": [...], "values": [...]}, with null for a value that is not
-// finite.
+// finite. With "deployed": true, the answer also has "errors", which an engine may add to those.
 #include "Evaluator.h"
 #include "approx/Dialect/Net/Net.h"
 #include "approx/Import/Import.h"
@@ -20,11 +20,13 @@ namespace {
 struct Request {
   std::string model;
   std::vector<double> input;
+  bool isDeployed = false;
 };
 
 bool fromJSON(const json::Value &value, Request &request, json::Path path) {
   json::ObjectMapper fields(value, path);
-  return fields && fields.map("model", request.model) && fields.map("input", request.input);
+  return fields && fields.map("model", request.model) && fields.map("input", request.input) &&
+         fields.mapOptional("deployed", request.isDeployed);
 }
 
 json::Array outputShapes(mlir::ModuleOp module) {
@@ -35,17 +37,27 @@ json::Array outputShapes(mlir::ModuleOp module) {
   return shapes;
 }
 
+json::Array listOf(const std::vector<double> &numbers) {
+  json::Array list;
+  for (const double number : numbers)
+    list.push_back(std::isfinite(number) ? json::Value(number) : nullptr);
+  return list;
+}
+
 json::Value answer(const Request &request) {
   mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  auto module = importOnnx(context, request.model, {});
+  ImportOptions options;
+  options.arithmetic = request.isDeployed ? Arithmetic::Deployed : Arithmetic::Real;
+  auto module = importOnnx(context, request.model, options);
   if (!module)
     return json::Object{{"refusal", llvm::toString(module.takeError())}};
   if (mlir::failed(mlir::verify(**module)))
     llvm::report_fatal_error("the importer made an invalid module");
-  json::Array values;
-  for (const double value : evaluate(**module, request.input))
-    values.push_back(std::isfinite(value) ? json::Value(value) : nullptr);
-  return json::Object{{"shapes", outputShapes(**module)}, {"values", std::move(values)}};
+  json::Object fields{{"shapes", outputShapes(**module)},
+                      {"values", listOf(evaluate(**module, request.input))}};
+  if (request.isDeployed)
+    fields["errors"] = listOf(errorsAt(**module, request.input));
+  return fields;
 }
 
 } // namespace

@@ -24,24 +24,34 @@ class Importer:
         )
 
     def close(self):
-        self.process.terminate()
-        self.process.wait()
+        self.process.communicate()
 
     def __call__(self, case):
+        return self.ask(case, "values")[0]
+
+    def deployed(self, case):
+        """The real outputs, and how far an engine's may be from them."""
+        return self.ask(case, "values", "errors", deployed=True)
+
+    def ask(self, case, *fields, **options):
         self.path.write_bytes(case.model().SerializeToString())
         point = [float(x) for array in case.variables.values() for x in array.flat]
-        request = json.dumps({"model": str(self.path), "input": point})
+        request = json.dumps({"model": str(self.path), "input": point, **options})
         print(request, file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
         if not line:
             raise RuntimeError(f"the importer crashed at opset {case.opset} on\n{case}")
         answer = json.loads(line)
         if "refusal" in answer:
-            return answer["refusal"]
+            return [answer["refusal"]] * len(fields)
         shapes = answer["shapes"][:-1]
         ends = np.cumsum([math.prod(shape) for shape in shapes])
-        parts = np.split(np.array(answer["values"], float), ends)[:-1]
-        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+        def outputs(field):
+            parts = np.split(np.array(answer[field], float), ends)[:-1]
+            return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+
+        return list(map(outputs, fields))
 
 
 def as_array(output):

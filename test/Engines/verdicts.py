@@ -10,6 +10,8 @@ from text import Undefined
 DISPUTE = "inference engines disagree"
 #: Two meanings can give one maximum by chance, so a refusal gets this many inputs to prove itself.
 ATTEMPTS = 200
+#: As docs/deployed.md lists them.
+WITHOUT_ERROR_MODEL = {"AffineGrid", "Attention", "CumProd", "Einsum", "GridSample", "LRN", "ReduceProd", "ScatterElements"}
 
 
 class Verdict(enum.Enum):
@@ -51,6 +53,21 @@ def differ_on_other_data(case, onnxruntime):
     return False
 
 
+def check_deployed(case, importer, engine):
+    """With no tolerance of its own, except for the test evaluator's float64."""
+    values, errors = importer.deployed(case)
+    if not has_values(values):
+        if case.op in WITHOUT_ERROR_MODEL:
+            return
+        raise Failure("deployed arithmetic refuses it", importer=values)
+    for value, error, theirs in zip(values, errors, engine, strict=True):
+        # An error that is not known makes no claim.
+        excess = abs(theirs - value) - error - 2.0**-50 * abs(value)
+        if (excess > 0).any():
+            cause = f"onnxruntime passes the errors of deployed arithmetic by {np.nanmax(excess)}"
+            raise Failure(cause, importer=values, errors=errors, onnxruntime=engine)
+
+
 def judge(case, importer, onnxruntime):
     """Returns a verdict, or raises a `Failure`."""
     ours, engine, text = importer(case), onnxruntime(case), text_opinion(case)
@@ -62,6 +79,8 @@ def judge(case, importer, onnxruntime):
     if has_values(ours):
         require(not has_values(engine) or same(ours, engine), "it differs from onnxruntime")
         require(same(ours, text), "it differs from ONNX's text")
+        if has_values(engine):
+            check_deployed(case, importer, engine)
         return Verdict.AGREED if has_values(engine) else Verdict.TEXT_ONLY
     is_limit = any(message in ours for message in case.limits)
     if isinstance(text, Undefined):

@@ -14,7 +14,7 @@ namespace {
 using Neurons = std::vector<double>;
 using Values = llvm::DenseMap<mlir::Value, Neurons>;
 
-void addTerm(net::TermAttr term, const Neurons &input, Neurons &output) {
+void addTerm(net::TermAttr term, const Neurons &input, Neurons &output, bool takesSizes = false) {
   const Table matrices(term.getMatrices());
   const int64_t inputs = term.inputChannels();
   const int64_t outputs = term.outputChannels();
@@ -22,19 +22,22 @@ void addTerm(net::TermAttr term, const Neurons &input, Neurons &output) {
   const int64_t rows = isDiagonal ? 1 : inputs;
   for (const net::Edge &edge : term.edgeList())
     for (int64_t row = 0; row < rows; ++row)
-      for (int64_t column = 0; column < outputs; ++column)
-        output[edge.output * outputs + column] +=
-            input[edge.input * inputs + (isDiagonal ? column : row)] *
-            matrices[(edge.matrix * rows + row) * outputs + column];
+      for (int64_t column = 0; column < outputs; ++column) {
+        const double product = input[edge.input * inputs + (isDiagonal ? column : row)] *
+                               matrices[(edge.matrix * rows + row) * outputs + column];
+        output[edge.output * outputs + column] += takesSizes ? std::abs(product) : product;
+      }
+}
+
+Neurons neuronsIn(mlir::ElementsAttr table, mlir::Value like) {
+  Neurons neurons(net::shapeOf(like).neurons());
+  for (auto [index, neuron] : llvm::enumerate(neurons))
+    neuron = table ? Table(table)[static_cast<int64_t>(index) % table.getNumElements()] : 0;
+  return neurons;
 }
 
 Neurons run(net::LinearOp op, const Values &values) {
-  Neurons output(net::shapeOf(op).neurons());
-  if (op.getBiasAttr()) {
-    const Table bias(op.getBiasAttr());
-    for (auto [index, neuron] : llvm::enumerate(output))
-      neuron = bias[index % bias.size()];
-  }
+  Neurons output = neuronsIn(op.getBiasAttr(), op);
   for (auto [input, term] : llvm::zip(op.getInputs(), op.getTerms().getAsRange<net::TermAttr>()))
     addTerm(term, values.at(input), output);
   return output;
@@ -162,20 +165,96 @@ Neurons run(net::ReorderOp op, const Values &values) {
   return output;
 }
 
-} // namespace
+Neurons run(mlir::Operation &op, const Values &values) {
+  return llvm::TypeSwitch<mlir::Operation *, Neurons>(&op)
+      .Case<net::LinearOp, net::ActivationOp, net::ReorderOp, net::ProductOp, net::LogSumExpOp,
+            net::LogSoftmaxOp>([&](auto known) { return run(known, values); });
+}
 
-std::vector<double> evaluate(mlir::ModuleOp module, const std::vector<double> &input) {
-  mlir::Block &body = module.lookupSymbol<mlir::func::FuncOp>("network").front();
+mlir::Block &bodyOf(mlir::ModuleOp module) {
+  return module.lookupSymbol<mlir::func::FuncOp>("network").front();
+}
+
+Values valuesAt(mlir::Block &body, const Neurons &input) {
   if (std::ssize(input) != net::shapeOf(body.getArgument(0)).neurons())
     throw std::invalid_argument("the input has the wrong size");
   Values values;
   values[body.getArgument(0)] = input;
   for (mlir::Operation &op : body.without_terminator())
-    values[op.getResult(0)] = llvm::TypeSwitch<mlir::Operation *, Neurons>(&op)
-                                  .Case<net::LinearOp, net::ActivationOp, net::ReorderOp,
-                                        net::ProductOp, net::LogSumExpOp, net::LogSoftmaxOp>(
-                                      [&](auto known) { return run(known, values); });
-  return values.at(body.getTerminator()->getOperand(0));
+    values[op.getResult(0)] = run(op, values);
+  return values;
+}
+
+Neurons zipped(Neurons a, const Neurons &b, llvm::function_ref<double(double, double)> function) {
+  std::ranges::transform(a, b, a.begin(), function);
+  return a;
+}
+
+Neurons errorsOf(net::LinearOp op, const Values &values, const Values &errors) {
+  const double limit = net::limitAround(op).value_or(INFINITY);
+  Neurons output = neuronsIn(op.getBiasRadiusAttr(), op);
+  for (auto [input, term] : llvm::zip(op.getInputs(), op.getTerms().getAsRange<net::TermAttr>())) {
+    const auto widened = [&](double x, double error) {
+      return std::abs(x) <= limit ? error + term.relativeError() * (std::abs(x) + error) : NAN;
+    };
+    addTerm(term, zipped(values.at(input), errors.at(input), widened), output, true);
+  }
+  return output;
+}
+
+Neurons errorsOf(net::ProductOp op, const Values &values, const Values &errors) {
+  const auto productOfSizes = [&](double share) {
+    Values sizes;
+    for (const mlir::Value factor : op->getOperands())
+      sizes[factor] = zipped(values.at(factor), errors.at(factor),
+                             [&](double x, double error) { return std::abs(x) + share * error; });
+    return run(op, sizes);
+  };
+  const double slack = op.getSlack() ? op.getSlackAttr().getValueAsDouble() : 0;
+  return zipped(productOfSizes(1), productOfSizes(0),
+                [&](double most, double own) { return (most - own) + slack * most; });
+}
+
+/// Moves each neuron of the first operand to both ends, one at a time unless they do not interact.
+Neurons errorsOf(mlir::Operation &op, const Values &values, const Values &errors) {
+  if (auto linear = mlir::dyn_cast<net::LinearOp>(op))
+    return errorsOf(linear, values, errors);
+  if (auto product = mlir::dyn_cast<net::ProductOp>(op))
+    return errorsOf(product, values, errors);
+  if (mlir::isa<net::ReorderOp>(op))
+    return run(op, errors);
+  const mlir::Value operand = op.getOperand(0);
+  const Neurons &own = values.at(op.getResult(0));
+  const bool isNeuronwise = mlir::isa<net::ActivationOp>(op);
+  Neurons total(own.size());
+  for (size_t turn = 0; turn < (isNeuronwise ? 1 : values.at(operand).size()); ++turn) {
+    const auto changeAt = [&](double side) {
+      Neurons moved = values.at(operand);
+      for (auto [neuron, x] : llvm::enumerate(moved))
+        x += isNeuronwise || neuron == turn ? side * errors.at(operand)[neuron] : 0;
+      return zipped(run(op, Values{{operand, moved}}), own,
+                    [](double a, double b) { return std::abs(a - b); });
+    };
+    const auto larger = [](double a, double b) { return std::isnan(b) ? b : std::max(a, b); };
+    total = zipped(total, zipped(changeAt(-1), changeAt(1), larger), std::plus());
+  }
+  return total;
+}
+
+} // namespace
+
+std::vector<double> evaluate(mlir::ModuleOp module, const std::vector<double> &input) {
+  mlir::Block &body = bodyOf(module);
+  return valuesAt(body, input).at(body.getTerminator()->getOperand(0));
+}
+
+std::vector<double> errorsAt(mlir::ModuleOp module, const std::vector<double> &input) {
+  mlir::Block &body = bodyOf(module);
+  const Values values = valuesAt(body, input);
+  Values errors{{body.getArgument(0), Neurons(input.size())}};
+  for (mlir::Operation &op : body.without_terminator())
+    errors[op.getResult(0)] = errorsOf(op, values, errors);
+  return errors.at(body.getTerminator()->getOperand(0));
 }
 
 } // namespace approx::test

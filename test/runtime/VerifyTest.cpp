@@ -291,7 +291,7 @@ TEST_F(Verify, RefusesMalformedDeclarations) {
            {R"((declare-network f (declare-hidden H real [1] "h\")))", "not closed"},
            {R"((declare-network f (declare-hidden H real [1] "\h")))", "only escapes"},
            {many, "at most 64 networks"},
-           {"(declare-network f (declare-input X float32 [2]))", "float32"},
+           {"(declare-network f (declare-input X int8 [2]))", "int8"},
            {"(vnnlib-version <3.0>)", "<3.0>"}})
     EXPECT_THAT(decideText(query).message, HasSubstr(message));
 }

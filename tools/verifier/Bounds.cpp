@@ -21,6 +21,7 @@ struct BoundsReport {
   int64_t correct = 0;
   int64_t attacked = 0;
   bool comparesLogits = false;
+  bool hasThinMargin = false;
 
   bool hasLabel() const { return request.target >= APPROX_TARGET_LABEL; }
   bool isComplete() const { return request.effort.method == APPROX_METHOD_COMPLETE; }
@@ -136,7 +137,16 @@ void printTable(Session &session, const BoundsReport &report, const approx_bound
            decimal(result.upper[row], 7, Rounding::Up, true), std::exchange(note, ""));
 }
 
-void closeTable(Writer &out, const BoundsReport &report) {
+/// Whether a label is proved to win, but by little beside its largest margin.
+bool isThin(const approx_bounds_result &result) {
+  const std::span lower(result.lower, result.count);
+  const std::span upper(result.upper, result.count);
+  return result.verified && !lower.empty() &&
+         std::ranges::min(lower) < kThinMargin * std::ranges::max(upper);
+}
+
+void closeTable(Session &session, const BoundsReport &report) {
+  Writer &out = session.out;
   out.write("\nProved: for every real input in a query's region, each value lies between its "
             "bounds.\n");
   if (report.comparesLogits)
@@ -153,6 +163,7 @@ void closeTable(Writer &out, const BoundsReport &report) {
     out.write("Each minimum lies from lower to the least found, and each maximum from the most "
               "found to upper. --json gives the inputs.\n");
   out.write(report.endings.explain(report.isComplete()));
+  session.noteArithmetic(report.hasThinMargin);
 }
 
 ExitStatus runBounds(Session &session) {
@@ -174,13 +185,14 @@ ExitStatus runBounds(Session &session) {
     report.verified += result.verified;
     report.correct += result.findings && result.findings->correct;
     report.attacked += result.findings && result.findings->witness;
+    report.hasThinMargin |= isThin(result);
     report.comparesLogits = result.logits != 0;
     (session.json ? printJson : printTable)(session, report, result);
   });
   if (session.json)
     closeJson(session, report);
   else
-    closeTable(session.out, report);
+    closeTable(session, report);
   return session.requirementStatus(report.queries - report.verified, report.queries);
 }
 

@@ -12,6 +12,9 @@ namespace approx::verifier {
 /// Of a column of numbers in a table.
 constexpr size_t kNumberWidth = 13;
 
+/// As a share of the outputs' size. Engines err by a hundredth of this on small networks.
+constexpr double kThinMargin = 1e-3;
+
 /// Reads back as the same number. One that is not finite is null.
 void writeJson(Writer &out, double value);
 void writeJson(Writer &out, const std::string &text);

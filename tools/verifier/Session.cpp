@@ -71,6 +71,14 @@ Session::Session(const approx_module &module, const Arguments &arguments, Writer
   description = parseDescription(module.description);
 }
 
+void Session::noteArithmetic(bool isMarginThin) {
+  if (description.isDeployed())
+    out.write("The proofs cover any engine that computes each node in its declared type.\n");
+  else if (isMarginThin)
+    out.write("A proof here has a margin so thin that an engine's rounding could undo it. To cover "
+              "that, compile with --arithmetic=deployed.\n");
+}
+
 double Session::seconds() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
 }

@@ -45,6 +45,9 @@ public:
   /// Says so if --require was not met by some queries, and any `reason` that the results hide.
   ExitStatus requirementStatus(int64_t unmet, int64_t queries, std::string_view reason = "");
 
+  /// Ends a table by saying that its proofs cover an engine's rounding, or that they could.
+  void noteArithmetic(bool isMarginThin = false);
+
   /// How many of these queries --shard leaves to this process.
   int64_t shareOf(int64_t queries) const { return shardOf(limits, queries).size(); }
 

@@ -1,7 +1,10 @@
 // Resize, and its older form Upsample.
 #include "Disputes.h"
+#include "Engine.h"
 #include "Filter.h"
 #include "Table.h"
+
+#include <set>
 
 using llvm::ArrayRef;
 
@@ -245,6 +248,37 @@ Dims readAxes(Node &node, int64_t rank) {
   return axes;
 }
 
+/// Adds up the inputs that each output reads, and the next on either side.
+Filter neighbourhoodsOf(const Filter &filter) {
+  std::set<std::pair<int32_t, int32_t>> pairs;
+  for (const net::Edge &edge : filter.map.edges)
+    for (const int32_t input : {edge.input - 1, edge.input, edge.input + 1})
+      if (input >= 0 && input < filter.map.inputs)
+        pairs.emplace(edge.output, input);
+  Filter sums(filter.map.inputs, filter.map.outputs);
+  for (const auto [output, input] : pairs)
+    sums.add(output, input, {1});
+  return sums;
+}
+
+/// An engine places its samples in float32. So even a weight of 0 may be off by some units for each
+/// pixel of the axis.
+Tensor withMisplacedSamples(Emitter &emit, const Tensor &y, const Tensor &x, const Filters &filters,
+                            const Sampling &sampling) {
+  if (!emit.rounding || filters.empty())
+    return y;
+  const double steepness = sampling.reach == 1 ? 1 : 4 * (1 + std::abs(sampling.cubicSlope.value));
+  const double perPixel = 4 * kFloat32.unit() / emit.rounding->unit();
+  Filters neighbourhoods;
+  double units = 0;
+  for (const auto &[axis, filter] : filters) {
+    neighbourhoods.emplace(axis, neighbourhoodsOf(filter));
+    units += steepness * (4 + perPixel * static_cast<double>(filter.map.inputs));
+  }
+  const Tensor sizes = applyFilters(emit, emit.activate(x, "abs"), neighbourhoods);
+  return emit.perturbed(y, {.ofArgument = units}, &sizes);
+}
+
 Tensor resize(Node &node) {
   const Tensor &x = node.inputWithAxes(0, 1);
   const Sampling sampling = readSampling(node);
@@ -274,7 +308,7 @@ Tensor resize(Node &node) {
                      "Export it with a scale of 1 for that axis.");
     filters.emplace(axis, std::move(filter));
   }
-  return applyFilters(node.emit, x, filters);
+  return withMisplacedSamples(node.emit, applyFilters(node.emit, x, filters), x, filters, sampling);
 }
 
 } // namespace

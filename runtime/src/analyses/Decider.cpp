@@ -106,9 +106,10 @@ int64_t Decider::leastMemoryFor(const Problem &problem) const {
 
 Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
-  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients.
+  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients. In an
+  // engine it keeps only the winner.
   if (approx_verifier logits = verifier.forLabels();
-      logits.prefix != verifier.prefix && onlyRanks(problem.property)) {
+      logits.prefix != verifier.prefix && !model.isDeployed() && onlyRanks(problem.property)) {
     Decision decision = Decider(logits, attacks).decide(problem, options, isBrief);
     if (decision.witness)
       decision.witness->output = outputsAt(verifier, decision.witness->input, options);

@@ -4,6 +4,7 @@
 
 #include "exec/Worklist.h"
 #include "numeric/Binomial.h"
+#include "support/Json.h"
 
 namespace approx::runtime {
 namespace {
@@ -174,6 +175,10 @@ private:
 
 void sample(approx_verifier &verifier, const Experiment &experiment, const approx_options &options,
             const std::function<void(int64_t query, const char *device, Frequencies &)> &deliver) {
+  if (parseDescription(verifier.module.description).isDeployed())
+    throw badInput(
+        "method: sampling counts the real function's outputs, and this verifier is about "
+        "an engine's. Use a method that proves, or compile without --arithmetic=deployed");
   if (experiment.width < kLeastWidth)
     throw badInput("width: sampling needs a width of at least ", kLeastWidth,
                    ". A proof can reach any");

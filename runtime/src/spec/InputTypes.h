@@ -9,7 +9,8 @@ namespace approx::runtime::verify {
 class InputTypes : public WitnessRules {
 public:
   explicit InputTypes(const Description &model)
-      : WitnessRules(model), isExact(model.isExact), isContinuous(model.isContinuous) {}
+      : WitnessRules(model), isPiecewise(model.isPiecewise), isExact(model.isExact),
+        isContinuous(model.isContinuous) {}
 
   /// Moves a point to the nearest values that the ends allow, or returns nothing if there are none.
   /// A fixed input takes the nearest value of all. The box holds the point, and one that is allowed
@@ -20,6 +21,7 @@ public:
   bool isWithinOneStep(const Box &box) const;
 
   /// Of the network, as in its description.
+  bool isPiecewise;
   bool isExact;
   bool isContinuous;
 };

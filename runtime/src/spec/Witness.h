@@ -2,28 +2,10 @@
 // and it holds by more than that engine's rounding is likely to take.
 #pragma once
 
+#include "numeric/Format.h"
 #include "support/Json.h"
 
-#include <optional>
-
 namespace approx::runtime {
-
-/// A binary floating-point type.
-struct Format {
-  double epsilon; ///< The gap above 1.
-  double leastNormal;
-  double largest;
-
-  /// The gap between neighbouring values around this one.
-  double spacing(double value) const;
-
-  /// The least value that is not below `value`. It may be beyond `largest`.
-  double roundUp(double value) const;
-  double roundToNearest(double value) const;
-
-  /// The nearest value from `low` to `high`, if there is one.
-  std::optional<double> roundWithin(double value, double low, double high) const;
-};
 
 class WitnessRules {
 public:

@@ -22,6 +22,8 @@ Description parseDescription(std::string_view json) {
     description.arithmetic = parsed.value("arithmetic", "");
     description.options = parsed.value("options", description.options);
     description.roundsAt = parsed.value("rounds_at", "");
+    description.limit = parsed.value("limit", 0.0);
+    description.isPiecewise = parsed.value("piecewise", false);
     description.isExact = parsed.value("exact", false);
     description.isContinuous = parsed.value("continuous", false);
     return description;

@@ -39,9 +39,12 @@ struct Description {
   std::string arithmetic{};
   std::map<std::string, std::string> options{}; ///< Of the compiler, that chose the network.
   std::string roundsAt{};                       ///< A node that rounds a variable, or empty.
-  /// It is piecewise linear, and folding rounded none of its weights.
-  bool isExact = false;
-  bool isContinuous = false; ///< Wherever it is defined.
+  bool isPiecewise = false;                     ///< It only adds, multiplies and selects.
+  bool isExact = false;                         ///< It is so, and none of its weights has an error.
+  bool isContinuous = false;                    ///< Wherever it is defined.
+  double limit = 0; ///< If it is deployed: beyond this size, a value leaves no bounds.
+
+  bool isDeployed() const { return arithmetic == "deployed"; }
 };
 
 Description parseDescription(std::string_view json);

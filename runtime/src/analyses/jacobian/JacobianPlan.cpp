@@ -12,13 +12,17 @@ bool goesForward(approx_method method) {
 }
 
 Program slopesProgram(const approx_verifier &verifier) {
-  if (!hasProgram(verifier, ProgramId::Slopes))
-    if (const std::string node = parseDescription(verifier.module.description).roundsAt;
-        !node.empty())
-      throw badInput("the model's node ", quoteJson(node),
+  if (!hasProgram(verifier, ProgramId::Slopes)) {
+    const Description model = parseDescription(verifier.module.description);
+    if (model.isDeployed())
+      throw badInput("an engine's rounding has no derivative to bound. Compile the model without "
+                     "--arithmetic=deployed");
+    if (!model.roundsAt.empty())
+      throw badInput("the model's node ", quoteJson(model.roundsAt),
                      " rounds to a narrower type or makes a discrete choice, so the model moves in "
                      "steps and has no derivative "
                      "to bound. Export it without that node");
+  }
   return programOf(verifier, ProgramId::Slopes);
 }
 

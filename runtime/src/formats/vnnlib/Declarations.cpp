@@ -54,7 +54,9 @@ void Declarations::readConstant(bool isFunction) {
     lexer.expect("(");
     lexer.expect(")");
   }
-  readType(lexer);
+  if (const Token sort = lexer.takeName(); lowercase(sort.text) != "real")
+    throw sort.error("the type ", excerpt(sort.text), " is not supported. Declare the variable ",
+                     "Real, or give float types in a file of version 2.0");
   add(name, {{}, {}, isOutput, *index});
 }
 
@@ -79,7 +81,7 @@ void Declarations::addNetworks(std::span<const DeclaredNetwork> networks, std::s
   }
 }
 
-Term Declarations::readUse(const Token &name) {
+std::pair<Term, const Format *> Declarations::readUse(const Token &name) {
   const auto found = variables.find(name.text);
   if (found == variables.end())
     throw name.error(excerpt(name.text), " is neither a number nor a declared variable");
@@ -91,7 +93,7 @@ Term Declarations::readUse(const Token &name) {
   int64_t offset = 0;
   for (size_t axis = 0; axis < indices.size(); ++axis)
     offset = offset * variable.shape[axis] + indices[axis];
-  return {variable.isOutput, static_cast<int32_t>(variable.first + offset), {1}};
+  return {{variable.isOutput, static_cast<int32_t>(variable.first + offset), {1}}, variable.format};
 }
 
 } // namespace approx::runtime::vnnlib

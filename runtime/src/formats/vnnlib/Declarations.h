@@ -23,8 +23,9 @@ public:
   /// For version 1, at the end of the file. One that leaves an input out is for another model.
   void checkInputsAreDeclared(const Token &end) const;
 
-  /// Reads any indices that follow the name, and gives the variable with a weight of one.
-  Term readUse(const Token &name);
+  /// Reads any indices that follow the name, and gives the variable with a weight of one, and
+  /// its type.
+  std::pair<Term, const Format *> readUse(const Token &name);
 
 private:
   void checkNumbering(const Token &name) const;

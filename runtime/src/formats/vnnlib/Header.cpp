@@ -24,12 +24,16 @@ std::vector<Shape> shapesOf(const DeclaredNetwork &network, Role role) {
 
 DeclaredTensor readTensor(Lexer &lexer, Role role) {
   const Token name = lexer.takeName();
-  readType(lexer);
+  const Token type = lexer.takeName();
+  const Format *format = formatNamed(lowercase(type.text));
+  if (!format && lowercase(type.text) != "real")
+    throw type.error("the type ", excerpt(type.text), " is not supported. Declare the variable ",
+                     "real, or as the model's float16, bfloat16, float32 or float64");
   Shape shape = lexer.takeIndices();
   if (lexer.peek().text == "initialized")
     throw lexer.peek().error("initialized is not supported. Leave out the declaration of an "
                              "input that has a stored value");
-  return {name, role, std::move(shape), role == Role::Hidden ? lexer.takeString() : ""};
+  return {name, role, std::move(shape), role == Role::Hidden ? lexer.takeString() : "", format};
 }
 
 /// Gives the network that the relation names.
@@ -86,12 +90,16 @@ Error declaredTwice(const Token &name) {
   return name.error(excerpt(name.text), " is declared twice. Remove one declaration");
 }
 
-void readType(Lexer &lexer) {
-  const Token type = lexer.takeName();
-  if (lowercase(type.text) != "real")
-    throw type.error("the type ", excerpt(type.text),
-                     " is not supported. Proofs are about the real function that the weights "
-                     "define: declare the variable real to accept that");
+const DeclaredTensor *Header::firstFloat() const {
+  const DeclaredTensor *first = nullptr;
+  for (const DeclaredNetwork &network : networks)
+    for (const DeclaredTensor &tensor : network.tensors) {
+      first = first ? first : &tensor;
+      if (!tensor.format != !first->format)
+        throw tensor.name.error(excerpt(tensor.name.text), " and ", excerpt(first->name.text),
+                                " must both be real, or both be of float types");
+    }
+  return first && first->format ? first : nullptr;
 }
 
 Header readHeader(Lexer &lexer, Allowance &allowance) {

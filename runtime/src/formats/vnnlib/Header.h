@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/vnnlib/Lexer.h"
+#include "numeric/Format.h"
 
 namespace approx::runtime::vnnlib {
 
@@ -13,7 +14,8 @@ struct DeclaredTensor {
   Token name;
   Role role;
   Shape shape;
-  std::string value; ///< What the model calls a hidden one.
+  std::string value;    ///< What the model calls a hidden one.
+  const Format *format; ///< Null for `real`.
 };
 
 struct DeclaredNetwork {
@@ -27,13 +29,13 @@ struct DeclaredNetwork {
 struct Header {
   bool isVersion2 = false;
   std::vector<DeclaredNetwork> networks;
+
+  /// The first tensor, if they are of float types. Otherwise all are real, and this is null.
+  const DeclaredTensor *firstFloat() const;
 };
 
 /// Stops before the first command that is no part of it. A file of version 1 has an empty one.
 Header readHeader(Lexer &lexer, Allowance &allowance);
-
-/// Refuses all but `real`.
-void readType(Lexer &lexer);
 
 Error declaredTwice(const Token &name);
 

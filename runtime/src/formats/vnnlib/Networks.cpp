@@ -106,8 +106,13 @@ private:
         throw mismatch(declared.name, excerpt(declared.name.text), " has the shape ",
                        spell(declared.shape), ", and the model's ", excerpt(tensor->name), " has ",
                        spell(tensor->shape));
-      variables.push_back(
-          {std::string(declared.name.text), declared.shape, declared.role != Role::Input, first});
+      if (declared.role == Role::Input && declared.format && declared.format->name != tensor->type)
+        throw declared.name.error(excerpt(declared.name.text), " is declared ",
+                                  declared.format->name, ", and the model's ",
+                                  excerpt(tensor->name), " is ", excerpt(tensor->type),
+                                  ". Declare the model's type");
+      variables.push_back({std::string(declared.name.text), declared.shape,
+                           declared.role != Role::Input, first, declared.format});
     }
   }
 

@@ -1,8 +1,10 @@
 // Reads a file in one pass, with no syntax tree.
 #include "formats/vnnlib/Declarations.h"
+#include "formats/vnnlib/FloatTerms.h"
 #include "formats/vnnlib/Formula.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace approx::runtime::vnnlib {
 namespace {
@@ -15,6 +17,7 @@ struct Linear {
   size_t end;
   int places = 0; ///< As in Constraint.
   int degree = 0;
+  bool isDecimal = false; ///< A number as it is written, and not yet one of a float type.
 };
 
 /// On the stack, a product is an output whose index is this far on, so that it sorts last.
@@ -50,14 +53,23 @@ Formula nowhere() { return {{}, std::vector<Conjunction>()}; }
 class Parser {
 public:
   Parser(std::string_view bytes, const Description &model, Allowance &allowance)
-      : allowance(allowance), lexer(bytes, allowance), declarations(model, lexer, allowance),
-        connectives(property, allowance) {}
+      : model(model), allowance(allowance), lexer(bytes, allowance),
+        declarations(model, lexer, allowance), connectives(property, allowance) {}
 
   Property readFile(std::string_view path, bool isForOutputs) {
     const Header header = readHeader(lexer, allowance);
     isVersion2 = header.isVersion2;
+    if (const DeclaredTensor *tensor = header.firstFloat(); tensor && !model.isDeployed())
+      throw tensor->name.error(excerpt(tensor->name.text), " is declared ", tensor->format->name,
+                               ", and this verifier's proofs are about real numbers. Compile the "
+                               "model with --arithmetic=deployed, or declare the variables real");
     if (!header.networks.empty())
       declarations.addNetworks(header.networks, path, property);
+    for (const Variable &variable : property.variables) {
+      hasSeveralFormats |= coarsest && variable.format != coarsest;
+      if (!coarsest || variable.format->epsilon > coarsest->epsilon)
+        coarsest = variable.format;
+    }
     while (!lexer.peek().text.empty())
       readCommand();
     if (!sawAssertion)
@@ -133,11 +145,12 @@ private:
   /// As in SMT-LIB, (<= a b c) compares each operand with the next.
   Formula readComparison(const Token &open, const Token &op, bool holds, int depth) {
     stack.clear();
+    format = hasSeveralFormats ? nullptr : coarsest;
     Formula chain = holds ? Formula() : nowhere();
     Linear left = readLinear(depth + 1);
     do {
       const Linear right = readLinear(depth + 1);
-      join(chain, compare(op, holds, left, right), holds, op);
+      join(chain, compare(op, holds, typed(left, op), typed(right, op)), holds, op);
       left = right;
       if (op.text == "!=" && lexer.peek().text != ")")
         throw lexer.peek().unexpected("\")\"");
@@ -194,11 +207,16 @@ private:
     const Token first = lexer.take();
     const size_t begin = stack.size();
     if (const std::optional<Number> number = first.number())
-      return {*number, begin, begin, placesOf(first.text)};
+      return {*number, begin, begin, placesOf(first.text), 0, /*isDecimal=*/true};
     if (isOneOf(first.text, {"", ")", ",", "[", "]"}))
       throw first.unexpected("a number or a variable");
     if (first.text != "(") {
-      stack.push_back(declarations.readUse(first));
+      const auto [term, own] = declarations.readUse(first);
+      if (format && own != format)
+        throw first.error(excerpt(first.text), " is ", own->name, ", and is compared with a ",
+                          format->name, ". VNN-LIB allows only one type in a comparison");
+      format = own;
+      stack.push_back(term);
       return {{}, begin, begin + 1, 0, 1};
     }
     checkDepth(depth, first);
@@ -208,9 +226,42 @@ private:
     Linear result = readLinear(depth + 1);
     if (op.text == "-" && lexer.peek().text == ")")
       apply(result, op, std::negate());
-    while (!lexer.closes(first))
-      result = combine(op, result, readLinear(depth + 1));
+    const auto sizeOf = [](Number x) { return addUp(std::abs(x.value), x.error); };
+    const bool isSum = op.text == "+" || op.text == "-";
+    double constants = 0; // The sum of their sizes.
+    int64_t roundings = 0;
+    while (!lexer.closes(first)) {
+      const Linear next = typed(readLinear(depth + 1), op);
+      result = typed(result, op);
+      if (roundings++ == 0)
+        constants = sizeOf(result.constant);
+      constants = addUp(constants, sizeOf(next.constant));
+      result = combine(op, result, next);
+      if (coarsest && !isSum) // It may underflow.
+        result.constant = result.constant + Number{0, (format ? format : coarsest)->leastNormal};
+    }
+    if (coarsest && roundings > 0)
+      round(result, op, roundings, isSum ? constants : 0);
     return result;
+  }
+
+  /// Only variables have types, so in a file of several a number may come before its own is known.
+  Linear typed(Linear linear, const Token &op) const {
+    if (!std::exchange(linear.isDecimal, false) || !coarsest)
+      return linear;
+    const Number decimal = linear.constant;
+    linear.constant = format ? nearestIn(*format, decimal, op) : nearIn(*coarsest, decimal);
+    if (!(linear.constant - decimal).isZero())
+      linear.places = kUnknownPlaces;
+    return linear;
+  }
+
+  /// In any order, each operand of a sum or a product meets at most so many roundings.
+  void round(Linear &linear, const Token &op, int64_t roundings, double constants) {
+    const double share = shareOfRoundings(format ? *format : *coarsest, roundings);
+    apply(linear, op, [&](Number x) { return x * Number{1, share}; });
+    linear.constant = linear.constant + Number{0, multiplyUp(share, constants)};
+    linear.places = kUnknownPlaces;
   }
 
   /// The terms of `right` follow those of `left`.
@@ -270,6 +321,7 @@ private:
       stack[i].weight = checked(change(stack[i].weight), op);
   }
 
+  const Description &model;
   Allowance &allowance;
   Lexer lexer;
   Declarations declarations;
@@ -278,6 +330,9 @@ private:
   std::vector<Term> stack; ///< Of the comparison that is being read.
   std::vector<Term> sorted;
   int64_t scaled = 0;
+  const Format *coarsest = nullptr; ///< Of the declared types. Null if they are real.
+  const Format *format = nullptr;   ///< Of the comparison that is being read, once that is known.
+  bool hasSeveralFormats = false;
   bool isVersion2 = false;
   bool sawAssertion = false;
 };

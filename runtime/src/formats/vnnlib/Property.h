@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/Allowance.h"
+#include "numeric/Format.h"
 #include "numeric/Number.h"
 #include "support/Json.h"
 
@@ -70,6 +71,7 @@ struct Variable {
   Shape shape;
   bool isOutput;
   int64_t first;
+  const Format *format = nullptr; ///< Null for a real.
 };
 
 struct Property {
