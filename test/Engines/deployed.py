@@ -25,7 +25,9 @@ class Errors(unittest.TestCase):
     program = None
 
     def setUp(self):
-        self.importer = Importer(self.program, Path(self.enterContext(tempfile.TemporaryDirectory())))
+        self.importer = Importer(
+            self.program, Path(self.enterContext(tempfile.TemporaryDirectory()))
+        )
         self.addCleanup(self.importer.close)
         self.case = Case("Add", 20, 0)
         self.case.takes_variables = False
@@ -100,7 +102,9 @@ class Errors(unittest.TestCase):
     def test_a_scale_rounds_while_it_is_made(self):
         x, scale, variance = f32(np.random.default_rng(0).uniform(1, 2, (3, 2000)))
         zeros = [0] * len(x)
-        self.add("BatchNormalization", self.variable([x]), list(scale), zeros, zeros, list(variance))
+        self.add(
+            "BatchNormalization", self.variable([x]), list(scale), zeros, zeros, list(variance)
+        )
         # An inverse root that is two floats off.
         inverse = ((1 / np.sqrt(variance + f32(1e-5))).view(np.int32) + 2).view(f32)
         self.assert_covers(x * (scale * inverse), within=3)

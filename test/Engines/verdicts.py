@@ -11,7 +11,16 @@ DISPUTE = "inference engines disagree"
 #: Two meanings can give one maximum by chance, so a refusal gets this many inputs to prove itself.
 ATTEMPTS = 200
 #: As docs/deployed.md lists them.
-WITHOUT_ERROR_MODEL = {"AffineGrid", "Attention", "CumProd", "Einsum", "GridSample", "LRN", "ReduceProd", "ScatterElements"}
+WITHOUT_ERROR_MODEL = {
+    "AffineGrid",
+    "Attention",
+    "CumProd",
+    "Einsum",
+    "GridSample",
+    "LRN",
+    "ReduceProd",
+    "ScatterElements",
+}
 
 
 class Verdict(enum.Enum):

@@ -64,7 +64,9 @@ def engine_with(multiply):
                 return super()._run(x, w, b, **options)
             taps = np.eye(w[0].size, dtype=x.dtype).reshape(-1, *w.shape[1:])
             patches = super()._run(x, taps, None, **options)[0]
-            sums = product(np.moveaxis(patches, 1, -1), w.reshape(len(w), -1).T, 0 if b is None else b)
+            sums = product(
+                np.moveaxis(patches, 1, -1), w.reshape(len(w), -1).T, 0 if b is None else b
+            )
             return (np.moveaxis(sums, -1, 1),)
 
     return [MatMul, Gemm, Conv]
@@ -110,8 +112,10 @@ def share_used(path, compiler, points):
         options = ["--arithmetic=deployed", "--analyses=bounds", "-o", verifier]
         subprocess.run([compiler, path, *options], check=True)
         inputs = run("info")["inputs"]
+        declared = next(x for x in model.graph.input if x.name == inputs[0]["name"])
+        kind = onnx.helper.tensor_dtype_to_np_dtype(declared.type.tensor_type.elem_type)
         for _ in range(points):
-            feed = {x["name"]: random.uniform(-1, 1, x["shape"]).astype(x["type"]) for x in inputs}
+            feed = {x["name"]: random.uniform(-1, 1, x["shape"]).astype(kind) for x in inputs}
             np.save(center, np.concatenate([x.ravel() for x in feed.values()]))
             outputs = np.array(list(outputs_of_engines(model, feed).values()), float)
             for method in ("ibp", "zonotope", "crown", "alpha-crown"):

@@ -43,6 +43,8 @@ void printInfoJson(const Session &session) {
     writeJsonList(out, std::span(signature.results, signature.result_count), writeField);
     out.write('}');
   });
+  if (model.isDeployed())
+    out.write(",\"limit\":", model.limit);
   writeProvenance(session);
   out.write("}\n");
 }

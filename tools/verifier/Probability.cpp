@@ -182,6 +182,7 @@ private:
     if (hasSpec())
       out.write(explainSpec(leftBox, endings.total(), '\n', "Queries"), '\n');
     out.write(endings.explain());
+    session.noteArithmetic();
     if (!endings.isComplete() && request.sampling == 0)
       out.write("Proofs are quick where few coordinates vary. --method sampling takes any number, "
                 "and is statistical.\n");

@@ -99,6 +99,7 @@ void closeTable(Session &session, const RadiusReport &report) {
   out.write(". The mean radius is at least ",
             decimal(report.proved.lower(), 6, Rounding::Down, true), ".\n",
             report.endings.explain(report.isComplete()));
+  session.noteArithmetic();
 }
 
 ExitStatus runRadius(Session &session) {

@@ -129,6 +129,7 @@ void closeSegmentTable(Session &session, const SegmentReport &report) {
               " with every event true throughout, ", report.failed, " with a violation, ",
               report.queries - report.held - report.failed, " undecided.\n");
   out.write(report.endings.explain());
+  session.noteArithmetic();
 }
 
 } // namespace approx::verifier

@@ -98,6 +98,8 @@ void printForPeople(Session &session, const approx_verify_result &result) {
   out.write(counted(result.cases, "case", "cases"), ", ", counted(result.boxes, "box", "boxes"),
             ", ", decimal(session.seconds(), 3, Rounding::Nearest), " s (", result.common.method,
             " on ", result.common.device, ")\n");
+  if (result.verdict == APPROX_VERDICT_SAT || result.verdict == APPROX_VERDICT_UNSAT)
+    session.noteArithmetic();
 }
 
 void printStandard(Session &session, const approx_verify_result &result) {
