@@ -235,7 +235,7 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
   terms.push_back({arrange(x, x.dims().back()), std::move(edges), matrices});
   const Tensor offset = broadcast(bias, bias.rank() <= 1 ? Dims{channels} : dims);
   const Value result = linear(std::move(terms), {countOf(sites), channels}, offset.elements());
-  return Tensor::variable(summed(result, 1, offset.elements()), dims);
+  return Tensor::variable(summed(result, llvm::all_of(bias.elements().values(), isZero) ? 0 : 1, offset.elements()), dims);
 }
 
 Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {

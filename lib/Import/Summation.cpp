@@ -20,9 +20,9 @@ constexpr StringLiteral kFormat = "net.format";
 constexpr StringLiteral kConstants = "net.constants";
 constexpr StringLiteral kSizes = "net.sizes";
 
-/// Roundings for a weight other than 1 or -1: its product, and what makes a batch normalisation's
-/// scale, or applies Gemm's alpha or a mean's divisor.
-constexpr double kScaling = 6;
+/// A sum of n products has n roundings. With weights other than 1 or -1 it has one more, for a mean's
+/// divisor. A scale has so many more, which make that of a batch normalisation.
+constexpr double kRoundingsOfScale = 6;
 
 /// Covers this file's own rounding.
 constexpr double kUp = 1 + 0x1p-20;
@@ -90,12 +90,13 @@ void addTo(Numbers &sums, const Numbers &more, double factor) {
 /// What is known of a value, as the next op's sum would continue it.
 struct Sum {
   double terms = 1;
-  double scalings = 0;
+  double scalings = 0; ///< Roundings beyond one for each term.
+  int factors = 0;     ///< Weights other than 1 or -1 that an engine may fold into one.
   double depth = 0; ///< Of the longest sum that it may be fused into.
   int64_t node = -1;
   bool isOpen = false; ///< Whether it is a rounded sum, or moves the neurons of one.
   double unit = 0;     ///< If positive, its slack covers any rounding of that unit in a fused sum.
-  double least = 1;    ///< The smallest product of weights that an engine may fold into one.
+  double least = 1;    ///< The smallest product of those.
   /// If it is a scale and shift of one value, as before a first layer, the sizes of its shifts.
   Numbers shifts{};
   // Its size is at most gain * limit + offset, if no value before its linear ops exceeds the limit.
@@ -147,7 +148,6 @@ private:
     } else if (const std::optional<ElementType> type = typeOf(op)) {
       const int64_t run = cast<net::ProductOp>(op).getLeft().getShapedType().getDimSize(1);
       sums[op->getResult(0)] = {.terms = static_cast<double>(run),
-                                .scalings = kScaling,
                                 .node = numberOn(op, kNode),
                                 .isOpen = true,
                                 .unit = type->unit()};
@@ -180,8 +180,10 @@ private:
       links[op].push_back({isFused, isOneToOne && type && before.unit >= type->unit()});
       const bool mayFold = isFused || !before.shifts.empty();
       sum.terms += isFused ? before.terms : fanIn;
-      sum.scalings =
-          std::max(sum.scalings, (mayFold ? before.scalings : 0) + (type && scales ? kScaling : 0));
+      const bool isFactor = type && scales;
+      const double own = fanIn > 1 ? 1 : kRoundingsOfScale;
+      sum.scalings = std::max(sum.scalings, (mayFold ? before.scalings : 0) + (isFactor ? own : 0));
+      sum.factors = std::max(sum.factors, (mayFold ? before.factors : 0) + (isFactor ? 1 : 0));
       sum.least = std::min(sum.least, (mayFold ? before.least : 1) * least);
       sum.isOpen |= isFused;
       if (!type)
@@ -262,7 +264,7 @@ private:
       if (sum.least < leastNormal) {
         const auto ifSubnormal = [&](double weight) { return weight < leastNormal ? weight : 0; };
         addTo(radii, sumsOf(term, shape, ifSubnormal), size * (1 + term.relativeError()));
-        floor += sum.scalings > kScaling ? leastNormal * sum.terms * ceiling : 0;
+        floor += sum.factors > 1 ? leastNormal * sum.terms * ceiling : 0;
         flushesWeights = true;
       }
       // Folded into this layer, W (s x + shift) has the terms W s x and W shift.
