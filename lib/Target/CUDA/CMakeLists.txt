@@ -8,6 +8,6 @@ endforeach()
 file(CONFIGURE OUTPUT Skeletons.inc CONTENT "R\"cuda(@skeletons@)cuda\"\n" @ONLY)
 
 approx_add_library(ApproxTargetCUDA
-  Body.cpp Bookkeeping.cpp Kernel.cpp Library.cpp Loop.cpp Program.cpp Scalars.cpp
+  Body.cpp Bookkeeping.cpp Kernel.cpp Library.cpp Loop.cpp Program.cpp Scalars.cpp Tiles.cpp
   LINK ApproxTargetCommon)
 target_include_directories(ApproxTargetCUDA PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,16 +2,12 @@
 // and a body that treats every row alone runs there too. Any other body walks all of a site's rows
 // in order, so it gets a thread for each neuron, in the function that multiplies the planes.
 #include "Kernel.h"
+#include "Tiles.h"
 
 using namespace mlir;
 
 namespace approx::cuda {
 namespace {
-
-/// As in Skeletons/Tile.cuh.
-constexpr int64_t kAcross = 16;
-constexpr int64_t kLines = 8;
-constexpr int64_t kMostColumns = 4;
 
 /// One block can make a contraction's rows, or its planes, if each takes so few multiply-adds.
 constexpr int64_t kLightWork = 8192;
@@ -46,12 +42,6 @@ private:
            !kernel::holds<kernel::EmitOp, kernel::SetOp, kernel::WriteOp>(loop.operation()) &&
            llvm::all_of(loop.body().getOps<kernel::ScanOp>(),
                         [](kernel::ScanOp scan) { return scan.getInitial().empty(); });
-  }
-
-  /// How many channels each thread of a tile takes. A double fills two registers.
-  int64_t tileColumns() const {
-    return std::clamp<int64_t>(llvm::PowerOf2Ceil(grid.channels) / kAcross, 1,
-                               grid.element.isF32() ? kMostColumns : kMostColumns / 2);
   }
 
   bool fills(int64_t columns) const { return grid.channels % (kAcross * columns) == 0; }
@@ -106,7 +96,8 @@ private:
   }
 
   LogicalResult printRows(bool withBody) {
-    const int64_t blocks = panelsOf(kAcross * tileColumns());
+    const int64_t columns = columnsOfTile(grid, kLines, /*isAlone=*/false);
+    const int64_t blocks = panelsOf(kAcross * columns);
     // A wide layer whose rows are only copied has many, but one that is fed by few channels seldom.
     const bool isHeavy = work > kLightWork || (blocks > 2 && work <= 2 * grid.neurons());
     k.begin("rows", {.blocks = blocks, .shares = true, .isHeavy = isHeavy});
@@ -121,7 +112,7 @@ private:
     k.line(
         "ROLLED_FOR (RowTile<decltype({0}), {1}, {2}> tile({0}, list, block); tile.rowsLeft() > 0; "
         "tile.advance()) {{",
-        result, tileColumns(), fills(tileColumns()));
+        result, columns, fills(columns));
     for (const std::string &product : products)
       k.line("{0}", product);
     k.line("tile.store();");
@@ -136,10 +127,9 @@ private:
     return success();
   }
 
-  // Few queries are better served by many small tiles.
   LogicalResult printPlaneTile(bool hasBatches) {
-    const int64_t columns = hasBatches ? tileColumns() : 1;
     const int64_t queries = hasBatches ? kLines / sums : 1;
+    const int64_t columns = columnsOfTile(grid, sums * queries, /*isAlone=*/!hasBatches);
     k.begin("", {.blocks = panelsOf(kAcross * columns), .queries = kThreads / kAcross * queries},
             Serves::Tile);
     k.line("PlaneTile<{0}, {1}, {2}, {3}, {4}, {5:x}> sums(block, {6});", spell(grid.element),
