@@ -3,12 +3,11 @@
 #define APPROX_BOUNDS_H
 
 #include "approx/core.h"
+#include "approx/methods.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-enum approx_norm { APPROX_NORM_INF = 0, APPROX_NORM_1 = 1, APPROX_NORM_2 = 2 };
 
 /* The inputs within `eps` of `center` or, if `lower` has columns, from `lower` to `upper`. */
 typedef struct approx_region {
@@ -25,26 +24,6 @@ typedef struct approx_region {
   approx_array clip_lower;
   approx_array clip_upper;
 } approx_region;
-
-enum approx_method {
-  APPROX_METHOD_AUTO = 0,
-  APPROX_METHOD_IBP = 1,
-  APPROX_METHOD_ZONOTOPE = 2,
-  APPROX_METHOD_FORWARD = 3,
-  APPROX_METHOD_FAST_LIN = 4,
-  APPROX_METHOD_CROWN = 5,
-  APPROX_METHOD_ALPHA_CROWN = 6,
-  /* These bound derivatives, for approx_jacobian, approx_lipschitz and approx_radius. */
-  APPROX_METHOD_FAST_LIP = 7,
-  APPROX_METHOD_RECURJAC = 8,
-  APPROX_METHOD_RECURJAC_F0 = 9,
-  APPROX_METHOD_RECURJAC_F1 = 10,
-  APPROX_METHOD_LINEAR = 11,
-  APPROX_METHOD_CROWN_IBP = 12, /* It bounds outputs, as the first six do. */
-  /* For approx_bounds and approx_radius: searches for the true answer, over boxes only. Queries
-   * finish out of order, and `progress` counts them before their turn to be delivered. */
-  APPROX_METHOD_COMPLETE = 100
-};
 
 enum approx_precision {
   APPROX_PRECISION_AUTO = 0, /* float32, unless its rounding is a notable share of the answer. */

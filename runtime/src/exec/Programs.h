@@ -3,6 +3,7 @@
 
 #include "Verifier.h"
 #include "exec/Batch.h"
+#include "exec/ProgramId.h"
 #include "support/Error.h"
 
 #include <bit>
@@ -10,44 +11,6 @@
 #include <optional>
 
 namespace approx::runtime {
-
-enum class ProgramId : uint8_t {
-  // PointRecord
-  Eval,
-  Picture,
-  // These have a record each.
-  Gradient,
-  Gain,
-  FinalActivation,
-  // SegmentRecord
-  Segment,
-  SegmentGeneral,
-  // BoundsRecord, for a single point
-  Enclose,
-  // BoundsRecord, for a zonotope of inputs
-  Directions,
-  // BoundsRecord, in either precision
-  Ibp,
-  IbpObjective,
-  Zonotope,
-  Crown,
-  AlphaCrown,
-  // Record, in either precision
-  BetaCrown,
-  // BoundsRecord, for all of a label's margins
-  MarginsIbp,
-  MarginsZonotope,
-  MarginsCrown,
-  MarginsAlphaCrown,
-  // BoundsRecord, for derivatives
-  Slopes,
-  Allowance,
-  Cotangent,
-  CotangentSum,
-  Tangent,
-  TangentHead,
-  CotangentHead
-};
 
 /// A compiled program whose signature has been checked, or none.
 struct Program {

@@ -6,9 +6,6 @@
 namespace approx::runtime {
 namespace {
 
-/// Up to here more parts cost little, and keep the workspace small.
-constexpr int64_t kCheapParts = 64;
-
 /// Where the queries are consecutive rows of plain arrays, a card widens those itself.
 void lendRegions(Batch &batch, const Queries &queries, bool mayLend) {
   const Query &first = *queries.front();
@@ -28,23 +25,19 @@ void writeRegionOf(const Query &query, const BoundsRecord &record) {
   record.setReal(Field::ClipLow, outline.clip.low);
   record.setReal(Field::ClipHigh, outline.clip.high);
   record.setReal(Field::Ball, outline.ball);
-  record.setInteger(Field::Norm, query.region->norm == APPROX_NORM_1 ? 1 : 2);
+  record.setInteger(Field::Norm, normArgument(query.region->norm));
 }
 
 void writeOptions(const Pass &pass, int64_t forms, const BoundsRecord &record) {
   const Method &method = kMethods[pass.effort.method];
-  const bool substitutes = forms > 0 || method.propagation >= Propagation::Forward;
   const bool isBackward = method.propagation == Propagation::Backward;
-  const bool isForward =
-      method.propagation == Propagation::Zonotope || method.propagation == Propagation::Forward;
-  const bool hasSymbols =
-      isBackward ? pass.parts.firstZonotopeHasSymbols : isForward && pass.hasSymbols;
+  const Switches switches = method.switches(
+      forms, pass.parts.count(), isBackward ? pass.parts.firstZonotopeHasSymbols : pass.hasSymbols);
   record.setInteger(Field::Forms, forms);
-  record.setInteger(Field::Parallel, method.isParallel);
-  record.setInteger(Field::Symbols, hasSymbols);
-  const int64_t parts = pass.parts.count();
-  record.setInteger(Field::Parts, substitutes ? parts : 0);
-  record.setInteger(Field::HiddenParts, isBackward ? parts : 0);
+  record.setInteger(Field::Parallel, switches.parallel);
+  record.setInteger(Field::Symbols, switches.symbols);
+  record.setInteger(Field::Parts, switches.parts);
+  record.setInteger(Field::HiddenParts, switches.hiddenParts);
   record.setInteger(Field::Steps, pass.effort.steps);
 }
 

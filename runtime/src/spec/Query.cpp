@@ -1,6 +1,7 @@
 #include "spec/Query.h"
 
 #include "numeric/Intervals.h"
+#include "spec/Forms.h"
 #include "support/Error.h"
 #include "support/Rows.h"
 
@@ -26,7 +27,8 @@ void Query::begin(int64_t outputs) {
 }
 
 void Query::writeForm(int64_t form, std::span<double> into) const {
-  const int64_t row = rows[form % rows.size()];
+  const Forms order{std::ssize(rows)};
+  const int64_t row = rows[order.rowOf(form)];
   if (objective) {
     copyRow(*objective, row, into);
   } else {
@@ -35,9 +37,8 @@ void Query::writeForm(int64_t form, std::span<double> into) const {
     if (label >= 0)
       into[label] += 1;
   }
-  if (form < std::ssize(rows))
-    for (double &coefficient : into)
-      coefficient = 0 - coefficient;
+  for (double &weight : into)
+    weight = order.coefficient(form, weight);
 }
 
 void Query::absorbOutputs(std::span<const double> least, std::span<const double> most) {
@@ -49,10 +50,7 @@ void Query::absorbOutputs(std::span<const double> least, std::span<const double>
 
 void Query::absorbForms(int64_t first, std::span<const double> most) {
   for (int64_t form = first; form < first + std::ssize(most); ++form)
-    if (form < std::ssize(rows))
-      raiseTo(lower[form], 0 - most[form - first]);
-    else
-      cutTo(upper[form - rows.size()], most[form - first]);
+    Forms{std::ssize(rows)}.absorb(form, most[form - first], lower.data(), upper.data());
 }
 
 void Query::absorbRivals(std::span<const double> least, std::span<const double> most) {

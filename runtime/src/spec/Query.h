@@ -11,8 +11,7 @@ namespace approx::runtime {
 
 struct HiddenBounds;
 
-/// Programs bound linear forms of the outputs from above. So a row c is the form -c for its lower
-/// bound, and c for its upper one. The forms of all lower bounds come first.
+/// Programs bound its rows as `Forms`.
 struct Query {
   const approx_region *region = nullptr;
   int64_t index = 0; ///< Its row in the region's arrays.

@@ -132,6 +132,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
     checkRegions(region, 0, queries);
   checkTolerance(request, objective);
   if (request.effort.method == APPROX_METHOD_COMPLETE) {
+    checkCompiled(verifier, APPROX_METHOD_COMPLETE);
     verify::checkSearchable(region);
     const auto complete = objective.usesLabel() ? decideLabels : findExtrema;
     return complete(verifier, request, queries, options, deliver);
@@ -141,7 +142,7 @@ void driveBounds(approx_verifier &verifier, const approx_bounds_request &request
   if (objective.usesLabel())
     plan.expectMargins();
   plan.isPaced = request.effort.method == APPROX_METHOD_AUTO && options.timeout > 0 &&
-                 plan.method != APPROX_METHOD_IBP;
+                 plan.method != APPROX_METHOD_IBP && !isLeftOut(verifier, APPROX_METHOD_CROWN_IBP);
   Worklist<Answers> list(verifier, options, needsOf(plan, objective, region), queries);
   approx_bounds_batch shared{};
   shared.common.device = list.executor.device().name();

@@ -10,7 +10,6 @@ namespace {
 
 /// A run that is stopped gives nothing, so under a timeout a short one goes first.
 std::vector<int> stepsOfRuns(int asked, bool hasTimeout) {
-  constexpr int kDefaultSteps = 20;
   constexpr int kGrowth = 6;
   std::vector<int> steps{asked > 0 ? asked : kDefaultSteps};
   while (hasTimeout && steps.front() >= 2 * kGrowth)
@@ -23,7 +22,7 @@ void checkEffort(const approx_effort &effort) {
     throw badInput(effort.method, " is not an approx_method that bounds outputs");
   if (effort.precision < APPROX_PRECISION_AUTO || effort.precision > APPROX_PRECISION_F64)
     throw badInput(effort.precision, " is not an approx_precision");
-  if (effort.steps < 0 || (effort.steps > 0 && !kMethods[effort.method].optimises()))
+  if (!takesSteps(effort.method, effort.steps))
     throw badInput("steps: must be positive, and are only for the method alpha-crown");
 }
 
@@ -31,11 +30,36 @@ approx_method methodFor(const approx_verifier &verifier, int64_t varying) {
   // At a point of a deep network, IBP goes on to a precise chain, which no other method matches.
   if (varying == 0 && hasProgram(verifier, ProgramId::Enclose))
     return APPROX_METHOD_IBP;
-  return cheapestMethod(Use::Reported, verifier.module.input_size, varying,
-                        parseDescription(verifier.module.description).neurons);
+  const approx_method cheapest =
+      cheapestMethod(Use::Reported, verifier.module.input_size, varying,
+                     parseDescription(verifier.module.description).neurons);
+  for (const approx_method method : {cheapest, APPROX_METHOD_CROWN, APPROX_METHOD_FORWARD})
+    if (!isLeftOut(verifier, method))
+      return method;
+  return APPROX_METHOD_IBP;
 }
 
 } // namespace
+
+// Without IBP's program it is the whole analysis that is missing.
+bool isLeftOut(const approx_verifier &verifier, approx_method method) {
+  if (method == APPROX_METHOD_COMPLETE)
+    return isLeftOut(verifier, APPROX_METHOD_ZONOTOPE) ||
+           isLeftOut(verifier, APPROX_METHOD_ALPHA_CROWN);
+  const Method &facts = kMethods[method];
+  return hasProgram(verifier, ProgramId::Ibp) && method != APPROX_METHOD_IBP &&
+         (!hasProgram(verifier, facts.program) ||
+          (facts.needsCrown() && !hasProgram(verifier, ProgramId::Crown)));
+}
+
+void checkCompiled(const approx_verifier &verifier, approx_method method) {
+  if (!isLeftOut(verifier, method))
+    return;
+  const bool isComplete = method == APPROX_METHOD_COMPLETE;
+  throw badInput("this verifier was compiled without the method \"",
+                 isComplete ? kCompleteName : methodName(method), "\". Compile the model again ",
+                 isComplete ? "without" : "with it among", " --methods");
+}
 
 Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
            const approx_options &options, const approx_region &region, int64_t queries,
@@ -46,6 +70,7 @@ Plan::Plan(const approx_verifier &verifier, const approx_effort &asked,
   checkEffort(asked);
   method = asked.method == APPROX_METHOD_AUTO ? methodFor(verifier, mostPerturbed(region, queries))
                                               : static_cast<approx_method>(asked.method);
+  checkCompiled(verifier, method);
   if (kMethods[method].optimises())
     steps = stepsOfRuns(asked.steps, options.timeout > 0);
   precision = static_cast<approx_precision>(asked.precision);
@@ -82,7 +107,7 @@ Needs Plan::needs() const {
               .mostWorkers = queries,
               .hasParts = kMethods[method].propagation == Propagation::Backward};
   addTo(needs, method);
-  if (method == APPROX_METHOD_ZONOTOPE || kMethods[method].optimises() || isPaced)
+  if (kMethods[method].needsCrown() || isPaced)
     addTo(needs, APPROX_METHOD_CROWN);
   if (method != APPROX_METHOD_IBP)
     addTo(needs, APPROX_METHOD_IBP);

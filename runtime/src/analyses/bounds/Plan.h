@@ -3,8 +3,15 @@
 
 #include "exec/Device.h"
 #include "exec/Methods.h"
+#include "exec/Programs.h"
 
 namespace approx::runtime {
+
+/// Whether `approx-opt --methods` dropped a program that the method needs.
+bool isLeftOut(const approx_verifier &verifier, approx_method method);
+
+/// Throws if so.
+void checkCompiled(const approx_verifier &verifier, approx_method method);
 
 struct Plan {
   /// `forms` is the most that a query will have.
