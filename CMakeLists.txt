@@ -13,10 +13,17 @@ add_compile_options(-Wno-deprecated-declarations)
 
 include(CTest)
 include(cmake/Ccache.cmake)
-include(cmake/CompilerLibrary.cmake)
+include(cmake/Toolchain.cmake)
 include(cmake/Notices.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(tools/verifier)
+include(cmake/HostedRuntime.cmake)
+if(CMAKE_CROSSCOMPILING)
+  return() # tools/cross-runtime builds only that.
+endif()
+
+include(cmake/CompilerLibrary.cmake)
 add_subdirectory(dialects)
 add_subdirectory(lib)
 add_subdirectory(tools)

@@ -13,8 +13,7 @@ function(approx_read_notices variable)
 endfunction()
 
 # libgcc's notice is in libstdc++'s. Of the C library, only the start-up code is linked in.
-execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libstdc++.a
-  OUTPUT_VARIABLE archive COMMAND_ERROR_IS_FATAL ANY)
+approx_find_toolchain_file(archive libstdc++.a)
 string(REGEX REPLACE ".*/([0-9]+)/libstdc.*" "libstdc++-\\1-dev" libstdcxx "${archive}")
 approx_read_notices(in_verifiers libcli11-dev libfast-float-dev libjpeg62-turbo-dev libmd-dev
   libpng-dev libstb-dev nlohmann-json3-dev zlib1g-dev ${libstdcxx} libc6-dev)

@@ -12,7 +12,7 @@ find_library(APPROX_MD_ARCHIVE libmd.a REQUIRED)
 find_library(APPROX_STB_ARCHIVE libstb.a REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/src/library/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/src/(freestanding|library)/[^/]*$")
 add_library(ApproxRuntime STATIC ${sources})
 target_include_directories(ApproxRuntime PUBLIC src)
 target_include_directories(ApproxRuntime SYSTEM PRIVATE ${APPROX_FAST_FLOAT_INCLUDE})

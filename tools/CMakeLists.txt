@@ -1,4 +1,3 @@
-add_subdirectory(verifier)
 add_subdirectory(approx-opt)
 if(BUILD_TESTING)
   add_subdirectory(benchmark)

@@ -31,7 +31,7 @@ ExitStatus build(const CompileOptions &options, llvm::ArrayRef<Output> outputs,
 /// Whether the input is IR, in the place of models.
 bool resumesDump(const CompileOptions &options);
 
-/// Whether the output is machine code.
+/// Whether the output is machine code for the hosted runtime.
 bool isLinked(const CompileOptions &options);
 
 /// Empty if the output has no header.

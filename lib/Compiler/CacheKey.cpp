@@ -22,10 +22,12 @@ void addCompilation(Key &key, StringRef kind, const CompileOptions &options,
 
   // A new option or trait of a processor does not compile until it is named here. The unused ones
   // do not reach the code that is generated from a module.
-  const auto &[paths, path, name, emit, stage, import, analyses, processor, fuse, cache, depfile,
-               vnnlib, networks] = options;
-  const auto &[instructionSet, tuning, vectorBytes, vectorRegisters] = machine;
-  key.add(ArrayRef(analyses), fuse, instructionSet, tuning, vectorBytes, vectorRegisters);
+  const auto &[paths, path, name, emit, stage, import, analyses, methods, processor, target,
+               forCuda, freestanding, fuse, cache, depfile, vnnlib, networks] = options;
+  const auto &[architecture, instructionSet, tuning, vectorBytes, vectorRegisters, isFreestanding] =
+      machine;
+  key.add(ArrayRef(analyses), ArrayRef(methods), forCuda, fuse, architecture, instructionSet,
+          tuning, vectorBytes, vectorRegisters, isFreestanding);
 }
 
 /// The names of variables do not reach the verifier.

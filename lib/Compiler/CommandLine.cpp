@@ -2,6 +2,7 @@
 
 #include "Build.h"
 #include "Declarations.h"
+#include "Methods.h"
 #include "Passes.h"
 #include "Solver.h"
 #include "approx/Conversion/Passes.h"
@@ -27,7 +28,8 @@ std::string stemOf(StringRef path) {
 std::string defaultOutput(const CompileOptions &options) {
   const std::string model = stemOf(options.inputs.front());
   if (options.emit == Emit::Library)
-    return "lib" + (options.name.empty() ? model : options.name) + ".so";
+    return "lib" + (options.name.empty() ? model : options.name) +
+           (options.freestanding ? ".a" : ".so");
   if (options.emit == Emit::Module)
     return model + ".so";
   return options.emit == Emit::Verifier ? model + "-verify" : "-";
@@ -58,6 +60,39 @@ void addChoice(CLI::App &app, const std::string &flag, Enum &target,
       ->check(CLI::IsMember(choices));
 }
 
+void addTargetOptions(CLI::App &app, CompileOptions &options) {
+  using Names = std::vector<std::string>;
+  app.add_option_function<Names>(
+         "--methods",
+         [&options](const Names &names) {
+           for (const std::string &name : names)
+             options.methods.push_back(methodsByName().at(name));
+         },
+         "Build only bounds, with only these methods (default: all, or crown if freestanding)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember(methodsByName()));
+  app.add_option_function<Names>(
+         "--devices",
+         [&options](const Names &names) {
+           if (!is_contained(names, "cpu"))
+             throw CLI::ValidationError("--devices", "needs cpu, on which every analysis relies");
+           options.forCuda = is_contained(names, "cuda");
+         },
+         "With cpu alone, leave out the CUDA source (default: cpu,cuda)")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"cpu", "cuda"}));
+  app.add_option("--target", options.target,
+                 "The system, such as aarch64-linux-gnu or thumbv7em-none-eabihf (default: that of "
+                 "the processor)")
+      ->check([](const std::string &triple) { return triple.empty() ? "needs a triple" : ""; });
+  app.add_option("--cpu", options.cpu,
+                 "The processor, such as x86-64-v3 (default: this one, or any of the --target)");
+  app.add_flag("--freestanding", options.freestanding,
+               "Write a library of bounds that needs no C library, heap or threads");
+}
+
 void addOptions(CLI::App &app, CompileOptions &options, std::vector<std::string> &subtracted) {
   app.add_option("models", options.inputs, "ONNX files. Several are chained, output to input")
       ->required();
@@ -86,7 +121,7 @@ void addOptions(CLI::App &app, CompileOptions &options, std::vector<std::string>
       ->delimiter(',')
       ->allow_extra_args(false)
       ->check(CLI::IsMember(std::vector(analyses.begin(), analyses.end())));
-  app.add_option("--cpu", options.cpu, "The processor, such as x86-64-v3 (default: this one)");
+  addTargetOptions(app, options);
   addImportOptions(app, options.import);
   app.add_flag("!--no-fuse", options.fuse, "Keep each step in a kernel of its own");
   CLI::Option *cache = app.add_flag_callback(
@@ -123,12 +158,26 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
   const auto reaches = [&](Stage stage) {
     return options.emit != Emit::Mlir || options.stage >= stage;
   };
+  const auto asksFor = [&](ArrayRef<StringRef> names) {
+    return any_of(names, [&](StringRef name) { return is_contained(options.analyses, name); });
+  };
   const bool imports = !resumesDump(options);
   for (const auto &[option, hasEffect, when] : {
            Rule{"--stage", options.emit == Emit::Mlir, "without --emit=mlir"},
            {"--name", options.emit == Emit::Library || !headerPath(options).empty(),
             "without --emit=library, or --emit=cuda and -o FILE"},
            {"--cpu", options.emit != Emit::Mlir, "with --emit=mlir"},
+           {"--target", options.emit != Emit::Mlir && options.emit != Emit::Cuda,
+            "with --emit=mlir or --emit=cuda"},
+           {"--devices", options.emit != Emit::Mlir && options.emit != Emit::Cuda,
+            "with --emit=mlir or --emit=cuda"},
+           {"--freestanding", options.emit == Emit::Library, "without --emit=library"},
+           {"--methods", reaches(Stage::Approx), "before the stage approx"},
+           {"--methods", options.analyses.empty() || is_contained(options.analyses, "bounds"),
+            "without bounds among --analyses"},
+           {"--methods", !asksFor({"radius", "verify", "probability"}),
+            "with radius, verify or probability among --analyses, which need every method"},
+           {"--no-cache", !options.freestanding, "with --freestanding, which uses no cache"},
            {"--analyses", reaches(Stage::Approx), "before the stage approx"},
            {"--no-fuse", reaches(Stage::Kernel), "before the stage kernel"},
            {"--output", imports, "on a .mlir file"},
@@ -146,6 +195,16 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
        })
     if (app.count(option) > 0 && !hasEffect)
       return complain(kBadInput, Twine(option) + " has no effect " + when + ". Leave it out");
+  return kSuccess;
+}
+
+ExitStatus settleFreestanding(const CLI::App &app, CompileOptions &options) {
+  if (app.count("--devices") > 0 && options.forCuda)
+    return complain(kBadInput, "--devices: a freestanding library has only the device cpu");
+  if (any_of(options.analyses, [](StringRef name) { return name != "bounds"; }))
+    return complain(kBadInput, "--analyses: a freestanding library has only the analysis bounds");
+  if (options.methods.empty())
+    options.methods = {methodsByName().at("crown")};
   return kSuccess;
 }
 
@@ -216,6 +275,8 @@ int runCommandLine(int argc, char **argv) {
   if (options.name.empty())
     options.name = defaultName(options);
   if (const ExitStatus status = refuseIdleOptions(app, options))
+    return status;
+  if (const ExitStatus status = options.freestanding ? settleFreestanding(app, options) : kSuccess)
     return status;
   append_range(options.inputs, subtracted);
   options.import.subtracted = subtracted.size();

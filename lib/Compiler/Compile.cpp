@@ -2,6 +2,7 @@
 
 #include "Build.h"
 #include "CacheKey.h"
+#include "Methods.h"
 #include "approx/Conversion/Parameters.h"
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Approx/Approx.h"
@@ -16,7 +17,6 @@
 #include "support/Overwrite.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -64,6 +64,16 @@ ExitStatus refuse(llvm::Error fromImporter) {
   return kBadInput;
 }
 
+ArrayRef<std::string> analysesOf(const CompileOptions &options) {
+  static const std::string kBounds = "bounds";
+  return options.analyses.empty() && !options.methods.empty() ? ArrayRef(kBounds)
+                                                              : ArrayRef(options.analyses);
+}
+
+Devices devicesOf(const CompileOptions &options) {
+  return options.forCuda ? Devices::CpuAndCuda : Devices::Cpu;
+}
+
 /// Runs the stages from `first` to `last`. Each pass leaves alone what is already past it, so a
 /// dump from any stage can resume here.
 LogicalResult lower(ModuleOp module, Stage first, Stage last, const CompileOptions &options) {
@@ -73,7 +83,9 @@ LogicalResult lower(ModuleOp module, Stage first, Stage last, const CompileOptio
   if (first <= Stage::Net && last >= Stage::Net && module.lookupSymbol("network"))
     net::buildPreparePipeline(passes, /*blockPixels=*/true, /*releasesTables=*/true);
   if (last >= Stage::Approx)
-    passes.addPass(createInterpretPass(options.analyses));
+    passes.addPass(createInterpretPass(analysesOf(options)));
+  if (last >= Stage::Approx && !options.methods.empty())
+    passes.addPass(createKeepMethodsPass(options));
   if (last >= Stage::Kernel) {
     OpPassManager &programs = passes.nest<func::FuncOp>();
     programs.addPass(createApproxToKernelPass());
@@ -94,6 +106,8 @@ ExitStatus checkHeader(const CompileOptions &options) {
   const std::string header = headerPath(options);
   if (options.emit == Emit::Library && header.empty())
     return complain(kBadInput, "-o: a library and its header need a file, such as libmodel.so");
+  if (options.freestanding && !isStaticLibrary(options))
+    return complain(kBadInput, "-o: a freestanding library is static, so its name must end in .a");
   if (header.empty())
     return kSuccess;
   const auto existing = llvm::MemoryBuffer::getFile(header);
@@ -140,14 +154,15 @@ ExitStatus emitCuda(ModuleOp module, const cpu::Machine &machine, const CompileO
   return source ? deliver({*source, cudaHeader(module, options.name)}) : kBadInput;
 }
 
-Binary link(std::vector<Object> objects, const CompileOptions &options) {
+Binary link(std::vector<Object> objects, const cpu::Machine &machine,
+            const CompileOptions &options) {
   if (options.emit == Emit::Verifier)
-    return linkVerifier(std::move(objects));
+    return linkVerifier(std::move(objects), machine);
   if (options.emit == Emit::Module)
-    return linkModule(std::move(objects));
+    return linkModule(std::move(objects), machine);
   return isStaticLibrary(options)
-             ? linkStaticLibrary(objects)
-             : linkSharedLibrary(std::move(objects),
+             ? linkStaticLibrary(objects, machine)
+             : linkSharedLibrary(std::move(objects), machine,
                                  llvm::sys::path::filename(options.output).str());
 }
 
@@ -163,7 +178,7 @@ std::optional<Generated> codeFor(ModuleOp structure, StringRef name, const cpu::
       return cached;
   if (failed(lower(structure, Stage::Approx, Stage::Kernel, options)))
     return std::nullopt;
-  std::optional<Generated> generated = generate(structure, machine, name);
+  std::optional<Generated> generated = generate(structure, machine, devicesOf(options), name);
   if (generated && caches)
     runtime::cache::remember(key, generated->toBytes(context));
   return generated;
@@ -175,7 +190,7 @@ std::vector<Object> objectsFor(ModuleOp module, const cpu::Machine &machine,
                                const CompileOptions &options) {
   const bool isNetwork = module.lookupSymbol("network") != nullptr;
   if (isNetwork && (failed(lower(module, Stage::Net, Stage::Net, options)) ||
-                    failed(describeNetwork(module, options.analyses))))
+                    failed(describeNetwork(module, analysesOf(options)))))
     return {};
   const auto description = module->getAttrOfType<StringAttr>(abstract::kDescription);
   Parameters parameters;
@@ -201,10 +216,23 @@ ExitStatus emitLinked(ModuleOp module, const cpu::Machine &machine, const Compil
   std::vector<Object> objects = objectsFor(module, machine, options);
   if (objects.empty())
     return kBadInput;
-  Binary binary = link(std::move(objects), options);
+  Binary binary = link(std::move(objects), machine, options);
   if (!binary)
     return complain(kMachineFailed, llvm::toString(binary.takeError()));
   return deliver({(*binary)->getBuffer(), isLibrary ? libraryHeader(module, options.name) : ""});
+}
+
+ExitStatus emitFreestanding(ModuleOp module, const cpu::Machine &machine,
+                            const CompileOptions &options, Deliver deliver) {
+  const std::optional<FreestandingLibrary> library =
+      buildFreestanding(module, machine, options.methods, options.name);
+  if (!library)
+    return kBadInput;
+  const std::string member = options.name + ".o";
+  Binary archive = archiveOf({{{library->object.data(), library->object.size()}, member}});
+  if (!archive)
+    return complain(kMachineFailed, llvm::toString(archive.takeError()));
+  return deliver({(*archive)->getBuffer(), library->header});
 }
 
 ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptions &options,
@@ -224,10 +252,13 @@ ExitStatus emit(ModuleOp module, const cpu::Machine &machine, const CompileOptio
     module.print(stream); // `<<` would leave out the resources, which hold the weights.
     return deliver({text});
   }
+  if (options.freestanding)
+    return emitFreestanding(module, machine, options, deliver);
   if (options.emit == Emit::Cuda)
     return emitCuda(module, machine, options, deliver);
   llvm::LLVMContext context;
-  const std::unique_ptr<llvm::Module> code = buildModule(module, machine, context);
+  const std::unique_ptr<llvm::Module> code =
+      buildModule(module, machine, devicesOf(options), context).code;
   return code ? deliver({llvm::to_string(*code)}) : kBadInput;
 }
 
@@ -294,7 +325,8 @@ void registerPasses() {
 }
 
 bool isLinked(const CompileOptions &options) {
-  return llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
+  return !options.freestanding &&
+         llvm::is_contained({Emit::Verifier, Emit::Library, Emit::Module}, options.emit);
 }
 
 bool resumesDump(const CompileOptions &options) {
@@ -319,13 +351,12 @@ ExitStatus guard(ArrayRef<Output> outputs, ArrayRef<std::string> inputs) {
 }
 
 ExitStatus build(const CompileOptions &options, ArrayRef<Output> outputs, Deliver deliver) {
-  llvm::Expected<cpu::Machine> machine = cpu::Machine::named(options.cpu);
+  llvm::Expected<cpu::Machine> machine =
+      cpu::Machine::named(options.cpu, options.target, options.freestanding);
   if (!machine)
-    return complain(kBadInput, "--cpu: " + llvm::toString(machine.takeError()));
-  if (isLinked(options) && !machine->isOfThisArchitecture())
-    return complain(kBadInput,
-                    "--cpu: a verifier for " + machine->instructionSet +
-                        " has to be built on such a machine. --emit=llvm works anywhere");
+    return complain(kBadInput, llvm::toString(machine.takeError()));
+  if (llvm::Error error = isLinked(options) ? checkHostedRuntime(*machine) : llvm::Error::success())
+    return complain(kBadInput, llvm::toString(std::move(error)));
 
   llvm::Expected<std::vector<Model>> models =
       resumesDump(options) ? std::vector<Model>() : readModels(options.inputs);

@@ -58,7 +58,7 @@ Object dataObject(const StoredConstants &constants, ValueOf valueOf, StringRef d
   file.e_ident[EI_DATA] = ELFDATA2LSB;
   file.e_version = file.e_ident[EI_VERSION] = EV_CURRENT;
   file.e_type = ET_REL;
-  file.e_machine = machine.instructionSet == "aarch64" ? EM_AARCH64 : EM_X86_64;
+  file.e_machine = machine.architecture == cpu::Architecture::AArch64 ? EM_AARCH64 : EM_X86_64;
   file.e_shoff = offsetof(Headers, sections);
   file.e_ehsize = sizeof file;
   file.e_shentsize = sizeof(Elf64_Shdr);

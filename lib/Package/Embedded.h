@@ -13,9 +13,16 @@ namespace approx::embedded {
 APPROX_EMBEDDED(runner, approxRunner)
 /// The same without the command line. Only the C API's symbols are global.
 APPROX_EMBEDDED(libraryRuntime, approxLibraryRuntime)
-/// approx/cxx.h and approx/cuda.h, each with all that it includes.
+/// The hash of each source file of those two.
+APPROX_EMBEDDED(runtimeStamp, approxRuntimeStamp)
+/// runtime/src/freestanding as bitcode.
+APPROX_EMBEDDED(freestandingX86, approxFreestandingX86)
+APPROX_EMBEDDED(freestandingAArch64, approxFreestandingAArch64)
+APPROX_EMBEDDED(freestandingThumb, approxFreestandingThumb)
+/// approx/cxx.h, approx/cuda.h and approx/freestanding.h, each with all that it includes.
 APPROX_EMBEDDED(apiHeader, approxApiHeader)
 APPROX_EMBEDDED(cudaHeader, approxCudaHeader)
+APPROX_EMBEDDED(freestandingHeader, approxFreestandingHeader)
 /// approx/launches.h.
 APPROX_EMBEDDED(cudaLaunches, approxCudaLaunches)
 /// The files in Templates.

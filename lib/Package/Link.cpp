@@ -1,6 +1,6 @@
 #include "approx/Package/Package.h"
 
-#include "Embedded.h"
+#include "HostedRuntime.h"
 #include "approx/Support/File.h"
 
 #include <lld/Common/Driver.h>
@@ -9,23 +9,12 @@
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Signals.h>
 
-#include <dlfcn.h>
-#include <gnu/lib-names.h>
-#include <link.h>
-
 LLD_HAS_DRIVER(elf)
 
 using namespace llvm;
 
 namespace approx {
 namespace {
-
-/// Where this process found one of the C library's files. A verifier uses the same ones.
-const char *loadedFrom(const char *library) {
-  link_map *loaded = nullptr;
-  dlinfo(dlopen(library, RTLD_LAZY), RTLD_DI_LINKMAP, static_cast<void *>(&loaded));
-  return loaded->l_name;
-}
 
 class ScratchFile {
 public:
@@ -46,7 +35,13 @@ private:
 
 StringRef bytesOf(const Object &object) { return {object.data(), object.size()}; }
 
-Binary link(StringRef runtime, std::vector<Object> objects, ArrayRef<const char *> options) {
+enum class Kind { Verifier, Library, Module };
+
+Binary link(Kind kind, std::vector<Object> objects, const cpu::Machine &machine,
+            ArrayRef<const char *> options) {
+  Expected<HostedRuntime> runtime = HostedRuntime::of(machine);
+  if (!runtime)
+    return runtime.takeError();
   ScratchFile linked;
   if (Error error = linked.create(""))
     return error;
@@ -54,7 +49,16 @@ Binary link(StringRef runtime, std::vector<Object> objects, ArrayRef<const char 
                                   "--threads=1", "--as-needed",      "--no-mmap-output-file",
                                   "-o",          linked.path.c_str()};
   words.append(options.begin(), options.end());
-  SmallVector<StringRef> contents(runtime.empty() ? 0 : 1, runtime);
+  if (machine.architecture == cpu::Architecture::AArch64)
+    words.push_back("--fix-cortex-a53-843419");
+  SmallVector<StringRef> contents;
+  if (kind == Kind::Verifier) {
+    words.append({"-dynamic-linker", runtime->interpreter.c_str()});
+    contents.push_back(runtime->runner->getBuffer());
+  } else if (kind == Kind::Library) {
+    words.push_back(runtime->libgcc.c_str());
+    contents.push_back(runtime->library->getBuffer());
+  }
   append_range(contents, map_range(objects, bytesOf));
   std::vector<ScratchFile> inputs(contents.size());
   for (auto [file, bytes] : zip(inputs, contents)) {
@@ -63,7 +67,7 @@ Binary link(StringRef runtime, std::vector<Object> objects, ArrayRef<const char 
     words.push_back(file.path.c_str());
   }
   objects.clear(); // The linker holds the weights twice more.
-  words.append({loadedFrom(LIBM_SO), loadedFrom(LIBC_SO), loadedFrom(LD_SO)});
+  words.append({runtime->libm.c_str(), runtime->libc.c_str(), runtime->loader.c_str()});
 
   std::string complaints;
   raw_string_ostream stream(complaints);
@@ -75,32 +79,39 @@ Binary link(StringRef runtime, std::vector<Object> objects, ArrayRef<const char 
 
 } // namespace
 
-Binary linkVerifier(std::vector<Object> objects) {
-  return link(embedded::runner(), std::move(objects),
-              {"-pie", "-dynamic-linker", loadedFrom(LD_SO)});
+Binary linkVerifier(std::vector<Object> objects, const cpu::Machine &machine) {
+  return link(Kind::Verifier, std::move(objects), machine, {"-pie"});
 }
 
-Binary linkSharedLibrary(std::vector<Object> objects, const std::string &fileName) {
+Binary linkSharedLibrary(std::vector<Object> objects, const cpu::Machine &machine,
+                         const std::string &fileName) {
   // It is never unloaded, since threads that called it run its code when they end.
-  return link(embedded::libraryRuntime(), std::move(objects),
-              {"-shared", "-soname", fileName.c_str(), "-Bsymbolic", "--no-undefined", "-z",
-               "nodelete", loadedFrom(LIBGCC_S_SO)});
+  return link(
+      Kind::Library, std::move(objects), machine,
+      {"-shared", "-soname", fileName.c_str(), "-Bsymbolic", "--no-undefined", "-z", "nodelete"});
 }
 
-Binary linkModule(std::vector<Object> objects) {
-  return link("", std::move(objects), {"-shared", "-Bsymbolic", "--no-undefined"});
+Binary linkModule(std::vector<Object> objects, const cpu::Machine &machine) {
+  return link(Kind::Module, std::move(objects), machine,
+              {"-shared", "-Bsymbolic", "--no-undefined"});
 }
 
-Binary linkStaticLibrary(ArrayRef<Object> objects) {
+Binary linkStaticLibrary(ArrayRef<Object> objects, const cpu::Machine &machine) {
+  Expected<HostedRuntime> runtime = HostedRuntime::of(machine);
+  if (!runtime)
+    return runtime.takeError();
   // The runtime is a member of its own, so a program with two models takes it from the first.
-  std::vector<NewArchiveMember> members;
-  members.emplace_back(MemoryBufferRef(embedded::libraryRuntime(), "approx-runtime.o"));
+  SmallVector<MemoryBufferRef> members{{runtime->library->getBuffer(), "approx-runtime.o"}};
   BumpPtrAllocator memory;
   StringSaver names(memory);
   for (auto [index, object] : enumerate(objects))
-    members.emplace_back(
-        MemoryBufferRef(bytesOf(object), names.save("part" + Twine(index) + ".o")));
-  return writeArchiveToBuffer(members, SymtabWritingMode::NormalSymtab, object::Archive::K_GNU,
+    members.emplace_back(bytesOf(object), names.save("part" + Twine(index) + ".o"));
+  return archiveOf(members);
+}
+
+Binary archiveOf(ArrayRef<MemoryBufferRef> members) {
+  return writeArchiveToBuffer(std::vector<NewArchiveMember>(members.begin(), members.end()),
+                              SymtabWritingMode::NormalSymtab, object::Archive::K_GNU,
                               /*Deterministic=*/true, /*Thin=*/false);
 }
 

@@ -5,7 +5,6 @@
 #include "approx/module.h"
 
 #include <llvm/IR/Constants.h>
-#include <llvm/IR/Module.h>
 #include <mlir/IR/Threading.h>
 
 using namespace llvm;
@@ -66,8 +65,11 @@ Constant *describe(const Globals &g, const cuda::Code &code) {
 /// What goes into a module.
 class Contents {
 public:
-  Contents(mlir::ModuleOp kernels, const cpu::Machine &machine)
-      : code(mlir::ModuleOp::create(kernels.getLoc())), kernels(kernels), machine(machine),
+  Contents(mlir::ModuleOp kernels, const cpu::Machine &machine, Devices devices)
+      : code(mlir::ModuleOp::create(kernels.getLoc())),
+        constants(machine.isFreestanding ? ConstantPool::Packer::Compiler
+                                         : ConstantPool::Packer::Runtime),
+        kernels(kernels), machine(machine), devices(devices),
         inputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kInputSize)),
         outputs(kernels->getAttrOfType<mlir::IntegerAttr>(abstract::kOutputSize)) {}
 
@@ -87,33 +89,39 @@ public:
   /// data.
   LogicalResult describeIn(Module &module, StringRef name) {
     const int64_t packedForCpu = constants.packedSize();
-    const std::optional<cuda::Code> cudaCode = lowerToCuda(kernels, machine, constants);
-    if (!cudaCode)
-      return failure();
+    const Globals g(module);
+    Constant *forCuda = ConstantPointerNull::get(PointerType::getUnqual(module.getContext()));
+    if (devices == Devices::CpuAndCuda) {
+      const std::optional<cuda::Code> cudaCode = lowerToCuda(kernels, machine, constants);
+      if (!cudaCode)
+        return failure();
+      forCuda = describe(g, *cudaCode);
+    }
     if (constants.packedSize() != packedForCpu)
       reportFatalInternalError("a CUDA kernel reads a table that no program lists");
-    const Globals g(module);
     SmallVector<Constant *> records;
-    for (const auto &[facts, entry, leastWorkspace, constantsRead, batch] : programs) {
+    for (const auto &[facts, entry, leastWorkspace, ampleWorkspace, constantsRead, batch] :
+         programs) {
       const auto [storedBytes, packings] = constants.reading(constantsRead);
-      records.push_back(g.record({g.text(facts.name), describe(g, facts.arguments),
-                                  g.number(std::ssize(facts.arguments)), describe(g, facts.results),
-                                  g.number(std::ssize(facts.results)), g.number(leastWorkspace),
-                                  g.number(facts.work), g.number(facts.kernels),
-                                  module.getFunction(entry), g.number(storedBytes), g.number(batch),
-                                  g.bytes(ArrayRef(packings)), g.number(std::ssize(packings))}));
+      Constant *signature =
+          g.record({describe(g, facts.arguments), g.number(std::ssize(facts.arguments)),
+                    describe(g, facts.results), g.number(std::ssize(facts.results))});
+      records.push_back(
+          g.record({g.text(facts.name), signature, g.number(leastWorkspace), g.number(facts.work),
+                    g.number(facts.kernels), module.getFunction(entry), g.number(storedBytes),
+                    g.number(batch), g.bytes(ArrayRef(packings)), g.number(std::ssize(packings))}));
     }
     Type *byte = Type::getInt8Ty(module.getContext());
     auto *data = new GlobalVariable(module, byte, true, GlobalValue::ExternalLinkage, nullptr,
                                     dataSymbol(name));
     data->setVisibility(GlobalValue::HiddenVisibility);
     Constant *size = g.number(constants.stored().size);
-    GlobalVariable *exported = g.address(g.record(
-        {g.number(APPROX_MODULE_VERSION), ConstantExpr::getGetElementPtr(byte, data, size),
-         g.text(machine.instructionSet), g.number(inputs.getInt()), g.number(outputs.getInt()),
-         data, size, g.address(g.record(records)), g.number(std::ssize(records)),
-         describe(g, *cudaCode), g.bytes(constants.packings()),
-         g.number(std::ssize(constants.packings())), g.number(constants.packedSize())}));
+    GlobalVariable *exported = g.address(
+        g.record({g.number(APPROX_MODULE_VERSION), ConstantExpr::getGetElementPtr(byte, data, size),
+                  g.text(machine.instructionSet), g.number(inputs.getInt()),
+                  g.number(outputs.getInt()), data, size, g.address(g.record(records)),
+                  g.number(std::ssize(records)), forCuda, g.bytes(constants.packings()),
+                  g.number(std::ssize(constants.packings())), g.number(constants.packedSize())}));
     exported->setName(name + "_module");
     exported->setLinkage(GlobalValue::ExternalLinkage);
     return success();
@@ -121,13 +129,14 @@ public:
 
   mlir::OwningOpRef<mlir::ModuleOp> code;
   ConstantPool constants;
+  std::vector<cpu::Program> programs;
 
 private:
   mlir::ModuleOp kernels;
   const cpu::Machine &machine;
+  const Devices devices;
   mlir::IntegerAttr inputs;
   mlir::IntegerAttr outputs;
-  std::vector<cpu::Program> programs;
 };
 
 } // namespace
@@ -146,13 +155,13 @@ std::optional<cuda::Code> lowerToCuda(mlir::ModuleOp kernels, const cpu::Machine
   return cuda::lower(kernels, [&](Grid grid) { return machine.stride(grid); }, constants);
 }
 
-std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                    LLVMContext &context) {
-  Contents contents(kernels, machine);
+WholeModule buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine, Devices devices,
+                        LLVMContext &context) {
+  Contents contents(kernels, machine, devices);
   std::unique_ptr<Module> module =
       failed(contents.lower()) ? nullptr : cpu::toLlvm(*contents.code, machine, context);
   if (!module || failed(contents.describeIn(*module, kVerifierName)))
-    return nullptr;
+    return {};
   const StoredConstants &constants = contents.constants.stored();
   std::vector<char> bytes(constants.size);
   constants.writeTo(bytes.data(), [](mlir::ElementsAttr table) { return table; });
@@ -161,14 +170,14 @@ std::unique_ptr<Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &
   GlobalVariable *data = module->getNamedGlobal(dataSymbol(kVerifierName));
   data->replaceInitializer(ConstantDataArray::get(context, bytes));
   data->setAlignment(Align(64));
-  return module;
+  return {std::move(module), std::move(contents.programs)};
 }
 
 std::optional<Generated> generate(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                  StringRef name) {
+                                  Devices devices, StringRef name) {
   // Not a multiple of the threads, so that every machine generates the same bytes.
   constexpr int64_t kParts = 24;
-  Contents contents(kernels, machine);
+  Contents contents(kernels, machine, devices);
   if (failed(contents.lower()))
     return std::nullopt;
   const auto parts = cpu::split(*contents.code, kParts);

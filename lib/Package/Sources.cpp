@@ -29,7 +29,7 @@ int64_t sizeNamed(mlir::ModuleOp kernels, StringRef attribute) {
 
 /// The header's last part can be included beside another model's.
 std::string header(mlir::ModuleOp kernels, StringRef name, StringRef api, StringRef kind,
-                   StringRef declaration) {
+                   const Twine &declarations) {
   constexpr const char *kLayout = R"({0}
 {1}
 #ifndef APPROX_{2}_OF_{3}
@@ -41,16 +41,20 @@ std::string header(mlir::ModuleOp kernels, StringRef name, StringRef api, String
 #endif
 
 #ifdef __cplusplus
-extern "C" {6};
-#else
-extern {6};
+extern "C" {{
+#endif
+
+{6}
+
+#ifdef __cplusplus
+}
 #endif
 
 #endif
 )";
   return formatv(kLayout, kHeaderBanner, api, kind, name.upper(),
                  sizeNamed(kernels, abstract::kInputSize),
-                 sizeNamed(kernels, abstract::kOutputSize), declaration);
+                 sizeNamed(kernels, abstract::kOutputSize), declarations.str());
 }
 
 /// A string literal compiles far faster than a list of numbers.
@@ -121,12 +125,27 @@ void printPrograms(raw_ostream &out, const cuda::Code &code, mlir::ModuleOp kern
 
 std::string libraryHeader(mlir::ModuleOp kernels, StringRef name) {
   return header(kernels, name, embedded::apiHeader(), "LIBRARY",
-                ("const approx_module " + name + "_module").str());
+                "extern const approx_module " + name + "_module;");
 }
 
 std::string cudaHeader(mlir::ModuleOp kernels, StringRef name) {
   return header(kernels, name, embedded::cudaHeader(), "CUDA",
-                ("const approx_cuda_model " + name + "_cuda").str());
+                "extern const approx_cuda_model " + name + "_cuda;");
+}
+
+std::string freestandingHeader(mlir::ModuleOp kernels, StringRef name, int64_t leastWorkspace,
+                               int64_t ampleWorkspace) {
+  constexpr const char *kDeclarations = R"(/* Bytes in which every query has room. */
+#define {0}_WORKSPACE_SIZE {2}
+/* With fewer, down to these, a query may take longer, get wider bounds or find no room. */
+#define {0}_LEAST_WORKSPACE_SIZE {3}
+
+approx_bounds_function {1}_bounds;
+
+/* JSON: the compiler's version and options, the arithmetic, and each model's SHA-256. */
+const char *{1}_description(void);)";
+  return header(kernels, name, embedded::freestandingHeader(), "FREESTANDING",
+                formatv(kDeclarations, name.upper(), name, ampleWorkspace, leastWorkspace));
 }
 
 std::optional<std::string> cudaSource(mlir::ModuleOp kernels, const cpu::Machine &machine,

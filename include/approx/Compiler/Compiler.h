@@ -31,7 +31,14 @@ struct CompileOptions {
   Stage stage = Stage::Kernel;
   ImportOptions import;
   std::vector<std::string> analyses;
+  /// The `approx_method`s of `bounds` to keep, or none for all. A freestanding library needs some.
+  std::vector<int32_t> methods;
   std::string cpu;
+  /// A triple, or empty for the processor's.
+  std::string target;
+  /// Whether a module holds CUDA source too.
+  bool forCuda = true;
+  bool freestanding = false;
   bool fuse = true;
   Caching cache = Caching::Code;
   /// Where to list the files that were read, as a rule for Make or Ninja. Empty for nowhere.

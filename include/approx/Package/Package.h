@@ -4,15 +4,26 @@
 #include "approx/Target/CPU/CPU.h"
 #include "approx/Target/CUDA/CUDA.h"
 
+#include <llvm/IR/Module.h>
+#include <llvm/Support/MemoryBuffer.h>
+
 namespace approx {
 
 /// Whether `kernels` says what network it was made from. If not, it gives a diagnostic.
 bool isDescribed(mlir::ModuleOp kernels);
 
+/// Whether a module holds CUDA source, beside its code for the processor.
+enum class Devices { Cpu, CpuAndCuda };
+
+struct WholeModule {
+  std::unique_ptr<llvm::Module> code;
+  std::vector<cpu::Program> programs;
+};
+
 /// The code and constants of `kernels`, and the `approx_compiled_module` that describes them.
-/// Null after a diagnostic.
-std::unique_ptr<llvm::Module> buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                          llvm::LLVMContext &context);
+/// The code is null after a diagnostic.
+WholeModule buildModule(mlir::ModuleOp kernels, const cpu::Machine &machine, Devices devices,
+                        llvm::LLVMContext &context);
 
 using Object = llvm::SmallVector<char, 0>;
 
@@ -32,7 +43,7 @@ struct Generated {
 /// Works on all of the context's threads. Nothing after a diagnostic. The module is `NAME_module`,
 /// and no symbol can clash with those of a module of another name.
 std::optional<Generated> generate(mlir::ModuleOp kernels, const cpu::Machine &machine,
-                                  llvm::StringRef name);
+                                  Devices devices, llvm::StringRef name);
 
 /// The rest of that module: its constants and then its description, under the name `dataSymbol`.
 Object dataObject(const StoredConstants &constants, ValueOf valueOf, llvm::StringRef description,
@@ -53,15 +64,35 @@ constexpr llvm::StringLiteral kHeaderBanner = "/* Written by approx-opt, which m
 /// Each includes only standard headers.
 std::string libraryHeader(mlir::ModuleOp kernels, llvm::StringRef name);
 std::string cudaHeader(mlir::ModuleOp kernels, llvm::StringRef name);
+std::string freestandingHeader(mlir::ModuleOp kernels, llvm::StringRef name, int64_t leastWorkspace,
+                               int64_t ampleWorkspace);
 
 using Binary = llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>;
 
-/// These join a module's object files to the runtime. No compiler or linker need be installed.
-Binary linkVerifier(std::vector<Object> objects);
-Binary linkSharedLibrary(std::vector<Object> objects, const std::string &fileName);
-Binary linkStaticLibrary(llvm::ArrayRef<Object> objects);
+/// Fails, and says what to do, unless there is a runtime for the machine's architecture.
+llvm::Error checkHostedRuntime(const cpu::Machine &machine);
+
+/// These join a module's object files to that runtime. No compiler or linker need be installed.
+Binary linkVerifier(std::vector<Object> objects, const cpu::Machine &machine);
+Binary linkSharedLibrary(std::vector<Object> objects, const cpu::Machine &machine,
+                         const std::string &fileName);
+Binary linkStaticLibrary(llvm::ArrayRef<Object> objects, const cpu::Machine &machine);
 
 /// A shared object with no runtime, for a program that has one to load and unload.
-Binary linkModule(std::vector<Object> objects);
+Binary linkModule(std::vector<Object> objects, const cpu::Machine &machine);
+
+Binary archiveOf(llvm::ArrayRef<llvm::MemoryBufferRef> members);
+
+struct FreestandingLibrary {
+  /// It refers to no symbol that it does not define, and all that it exports begin with `NAME_`.
+  Object object;
+  std::string header;
+};
+
+/// `kernels` holds the programs of these `approx_method`s. Nothing after a diagnostic.
+std::optional<FreestandingLibrary> buildFreestanding(mlir::ModuleOp kernels,
+                                                     const cpu::Machine &machine,
+                                                     llvm::ArrayRef<int32_t> methods,
+                                                     llvm::StringRef name);
 
 } // namespace approx

@@ -71,9 +71,16 @@ private:
   Exprs addToTally(kernel::TallyOp op) {
     const auto add = [&] {
       Expr numbers = select(isReal(), mapped(op.getValue()), 0);
-      numbers = fold(numbers, KeyTable::kTallyLanes, op.getLargest()).to(k.f64);
+      // Freestanding code adds them in turn, so that its sums do not depend on the processor.
+      if (!k.machine.isFreestanding)
+        numbers = fold(numbers, state.keys.tallyLanes, op.getLargest());
+      numbers = numbers.to(k.f64);
       const Pointer tally = state.keys.tally(op.getColumn(), identity);
-      tally.store(combine(numbers, tally.load(lanesOf(numbers)), op.getLargest()));
+      const int64_t width = std::min(lanesOf(numbers), state.keys.tallyLanes);
+      Expr total = tally.load(width);
+      for (int64_t first = 0; first < lanesOf(numbers); first += width)
+        total = combine(slice(numbers, first, width), total, op.getLargest());
+      tally.store(total);
     };
     if (op.getCondition())
       k.when(differs(bitsOf(mapped(op.getCondition())), 0), add);
@@ -84,7 +91,7 @@ private:
 
   Expr readTally(kernel::TotalOp op) {
     const auto totalOf = [&](Expr of) {
-      const Expr folded = fold(state.keys.tally(op.getColumn(), of).load(KeyTable::kTallyLanes), 1,
+      const Expr folded = fold(state.keys.tally(op.getColumn(), of).load(state.keys.tallyLanes), 1,
                                op.getLargest());
       return Expr(k.builder, vector::ExtractOp::create(k.builder, folded.value(), 0));
     };

@@ -37,6 +37,7 @@ void setUpLlvm() {
   llvm::InitializeAllTargets();
   llvm::InitializeAllTargetMCs();
   llvm::InitializeAllAsmPrinters();
+  llvm::InitializeAllAsmParsers();
   // These take a quarter of the time to generate code, and gain nothing on loops like ours.
   // The machine scheduler even hoists a tile's loads until its sums no longer fit in registers.
   for (const auto &[name, value] : {std::pair("disable-lsr", "true"),
@@ -49,14 +50,17 @@ void setUpLlvm() {
 std::unique_ptr<llvm::TargetMachine> targetFor(const Machine &machine) {
   static std::once_flag once;
   std::call_once(once, setUpLlvm);
-  const bool isArm = machine.instructionSet == "aarch64";
-  const llvm::Triple triple(isArm ? "aarch64-linux-gnu" : "x86_64-linux-gnu");
+  const llvm::Triple triple(llvm::Triple::normalize(machine.triple()));
   std::string error;
   const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target)
     llvm::reportFatalUsageError(StringRef(error));
+  llvm::TargetOptions options;
+  options.EABIVersion = llvm::EABI::GNU; // Arm code then calls memcpy, and no variant of it.
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, isArm ? "generic" : machine.instructionSet, "", {}, llvm::Reloc::PIC_));
+      triple, machine.architecture == Architecture::AArch64 ? "generic" : machine.instructionSet,
+      "", options,
+      machine.architecture == Architecture::Thumb ? llvm::Reloc::Static : llvm::Reloc::PIC_));
 }
 
 LogicalResult convertToLlvmDialect(ModuleOp code) {
@@ -72,6 +76,16 @@ LogicalResult convertToLlvmDialect(ModuleOp code) {
   LLVMConversionTarget target(*context);
   target.addLegalOp<ModuleOp>();
   return applyFullConversion(code, target, std::move(patterns));
+}
+
+/// Otherwise that is the code generator's choice, and processors give different last digits.
+void fuseEveryMultiplyAdd(llvm::Module &module) {
+  for (llvm::Function &function : llvm::make_early_inc_range(module))
+    if (function.getIntrinsicID() == llvm::Intrinsic::fmuladd) {
+      function.replaceAllUsesWith(llvm::Intrinsic::getOrInsertDeclaration(
+          &module, llvm::Intrinsic::fma, function.getReturnType()));
+      function.eraseFromParent();
+    }
 }
 
 void optimise(llvm::Module &module, llvm::TargetMachine &target) {
@@ -131,7 +145,11 @@ std::unique_ptr<llvm::Module> toLlvm(ModuleOp code, const Machine &machine,
     function.addFnAttr("tune-cpu", machine.tuning);
     // Without this, LLVM halves 512-bit vectors on Intel processors.
     function.addFnAttr("prefer-vector-width", std::to_string(8 * machine.vectorBytes));
+    if (machine.isFreestanding)
+      function.addFnAttr(llvm::Attribute::OptimizeForSize);
   }
+  if (machine.isFreestanding && machine.hasFusedMultiplyAdd())
+    fuseEveryMultiplyAdd(*module);
   optimise(*module, *target);
   return module;
 }

@@ -22,8 +22,11 @@ public:
       : Emitter(library.code.module, program.getLoc(), "run_" + facts.name), library(library),
         facts(facts), layout(program, library.code.machine), steps(library, facts, layout),
         call(addParameter(ptr), i8), workspace(member(offsetof(approx_call, workspace), ptr), i8),
-        keyBytes(KeyTable::kBytesPerKey + facts.tallies * KeyTable::kTallyLanes * 8),
-        leastKeys(static_cast<int64_t>(llvm::alignTo(facts.leastKeys, 64))) {
+        machine(library.code.machine),
+        demand(machine.isFreestanding ? Demand::of(program, machine) : Demand()),
+        keyBytes(KeyTable::kBytesPerKey + facts.tallies * machine.tallyLanes() * 8),
+        leastKeys(static_cast<int64_t>(llvm::alignTo(
+            std::min(std::max(facts.leastKeys, demand.keys), kernel::kMostRows - 64), 64))) {
     setUpFrame();
     const Pointer table = Pointer(*field(Field::Constants), i8) + steps.write(program.front());
     const Expr queries = member(offsetof(approx_call, queries), i64);
@@ -38,8 +41,12 @@ public:
   }
 
   Program finish() {
-    return {facts, library.code.keep(function()).getName().str(), leastWorkspace(),
-            llvm::to_vector(steps.constantsRead), layout.batch};
+    return {facts,
+            library.code.keep(function()).getName().str(),
+            leastWorkspace(),
+            leastWorkspace() + std::max<int64_t>(demand.arena - layout.leastArena, 0),
+            llvm::to_vector(steps.constantsRead),
+            layout.batch};
   }
 
 private:
@@ -55,17 +62,14 @@ private:
   void setUpFrame() {
     const Expr spare = member(offsetof(approx_call, workspace_size), i64) - leastWorkspace();
     const Expr moreKeys =
-        min(spare / (kPartsPerTable * keyBytes), kernel::kMostRows - leastKeys - 64) & -64;
+        machine.isFreestanding
+            ? index(0)
+            : min(spare / (kPartsPerTable * keyBytes), kernel::kMostRows - leastKeys - 64) & -64;
     const Pointer table = workspace + layout.fixedEnd;
     field(Field::Constants).store(member(offsetof(approx_call, constants), ptr));
-    field(Field::Packed).store(member(offsetof(approx_call, packed), ptr));
     field(Field::Stop).store(member(offsetof(approx_call, stop), ptr));
-    field(Field::Share).store(member(offsetof(approx_call, share), i64));
-    field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));
-    field(Field::Attend).store(member(offsetof(approx_call, attend), i64));
-    field(Field::AttendContext).store(member(offsetof(approx_call, attend_context), ptr));
-    field(Field::Spread).store(member(offsetof(approx_call, spread), i64));
-    field(Field::SpreadContext).store(member(offsetof(approx_call, spread_context), ptr));
+    if (!machine.isFreestanding)
+      takeRuntimeServices();
     field(Field::FirstSite).store(index(0));
     field(Field::EndOfSites).store(index(0));
     field(Field::Workspace).store(workspace.address());
@@ -79,6 +83,17 @@ private:
         .store(min(spare - moreKeys * keyBytes + layout.leastArena, kLargestArena));
     field(Field::Buffers).store((call + offsetof(approx_call, buffers)).address());
     field(Field::EventCapacity).store(member(offsetof(approx_call, event_capacity), i64));
+  }
+
+  /// Where pointers have 32 bits, these members lie elsewhere.
+  void takeRuntimeServices() {
+    field(Field::Packed).store(member(offsetof(approx_call, packed), ptr));
+    field(Field::Share).store(member(offsetof(approx_call, share), i64));
+    field(Field::ShareContext).store(member(offsetof(approx_call, share_context), ptr));
+    field(Field::Attend).store(member(offsetof(approx_call, attend), i64));
+    field(Field::AttendContext).store(member(offsetof(approx_call, attend_context), ptr));
+    field(Field::Spread).store(member(offsetof(approx_call, spread), i64));
+    field(Field::SpreadContext).store(member(offsetof(approx_call, spread_context), ptr));
   }
 
   void beginBatch(Expr first, Expr count) {
@@ -98,12 +113,14 @@ private:
     const Pointer outcome =
         Pointer(member(offsetof(approx_call, outcomes), ptr), i8) + query * sizeof(approx_outcome);
     const auto set = [&](size_t offset, Expr value) { (outcome + offset).as(i64).store(value); };
+    set(offsetof(approx_outcome, progress), *field(Field::Progress));
+    if (machine.isFreestanding)
+      return; // Its runtime reads no more.
     const Expr keys = max(*field(Field::KeyCount), *field(Field::KeyPeak));
     const Expr events = *field(Field::EventCount);
     const Expr forKeys = alignUp(keys - leastKeys, 64) * (kPartsPerTable * keyBytes);
     const Expr forArena =
         (*field(Field::ArenaPeak) - layout.leastArena) * kPartsPerTable / (kPartsPerTable - 1);
-    set(offsetof(approx_outcome, progress), *field(Field::Progress));
     set(offsetof(approx_outcome, events), events);
     set(offsetof(approx_outcome, keys), keys - events);
     set(offsetof(approx_outcome, workspace), max(max(forKeys, forArena), 0) + leastWorkspace());
@@ -115,6 +132,8 @@ private:
   StepWriter steps;
   const Pointer call;
   const Pointer workspace;
+  const Machine &machine;
+  const Demand demand;
   const int64_t keyBytes;
   const int64_t leastKeys;
 };

@@ -57,8 +57,9 @@ Expr Kernel::bound(Binding binding) {
     const Expr value = table[1 + place];
     const auto from = [&](Expr base) { return (Pointer(base, i8) + value).address(); };
     if (binding.kind == Binding::Kind::Constant || binding.kind == Binding::Kind::Table)
-      boundValues.push_back(
-          from(select(value < 0, *field(Field::Packed), *field(Field::Constants))));
+      boundValues.push_back(from(machine.isFreestanding ? *field(Field::Constants)
+                                                        : select(value < 0, *field(Field::Packed),
+                                                                 *field(Field::Constants))));
     else if (binding.kind == Binding::Kind::Offset)
       boundValues.push_back(from(*field(Field::Workspace)));
     else
@@ -135,6 +136,8 @@ void Kernel::call(LLVM::LLVMFuncOp product, ArrayRef<Expr> arguments) {
 
 KeyTable Kernel::keys() {
   KeyTable keys;
+  keys.tallyLanes = machine.tallyLanes();
+  keys.flagsPerVector = machine.isFreestanding ? 8 : 64;
   keys.capacity = *field(Field::KeyCapacity);
   const Expr length = keys.capacity + KeyTable::kSpare;
   const Pointer first(*field(Field::KeyTable), i8);
@@ -213,13 +216,15 @@ void Kernel::allocate(Value buffer, Expr count, function_ref<void()> body) {
   (around + 1).store(max(around[1], begin + bytes));
   needArena(begin + bytes);
   constexpr int64_t kManyBytes = 1 << 18;
-  when(bytes > kManyBytes, [&] {
-    when(differs(*field(Field::Attend), 0), [&] {
-      const auto type = LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(ptr.getContext()), ptr);
-      LLVM::CallOp::create(builder, type,
-                           toValues({*field(Field::Attend).as(ptr), *field(Field::AttendContext)}));
+  if (!machine.isFreestanding)
+    when(bytes > kManyBytes, [&] {
+      when(differs(*field(Field::Attend), 0), [&] {
+        const auto type =
+            LLVM::LLVMFunctionType::get(LLVM::LLVMVoidType::get(ptr.getContext()), ptr);
+        LLVM::CallOp::create(
+            builder, type, toValues({*field(Field::Attend).as(ptr), *field(Field::AttendContext)}));
+      });
     });
-  });
   when(begin + bytes <= *field(Field::ArenaSize), body, [&] { fail(APPROX_WORKSPACE_FULL); });
 }
 

@@ -11,6 +11,8 @@ struct Code {
   mlir::SymbolTable functions;
   const Machine &machine;
   ConstantPool &constants;
+  /// By a formula's attributes and the type of its numbers.
+  llvm::DenseMap<std::pair<mlir::Attribute, mlir::Type>, mlir::LLVM::LLVMFuncOp> formulas{};
 
   /// Makes `function` part of the module, under a name that is free.
   mlir::LLVM::LLVMFuncOp keep(mlir::LLVM::LLVMFuncOp function);
@@ -123,6 +125,9 @@ void loopWhileRunning(Emitter &emitter, Pointer stop, Expr begin, Expr end, int6
 
 /// Calls `body` with the identity of each row that `site` holds, listed or fresh.
 void forEachRow(Kernel &k, const Rows &rows, Expr site, llvm::function_ref<void(Expr)> body);
+
+/// A formula that was not expanded, on each lane of these inputs.
+Exprs callFormula(Kernel &k, kernel::FormulaOp op, llvm::ArrayRef<Expr> vectors);
 
 // One function for each skeleton.
 void emitLoop(Kernel &k, kernel::Loop loop);

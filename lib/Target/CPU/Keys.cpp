@@ -71,11 +71,11 @@ void emitRank(Kernel &k) {
   k.whileLoop([&] { return (*gap > 0) & isRunning(k.stopFlag()); },
               [&] {
                 insertEach(k, keys, count, *gap);
-                gap.set(*gap / 3);
+                gap.set(((*gap).to(k.i32) / 3).to(k.i64)); // The Cortex-M7 divides only i32.
               });
   k.loop(count, [&](Expr rank) { (keys.rank + keys.byRank[rank]).store(rank); });
-  k.loop(k.index(0), count, KeyTable::kFlagsPerVector,
-         [&](Expr at) { (keys.flags + at).store(KeyTable::noFlags(k)); });
+  k.loop(k.index(0), count, keys.flagsPerVector,
+         [&](Expr at) { (keys.flags + at).store(keys.noFlags(k)); });
   k.failIfStopped();
 }
 
@@ -88,9 +88,8 @@ void emitClear(Kernel &k) {
 void emitZeroTallies(Kernel &k, int64_t columns) {
   const KeyTable keys = k.keys();
   k.loop(columns, [&](Expr column) {
-    k.loop(*k.field(Field::KeyCount), [&](Expr row) {
-      keys.tally(column, row).store(zeros(k, k.f64, KeyTable::kTallyLanes));
-    });
+    k.loop(*k.field(Field::KeyCount),
+           [&](Expr row) { keys.tally(column, row).store(zeros(k, k.f64, keys.tallyLanes)); });
   });
 }
 

@@ -14,7 +14,8 @@ const Library::Function &Library::functionFor(Operation *op, const KernelSignatu
   auto [entry, isNew] = known.try_emplace({signature.words, variant});
   if (!isNew)
     return entry->second;
-  formula::expandAllIn(op);
+  if (!code.machine.isFreestanding)
+    formula::expandAllIn(op);
   Kernel k(code, op, signature, batch);
   k.ifRunning([&] {
     TypeSwitch<Operation *>(op)

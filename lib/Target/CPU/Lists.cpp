@@ -17,9 +17,9 @@ void copy(Kernel &k, Pointer from, Pointer to, Expr count) {
 /// Appends the flagged rows to `list` in order of rank, and clears the flags.
 void takeFlagged(Kernel &k, const KeyTable &keys, Expr count, Pointer list,
                  const Variable &length) {
-  k.loop(k.index(0), count, KeyTable::kFlagsPerVector, [&](Expr first) {
-    const Expr flagged = bitsOf(differs((keys.flags + first).load(KeyTable::kFlagsPerVector), 0));
-    (keys.flags + first).store(KeyTable::noFlags(k));
+  k.loop(k.index(0), count, keys.flagsPerVector, [&](Expr first) {
+    const Expr flagged = bitsOf(differs((keys.flags + first).load(keys.flagsPerVector), 0));
+    (keys.flags + first).store(keys.noFlags(k));
     forEachBit(k, flagged, [&](Expr bit) {
       (list + *length).store(keys.byRank[first + bit]);
       length.set(*length + 1);

@@ -2,7 +2,9 @@
 
 #include "approx/Target/Common/Emitter.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/TargetParser/AArch64TargetParser.h>
+#include <llvm/TargetParser/ARMTargetParser.h>
 #include <llvm/TargetParser/Host.h>
 #include <llvm/TargetParser/Triple.h>
 #include <llvm/TargetParser/X86TargetParser.h>
@@ -12,6 +14,8 @@ using namespace mlir;
 namespace approx::cpu {
 namespace {
 
+using enum Architecture;
+
 SmallVector<StringRef> featuresOf(StringRef processor) {
   SmallVector<StringRef> features;
   llvm::X86::getFeaturesForCPU(processor, features);
@@ -20,25 +24,25 @@ SmallVector<StringRef> featuresOf(StringRef processor) {
 
 /// The widest standard level of x86-64 all of whose features the processor has.
 Machine x86(StringRef tuning, function_ref<bool(StringRef)> has) {
-  const std::array levels = {Machine{"x86-64-v4", tuning.str(), 64, 32},
-                             Machine{"x86-64-v3", tuning.str(), 32, 16},
-                             Machine{"x86-64-v2", tuning.str(), 16, 16}};
+  const std::array levels = {Machine{X86, "x86-64-v4", tuning.str(), 64, 32},
+                             Machine{X86, "x86-64-v3", tuning.str(), 32, 16},
+                             Machine{X86, "x86-64-v2", tuning.str(), 16, 16}};
   for (const Machine &level : levels)
     if (llvm::all_of(featuresOf(level.instructionSet),
                      [&](StringRef feature) { return feature == "x87" || has(feature); }))
       return level;
-  return {"x86-64", tuning.str(), 16, 16};
+  return {X86, "x86-64", tuning.str(), 16, 16};
 }
 
-bool runsOnArm() { return llvm::Triple(llvm::sys::getProcessTriple()).isAArch64(); }
+Machine neon(StringRef tuning) { return {AArch64, "aarch64", tuning.str(), 16, 32}; }
 
-Machine neon(StringRef tuning) { return {"aarch64", tuning.str(), 16, 32}; }
+Architecture thisArchitecture() {
+  return llvm::Triple(llvm::sys::getProcessTriple()).isAArch64() ? AArch64 : X86;
+}
 
-} // namespace
-
-llvm::Expected<Machine> Machine::named(StringRef name) {
+llvm::Expected<Machine> processorNamed(StringRef name) {
   if (name.empty() || name == "native") {
-    if (runsOnArm())
+    if (thisArchitecture() == AArch64)
       return neon(llvm::sys::getHostCPUName());
     const llvm::StringMap<bool> features = llvm::sys::getHostCPUFeatures();
     return x86(llvm::sys::getHostCPUName(),
@@ -50,15 +54,77 @@ llvm::Expected<Machine> Machine::named(StringRef name) {
   }
   if (llvm::AArch64::parseCpu(name))
     return neon(name);
+  if (name == "cortex-m7")
+    return Machine{Thumb, name.str(), name.str(), 8, 16};
+  if (llvm::ARM::parseCPUArch(name) != llvm::ARM::ArchKind::INVALID)
+    return llvm::createStringError("--cpu: there is no code for " + name +
+                                   ". Of the 32-bit Arm processors there is only for cortex-m7, "
+                                   "with its double-precision FPU");
   return llvm::createStringError(
-      "no processor is called \"" + name +
+      "--cpu: no processor is called \"" + name +
       "\". Try x86-64-v3, x86-64-v4, or a name that `clang -mcpu=help` lists");
 }
 
-bool Machine::isOfThisArchitecture() const { return (instructionSet == "aarch64") == runsOnArm(); }
+struct Target {
+  StringLiteral triple;
+  Architecture architecture;
+  StringRef defaultProcessor;
+  bool isHosted;
+};
+
+/// Code is generated for the first of each architecture.
+constexpr Target kTargets[] = {{"x86_64-linux-gnu", X86, "x86-64-v2", true},
+                               {"aarch64-linux-gnu", AArch64, "generic", true},
+                               {"aarch64-none-elf", AArch64, "generic", false},
+                               {"thumbv7em-none-eabihf", Thumb, "cortex-m7", false}};
+
+const Target &firstTargetOf(Architecture architecture) {
+  return *std::ranges::find(kTargets, architecture, &Target::architecture);
+}
+
+/// Null if there is none. The vendor does not matter.
+const Target *targetNamed(StringRef name) {
+  const auto parts = [](StringRef text) {
+    const llvm::Triple triple(llvm::Triple::normalize(text));
+    return std::tuple(triple.getArch(), triple.getSubArch(), triple.getOS(),
+                      triple.getEnvironment(), triple.getObjectFormat());
+  };
+  const Target *found = llvm::find_if(
+      kTargets, [&](const Target &target) { return parts(target.triple) == parts(name); });
+  return found == std::end(kTargets) ? nullptr : found;
+}
+
+} // namespace
+
+llvm::Expected<Machine> Machine::named(StringRef name, StringRef triple, bool isFreestanding) {
+  const Target *target = triple.empty() ? nullptr : targetNamed(triple);
+  if (!target && !triple.empty())
+    return llvm::createStringError(
+        "--target: there is no code for \"" + triple + "\". The targets are " +
+        llvm::join(llvm::map_range(kTargets, std::mem_fn(&Target::triple)), ", "));
+  llvm::Expected<Machine> machine =
+      processorNamed(target && name.empty() ? target->defaultProcessor : name);
+  if (!machine)
+    return machine;
+  if (target && target->architecture != machine->architecture)
+    return llvm::createStringError("--cpu: " + name + " is not a processor of " + triple +
+                                   ". Leave one of --cpu and --target out");
+  if (!isFreestanding && !(target ? *target : firstTargetOf(machine->architecture)).isHosted)
+    return llvm::createStringError((target ? "--target: " + triple : "--cpu: " + name) +
+                                   " has no operating system, so it takes only --emit=library "
+                                   "with --freestanding");
+  machine->isFreestanding = isFreestanding;
+  if (isFreestanding)
+    machine->vectorBytes = std::min<int64_t>(machine->vectorBytes, 16);
+  return machine;
+}
+
+StringRef Machine::triple() const { return firstTargetOf(architecture).triple; }
+
+bool Machine::isOfThisArchitecture() const { return architecture == thisArchitecture(); }
 
 int64_t Machine::lanes(Grid grid) const {
-  return std::min(std::max<int64_t>(8, vectorBytes / bytesOf(grid.element)),
+  return std::min(std::max<int64_t>(isFreestanding ? 1 : 8, vectorBytes / bytesOf(grid.element)),
                   static_cast<int64_t>(llvm::PowerOf2Ceil(grid.channels)));
 }
 

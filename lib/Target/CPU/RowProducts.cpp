@@ -254,7 +254,7 @@ int64_t packingBytes(const Machine &machine, kernel::ContractOp contract) {
   int64_t channels = 0;
   for (const net::TermAttr term : contract.getTerms().getAsRange<net::TermAttr>())
     channels = std::max(channels, term.isDiagonal() ? 0 : term.inputChannels());
-  if (contract.getRows().empty() ||
+  if (machine.isFreestanding || contract.getRows().empty() ||
       (contract.getWanted().empty() && channels * contract.getGrid().channels < kLargeMatrix) ||
       std::min(channels, contract.getGrid().channels) < leastChannels)
     return 0;

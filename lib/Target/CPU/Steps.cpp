@@ -71,7 +71,7 @@ void StepWriter::add(Operation *op) {
 SmallVector<int64_t> StepWriter::spreadHead(Operation *op) const {
   constexpr int64_t kManyRows = 200;
   const Spreading spreading = spreadingOf(op);
-  if (spreading == Spreading::None)
+  if (spreading == Spreading::None || library.code.machine.isFreestanding)
     return {};
   auto contract = cast<kernel::ContractOp>(op);
   const int64_t sites = contract.getGrid().sites;
@@ -200,7 +200,8 @@ void Walker::runControl(Pointer step) {
   when(is(kOnce),
        [&] { when(equals(field(Field::Counters)[step[kDepth]], 0), [&] { walk(step); }); });
   when(is(kRepeat), [&] { repeat(step); });
-  when(is(kSpread), [&] { offerSites(step); });
+  if (!library.code.machine.isFreestanding)
+    when(is(kSpread), [&] { offerSites(step); });
 }
 
 // A helper's scratch holds a copy of the frame, its own sums, and its own positions of rows.
@@ -253,6 +254,8 @@ void Walker::repeat(Pointer step) {
                 counter.store(*counter + 1);
               });
   };
+  if (library.code.machine.isFreestanding)
+    return runInTurn();
   when((step[kPlanes] >= 0) & differs(*field(Field::Share), 0) & (count > 1),
        [&] { offerRounds(step, count); }, runInTurn);
 }

@@ -32,6 +32,7 @@ Exprs VectorBody::copy(Operation &op) {
       .Case([&](kernel::ReadOp op) { return Exprs{read(op)}; })
       .Case([&](kernel::WriteOp op) { return write(op); })
       .Case([&](kernel::WhereOp op) { return where(op); })
+      .Case([&](kernel::FormulaOp op) { return callFormula(k, op, mapped(op.getInputs())); })
       .Case([&](arith::ConstantOp op) { return Exprs{broadcast(constant(op), lanes)}; })
       .Default([&](Operation *other) {
         if (isa<kernel::KernelDialect>(other->getDialect()))

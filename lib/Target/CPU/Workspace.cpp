@@ -13,6 +13,8 @@ constexpr int64_t kSmallestBatch = 6;
 constexpr int64_t kBatchBytes = int64_t{256} * 1024;
 
 int64_t batchFor(func::FuncOp program, const Machine &machine) {
+  if (machine.isFreestanding)
+    return 1;
   int64_t widest = 1;
   for (Operation &op : program.front().without_terminator()) {
     if (kernel::isBatched(program) && kernel::Loop(&op))
@@ -84,7 +86,8 @@ RowFormat::RowFormat(Value rows, const Machine &machine) {
   const Grid grid = kernel::gridOf(rows);
   stride = machine.stride(grid);
   entryBytes = stride * bytesOf(grid.element);
-  if (kernel::isSparse(rows) && grid.channels >= 8 && kernel::isScanned(rows))
+  if (kernel::isSparse(rows) && grid.channels >= 8 && machine.lanes(grid) >= 8 &&
+      kernel::isScanned(rows))
     maskBytes = stride / 8;
 }
 

@@ -73,19 +73,17 @@ void keepNoRows(Emitter &emitter, Pointer frame);
 struct KeyTable {
   static constexpr int64_t kBytesPerKey = 48; ///< Without the tallies.
   static constexpr int64_t kSpare = 64;
-  /// A tally is a vector of partial results, which is reduced only when it is read.
-  static constexpr int64_t kTallyLanes = 8;
 
-  static constexpr int64_t kFlagsPerVector = 64;
-
-  static Expr noFlags(Emitter &emitter) {
-    return Expr::integer(emitter.builder, mlir::VectorType::get({kFlagsPerVector}, emitter.i8), 0);
+  Expr noFlags(Emitter &emitter) const {
+    return Expr::integer(emitter.builder, mlir::VectorType::get({flagsPerVector}, emitter.i8), 0);
   }
 
   Pointer tally(auto column, Expr identity) const {
-    return tallies + (column * (capacity + kSpare) + identity) * kTallyLanes;
+    return tallies + (column * (capacity + kSpare) + identity) * tallyLanes;
   }
 
+  int64_t tallyLanes = 0;
+  int64_t flagsPerVector = 0;
   Expr capacity;
   Pointer key;      ///< f64
   Pointer entry;    ///< f64: the row's one entry at the site that emitted it
@@ -127,6 +125,14 @@ struct RowFormat {
   int64_t stride = 0;
   int64_t entryBytes = 0;
   int64_t maskBytes = 0;
+};
+
+/// The most that any query of a program of bounds needs, in one part and with `kFormsPerRun` forms.
+struct Demand {
+  static Demand of(mlir::func::FuncOp program, const Machine &machine);
+
+  int64_t keys = 0;
+  int64_t arena = 0;
 };
 
 /// Where one rows value is. After its last row there is a spare one, which takes dropped products.

@@ -2,6 +2,7 @@
 #ifndef APPROX_MODULE_H
 #define APPROX_MODULE_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -149,8 +150,11 @@ typedef struct approx_call {
   approx_event *events; /* [queries][event_capacity] */
   int64_t event_capacity;
   approx_outcome *outcomes; /* [queries] */
-  void *workspace;          /* Aligned to 64 bytes, with any contents. Touched only as needed. */
-  int64_t workspace_size;   /* At least the program's `least_workspace`. */
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t padding; /* Up to `stop`, members then lie where they do with pointers of 64 bits. */
+#endif
+  void *workspace;        /* Aligned to 64 bytes, with any contents. Touched only as needed. */
+  int64_t workspace_size; /* At least the program's `least_workspace`. */
   /* Polled between kernels and within long ones. Setting it ends the call early. It stays set. */
   const int32_t *stop;
   /* May be null. Otherwise a CPU program leaves such rounds to it, and goes on once the planes are
@@ -265,7 +269,8 @@ typedef struct approx_module {
    * a node that rounds a variable, and the compiler's "options".
    * A network is "exact" if it is piecewise linear, and folding rounded none of its weights. */
   const char *description;
-  /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4" or "aarch64". */
+  /* What `run` needs: "x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "aarch64" or
+   * "cortex-m7". */
   const char *instruction_set;
   int64_t input_size;
   int64_t output_size;
@@ -285,11 +290,17 @@ extern const approx_module approx_compiled_module;
 #ifdef __cplusplus
 }
 static_assert(sizeof(approx_event) == 16 && sizeof(approx_outcome) == 32);
+/* All that a freestanding program reads, at the offsets that the compiler has built in. */
+static_assert(sizeof(approx_buffer) == 24 && offsetof(approx_buffer, stride) == 8);
+static_assert(offsetof(approx_call, buffers) == 16 && offsetof(approx_call, outcomes) == 704);
+static_assert(offsetof(approx_call, workspace) == 712 && offsetof(approx_call, stop) == 728);
+#if UINTPTR_MAX == UINT64_MAX
 static_assert(sizeof(approx_call) == 792 && sizeof(approx_program) == 104);
 static_assert(sizeof(approx_cuda_launch) == 768 && sizeof(approx_cuda_step) == 64);
 static_assert(sizeof(approx_module) == 104 && sizeof(approx_rounds) == 72);
 static_assert(sizeof(approx_packing) == 96 && sizeof(approx_field) == 32);
 static_assert(sizeof(approx_sites) == 48 && sizeof(approx_cuda_phases) == 3976);
+#endif
 #endif
 
 #endif

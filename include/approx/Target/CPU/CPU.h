@@ -15,11 +15,16 @@ class Module;
 
 namespace approx::cpu {
 
+/// The most forms that a freestanding library bounds at once. Every program allows that many.
+constexpr int64_t kFormsPerRun = 32;
+
 struct Program {
   ProgramFacts facts;
   /// The function that is `approx_program::run`.
   std::string entry;
   int64_t leastWorkspace;
+  /// Of a freestanding program: the bytes in which every query finishes, in one part.
+  int64_t ampleWorkspace;
   /// The offset of each table that it reads.
   llvm::SmallVector<int64_t> constantsRead;
   int64_t batch;
