@@ -33,6 +33,8 @@ class Product:
     compiler: Path
     device: str
     directory: Path
+    #: A triple, such as aarch64-linux-gnu, for verifiers that run under QEMU.
+    target: str | None = None
 
     def write(self, name, text):
         path = self.directory / name
@@ -59,7 +61,15 @@ class Product:
     def compile(self, module, *options):
         """`module` is a network, or IR from any stage."""
         source, verifier = self.write("module.mlir", str(module)), self.directory / "verifier"
-        execute([self.compiler, source, "--emit=verifier", "-o", verifier, *options])
+        command = [self.compiler, source, "--emit=verifier", *options]
+        if self.target:
+            foreign = verifier.with_name(self.target)
+            execute([*command, f"--target={self.target}", "-o", foreign])
+            emulator = [f"qemu-{self.target.split('-')[0]}", "-L", f"/usr/{self.target}", foreign]
+            verifier.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, emulator))} "$@"\n')
+            verifier.chmod(0o755)
+        else:
+            execute([*command, "-o", verifier])
         return Verifier(verifier, self.device)
 
 

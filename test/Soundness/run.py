@@ -16,6 +16,7 @@ import complete
 import curves
 import depth
 import edits
+import freestanding
 import fusion
 import jacobians
 import jumps
@@ -45,7 +46,8 @@ MANY_BOXES = 600
 MANY_SEGMENTS = 120
 MANY_JACOBIANS = 120
 
-BUILDS = [[], ["--no-fuse"]]
+PORTABLE_BUILDS = [[], ["--no-fuse"]]
+BUILDS = [*PORTABLE_BUILDS]
 if platform.machine() == "x86_64":
     BUILDS += [["--cpu=x86-64-v3"], ["--cpu=x86-64-v2"]]
 
@@ -53,7 +55,8 @@ if platform.machine() == "x86_64":
 def build(product, network, index, analysis):
     """Successive networks take turns with the ways to build, of those that run here. A module
     of kernels has no `analysis`."""
-    options = BUILDS[index % len(BUILDS)]
+    builds = PORTABLE_BUILDS if product.target else BUILDS
+    options = builds[index % len(builds)]
     verifier = product.compile(network, *([f"--analyses={analysis}"] if analysis else []), *options)
     if options and not verifier.runs_here():
         return build(product, network, 0, analysis)
@@ -224,6 +227,7 @@ SUITES = {
         numbered(partial(precision.random_case, build), 5)(count) | precision.CASES
     ),
     "screens": lambda count: numbered(screens.random_case, 3)(count) | screens.CASES,
+    "freestanding": lambda count: numbered(freestanding.random_case, 4)(count) | freestanding.CASES,
     "teams": lambda _: {"teams": teams.case, "flags": teams.flags_case},
     "undefined": lambda _: {"sqrt": bounds.undefined_case},
     "overflow": lambda _: {"overflow": bounds.overflow_case},
@@ -236,6 +240,7 @@ def parse_arguments():
     parser.add_argument("suite", choices=SUITES)
     parser.add_argument("--compiler", type=Path, default="build/bin/approx-opt")
     parser.add_argument("--device", default="cpu", help="passed to each verifier")
+    parser.add_argument("--target", help="run verifiers under QEMU: see tools/cross-runtime")
     parser.add_argument("--networks", type=int, help="how many (default: a few, for CI)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", metavar="CASE", help="run the one case of this name")
@@ -244,7 +249,7 @@ def parse_arguments():
 
 def passes(name, case, arguments):
     directory = Path(tempfile.mkdtemp(prefix="approx-soundness-"))
-    product = Product(arguments.compiler, arguments.device, directory)
+    product = Product(arguments.compiler, arguments.device, directory, arguments.target)
     try:
         print(f"ok     {name}: {case(product, random.Random(f'{arguments.seed} {name}'))}")
     except Exception:
