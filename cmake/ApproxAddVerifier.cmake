@@ -1,11 +1,12 @@
-# approx_add_verifier(TARGET MODEL... [STATIC | SHARED | CUDA] [NAME IDENTIFIER]
+# approx_add_verifier(TARGET MODEL... [STATIC | SHARED | FREESTANDING | CUDA] [NAME IDENTIFIER]
 #                     [ANALYSES NAME...] [CPU NAME] [OPTIONS ARGUMENT...] [DEPENDS FILE...])
 #
 # Makes a library to link to, which brings the header NAME.h, or with CUDA NAME.cuh. NAME is TARGET
 # by default. The library is compiled again when a model, its external weights, a file in DEPENDS
 # or approx-opt changes.
 function(approx_add_verifier target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;CUDA" "NAME;CPU" "ANALYSES;OPTIONS;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STATIC;SHARED;FREESTANDING;CUDA" "NAME;CPU"
+    "ANALYSES;OPTIONS;DEPENDS")
   if(NOT arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "approx_add_verifier(${target}) needs a model, before ANALYSES or OPTIONS")
   endif()
@@ -25,12 +26,16 @@ function(approx_add_verifier target)
   set(emit library)
   set(header "${folder}/${arg_NAME}.h")
   set(output "${folder}/lib${arg_NAME}.a")
+  set(needed m)
   if(arg_CUDA)
     set(emit cuda)
     set(header "${folder}/${arg_NAME}.cuh")
     set(output "${folder}/${arg_NAME}.cu")
   elseif(arg_SHARED)
     set(output "${folder}/lib${arg_NAME}.so")
+  elseif(arg_FREESTANDING)
+    list(APPEND arg_OPTIONS --freestanding)
+    set(needed "")
   endif()
   add_custom_command(OUTPUT "${output}" "${header}"
     COMMAND Approx::approx-opt ${models} --emit=${emit} --name=${arg_NAME} -o "${output}"
@@ -53,6 +58,6 @@ function(approx_add_verifier target)
   add_library(${target} INTERFACE)
   add_dependencies(${target} ${target}-compile)
   target_include_directories(${target} SYSTEM INTERFACE "${folder}")
-  target_link_libraries(${target} INTERFACE "${output}" m)
+  target_link_libraries(${target} INTERFACE "${output}" ${needed})
   set_target_properties(${target} PROPERTIES APPROX_LIBRARY "${output}")
 endfunction()

@@ -13,3 +13,11 @@ foreach(suite segment curves bounds activations radius regions overflow fusion e
   add_soundness_suite(${suite} approx-opt)
 endforeach()
 add_soundness_suite(extension extended-approx-opt)
+
+# The tests build these as a user would. This gives clang-tidy their commands and headers.
+set(monitor ${PROJECT_SOURCE_DIR}/examples/monitor)
+foreach(name model pendulum)
+  approx_add_verifier(${name} ${monitor}/pendulum.onnx FREESTANDING OPTIONS --methods=ibp)
+endforeach()
+add_library(freestanding-programs OBJECT board.c ${monitor}/pendulum.c)
+target_link_libraries(freestanding-programs PRIVATE model pendulum)

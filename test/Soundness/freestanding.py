@@ -7,10 +7,11 @@ from pathlib import Path
 
 import bounds
 import edits
+import joint_networks
 import mutants
 from board import METHODS, TARGETS, Board, Request
-from functions import PIECEWISE_LINEAR, SMOOTH, STEPS
-from generate import random_network
+from functions import PIECEWISE_LINEAR, SMOOTH
+from generate import TOPOLOGIES, random_network
 from neighbourhoods import random_regions
 from product import Imprecise, Unsound, Verifier, execute
 
@@ -65,9 +66,11 @@ def check(board, network, rng, methods):
 
 
 def random_case(index, product, rng):
-    """The processors take turns. Curves take long to compile, so only later networks have them."""
-    functions = PIECEWISE_LINEAR + (SMOOTH + STEPS if index >= 4 and index % 3 else [])
-    name, network = random_network(rng, index, functions)
+    """The processors take turns at plain layers, at products and softmaxes, and at curves."""
+    kind = index // len(ARM) % 3
+    functions = PIECEWISE_LINEAR + (SMOOTH if kind == 2 else [])
+    topologies = joint_networks.TOPOLOGIES if kind == 1 else TOPOLOGIES
+    name, network = random_network(rng, index, functions, topologies)
     architecture = ARM[index % len(ARM)]
     source = product.write("network.mlir", str(network))
     board = Board(product, architecture, source, "--methods=" + ",".join(METHODS))
