@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper, save
+import onnx  # type: ignore[import-not-found, unused-ignore]
 
 rng = np.random.default_rng(0)
 states = rng.uniform(-1, 1, (4096, 2))  # The angle in radians, and its rate in radians a second.
@@ -19,10 +19,12 @@ last = np.linalg.solve(features.T @ features + np.eye(17), features.T @ torques)
 layers.append((last[:16], last[16]))
 print(f"the largest error is {np.abs(features @ last - torques).max():.3f} N m")
 
+helper, single = onnx.helper, onnx.TensorProto.FLOAT
 nodes, tensors, value = [], [], "state"
 for index, layer in enumerate(layers):
     names = [f"weights{index}", f"bias{index}"]
-    tensors += map(numpy_helper.from_array, (part.astype(np.float32) for part in layer), names)
+    for name, part in zip(names, layer, strict=True):
+        tensors.append(onnx.numpy_helper.from_array(part.astype(np.float32), name))
     total = "torque" if index == len(layers) - 1 else f"sum{index}"
     nodes.append(helper.make_node("Gemm", [value, *names], [total]))
     if total != "torque":
@@ -31,9 +33,9 @@ for index, layer in enumerate(layers):
 graph = helper.make_graph(
     nodes,
     "pendulum",
-    [helper.make_tensor_value_info("state", TensorProto.FLOAT, [1, 2])],
-    [helper.make_tensor_value_info("torque", TensorProto.FLOAT, [1, 1])],
+    [helper.make_tensor_value_info("state", single, [1, 2])],
+    [helper.make_tensor_value_info("torque", single, [1, 1])],
     tensors,
 )
 model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
-save(model, Path(__file__).with_name("pendulum.onnx"))
+onnx.save(model, Path(__file__).with_name("pendulum.onnx"))

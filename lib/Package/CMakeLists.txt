@@ -21,8 +21,8 @@ file(GENERATE OUTPUT Embedded.s INPUT ${CMAKE_CURRENT_BINARY_DIR}/Embedded.s.con
 add_custom_command(OUTPUT Embedded.o
   COMMAND ${CMAKE_C_COMPILER} -c Embedded.s -o Embedded.o
   DEPENDS ApproxRunner ApproxLibraryRuntime ApproxRuntimeStamp ${APPROX_RUNTIME_STAMP}
-    X86.bc AArch64.bc Thumb.bc Api.h Cuda.h Freestanding.h Templates/Entries.cuh Templates/Records.cuh
-    ${CMAKE_CURRENT_BINARY_DIR}/Embedded.s)
+    X86.bc AArch64.bc Thumb.bc Api.h Cuda.h Freestanding.h Templates/Entries.cuh
+    Templates/Records.cuh ${CMAKE_CURRENT_BINARY_DIR}/Embedded.s)
 
 approx_add_library(ApproxPackage DataObject.cpp Freestanding.cpp Generated.cpp HostedRuntime.cpp
   Link.cpp Module.cpp Sources.cpp ${CMAKE_CURRENT_BINARY_DIR}/Embedded.o
