@@ -268,7 +268,9 @@ int runCommandLine(int argc, char **argv) {
   } catch (const CLI::ParseError &error) {
     return app.exit(error) == 0 ? kSuccess : kBadInput;
   }
-  if (const ExitStatus status = options.vnnlib.empty() ? kSuccess : readDeclarations(options))
+  if (const ExitStatus status = options.vnnlib.empty()
+                                    ? kSuccess
+                                    : readDeclarations(options, app.count("--arithmetic") > 0))
     return status;
   if (options.output.empty())
     options.output = defaultOutput(options);

@@ -86,15 +86,20 @@ std::pair<StringRef, StringRef> nameAndPath(StringRef word, ArrayRef<DeclaredNet
   return isName && !path.empty() ? std::pair(name, path) : std::pair(StringRef(""), word);
 }
 
-ExitStatus readDeclarations(CompileOptions &options, std::optional<std::string> *piped) try {
+ExitStatus readDeclarations(CompileOptions &options, bool hasArithmetic,
+                            std::optional<std::string> *piped) try {
   runtime::Allowance allowance(runtime::usableMemory(), 0);
   const runtime::Bytes bytes = runtime::readFile(options.vnnlib, allowance);
   if (piped && !sys::fs::is_regular_file(options.vnnlib))
     piped->emplace(bytes.view);
   vnnlib::Lexer lexer(bytes.view, allowance);
   const vnnlib::Header header = vnnlib::readHeader(lexer, allowance);
-  if (header.firstFloat())
+  if (const vnnlib::DeclaredTensor *tensor = header.firstFloat()) {
+    if (hasArithmetic && options.import.arithmetic == Arithmetic::Real)
+      throw badInput("declares ", tensor->format->name, ", so it needs --arithmetic=deployed. ",
+                     "For a proof about real numbers, declare its variables real");
     options.import.arithmetic = Arithmetic::Deployed;
+  }
   for (const vnnlib::DeclaredNetwork &network : header.networks)
     options.networks.push_back(forImporter(network));
   options.inputs = assignModels(options.inputs, options.networks);

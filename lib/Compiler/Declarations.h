@@ -8,7 +8,8 @@ namespace approx {
 /// Fills in `options.networks` from the file `options.vnnlib`. Each of `options.inputs` is
 /// NAME=PATH, or a path if it is the only one, and is replaced by its path. If the file cannot be
 /// read again, as a pipe cannot, `piped` gets its text.
-ExitStatus readDeclarations(CompileOptions &options, std::optional<std::string> *piped = nullptr);
+ExitStatus readDeclarations(CompileOptions &options, bool hasArithmetic,
+                            std::optional<std::string> *piped = nullptr);
 
 /// The name is empty if there is none. A path may have an equals sign too, but not after something
 /// that could be a name.

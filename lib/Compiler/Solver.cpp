@@ -106,7 +106,8 @@ ExitStatus runVerify(int argc, char **argv) {
   // A lone model can be prepared before its properties are written.
   if (query.onlyPrepares && options.inputs.size() == 1 && !sys::fs::exists(options.vnnlib))
     options.inputs = {nameAndPath(options.inputs.front()).second.str()};
-  else if (const ExitStatus status = readDeclarations(options, &piped))
+  else if (const ExitStatus status =
+               readDeclarations(options, app.count("--arithmetic") > 0, &piped))
     return status;
   options.analyses = {"verify"};
   options.cache = Caching::Output;
