@@ -7,7 +7,8 @@ namespace approx {
 
 /// Fills in `options.networks` from the file `options.vnnlib`. Each of `options.inputs` is
 /// NAME=PATH, or a path if it is the only one, and is replaced by its path. If the file cannot be
-/// read again, as a pipe cannot, `piped` gets its text.
+/// read again, as a pipe cannot, `piped` gets its text. Float types choose deployed arithmetic,
+/// unless the user `hasArithmetic` of their own, which must then be that.
 ExitStatus readDeclarations(CompileOptions &options, bool hasArithmetic,
                             std::optional<std::string> *piped = nullptr);
 

@@ -235,7 +235,9 @@ Tensor Emitter::apply(const Tensor &x, std::vector<net::Edge> edges, const Tenso
   terms.push_back({arrange(x, x.dims().back()), std::move(edges), matrices});
   const Tensor offset = broadcast(bias, bias.rank() <= 1 ? Dims{channels} : dims);
   const Value result = linear(std::move(terms), {countOf(sites), channels}, offset.elements());
-  return Tensor::variable(summed(result, llvm::all_of(bias.elements().values(), isZero) ? 0 : 1, offset.elements()), dims);
+  return Tensor::variable(
+      summed(result, llvm::all_of(bias.elements().values(), isZero) ? 0 : 1, offset.elements()),
+      dims);
 }
 
 Tensor Emitter::activate(const Tensor &x, StringRef function, ArrayRef<double> parameters) {
@@ -309,10 +311,10 @@ Tensor Emitter::logSoftmax(const Tensor &x, const Indices &groups, int64_t count
 void Emitter::noteLogits(const Tensor &scores, const Tensor &logits) {
   if (scores.isConstant())
     return;
-  // A winner's logarithm is at most that of the count. Two classes have a sigmoid's error, which is
-  // up to four times as much in their logits.
+  // A loser's logarithm is at most the logits' sizes, plus the logarithm of the count.
   const Accuracy error = accuracyOfSoftmax(logits.count());
-  const Tensor ranked = perturbed(logits, {8 * error.ofArgument, 8 * error.absolute});
+  const Tensor ranked =
+      perturbed(logits, {2 * (error.relative + error.ofArgument), 2 * error.absolute});
   logitsByNeuron.insert(
       {scores.value(), ranked.gathered({ranked.count()}, inverse(scores.positions()))});
 }

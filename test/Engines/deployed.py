@@ -152,8 +152,35 @@ class Errors(unittest.TestCase):
         variance = np.mean(x.astype(float) ** 2) * (1 + 4 * UNIT) - mean**2
         self.assert_covers((x - mean) / np.sqrt(variance + 1e-5))
 
+    def test_and_its_two_means_may_both_err(self):
+        self.add("LayerNormalization", self.variable([1, -1] * 500), [1] * 1000, epsilon=0.0)
+        # The variance's own error is 2,000 of these units, and intervals give the sums the rest.
+        self.assert_covers(np.array([1, -1] * 500) * (1 + 6500 * UNIT), within=1.2)
+
+    def test_a_mean_may_multiply_by_a_rounded_inverse(self):
+        self.add("ReduceMean", self.variable([1, 1, 1]))
+        # The input, two sums, the inverse and the product.
+        self.assert_covers(1 + 4.999 * UNIT, within=1.01)
+
+    def test_constants_within_a_node_are_rounded_too(self):
+        x, mean, scale = f32([1000.2, 1000.1, 0.7])
+        self.add("BatchNormalization", [[x]], self.variable([scale]), [0], [mean], [1], epsilon=0.0)
+        self.assert_covers(x * scale - mean * scale)
+
+    def test_a_function_may_flush_its_result(self):
+        self.add("Exp", self.variable([-90]))
+        self.assert_covers(0)
+
+    def test_float64_has_float32_in_some_functions(self):
+        x = np.linspace(-1, 2, 8).reshape(1, 8)
+        for store in ("variable", "constant"):
+            self.setUp()
+            self.add("LayerNormalization", getattr(self.case, store)(x), np.ones(8))
+            centred = f32(x) - f32(x).mean()
+            self.assert_covers(centred / np.sqrt(f32(x).var() + f32(1e-5)))
+
     def test_a_softmax_may_add_its_largest_score_back(self):
-        scores = f32([1e6, 1e6 - 1, 1e6 - 2])
+        scores = f32([1e6, 1e6 - 4])
         self.add("LogSoftmax", self.variable(scores))
         self.assert_covers(scores - (scores[0] + np.log(np.exp(scores - scores[0]).sum())))
 

@@ -91,6 +91,11 @@ class Deployed(unittest.TestCase):
         found = sums().segment([1, 0, 1e10], [1, 0, 2e10], above=0.25, timeout=0.2)
         self.assertEqual((found.lower[0, 2], found.upper[0, 2]), (0, 1))
 
+    def test_a_label_must_win_by_what_a_softmax_may_lose(self):
+        scores = compiled("f (float[3] x) => (float[3] y) { y = Softmax(x) }", ["bounds"])
+        found = scores.bounds([[1e-8, 0, 0], [1e-4, 0, 0]], eps=0, label=0)
+        self.assertEqual(found.verified.tolist(), [False, True])
+
     def test_an_input_is_rounded_to_its_type(self):
         found = copy().bounds([0.1, 0.3], eps=0, precision="f64")
         held = np.float32([0.1, 0.3])

@@ -23,6 +23,11 @@ Tensor leads(Emitter &emit, const Tensor &x, double sign) {
   return applyFilters(emit, x, {{1, filter}});
 }
 
+/// An engine takes no short form, and so rounds in other ways.
+bool hasShortForm(const Emitter &emit, const Tensor &x) {
+  return x.dims()[1] == 2 && !emit.rounding;
+}
+
 int64_t groupsIn(const Tensor &x) { return x.count() / x.dims()[1]; }
 
 /// The elements of each line of classes in turn.
@@ -44,7 +49,7 @@ Tensor logProbabilities(Emitter &emit, const Tensor &logits) {
     const auto [top, rest] = foldLogSumExp(emit, logits);
     return emit.sum({{logits}, {top, Tensor::scalar({-1})}, {rest, Tensor::scalar({-1})}});
   }
-  if (logits.dims()[1] == 2)
+  if (hasShortForm(emit, logits))
     return negated(emit, emit.activate(leads(emit, logits, -1), "softplus"));
   return emit.logSoftmax(logits, linesOf(logits), groupsIn(logits));
 }
@@ -93,7 +98,7 @@ Tensor maskedProbabilities(Emitter &emit, const Tensor &logits, const std::vecto
 Tensor probabilities(Emitter &emit, const Tensor &logits) {
   if (const std::vector<bool> isMasked = emit.minusInfinities(logits); !isMasked.empty())
     return maskedProbabilities(emit, logits, isMasked);
-  if (logits.dims()[1] == 2)
+  if (hasShortForm(emit, logits))
     return emit.activate(leads(emit, logits, 1), "sigmoid");
   return emit.activate(logProbabilities(emit, logits), "exp");
 }

@@ -36,9 +36,10 @@ std::string spellAssignment(const Property &property, std::span<const double> in
   for (const Variable &variable : property.variables) {
     std::string shape = spell(variable.shape);
     std::erase(shape, ' ');
-    text += concat(variable.name, " real ", shape, '\n');
+    const Format *format = variable.format;
+    text += concat(variable.name, ' ', format ? format->name : "real", ' ', shape, '\n');
     for (const double value : valuesOf(variable, input, output))
-      text += plain(value) + '\n';
+      text += plain(format ? format->roundToNearest(value) : value) + '\n';
   }
   return text;
 }
