@@ -171,7 +171,6 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
             "with --emit=mlir or --emit=cuda"},
            {"--devices", options.emit != Emit::Mlir && options.emit != Emit::Cuda,
             "with --emit=mlir or --emit=cuda"},
-           {"--freestanding", options.emit == Emit::Library, "without --emit=library"},
            {"--methods", reaches(Stage::Approx), "before the stage approx"},
            {"--methods", options.analyses.empty() || is_contained(options.analyses, "bounds"),
             "without bounds among --analyses"},
@@ -199,6 +198,8 @@ ExitStatus refuseIdleOptions(const CLI::App &app, const CompileOptions &options)
 }
 
 ExitStatus settleFreestanding(const CLI::App &app, CompileOptions &options) {
+  if (options.emit != Emit::Library)
+    return complain(kBadInput, "--freestanding makes a library. Add --emit=library");
   if (app.count("--devices") > 0 && options.forCuda)
     return complain(kBadInput, "--devices: a freestanding library has only the device cpu");
   if (any_of(options.analyses, [](StringRef name) { return name != "bounds"; }))

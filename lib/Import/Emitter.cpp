@@ -2,9 +2,9 @@
 
 #include "Elementary.h"
 #include "Engine.h"
+#include "Marks.h"
 #include "Norms.h"
 #include "Refusal.h"
-#include "Summation.h"
 #include "approx/Activations/Activation.h"
 #include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"

@@ -2,6 +2,8 @@
 
 #include "Refusal.h"
 
+#include <llvm/ADT/StringExtras.h>
+
 using llvm::is_contained;
 using llvm::StringRef;
 
@@ -9,106 +11,40 @@ namespace approx::importer {
 namespace {
 
 template <typename Kind>
-Kind attributeOf(const GraphNode &node, StringRef name, Kind fallback) {
+Kind attributeOf(const GraphNode &node, StringRef name, const Kind &fallback) {
   const auto found = node.attributes.find(name);
   const Kind *value =
       found == node.attributes.end() ? nullptr : std::get_if<Kind>(found->second.get());
   return value ? *value : fallback;
 }
 
+bool isAmong(StringRef operators, const GraphNode &node) {
+  return is_contained(llvm::split(operators, ' '), node.op);
+}
+
 /// Whether engines compute it as it is imported, up to the order of sums, or else more accurately.
 /// They differ in how they contract an Einsum or an Attention, for example.
 bool followsItsFormula(const GraphNode &node) {
-  static constexpr StringRef kKnown[] = {"Acos",
-                                         "Acosh",
-                                         "Add",
-                                         "Asin",
-                                         "Asinh",
-                                         "Atan",
-                                         "Atanh",
-                                         "AveragePool",
-                                         "BatchNormalization",
-                                         "CausalConvWithState",
-                                         "Celu",
-                                         "Conv",
-                                         "ConvTranspose",
-                                         "Cos",
-                                         "Cosh",
-                                         "CumSum",
-                                         "DequantizeLinear",
-                                         "Div",
-                                         "Elu",
-                                         "Erf",
-                                         "Exp",
-                                         "Expm1",
-                                         "GRU",
-                                         "GeGLU",
-                                         "Gelu",
-                                         "Gemm",
-                                         "GlobalAveragePool",
-                                         "GlobalLpPool",
-                                         "GroupNormalization",
-                                         "HardSigmoid",
-                                         "HardSwish",
-                                         "InstanceNormalization",
-                                         "LSTM",
-                                         "LayerNormalization",
-                                         "LeakyRelu",
-                                         "LinearClassifier",
-                                         "LinearRegressor",
-                                         "Log",
-                                         "Log1p",
-                                         "LogSoftmax",
-                                         "LpNormalization",
-                                         "LpPool",
-                                         "MatMul",
-                                         "Mean",
-                                         "Mish",
-                                         "Mul",
-                                         "Normalizer",
-                                         "PRelu",
-                                         "Pow",
-                                         "QuantizeLinear",
-                                         "RMSNormalization",
-                                         "RNN",
-                                         "Reciprocal",
-                                         "ReduceL1",
-                                         "ReduceL2",
-                                         "ReduceLogSum",
-                                         "ReduceLogSumExp",
-                                         "ReduceMean",
-                                         "ReduceSum",
-                                         "ReduceSumSquare",
-                                         "Resize",
-                                         "RotaryEmbedding",
-                                         "Scaler",
-                                         "Selu",
-                                         "Shrink",
-                                         "Sigmoid",
-                                         "Sin",
-                                         "Sinh",
-                                         "Softmax",
-                                         "Softplus",
-                                         "Softsign",
-                                         "Sqrt",
-                                         "Sub",
-                                         "Sum",
-                                         "SwiGLU",
-                                         "Swish",
-                                         "Tan",
-                                         "Tanh",
-                                         "ThresholdSoftplus",
-                                         "Upsample"};
-  return is_contained(kKnown, node.op);
+  return isAmong(
+      "Acos Acosh Add Asin Asinh Atan Atanh AveragePool BatchNormalization CausalConvWithState "
+      "Celu Conv ConvTranspose Cos Cosh CumSum DequantizeLinear Div Elu Erf Exp Expm1 GRU GeGLU "
+      "Gelu Gemm GlobalAveragePool GlobalLpPool GroupNormalization HardSigmoid HardSwish "
+      "InstanceNormalization LSTM LayerNormalization LeakyRelu LinearClassifier LinearRegressor "
+      "Log Log1p LogSoftmax LpNormalization LpPool MatMul Mean Mish Mul Normalizer PRelu Pow "
+      "QuantizeLinear RMSNormalization RNN Reciprocal ReduceL1 ReduceL2 ReduceLogSum "
+      "ReduceLogSumExp ReduceMean ReduceSum ReduceSumSquare Resize RotaryEmbedding Scaler Selu "
+      "Shrink Sigmoid Sin Sinh Softmax Softplus Softsign Sqrt Sub Sum SwiGLU Swish Tan Tanh "
+      "ThresholdSoftplus Upsample",
+      node);
 }
 
 /// Whether it is as accurate as float64 in that type. Other operators have constants or steps in
 /// float32 in some engine.
 bool keepsFloat64(const GraphNode &node) {
-  static constexpr StringRef kPlain[] = {
-      "Add", "Conv",       "ConvTranspose", "CumSum",    "Div",  "Gemm", "MatMul", "Mean",
-      "Mul", "Reciprocal", "ReduceMean",    "ReduceSum", "Sqrt", "Sub",  "Sum"};
-  return is_contained(kPlain, node.op);
+  return isAmong(
+      "Add Conv ConvTranspose CumSum Div Gemm MatMul Mean Mul Reciprocal ReduceMean ReduceSum "
+      "Sqrt Sub Sum",
+      node);
 }
 
 /// Before opset 11, Clip and Pad have such numbers, which a type of 16 bits may not hold.
@@ -125,21 +61,14 @@ bool roundsNothing(const GraphNode &node) {
     return attributeOf<std::string>(node, "mode", "nearest") == "nearest";
   if (node.op == "ScatterElements")
     return attributeOf<std::string>(node, "reduction", "none") == "none";
-  static constexpr StringRef kExact[] = {
-      "Abs",      "And",         "ArgMax",       "ArgMin",         "ArrayFeatureExtractor",
-      "Cast",     "CastLike",    "Ceil",         "Clip",           "Concat",
-      "Dropout",  "Equal",       "DepthToSpace", "Expand",         "Flatten",
-      "Floor",    "Gather",      "GatherND",     "GatherElements", "GlobalMaxPool",
-      "Greater",  "Identity",    "If",           "GreaterOrEqual", "Less",
-      "Loop",     "LessOrEqual", "Max",          "MaxPool",        "Min",
-      "NanGuard", "Neg",         "Not",          "OneHot",         "Or",
-      "Pad",      "Range",       "ReduceMax",    "ReduceMin",      "Relu",
-      "Reshape",  "Round",       "Scan",         "Scatter",        "ScatterND",
-      "Shape",    "Sign",        "Size",         "Slice",          "SpaceToDepth",
-      "Split",    "Squeeze",     "Switch",       "TensorScatter",  "Tile",
-      "TopK",     "Transpose",   "Trilu",        "Unsqueeze",      "Where",
-      "Xor",      "ZipMap"};
-  return is_contained(kExact, node.op);
+  return isAmong(
+      "Abs And ArgMax ArgMin ArrayFeatureExtractor Cast CastLike Ceil Clip Concat DepthToSpace "
+      "Dropout Equal Expand Flatten Floor Gather GatherElements GatherND GlobalMaxPool Greater "
+      "GreaterOrEqual Identity If Less LessOrEqual Loop Max MaxPool Min NanGuard Neg Not OneHot "
+      "Or Pad Range ReduceMax ReduceMin Relu Reshape Round Scan Scatter ScatterND Shape Sign "
+      "Size Slice SpaceToDepth Split Squeeze Switch TensorScatter Tile TopK Transpose Trilu "
+      "Unsqueeze Where Xor ZipMap",
+      node);
 }
 
 Accuracy accuracyOf(StringRef function, llvm::ArrayRef<double> parameters) {
@@ -150,7 +79,9 @@ Accuracy accuracyOf(StringRef function, llvm::ArrayRef<double> parameters) {
   if (is_contained({"exp", "pow", "softsign"}, function))
     return {kFunctionUnits};
   // These multiply x by a gate, whose error does not shrink as it closes.
-  if (is_contained({"gelu", "gelu_cubic", "gelu_tanh", "hardswish", "silu"}, function))
+  if (function == "gelu_cubic") // It stands for several nodes, one of which is a Tanh.
+    return {kFunctionUnits, 0, 2 * kFunctionUnits};
+  if (is_contained({"gelu", "gelu_tanh", "hardswish", "silu"}, function))
     return {kFunctionUnits, 0, kFunctionUnits};
   // An exponent of 1 / p is itself rounded, which costs up to log y units.
   if (function == "root")
@@ -171,7 +102,8 @@ std::optional<ElementType> roundingOf(const GraphNode &node, const Operands &inp
   for (const std::optional<Tensor> &input : inputs)
     if (input)
       include(input->type());
-  if (roundsNothing(node) && !(hasFloatAttribute(node) && narrowest && narrowest->bits < 32))
+  const bool roundsAttribute = hasFloatAttribute(node) && narrowest && narrowest->bits < 32;
+  if (roundsNothing(node) && !roundsAttribute)
     return std::nullopt;
   if (!followsItsFormula(node))
     refuse("Engines round it in ways that have no known bound, so deployed arithmetic cannot "
@@ -189,7 +121,7 @@ std::optional<ElementType> roundingOf(const GraphNode &node, const Operands &inp
 Tensor asHeld(const Tensor &constant) {
   if (!constant.type().isFloat())
     return constant;
-  const Tensor held = constant.stored();
+  Tensor held = constant.stored();
   if (&held.elements() == &constant.elements())
     return constant;
   Reals reals;
@@ -203,7 +135,7 @@ Tensor asHeld(const Tensor &constant) {
     reals.append(real == stored ? real : Real{real.value, std::max({real.error, -least, most})});
   }
   return Tensor::constant(constant.type(), constant.dims(), std::move(reals))
-      .withStored([held] { return held; })
+      .withStored([held] { return Tensor(held); })
       .withBorder(constant.border());
 }
 

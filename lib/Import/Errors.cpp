@@ -25,6 +25,7 @@ Tensor Emitter::perturbed(const Tensor &y, const Accuracy &accuracy, const Tenso
   if (!rounding || y.isConstant() ||
       accuracy.relative + accuracy.absolute + accuracy.ofArgument == 0)
     return y;
+  const double leastNormal = rounding->leastNormal();
   // A weight that is next to nothing, and known far less well, adds an error alone.
   constexpr double kNextToNothing = 0x1p-24;
   const Shape shape = net::shapeOf(y.value());
@@ -36,7 +37,7 @@ Tensor Emitter::perturbed(const Tensor &y, const Accuracy &accuracy, const Tenso
     terms.push_back(diagonalTerm({broadcast(*argument, y.dims()), weight}, y, elementAt));
     terms.back().slack = 1 / kNextToNothing + 1;
   }
-  const Real floor{0, errorOf(accuracy.absolute) + kFunctionUnits * rounding->leastNormal()};
+  const Real floor{0, errorOf(accuracy.absolute) + kFunctionUnits * leastNormal};
   return Tensor::variable(
       linear(std::move(terms), shape, Reals(std::vector(shape.channels, floor))), y.dims(),
       y.positions());

@@ -252,7 +252,8 @@ private:
             integers ? asIntegers(emitter, *tensor, *integers)
                      : withRecipe(typed(*tensor, node, inputs), node, op, inputs, index);
         lookUp(name).varies = !tensor->isConstant();
-        if (node.op == "Div" && tensor->isConstant() && uniformValue(*inputs[0]) == 1)
+        if (const std::optional<Tensor> dividend = node.op == "Div" ? inputs[0] : std::nullopt;
+            dividend && tensor->isConstant() && uniformValue(*dividend) == 1)
           lookUp(name).divisor = inputs[1];
       }
   }

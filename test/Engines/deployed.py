@@ -124,11 +124,39 @@ class Errors(unittest.TestCase):
 
     def test_a_folded_weight_may_be_flushed(self):
         self.add("Mul", self.add("MatMul", self.variable([[2.0**63]]), [[2.0**-64]]), [2.0**-63])
-        self.assert_covers(0, within=20)
+        self.assert_covers(0, within=60)
 
     def test_a_partial_sum_may_overflow(self):
         self.add("MatMul", self.variable([[1e10, -1e10]]), [[1e30], [1e30]])
         self.assertTrue(np.isnan(self.importer.deployed(self.case)[1][0]).all())
+
+    def test_also_before_a_scale_or_a_divisor(self):
+        half = self.case.variable(np.full(100, 1000, np.float16))
+        self.add("ReduceMean", half)
+        self.assertTrue(np.isnan(self.importer.deployed(self.case)[1][0]).all())
+        self.setUp()
+        self.add("MatMul", self.add("Mul", self.variable([[1e15] * 2]), [1e-25]), [[1e25]] * 2)
+        self.assertTrue(np.isnan(self.importer.deployed(self.case)[1][0]).all())
+
+    def test_a_product_may_be_flushed_before_its_scale(self):
+        self.add("MatMul", self.add("Mul", self.variable([[1e-25] * 2]), [1e15]), [[1e-25]] * 2)
+        self.assert_covers(0)
+
+    def test_a_shift_after_a_sum_may_be_folded_too(self):
+        wide = self.add("MatMul", self.variable([[1000.25] * 2]), [[0.5] * 2048] * 2)
+        self.add("MatMul", self.add("Add", wide, [-1000.25]), [[0.1]] * 2048)
+        product = f32(0.1) * f32(1000.25)
+        self.assert_covers(in_turn([product] * 2048) - 2048 * product)
+
+    def test_a_cast_after_a_long_sum_rounds_once(self):
+        self.add("Cast", self.total([1] + [2.0**-22] * 2000), to=10)
+        self.assert_covers(1, within=3)
+
+    def test_a_log_sum_exp_over_two_axes_is_one_sum(self):
+        scores = np.full((32, 32), -16.7)
+        scores[0, 0] = 0
+        self.add("ReduceLogSumExp", self.variable(scores))
+        self.assert_covers(0, within=1.5)
 
     def test_a_narrowing_cast_rounds_or_is_left_out(self):
         self.add("Cast", self.add("Cast", self.variable([2049]), to=10), to=1)

@@ -126,6 +126,10 @@ class Deployed(unittest.TestCase):
             self.assertEqual(self.verify(declared(swallowed, "real", "real")).verdict[0], "unsat")
             self.assertNotEqual(self.verify(declared(swallowed)).verdict[0], "unsat")
 
+    def test_a_rounded_equality_has_no_witness(self):
+        # No float32 times 3 gives this.
+        self.assertNotEqual(self.verify(declared("(== (* 3 X[0]) 1.60000002)")).verdict[0], "sat")
+
     def test_a_number_before_its_variable_in_a_file_of_two_types(self):
         mixed = declared("(>= 0.6 X[0]) (<= 0.60000002 X[0])", y="float64")
         self.assertEqual(self.verify(mixed).verdict[0], "sat")

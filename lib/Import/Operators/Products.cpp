@@ -68,16 +68,21 @@ Tensor gemm(Node &node) {
   Emitter &emit = node.emit;
   Tensor a = gemmFactor(node, 0, "transA");
   Tensor b = gemmFactor(node, 1, "transB");
-  if (const double alpha = node.real("alpha", 1); alpha != 1) {
+  const Tensor alpha = Tensor::scalar({node.real("alpha", 1)});
+  const bool scales = uniformValue(alpha) != 1;
+  // An engine may apply alpha first or last, as it may any scale after a sum.
+  const bool scalesSum = scales && emit.rounding;
+  if (scales && !scalesSum) {
     Tensor &weights = b.isConstant() ? b : a;
-    weights = emit.sum({{weights, Tensor::scalar({alpha})}});
+    weights = emit.sum({{weights, alpha}});
   }
   const Scaled c{node.hasInput(2) ? node.input(2) : Tensor::scalar({}),
                  Tensor::scalar({node.real("beta", 1)})};
-  if (c.tensor.isConstant())
+  if (c.tensor.isConstant() && !scalesSum)
     return product(emit, a, b, emit.sum(c));
   const Tensor ab = product(emit, a, b);
-  return emit.sum({{ab}, {emit.broadcast(c.tensor, ab.dims()), c.factor}});
+  return emit.sum({{ab, scalesSum ? alpha : Tensor::scalar({1})},
+                   {emit.broadcast(c.tensor, ab.dims()), c.factor}});
 }
 
 } // namespace

@@ -164,10 +164,15 @@ Operator sumBetween(llvm::StringRef op, llvm::StringRef inner, llvm::StringRef o
 }
 
 Tensor reduceLogSumExp(Node &node) {
-  return reduction(node, [&](Tensor x, const Dims &axes) {
+  return reduction(node, [&](const Tensor &x, const Dims &axes) {
+    Dims order = allAxes(x.rank());
+    std::ranges::stable_partition(order,
+                                  [&](int64_t axis) { return !llvm::is_contained(axes, axis); });
+    Dims dims = x.dims();
     for (const int64_t axis : axes)
-      x = logSumExp(node.emit, x, axis);
-    return x;
+      dims[axis] = 1;
+    const Tensor lines = x.transposed(order).reshaped({countOf(dims), x.count() / countOf(dims)});
+    return axes.empty() ? x : logSumExp(node.emit, lines, 1).reshaped(dims);
   });
 }
 

@@ -12,8 +12,8 @@ namespace {
 constexpr int64_t kMultiprocessors = 128;
 constexpr int64_t kCyclesOfFloat64 = 2;
 constexpr int64_t kBytesInLoad = 16;
-/// Of a thread's 255 registers, so many can hold sums. Its totals and its loads need the rest.
-constexpr int64_t kBytesOfSums = 32 * 4;
+/// Of a thread's 255 registers, 32 can hold sums. Its totals and its loads need the rest.
+constexpr int64_t kBytesOfSums = 128;
 
 /// Instructions for each input channel that do not multiply or read the stage, as cuobjdump shows.
 constexpr int64_t kOverhead = 8;

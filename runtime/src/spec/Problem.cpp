@@ -247,7 +247,12 @@ std::optional<Bound> Problem::boundIn(int32_t index) const {
   const Constraint &constraint = property.constraints[index];
   if (constraint.inputs != 1 || constraint.outputs != 0 || constraint.products != 0)
     return std::nullopt;
-  return solve(property.inputTerms(constraint).front(), constraint.constant, constraint.isStrict);
+  std::optional<Bound> bound =
+      solve(property.inputTerms(constraint).front(), constraint.constant, constraint.isStrict);
+  // Ends that an assertion's rounding blurs fix no input, whose nearest value would be a witness.
+  if (bound && !property.variables.empty() && property.variables.front().format)
+    bound->end.written = bound->end.inner;
+  return bound;
 }
 
 bool Problem::hasOpenEnd(const InputRegion &region) const {
