@@ -225,4 +225,5 @@ def Approx_PullBackOp : Approx_Op<"pull_back", [Pure, AllTypesMatch<["gradient",
 
 include "ApproxBounds.td"
 include "ApproxProducts.td"
+include "ApproxDifferences.td"
 include "ApproxSegments.td"

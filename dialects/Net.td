@@ -95,6 +95,26 @@ def Net_LogSoftmaxOp : Net_Op<"log_softmax", [AllTypesMatch<["scores", "result"]
   let hasVerifier = 1;
 }
 
+def Net_DifferenceOp : Net_Op<"difference",
+    [AllTypesMatch<["first", "second", "a", "b", "change", "result"]>]> {
+  let summary = "An activation of one value less the same activation of another";
+  let description = [{
+    The result is `first - second`, which are one `net.activation` of `a` and of `b`. `change` must
+    be `a - b`. Where that is small, so is the result, however wide the bounds of `a` and `b` are.
+    `--net-pair` makes this op, for the programs that bound a region.
+
+    ```mlir
+    %gap = net.difference %first, %second of %a, %b by %change : tensor<1x8xf64>
+    ```
+  }];
+  let arguments = (ins Net_Value:$first, Net_Value:$second, Net_Value:$a, Net_Value:$b,
+                       Net_Value:$change);
+  let results = (outs Net_Value:$result);
+  let assemblyFormat = "$first `,` $second `of` $a `,` $b `by` $change attr-dict `:` type($result)";
+  let extraClassDeclaration = "ActivationAttr getFunction();";
+  let hasVerifier = 1;
+}
+
 def Net_GivenOp : Net_Op<"given"> {
   let summary = "Some of the partial derivatives of a product or a log-sum-exp";
   let description = [{

@@ -57,6 +57,8 @@ def Net_TermAttr : AttrDef<Net_Dialect, "Term"> {
     int64_t outputChannels() const { return getMatrices().getShapedType().getShape().back(); }
     double relativeError() const { return getSlack() ? getSlack().getValueAsDouble() : 0; }
     std::vector<Edge> edgeList() const;
+    /// Its weights must be known.
+    TermAttr negated() const;
 
     // These two are worked out once for each term.
     TermAttr transposed() const;

@@ -83,6 +83,9 @@ private:
       return product::linearise(builder, op, inputs[0], inputs[1]);
     if (auto op = dyn_cast<abstract::LineariseLogSumExpOp>(any))
       return softmax::linearise(builder, op, inputs[0]);
+    if (auto op = dyn_cast<abstract::LineariseDifferenceOp>(any))
+      return difference::linearise(builder, *activations().find(op.getFunction()), inputs[0],
+                                   inputs[1], inputs[2], inputs[3]);
     return {lowerValue(any)};
   }
 
@@ -131,6 +134,10 @@ private:
         .Case([&](abstract::MaxOp) { return box::maximum(builder, inputs[0], inputs[1]); })
         .Case([&](abstract::SlopesOp op) {
           return box::slopes(builder, *activations().find(op.getFunction()), inputs[0]);
+        })
+        .Case([&](abstract::ChordsOp op) {
+          return difference::chords(builder, *activations().find(op.getFunction()), inputs[0],
+                                    inputs[1]);
         })
         .Case([&](abstract::JumpsOp op) {
           return box::jumps(builder, *activations().find(op.getFunction()), inputs[0]);

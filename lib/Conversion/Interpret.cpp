@@ -5,6 +5,7 @@
 #include "approx/Conversion/Passes.h"
 #include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/FirstModel.h"
+#include "approx/Dialect/Net/Paired.h"
 #include "approx/module.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -52,6 +53,10 @@ std::optional<Network> described(ModuleOp module, ArrayRef<std::string> analyses
     function.emitError("is a derivative, and only a network can be analysed");
     return std::nullopt;
   }
+  if (llvm::any_of(network->layers, llvm::IsaPred<net::DifferenceOp>)) {
+    function.emitError("has a net.difference, which only --net-pair may make, in a twin");
+    return std::nullopt;
+  }
   Operation *first = module.lookupSymbol(net::kFirstModel);
   const ArrayAttr pictures = first && buildersFor(analyses).contains(addSegment)
                                  ? first->getAttrOfType<ArrayAttr>(net::kOutputs)
@@ -78,54 +83,70 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
   }
 
   void runOnOperation() override {
-    if (failed(interpretLogits()) || failed(interpret(getOperation())))
+    if (failed(interpretApart("logits", APPROX_LOGITS_PREFIX, analyses)) ||
+        failed(interpretTied()) || failed(interpret(getOperation(), analyses)))
       signalPassFailure();
   }
 
-  /// @logits is the network of a module of its own until its programs are made.
-  LogicalResult interpretLogits() {
-    auto logits = getOperation().lookupSymbol<func::FuncOp>("logits");
-    if (!logits)
+  /// Only `verify` has ties, and they gain only where the layers pair.
+  LogicalResult interpretTied() {
+    const std::string verify = "verify";
+    Operation *twin = getOperation().lookupSymbol((net::kTied + net::kPaired).str());
+    if (twin && (analyses.empty() || llvm::is_contained(analyses, verify)))
+      return interpretApart(net::kTied, "tied.", verify);
+    for (Operation *unused : {getOperation().lookupSymbol(net::kTied), twin})
+      if (unused)
+        unused->erase();
+    return success();
+  }
+
+  /// The function of this name is the network of a module of its own until its programs are made.
+  LogicalResult interpretApart(StringRef name, StringRef prefix, ArrayRef<std::string> names) {
+    auto function = getOperation().lookupSymbol<func::FuncOp>(name);
+    if (!function)
       return success();
-    OpBuilder builder(logits);
-    auto apart = ModuleOp::create(builder, logits.getLoc());
-    for (const StringRef suffix : {StringRef(), StringRef(net::kUnfolded)})
-      if (auto twin = getOperation().lookupSymbol<func::FuncOp>(("logits" + suffix).str())) {
+    OpBuilder builder(function);
+    auto apart = ModuleOp::create(builder, function.getLoc());
+    for (const StringRef suffix : std::array<StringRef, 3>{"", net::kUnfolded, net::kPaired})
+      if (auto twin = getOperation().lookupSymbol<func::FuncOp>((name + suffix).str())) {
         twin->moveBefore(apart.getBody(), apart.end());
         twin.setName(("network" + suffix).str());
       }
-    if (failed(interpret(apart)))
+    if (failed(interpret(apart, names)))
       return failure();
     for (auto program : llvm::make_early_inc_range(apart.getOps<func::FuncOp>())) {
-      program.setName((APPROX_LOGITS_PREFIX + program.getName()).str());
+      program.setName((prefix + program.getName()).str());
       program->moveBefore(apart);
     }
     apart.erase();
     return success();
   }
 
-  LogicalResult interpret(ModuleOp module) {
+  LogicalResult interpret(ModuleOp module, ArrayRef<std::string> names) {
     auto function = module.lookupSymbol<func::FuncOp>("network");
     if (!function)
       return success();
-    const std::optional<Network> laidOut = described(module, analyses);
+    const std::optional<Network> laidOut = described(module, names);
     if (!laidOut)
       return failure();
     const Network &network = *laidOut;
-    Builders wanted = buildersFor(analyses);
+    Builders wanted = buildersFor(names);
     if (network.firstSteps() || net::limitAround(module))
       wanted.remove(addJacobian);
     OpPassManager differentiation(ModuleOp::getOperationName());
     differentiation.addPass(createDifferentiatePass());
     if (wanted.contains(addJacobian) && failed(runPipeline(differentiation, module)))
       return failure();
+    const std::string pairedName = ("network" + net::kPaired).str();
+    const Network paired = network.beside(pairedName).value_or(network);
     for (auto *add : wanted)
-      add(network);
+      add(llvm::is_contained({addBounds, addDirections, addSubproblems}, add) ? paired : network);
     for (const StringRef name : kDerivatives)
       if (func::FuncOp derivative = findDerivative(network, name))
         derivative.erase();
     function.erase();
-    for (const std::string &name : {net::kFirstModel.str(), ("network" + net::kUnfolded).str()})
+    for (const std::string &name :
+         {net::kFirstModel.str(), ("network" + net::kUnfolded).str(), pairedName})
       if (Operation *other = module.lookupSymbol(name))
         other->erase();
     return success();

@@ -53,30 +53,36 @@ ImplicitLocOpBuilder addProgram(const Network &network, const Twine &name, const
   return builder;
 }
 
-Linearised Linearised::of(OpBuilder &builder, Operation *layer, ValueRange boxes) {
+Linearised Linearised::of(OpBuilder &builder, Operation *layer, ValueRange boxes, Value chords) {
   Linearised made{layer, net::termsOf(layer)};
   if (auto linear = dyn_cast<net::LinearOp>(layer)) {
     made.bias = linear.getBiasAttr();
     made.biasRadius = linear.getBiasRadiusAttr();
   }
-  if (!net::hasPartials(layer))
+  if (!net::isLinearised(layer))
     return made;
   const auto weightsLike = [&](Value box) {
     return abstract::WeightsType::get(builder.getContext(), abstract::gridOf(box));
   };
   const Type remainder =
       abstractType<abstract::BoxType>(layer->getResult(0), abstract::gridOf(boxes[0]).element);
+  const Type onEach = weightsLike(boxes[0]);
   if (auto product = dyn_cast<net::ProductOp>(layer))
     made.weights =
         abstract::LineariseProductOp::create(
             builder, layer->getLoc(), weightsLike(boxes[1]), weightsLike(boxes[0]), remainder,
             boxes[0], boxes[1], product.getLeft(), product.getRight(), product.getSlackAttr())
             .getResults();
-  else
-    made.weights = abstract::LineariseLogSumExpOp::create(
-                       builder, layer->getLoc(), weightsLike(boxes[0]), remainder, boxes[0],
-                       cast<net::LogSumExpOp>(layer).getGroups())
+  else if (auto difference = dyn_cast<net::DifferenceOp>(layer))
+    made.weights = abstract::LineariseDifferenceOp::create(
+                       builder, layer->getLoc(), onEach, onEach, onEach, onEach, onEach, remainder,
+                       boxes[2], boxes[3], boxes[4], chords, difference.getFunction())
                        .getResults();
+  else
+    made.weights =
+        abstract::LineariseLogSumExpOp::create(builder, layer->getLoc(), onEach, remainder,
+                                               boxes[0], cast<net::LogSumExpOp>(layer).getGroups())
+            .getResults();
   made.remainder = made.weights.pop_back_val();
   return made;
 }

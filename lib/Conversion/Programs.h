@@ -49,8 +49,10 @@ Domain abstractType(mlir::Value value, mlir::Type element = {}) {
 
 /// A layer that `net::hasTerms`, as the linear one that stands for it over some boxes.
 struct Linearised {
-  /// `boxes` holds the layer's operands. They are read only if it `net::hasPartials`.
-  static Linearised of(mlir::OpBuilder &builder, mlir::Operation *layer, mlir::ValueRange boxes);
+  /// `boxes` holds the layer's operands. They are read only if it `net::isLinearised`. A difference
+  /// needs its `chords` too.
+  static Linearised of(mlir::OpBuilder &builder, mlir::Operation *layer, mlir::ValueRange boxes,
+                       mlir::Value chords = {});
 
   mlir::Value apply(mlir::OpBuilder &builder, mlir::Type result, mlir::ValueRange inputs) const;
 

@@ -117,7 +117,7 @@ Sweep::Sweep(ImplicitLocOpBuilder &builder, const Network &network, Method last,
 
 // Outputs that share one site nearly always reach all the neurons before them.
 void Sweep::markReach() {
-  if (net::shapeOf(network.output).sites == 1 || llvm::any_of(network.layers, net::hasPartials))
+  if (net::shapeOf(network.output).sites == 1 || llvm::any_of(network.layers, net::isLinearised))
     return;
   const auto sum = [&](Value value, ValueRange marks, Uses uses) -> Value {
     return ReachOp::create(builder, typeFor<PointType>(value), marks,
@@ -245,19 +245,49 @@ void Sweep::addLayersUpTo(Value last) {
   }
 }
 
+SmallVector<Value> Sweep::operandBoxesOf(Operation *layer) {
+  if (readsOnlyInput(layer))
+    return SmallVector<Value>(layer->getNumOperands(), region);
+  SmallVector<Value> boxes = each(&Facts::box, layer->getOperands());
+  // A difference takes its activations' arguments as they did, which is after any splits.
+  if (isa<net::DifferenceOp>(layer))
+    for (const size_t side : {0, 1})
+      boxes[2 + side] = boxes[side].getDefiningOp<ActivateOp>().getInput();
+  return boxes;
+}
+
+Value Sweep::chordsOf(net::DifferenceOp layer) {
+  const SmallVector<Value> boxes = operandBoxesOf(layer);
+  const Value slopes =
+      ChordsOp::create(builder, boxes[2].getType(), boxes[2], boxes[3], layer.getFunction());
+  // A first zonotope bounds a change nearly as tightly as rows through both networks do.
+  if (earlier.empty() || method == Method::AlphaCrown)
+    tighten(layer.getChange(), nullptr, slopes);
+  return slopes;
+}
+
+Value Sweep::boxOfDifference(Operation *layer, ValueRange inputs) {
+  const Value result = layer->getResult(0);
+  const Type box = typeFor<BoxType>(result);
+  const net::TermAttr copy = copyOf(result);
+  return MeetOp::create(builder, box,
+                        ScaleOp::create(builder, box, inputs.back(), chords.at(layer)),
+                        sumOf(box, inputs.take_front(2), {copy, copy.negated()}));
+}
+
 void Sweep::addLinear(Operation *layer) {
   const Value value = layer->getResult(0);
   const Type box = typeFor<BoxType>(value);
-  const SmallVector<Value> boxes = readsOnlyInput(layer)
-                                       ? SmallVector<Value>(layer->getNumOperands(), region)
-                                       : each(&Facts::box, layer->getOperands());
   Facts facts;
+  if (auto difference = dyn_cast<net::DifferenceOp>(layer))
+    chords[layer] = chordsOf(difference);
+  const SmallVector<Value> boxes = operandBoxesOf(layer);
   Linearised linear;
   if (method != Method::Ibp) {
     int64_t depth = 0;
     for (const Value input : layer->getOperands())
       depth = std::max(depth, depths.lookup(input));
-    linear = Linearised::of(builder, layer, boxes);
+    linear = Linearised::of(builder, layer, boxes, chords.lookup(layer));
     facts.weights = linear.weights;
     facts.offset = OffsetOp::create(builder, box, boxes, linear.weights, linear.remainder,
                                     linear.terms, linear.bias, linear.biasRadius, depth);
@@ -314,7 +344,8 @@ Value Sweep::boxOfLinear(Operation *layer, ValueRange inputs) {
   // A split at a jump can fix all that follows, which no multiplier would show.
   if (method == Method::BetaCrown && !withLevels)
     return cutToKnown(nullptr);
-  Value box = applyLayer(builder, layer, type, inputs);
+  Value box = isa<net::DifferenceOp>(layer) ? boxOfDifference(layer, inputs)
+                                            : applyLayer(builder, layer, type, inputs);
   // Beside a jump, the least rounding error costs a whole step.
   if (auto linear = dyn_cast<net::LinearOp>(layer); linear && withLevels && hasWholeWeights(linear))
     box.getDefiningOp<LinearOp>().setWhole(true);
@@ -434,7 +465,7 @@ void Sweep::addSteps(Operation *op, Value from, Value stop, ArrayRef<Subtrahend>
         term = net::factorsFrom(*use);
         if (forms.size() == 1 && isCopied(*use) && subtrahends.empty())
           return form;
-      } else if (net::hasPartials(use->getOwner())) {
+      } else if (net::isLinearised(use->getOwner())) {
         weights.push_back(known[use->getOwner()->getResult(0)].weights[use->getOperandNumber()]);
       }
     for (const Subtrahend &part : subtrahends)

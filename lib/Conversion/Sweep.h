@@ -65,6 +65,10 @@ private:
   void markReach();
   void start(mlir::Value hull);
   void addLayersUpTo(mlir::Value last);
+  llvm::SmallVector<mlir::Value> operandBoxesOf(mlir::Operation *layer);
+  /// Also tightens the layer's change, wherever they make its bounds matter.
+  mlir::Value chordsOf(net::DifferenceOp layer);
+  mlir::Value boxOfDifference(mlir::Operation *layer, mlir::ValueRange inputs);
   void addLinear(mlir::Operation *layer);
   mlir::Value boxOfLinear(mlir::Operation *layer, mlir::ValueRange inputs);
   mlir::Value boxOfMaximum(mlir::Operation *layer);
@@ -108,6 +112,7 @@ private:
   mlir::Value region;
   mlir::Value lastCheckpoint;
   llvm::DenseMap<mlir::Value, Facts> known;
+  llvm::DenseMap<mlir::Operation *, mlir::Value> chords; ///< Of each difference.
   /// Marks on the neurons that the objective depends on, for the values that have them.
   llvm::DenseMap<mlir::Value, mlir::Value> reached;
   /// The steps that go on from a linear layer. The lines that a form has just been through, if any,

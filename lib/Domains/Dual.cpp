@@ -21,6 +21,7 @@ struct Layer {
   Buffers whole; ///< Its box before any split.
   Buffers part;  ///< And after them, with the slots.
   double number; ///< From 1 at the last layer.
+  bool isFactor; ///< Then a split can gain even where the activation is straight.
 
   // Planes that the rounds change.
   Value alpha{}, beta{};
@@ -56,7 +57,7 @@ public:
       return body.read("form", op.getOrder()).to(outputs.element);
     });
     for (auto step : steps.getOps<abstract::SubstituteOp>())
-      layers.try_emplace(step, load(step.getLines().getDefiningOp<abstract::RelaxOp>()));
+      layers.try_emplace(step, load(step));
     if (!layers.empty())
       kernel::repeat(builder, "steps", [&](Value round) { replay(estimate(seed), round); });
     prove(seed);
@@ -67,11 +68,20 @@ private:
     return kernel::map(builder, spec, [&](Body &body) { return Exprs{number(body)}; }).planes[0];
   }
 
-  Layer load(abstract::RelaxOp relax) {
+  /// Whether a product or a log-sum-exp reads the form's layer.
+  static bool isOnFactor(Value form) {
+    auto sum = form.getDefiningOp<abstract::BacksubstituteOp>();
+    return sum && llvm::any_of(sum.getWeights(), [](Value weights) {
+             return !weights.getDefiningOp<abstract::LineariseDifferenceOp>();
+           });
+  }
+
+  Layer load(abstract::SubstituteOp step) {
+    auto relax = step.getLines().getDefiningOp<abstract::RelaxOp>();
     auto split = relax.getOver().getDefiningOp<abstract::SplitOp>();
     Layer layer{activations().find(relax.getFunctionAttr()), context.lowered.at(relax),
-                context.lowered.at(split.getInput()), context.lowered.at(split),
-                static_cast<double>(layers.size() + 1)};
+                context.lowered.at(split.getInput()),        context.lowered.at(split),
+                static_cast<double>(layers.size() + 1),      isOnFactor(step.getForm())};
     const Buffers state = kernel::map(builder, {abstract::gridOf(relax)}, [&](Body &body) {
       const Expr zero = body.constant(0);
       const Expr slot = layer.slotIn(body);
@@ -316,7 +326,7 @@ private:
       const Expr width = image.upper - image.lower;
       const Expr varies = width > kNarrowest * rounding.unit * magnitudeOf(image) + rounding.tiny;
       const Expr isInside = (middle > range.lower) & (middle < range.upper);
-      if (!hasJumps)
+      if (!hasJumps && layer.isFactor)
         point = select(!isFinite(point) & varies & isInside, middle, point);
       ofProducts = 0.5 * width * body.get(losses);
     }

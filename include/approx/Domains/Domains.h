@@ -52,6 +52,13 @@ llvm::SmallVector<Buffers> linearise(Builder &builder, abstract::LineariseLogSum
                                      const Buffers &scores);
 } // namespace softmax
 
+/// Of an activation at the boxes `a` and `b`, where `d` holds a - b. `linearise` is as above.
+namespace difference {
+Buffers chords(Builder &builder, const Activation &f, const Buffers &a, const Buffers &b);
+llvm::SmallVector<Buffers> linearise(Builder &builder, const Activation &f, const Buffers &a,
+                                     const Buffers &b, const Buffers &d, const Buffers &chords);
+} // namespace difference
+
 /// Four or six planes (see lib/Domains/Chain.h), and a row of slope changes for each breakpoint.
 namespace chain {
 Buffers seed(Builder &builder, abstract::SegmentOp op);

@@ -212,6 +212,14 @@ LogicalResult LineariseLogSumExpOp::verify() {
                                  gridOf(getRemainder()).neurons());
 }
 
+LogicalResult ChordsOp::verify() {
+  return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
+LogicalResult LineariseDifferenceOp::verify() {
+  return failed(verifyOneGrid(*this)) ? failure() : verifyFunction(*this, getFunction());
+}
+
 LogicalResult PullBackOp::verify() { return verifyFunction(*this, getFunction()); }
 LogicalResult SymbolsOp::verify() { return verifyOneGrid(*this); }
 LogicalResult GeneratorsOp::verify() {

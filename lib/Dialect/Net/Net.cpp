@@ -87,6 +87,15 @@ std::vector<Edge> TermAttr::edgeList() const {
   return edges;
 }
 
+TermAttr TermAttr::negated() const {
+  auto weights = Table(getMatrices()).toVector<double>();
+  for (double &weight : weights)
+    weight = 0 - weight;
+  return get(getContext(), getEdges(),
+             makeWeights(getContext(), getMatrices().getShapedType().getShape(), weights),
+             getSlack());
+}
+
 LogicalResult TermAttr::verify(function_ref<InFlightDiagnostic()> error, ElementsAttr edges,
                                ElementsAttr matrices, FloatAttr slack) {
   // A resource's data comes at the end of a file, so the op checks that it is there.
@@ -262,6 +271,19 @@ LogicalResult LogSoftmaxOp::verify() {
   auto totals = getTotals().getDefiningOp<LogSumExpOp>();
   if (!totals || totals.getScores() != getScores())
     return emitOpError("must subtract the net.log_sum_exp of its own scores");
+  return success();
+}
+
+ActivationAttr DifferenceOp::getFunction() {
+  return getFirst().getDefiningOp<ActivationOp>().getFunction();
+}
+
+LogicalResult DifferenceOp::verify() {
+  auto first = getFirst().getDefiningOp<ActivationOp>();
+  auto second = getSecond().getDefiningOp<ActivationOp>();
+  if (!first || !second || first.getFunction() != second.getFunction() ||
+      first.getInput() != getA() || second.getInput() != getB())
+    return emitOpError("must subtract one activation of its own two arguments");
   return success();
 }
 

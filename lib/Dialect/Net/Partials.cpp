@@ -84,6 +84,14 @@ ArrayAttr termsOf(Operation *layer) {
                   remembered(nullptr, op.getGroups(), op.getTotals(), result, [&] {
                     return selectionOf(groupOfEach(op.getGroups()), -1, op.getTotals(), result);
                   })});
+  if (isa<DifferenceOp>(layer)) {
+    const TermAttr each = remembered(nullptr, nullptr, result, result, [&] {
+      const Shape shape = shapeOf(result);
+      const auto neurons = llvm::to_vector(llvm::seq(static_cast<int32_t>(shape.neurons())));
+      return termFrom<int32_t>(context, neurons, neurons, -1, shape, shape);
+    });
+    return ArrayAttr::get(context, SmallVector<Attribute>(layer->getNumOperands(), each));
+  }
   SmallVector<Attribute> terms;
   const MutableArrayRef<OpOperand> uses = layer->getOpOperands();
   for (auto [use, other] : llvm::zip(uses, llvm::reverse(uses)))

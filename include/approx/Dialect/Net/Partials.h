@@ -6,12 +6,18 @@
 
 namespace approx::net {
 
-/// Whether it has indexed terms. A product's term for one factor indexes the other factor, and that
-/// of a log-sum-exp indexes the softmax of its scores.
+/// Whether its terms index its partial derivatives. A product's term for one factor indexes the
+/// other factor, and that of a log-sum-exp indexes the softmax of its scores.
 inline bool hasPartials(mlir::Operation *layer) { return llvm::isa<ProductOp, LogSumExpOp>(layer); }
 
+/// Whether each query has weights of its own for it. Each term of a difference indexes one weight
+/// for each neuron.
+inline bool isLinearised(mlir::Operation *layer) {
+  return hasPartials(layer) || llvm::isa<DifferenceOp>(layer);
+}
+
 inline bool hasTerms(mlir::Operation *layer) {
-  return llvm::isa<LinearOp, LogSoftmaxOp>(layer) || hasPartials(layer);
+  return llvm::isa<LinearOp, LogSoftmaxOp>(layer) || isLinearised(layer);
 }
 
 /// One for each operand of a layer that `hasTerms`.

@@ -24,9 +24,17 @@ struct ReleaseTablesPass : PassWrapper<ReleaseTablesPass, OperationPass<ModuleOp
   }
 };
 
+/// A dump may have been edited since its twin was made.
+struct ErasePairedPass : PassWrapper<ErasePairedPass, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ErasePairedPass)
+
+  void runOnOperation() override { erasePairedTwins(getOperation()); }
+};
+
 } // namespace
 
 void buildPreparePipeline(OpPassManager &modulePasses, bool blockPixels, bool releasesTables) {
+  modulePasses.addPass(std::make_unique<ErasePairedPass>());
   // Folding needs the reorders gone, and what it removes no longer constrains the layout.
   std::unique_ptr<Pass> steps[] = {createLayoutPass(/*blockPixels=*/false), createFoldPass(),
                                    createLayoutPass(blockPixels)};
@@ -35,11 +43,13 @@ void buildPreparePipeline(OpPassManager &modulePasses, bool blockPixels, bool re
     if (releasesTables)
       modulePasses.addPass(std::make_unique<ReleaseTablesPass>());
   }
+  modulePasses.addPass(createPairPass());
 }
 
 void registerPasses() {
   registerPass([] { return createLayoutPass(); });
   registerPass(createFoldPass);
+  registerPass(createPairPass);
   PassPipelineRegistration<PrepareOptions>(
       "net-prepare", "Lay out and fold an imported network",
       [](OpPassManager &passes, const PrepareOptions &options) {

@@ -25,13 +25,6 @@ std::vector<Weight> firstNonZeros(TermAttr term, int64_t matrix, int64_t perOutp
   return weights;
 }
 
-TermAttr zeroLike(TermAttr term) {
-  auto shape = llvm::to_vector(term.getMatrices().getShapedType().getShape());
-  shape.front() = 1;
-  const std::vector<double> zeros(ShapedType::getNumElements(shape));
-  return makeTerm({{0, 0, 0}}, makeWeights(term.getContext(), shape, zeros));
-}
-
 } // namespace
 
 NeuronMap NeuronMap::identity(Shape shape) {
@@ -105,6 +98,13 @@ SmallVector<TermAttr> splitRepeatedEdges(TermAttr term) {
   return llvm::map_to_vector(layers, [&](const std::vector<Edge> &layer) {
     return makeTerm(layer, term.getMatrices(), term.relativeError());
   });
+}
+
+TermAttr zeroLike(TermAttr term) {
+  auto shape = llvm::to_vector(term.getMatrices().getShapedType().getShape());
+  shape.front() = 1;
+  const std::vector<double> zeros(ShapedType::getNumElements(shape));
+  return makeTerm({{0, 0, 0}}, makeWeights(term.getContext(), shape, zeros));
 }
 
 int64_t edgeCount(TermAttr term) { return term.getEdges().getShapedType().getDimSize(0); }

@@ -47,6 +47,9 @@ std::optional<NeuronMap> asSelection(TermAttr term, Shape input, Shape output);
 /// repeated edges instead could cancel, which `slack` cannot express.
 llvm::SmallVector<TermAttr> splitRepeatedEdges(TermAttr term);
 
+/// Between the same channels, with one edge whose weights are zero.
+TermAttr zeroLike(TermAttr term);
+
 int64_t edgeCount(TermAttr term);
 
 /// The channels that generated code handles at once.
