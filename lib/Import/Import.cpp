@@ -12,6 +12,7 @@
 #include "approx/Activations/Activation.h"
 #include "approx/Dialect/Net/Depth.h"
 #include "approx/Dialect/Net/FirstModel.h"
+#include "approx/Dialect/Net/Paired.h"
 #include "approx/Support/Table.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -46,9 +47,14 @@ public:
   }
 
   void add(const Graph &graph, ArrayRef<int64_t> inputShape) {
-    std::vector<Tensor> inputs =
-        emitter ? chainInputs(graph.inputs, outputs)
-                : addArgument(graph.inputs, inputShapes(graph.inputs, inputShape));
+    if (!emitter) {
+      arguments = addArgument(graph.inputs, inputShapes(graph.inputs, inputShape));
+      for (const GraphInput &input : graph.inputs)
+        argumentNames.push_back(input.name);
+    }
+    std::vector<Tensor> inputs = outputs.empty()
+                                     ? sharedInputs(graph.inputs, argumentNames, arguments)
+                                     : chainInputs(graph.inputs, outputs);
     // Whoever hands one model's output to the next must convert it.
     for (auto [tensor, declared] : llvm::zip(inputs, graph.inputs))
       tensor = converted(*emitter, tensor, declared.type, /*feedsArithmetic=*/false);
@@ -57,6 +63,27 @@ public:
     outputs = importGraph(graph, inputs, *emitter);
     outputPorts.clear();
     addOutputPorts(graph, outputs, graph.outputs.size());
+    outputNames = graph.outputs;
+  }
+
+  /// Inputs that another network reads too. Only one of two engines may flush a subnormal one.
+  std::vector<Tensor> forSecondEngine(std::vector<Tensor> inputs) {
+    for (Tensor &input : inputs)
+      input = emitter->rounded(input, input.type());
+    return inputs;
+  }
+
+  /// `addChain` adds models that begin at the same inputs. Their outputs are subtracted, exactly.
+  void subtract(function_ref<void()> addChain) {
+    const std::vector<Tensor> first = std::exchange(outputs, {});
+    const std::vector<std::string> names = outputNames;
+    const SmallVector<Attribute> ports = outputPorts;
+    arguments = forSecondEngine(arguments);
+    addChain();
+    const std::vector<Tensor> second = matchedOutputs(outputNames, outputs, names, first);
+    outputPorts = ports;
+    emitter->setLocation(names.front());
+    outputs = {emitter->sum({{joined(first)}, {joined(second), Tensor::scalar({-1})}})};
   }
 
   /// Gives the inputs of all the parts, one after another.
@@ -101,17 +128,10 @@ public:
   }
 
   OwningOpRef<ModuleOp> finish() {
-    int64_t total = 0;
-    for (Tensor &output : outputs) {
-      total += output.count();
-      if (isDeployed && output.isConstant())
-        output = asHeld(output);
-    }
-    if (total == 0)
-      refuse("Its outputs have no elements, so there is nothing to verify.");
     emitter->setLocation(cast<DictionaryAttr>(outputPorts.front()).getAs<StringAttr>("name"));
-    const Value result =
-        emitter->arrange(emitter->pick(outputs, {total}, countingUp(total)), total);
+    const Tensor flat = joined(outputs);
+    const int64_t total = flat.count();
+    const Value result = emitter->arrange(flat, total);
     emitter->requireNoInfinities(Tensor::variable(result, {total}));
     const std::optional<Tensor> logits =
         outputs.size() == 1 ? emitter->logitsOf(outputs.front()) : std::nullopt;
@@ -141,6 +161,19 @@ private:
     for (auto each : module->getOps<func::FuncOp>())
       limit = std::min(limit, addErrorsOfSums(each));
     module.get()->setAttr(net::kLimit, builder.getF64FloatAttr(limit));
+  }
+
+  /// These outputs, flat and one after another.
+  Tensor joined(std::vector<Tensor> tensors) {
+    int64_t total = 0;
+    for (Tensor &tensor : tensors) {
+      total += tensor.count();
+      if (isDeployed && tensor.isConstant())
+        tensor = asHeld(tensor);
+    }
+    if (total == 0)
+      refuse("Its outputs have no elements, so there is nothing to verify.");
+    return emitter->pick(tensors, {total}, countingUp(total));
   }
 
   /// A copy of the network that returns this value.
@@ -208,7 +241,10 @@ private:
   OwningOpRef<ModuleOp> module;
   func::FuncOp function;
   std::unique_ptr<Emitter> emitter;
+  std::vector<Tensor> arguments;
+  std::vector<std::string> argumentNames;
   std::vector<Tensor> outputs;
+  std::vector<std::string> outputNames;
   SmallVector<Attribute> outputPorts;
 };
 
@@ -231,6 +267,30 @@ Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model 
   std::vector<Dims> shapes = declaredShapes(graph, declared, inputShape);
   addHiddenOutputs(graph, *model.graph, declared);
   return {&declared, std::move(graph), std::move(shapes)};
+}
+
+/// Whether they are two models with the same inputs.
+bool mayBeTied(ArrayRef<Part> parts) {
+  return parts.size() == 2 && parts[0].declared->model != parts[1].declared->model &&
+         parts[0].shapes == parts[1].shapes &&
+         std::ranges::equal(parts[0].graph.inputs, parts[1].graph.inputs, {}, &GraphInput::type,
+                            &GraphInput::type);
+}
+
+/// Adds `net::kTied` to the module that these parts have been imported into.
+void addTied(ModuleOp module, ArrayRef<Part> parts, Arithmetic arithmetic) {
+  Network network(*module.getContext(), arithmetic);
+  std::vector<Tensor> inputs = network.addArgument(parts);
+  inputs.erase(inputs.begin() + std::ssize(parts[0].shapes), inputs.end());
+  network.addBeside(parts[0], inputs, /*isAlone=*/false);
+  network.addBeside(parts[1], network.forSecondEngine(inputs), /*isAlone=*/false);
+  const OwningOpRef<ModuleOp> apart = network.finish();
+  if (net::limitAround(*apart) < net::limitAround(module))
+    module->setAttr(net::kLimit, (*apart)->getAttr(net::kLimit));
+  auto tied = (*apart).lookupSymbol<func::FuncOp>("network");
+  tied.setName(net::kTied);
+  tied->setAttr(net::kCompares, UnitAttr::get(module.getContext()));
+  tied->moveBefore(module.getBody(), module.getBody()->end());
 }
 
 std::string indented(StringRef lines) {
@@ -284,9 +344,11 @@ bool scalesDeepLayers(func::FuncOp network) {
 }
 
 /// `fill` adds the models, and keeps `begun` as the chain that ends with the one in hand.
+/// `complete` may add to the module.
 llvm::Expected<OwningOpRef<ModuleOp>>
 importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &options,
-           function_ref<void(Network &, ArrayRef<Model> &begun)> fill) {
+           function_ref<void(Network &, ArrayRef<Model> &begun)> fill,
+           function_ref<void(ModuleOp)> complete = nullptr) {
   if (models.empty())
     return llvm::createStringError("error: no model was named. Name an ONNX file.");
   context.loadDialect<net::NetDialect, func::FuncDialect>();
@@ -307,6 +369,8 @@ importWith(MLIRContext &context, ArrayRef<Model> models, const ImportOptions &op
         twin->moveBefore(module->getBody(), module->getBody()->end());
       }
     }
+    if (complete)
+      complete(*module);
     provenance.recordOn(module->lookupSymbol("network"), options);
     return module;
   } catch (const NodeRefusal &refusal) {
@@ -337,18 +401,23 @@ llvm::Expected<OwningOpRef<ModuleOp>> importModels(MLIRContext &context, ArrayRe
                                                    const ImportOptions &options) {
   using namespace importer;
   return importWith(context, models, options, [&](Network &network, ArrayRef<Model> &begun) {
-    for (const Model &model : models) {
-      begun = models.take_front(begun.size() + 1);
-      Graph graph = *model.graph;
-      if (begun.size() == models.size() && !options.output.empty())
-        cutAt(graph, options.output);
-      if (begun.size() == 1)
-        chooseInputs(context, graph, options);
-      replaceIdioms(graph);
-      network.add(graph, options.inputShape);
-      if (begun.size() == 1 && models.size() > 1 && network.makesPicture() && !network.splitsScales)
-        network.addFirstModel(graph, options.inputShape);
-    }
+    const auto addChain = [&](ArrayRef<Model> chain, bool mayShowPictures) {
+      for (const auto [index, model] : llvm::enumerate(chain)) {
+        begun = chain.take_front(index + 1);
+        Graph graph = *model.graph;
+        if (begun.size() == chain.size() && !options.output.empty())
+          cutAt(graph, options.output);
+        if (index == 0)
+          chooseInputs(context, graph, options);
+        replaceIdioms(graph);
+        network.add(graph, options.inputShape);
+        if (index == 0 && chain.size() > 1 && mayShowPictures && network.makesPicture())
+          network.addFirstModel(graph, options.inputShape);
+      }
+    };
+    addChain(models.drop_back(options.subtracted), !network.splitsScales);
+    if (options.subtracted > 0)
+      network.subtract([&] { addChain(models.take_back(options.subtracted), false); });
   });
 }
 
@@ -356,8 +425,9 @@ llvm::Expected<OwningOpRef<ModuleOp>> importNetworks(MLIRContext &context, Array
                                                      ArrayRef<DeclaredNetwork> networks,
                                                      const ImportOptions &options) {
   using namespace importer;
-  return importWith(context, models, options, [&](Network &network, ArrayRef<Model> &begun) {
-    std::vector<Part> parts;
+  std::vector<Part> parts;
+  const auto fill = [&](Network &network, ArrayRef<Model> &begun) {
+    parts.clear();
     for (const DeclaredNetwork &declared : networks) {
       begun = models.slice(declared.model, 1);
       checkIsEqual(declared, networks, models);
@@ -370,6 +440,10 @@ llvm::Expected<OwningOpRef<ModuleOp>> importNetworks(MLIRContext &context, Array
       network.addBeside(part, rest.take_front(part.shapes.size()), parts.size() == 1);
       rest = rest.drop_front(part.shapes.size());
     }
+  };
+  return importWith(context, models, options, fill, [&](ModuleOp module) {
+    if (mayBeTied(parts))
+      addTied(module, parts, options.arithmetic);
   });
 }
 

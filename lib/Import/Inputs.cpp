@@ -2,6 +2,7 @@
 
 #include "Refusal.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 using llvm::ArrayRef;
@@ -35,6 +36,36 @@ void requireFloats(ArrayRef<GraphInput> inputs) {
       refuse("Its input {0} is not a tensor of floats, and a verifier's inputs are real numbers.\n"
              "Give it a value with --fix, or start after an embedding with --input.",
              quote(input.name));
+}
+
+/// `given` in the shape that the input has, if one can only mean the other.
+std::optional<Tensor> fitted(const GraphInput &input, const Tensor &given) {
+  const std::optional<Dims> dims =
+      allows(input, given.dims()) ? given.dims() : knownShape(input, {});
+  if (!dims || !isSameLayout(*dims, given.dims()))
+    return std::nullopt;
+  return given.reshaped(*dims);
+}
+
+/// For each of a subtracted model's `names`, its place among the `others`. They go by name if both
+/// models have the same names, and otherwise by position.
+std::vector<size_t> placesAmong(ArrayRef<std::string> names, ArrayRef<std::string> others,
+                                llvm::StringRef kind) {
+  if (names.size() != others.size())
+    refuse("It has {0} {1}(s), but the model that it is subtracted from has {2}.\n"
+           "Export both with the same {1}s, or choose theirs with --{1}.",
+           names.size(), kind, others.size());
+  const bool hasSameNames = std::ranges::is_permutation(names, others);
+  std::vector<size_t> places;
+  for (const auto [index, name] : llvm::enumerate(names)) {
+    const size_t named = llvm::find(others, name) - others.begin();
+    if (!hasSameNames && named != index && named != others.size())
+      refuse("Its {0} {1} has another place in the model that it is subtracted from, and their\n"
+             "other names differ. Export both with the same names, or in the same order.",
+             kind, quote(name));
+    places.push_back(hasSameNames && name != others[index] ? named : index);
+  }
+  return places;
 }
 
 } // namespace
@@ -104,13 +135,44 @@ std::vector<Tensor> chainInputs(ArrayRef<GraphInput> inputs, ArrayRef<Tensor> ou
            inputs.size(), outputs.size());
   std::vector<Tensor> tensors;
   for (const auto [input, output] : llvm::zip(inputs, outputs)) {
-    const std::optional<Dims> dims =
-        allows(input, output.dims()) ? output.dims() : knownShape(input, {});
-    if (!dims || !isSameLayout(*dims, output.dims()))
+    const std::optional<Tensor> tensor = fitted(input, output);
+    if (!tensor)
       refuse("Its input {0} has {1}, but the model before it gives the shape {2}.\n"
              "Name the models in the order in which they run, and export both in one layout.",
              quote(input.name), describeShape(input), describe(output.dims()));
-    tensors.push_back(output.reshaped(*dims));
+    tensors.push_back(*tensor);
+  }
+  return tensors;
+}
+
+std::vector<Tensor> sharedInputs(ArrayRef<GraphInput> inputs, ArrayRef<std::string> names,
+                                 ArrayRef<Tensor> arguments) {
+  requireFloats(inputs);
+  const auto own = llvm::map_to_vector(inputs, [](const GraphInput &x) { return x.name; });
+  std::vector<Tensor> tensors;
+  for (const auto [input, place] : llvm::zip(inputs, placesAmong(own, names, "input"))) {
+    const std::optional<Tensor> tensor = fitted(input, arguments[place]);
+    if (!tensor)
+      refuse("Its input {0} has {1}, but {2} of the model that it is subtracted from has {3}.\n"
+             "Export both with the same inputs, in one layout.",
+             quote(input.name), describeShape(input), quote(names[place]),
+             describe(arguments[place].dims()));
+    tensors.push_back(*tensor);
+  }
+  return tensors;
+}
+
+std::vector<Tensor> matchedOutputs(ArrayRef<std::string> names, ArrayRef<Tensor> outputs,
+                                   ArrayRef<std::string> otherNames, ArrayRef<Tensor> others) {
+  std::vector<Tensor> tensors(others);
+  for (const auto [name, output, place] :
+       llvm::zip(names, outputs, placesAmong(names, otherNames, "output"))) {
+    const Dims &dims = others[place].dims();
+    if (!isSameLayout(output.dims(), dims))
+      refuse("Its output {0} has the shape {1}, but {2} of the model that it is subtracted from "
+             "has {3}.\nExport both with the same outputs, or cut them at one value with --output.",
+             quote(name), describe(output.dims()), quote(otherNames[place]), describe(dims));
+    tensors[place] = output.reshaped(dims);
   }
   return tensors;
 }

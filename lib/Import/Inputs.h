@@ -1,4 +1,4 @@
-// Settles the shapes of a model's inputs.
+// Settles the shapes of a model's inputs, and how it joins another model.
 #pragma once
 
 #include "Graph.h"
@@ -23,5 +23,17 @@ std::vector<Dims> inputShapes(llvm::ArrayRef<GraphInput> inputs, llvm::ArrayRef<
 
 /// The outputs of the model before, in the shapes that this model's inputs have.
 std::vector<Tensor> chainInputs(llvm::ArrayRef<GraphInput> inputs, llvm::ArrayRef<Tensor> outputs);
+
+/// For a model that is subtracted: the `arguments` of the other, which calls them `names`, in the
+/// order and the shapes of this model's inputs.
+std::vector<Tensor> sharedInputs(llvm::ArrayRef<GraphInput> inputs,
+                                 llvm::ArrayRef<std::string> names,
+                                 llvm::ArrayRef<Tensor> arguments);
+
+/// Such a model's `outputs`, in the order and the shapes of the `others` that they are taken from.
+std::vector<Tensor> matchedOutputs(llvm::ArrayRef<std::string> names,
+                                   llvm::ArrayRef<Tensor> outputs,
+                                   llvm::ArrayRef<std::string> otherNames,
+                                   llvm::ArrayRef<Tensor> others);
 
 } // namespace approx::importer

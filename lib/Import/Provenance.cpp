@@ -2,6 +2,7 @@
 
 #include "approx/Dialect/Net/Hashes.h"
 #include "approx/Dialect/Net/Net.h"
+#include "approx/Dialect/Net/Paired.h"
 #include "support/Sha256.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -57,6 +58,11 @@ void Provenance::recordOn(Operation *network, const ImportOptions &options) cons
     given.set("input", builder.getStringAttr(llvm::join(options.inputs, " ")));
   if (!options.fixed.empty())
     given.set("fix", builder.getStringAttr(llvm::join(options.fixed, " ")));
+  if (options.subtracted > 0) {
+    given.set("minus", builder.getStringAttr(
+                           llvm::join(ArrayRef(names).take_back(options.subtracted), " ")));
+    network->setAttr(net::kSubtracts, builder.getUnitAttr());
+  }
   if (!given.empty())
     network->setAttr(net::kOptions, given.getDictionary(builder.getContext()));
 }

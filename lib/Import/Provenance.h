@@ -12,7 +12,8 @@ public:
   /// Starts to hash the files on the context's threads, so that importing need not wait.
   Provenance(mlir::MLIRContext &context, llvm::ArrayRef<Model> sources);
 
-  /// Sets `net::kModels`, `net::kSha256`, `net::kExternalData` and `net::kOptions`.
+  /// Sets `net::kModels`, `net::kSha256`, `net::kExternalData`, `net::kOptions` and
+  /// `net::kSubtracts`.
   void recordOn(mlir::Operation *network, const ImportOptions &options) const;
 
 private:

@@ -64,7 +64,7 @@ std::vector<llvm::StringRef> supportedOperators();
 llvm::Expected<std::vector<Model>> readModels(llvm::ArrayRef<std::string> paths);
 
 /// Chains the models, output to input, into one function `@network`. If that ends in one softmax
-/// over all its outputs, `@logits` is the same without it.
+/// over all its outputs, `@logits` is the same without it. A difference has no `@logits`.
 llvm::Expected<mlir::OwningOpRef<mlir::ModuleOp>> importModels(mlir::MLIRContext &context,
                                                                llvm::ArrayRef<Model> models,
                                                                const ImportOptions &options);

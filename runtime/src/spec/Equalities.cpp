@@ -3,6 +3,7 @@
 #include "spec/Problem.h"
 
 #include <ranges>
+#include <utility>
 
 namespace approx::runtime::verify {
 namespace {
@@ -74,6 +75,21 @@ bool Equalities::add(Number constant, std::span<const Term> terms, Allowance &al
   places[pivot.index] = static_cast<int32_t>(definitions.size());
   definitions.push_back(std::move(definition));
   return true;
+}
+
+bool Equalities::tieHalves(size_t inputs) const {
+  const auto copies = [&](size_t input, size_t source) {
+    if (!defines(input))
+      return false;
+    const auto &[_, constant, terms] = definitions[places[input]];
+    return constant.isZero() && terms.size() == 1 && std::cmp_equal(terms[0].index, source) &&
+           terms[0].weight.value == 1 && terms[0].weight.error == 0;
+  };
+  const size_t half = inputs / 2;
+  for (size_t first = 0; first < half; ++first)
+    if (!copies(first, half + first) && !copies(half + first, first))
+      return false;
+  return inputs % 2 == 0;
 }
 
 void Equalities::complete(std::span<double> point) const {
