@@ -15,6 +15,16 @@ void Search::offer(Witness found) {
     frontier.close();
 }
 
+void Search::noteTry(double margin, std::span<const double> point) {
+  if (!(margin > nearestMargin))
+    return;
+  const std::scoped_lock lock(mutex);
+  if (margin > nearestMargin) {
+    nearestMargin = margin;
+    nearest.assign(point.begin(), point.end());
+  }
+}
+
 void Search::giveUpProof(approx_ending why) {
   if (reason != APPROX_ENDING_DONE)
     return;

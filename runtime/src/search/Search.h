@@ -32,6 +32,9 @@ public:
   void offer(Witness found);
   double bestComfort() const { return comfort; }
 
+  /// Keeps the point that has come nearest to being a witness, by its margin.
+  void noteTry(double margin, std::span<const double> point);
+
   /// Says that no proof can be completed. A witness is still sought, but not for ever.
   void giveUpProof(approx_ending reason);
   approx_ending whyNoProof() const { return reason; }
@@ -43,6 +46,7 @@ public:
   Executor &executor;
   Frontier frontier;
   std::optional<Witness> witness; ///< Read it once the workers have returned.
+  std::vector<double> nearest;    ///< Likewise. It is not confirmed, and may be empty.
   /// Whether some real input is known to be a witness, if not of the model's input type.
   std::atomic<bool> hasRealWitness = false;
   std::atomic<int64_t> boxes = 0;
@@ -53,6 +57,7 @@ private:
 
   std::mutex mutex;
   std::atomic<double> comfort = -HUGE_VAL;
+  std::atomic<double> nearestMargin = -HUGE_VAL;
   std::atomic<approx_ending> reason = APPROX_ENDING_DONE;
   std::atomic<int64_t> mostBoxes = INT64_MAX;
 };
