@@ -15,11 +15,15 @@ from approxnn._errors import BadInput, MachineFailure
 from approxnn._verifier import Verifier
 
 _COMPILER = Path(__file__).parent / "bin" / "approx-opt"
+#: Among the options once for each of the last models that is subtracted. A release that cannot
+#: subtract refuses a pickle with it, where it would ignore a new field and chain the models.
+_MINUS = "--minus"
 _SUGGESTED_CUT = re.compile(r"\nnote: everything before this node.*\n.*")
 
 
 def compile(
     *models: Any,
+    minus: Any = None,
     example: Any = None,
     analyses: Sequence[str] | None = None,
     cpu: str | None = None,
@@ -37,7 +41,8 @@ def compile(
     is now, in evaluation mode, and needs an `example`: one query's input with its batch axis, or
     a tuple of them. It is refused unless its export computes the same at seeded points. The other
     arguments are approx-opt's options. With `vnnlib`, the models are instead one mapping from
-    the names of that file's networks, or a single model.
+    the names of that file's networks, or a single model. With `minus`, a model or a list to chain,
+    the verifier is of the difference from that. Its first module gets the same `example`.
     """
     networks: list[str] = []
     if any(isinstance(model, Mapping) for model in models):
@@ -59,6 +64,10 @@ def compile(
         cuts.append(f"--output={output}")
     if arithmetic is not None:
         cuts.append(f"--arithmetic={arithmetic}")
+    subtracted = minus if isinstance(minus, list | tuple) else [] if minus is None else [minus]
+    if minus is not None and (vnnlib is not None or not subtracted):
+        raise BadInput("minus: give at least one model, and no vnnlib")
+    cuts += [_MINUS] * len(subtracted)
     with tempfile.TemporaryDirectory() as scratch:
         compiler = _Compiler(Path(scratch), cache)
         if vnnlib is not None:
@@ -67,7 +76,9 @@ def compile(
         # Then the verifier that is checked can be the one that is asked for.
         if len(models) == 1 and _is_module(models[0]) and cpu is None and not cuts:
             return compiler.from_module(models[0], example, "model0.onnx", options)[0]
-        return compiler.run(compiler.as_files(models, example), options + cuts)
+        files = compiler.as_files(models, example)
+        files += compiler.as_files(subtracted, example, first=len(files))
+        return compiler.run(files, options + cuts)
 
 
 def recompile(source: _source.Source) -> Verifier:
@@ -112,7 +123,10 @@ class _Compiler:
         networks: Sequence[str] = (),
     ) -> Verifier:
         named = [f"{name}={file}" for name, file in zip(networks, files, strict=False)]
-        command = [*self._command, *(named or files), *options]
+        kept = len(files) - options.count(_MINUS)
+        command = [*self._command, *(named or files[:kept])]
+        command += [f"{_MINUS}={file}" for file in files[kept:]]
+        command += [option for option in options if option != _MINUS]
         if vnnlib is not None:
             (self._scratch / "vnnlib").write_bytes(vnnlib)
             command.append("--vnnlib=vnnlib")
@@ -128,9 +142,11 @@ class _Compiler:
         failure = BadInput if done.returncode == 2 else MachineFailure
         raise failure(message or f"approx-opt ended with status {done.returncode}")
 
-    def as_files(self, models: Sequence[Any], example: Any, chained: bool = True) -> list[str]:
+    def as_files(
+        self, models: Sequence[Any], example: Any, chained: bool = True, first: int = 0
+    ) -> list[str]:
         files = []
-        for index, model in enumerate(models):
+        for index, model in enumerate(models, first):
             name = f"model{index}.onnx"
             if isinstance(model, str | os.PathLike):
                 name = os.path.abspath(model)
