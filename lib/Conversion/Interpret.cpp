@@ -93,7 +93,7 @@ struct InterpretPass : PassWrapper<InterpretPass, OperationPass<ModuleOp>> {
     const std::string verify = "verify";
     Operation *twin = getOperation().lookupSymbol((net::kTied + net::kPaired).str());
     if (twin && (analyses.empty() || llvm::is_contained(analyses, verify)))
-      return interpretApart(net::kTied, "tied.", verify);
+      return interpretApart(net::kTied, APPROX_TIED_PREFIX, verify);
     for (Operation *unused : {getOperation().lookupSymbol(net::kTied), twin})
       if (unused)
         unused->erase();

@@ -9,7 +9,8 @@ endfunction()
 foreach(suite segment curves bounds activations radius regions overflow fusion exact-mutants
     relaxed-mutants deep undefined linear-regions jacobian steepness questions paper verify
     cancellation ties teams long-sum complete cut-short neurons curved-neurons neuron-mutants
-    refined-neurons steps jumps products product-mutants precise screens probability freestanding)
+    refined-neurons steps jumps products product-mutants precise screens probability freestanding
+    differences)
   add_soundness_suite(${suite} approx-opt)
 endforeach()
 add_soundness_suite(extension extended-approx-opt)

@@ -15,6 +15,7 @@ import bounds
 import complete
 import curves
 import depth
+import differences
 import edits
 import freestanding
 import fusion
@@ -222,6 +223,9 @@ SUITES = {
     "relaxed-mutants": lambda _: mutants.RELAXED_CASES,
     "products": lambda count: numbered(partial(products.case, build), 4)(count) | products.CASES,
     "product-mutants": lambda _: product_mutants.CASES,
+    "differences": lambda count: (
+        numbered(partial(differences.case, build), 1)(count) | differences.CASES
+    ),
     "deep": lambda _: depth.CASES,
     "precise": lambda count: (
         numbered(partial(precision.random_case, build), 5)(count) | precision.CASES

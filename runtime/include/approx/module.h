@@ -16,6 +16,10 @@ extern "C" {
  * before its name, for the network without that softmax. */
 #define APPROX_LOGITS_PREFIX "logits."
 
+/* If the module holds two networks of one shape, the programs of verify may be there again with
+ * this before their names. In those the second network reads the first one's inputs. */
+#define APPROX_TIED_PREFIX "tied."
+
 /* A program is a function of one query. Its signature names its arguments and its results, and
  * docs/programs.md says what they mean. */
 enum approx_element { APPROX_REAL = 0 /* double */, APPROX_INTEGER = 1 /* int64_t */ };

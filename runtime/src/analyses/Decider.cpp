@@ -62,6 +62,7 @@ Decision decisionOf(Search &search, double seconds) {
     decision.common.ending = stop != APPROX_ENDING_DONE ? stop : search.whyNoProof();
     decision.verdict = verdictAfter(stop);
     decision.hasRealWitness = search.hasRealWitness;
+    decision.nearest = std::move(search.nearest);
   }
   return decision;
 }
@@ -76,6 +77,20 @@ bool onlyRanks(const vnnlib::Property &property) {
             isExactly(constraint.constant, 0) && terms[0].weight.error == 0 &&
             isExactly(terms[1].weight, -terms[0].weight.value));
   });
+}
+
+/// The programs that bound this problem best, of those for which it has the same answer.
+approx_verifier viewFor(const approx_verifier &verifier, const Description &model,
+                        const Problem &problem) {
+  if (!verifier.prefix.empty())
+    return verifier;
+  approx_verifier tied = verifier;
+  tied.prefix = APPROX_TIED_PREFIX;
+  if (hasProgram(tied, ProgramId::Eval) && problem.equalities.tieHalves(verifier.module.input_size))
+    return tied;
+  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients. In an
+  // engine it keeps only the winner.
+  return !model.isDeployed() && onlyRanks(problem.property) ? verifier.forLabels() : verifier;
 }
 
 std::vector<double> outputsAt(approx_verifier &verifier, const std::vector<double> &input,
@@ -106,11 +121,8 @@ int64_t Decider::leastMemoryFor(const Problem &problem) const {
 
 Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
   constexpr int64_t kMostRoom = 256 * kMegabyte;
-  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients. In an
-  // engine it keeps only the winner.
-  if (approx_verifier logits = verifier.forLabels();
-      logits.prefix != verifier.prefix && !model.isDeployed() && onlyRanks(problem.property)) {
-    Decision decision = Decider(logits, attacks).decide(problem, options, isBrief);
+  if (approx_verifier view = viewFor(verifier, model, problem); view.prefix != verifier.prefix) {
+    Decision decision = Decider(view, attacks).decide(problem, options, isBrief);
     if (decision.witness)
       decision.witness->output = outputsAt(verifier, decision.witness->input, options);
     return decision;

@@ -16,7 +16,8 @@ struct Decision {
   approx_result common;           ///< Its ending says why there is no verdict, if there is none.
   std::optional<Witness> witness; ///< With APPROX_VERDICT_SAT.
   approx_search_progress progress;
-  bool hasRealWitness = false; ///< With no verdict: as approx_verify_result's `real_witness`.
+  bool hasRealWitness = false;   ///< With no verdict: as approx_verify_result's `real_witness`.
+  std::vector<double> nearest{}; ///< With no verdict: as `Search::nearest`.
 };
 
 /// The verdict of a search that ended so, with neither a proof nor a witness.

@@ -44,6 +44,13 @@ private:
     refine(ascent, ends);
   }
 
+  void learnFrom(Ascent &ascent, const std::vector<double> &nearest) override {
+    const Ends ends = endsOf(request.region, query);
+    Reached reached = ascent.confirm(ends, form(), nearest);
+    offer(std::move(reached.point), reached.value);
+    refine(ascent, ends);
+  }
+
   void refine(Ascent &ascent, const Ends &ends) {
     constexpr Ascent::Effort kRefining{1, 96, 0.03, 1e-8};
     if (!point.empty() && !settle())

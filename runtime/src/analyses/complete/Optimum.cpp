@@ -67,6 +67,8 @@ void Optimum::search(Turn &turn) {
         continue;
       }
     }
+    if (wasCutShort(decision) && !decision.nearest.empty())
+      learnFrom(turn.ascent, decision.nearest);
     tooHard = threshold;
     if (!wasCutShort(decision)) {
       hopeless = threshold;

@@ -37,6 +37,9 @@ protected:
   /// Offers the witness of a threshold, and better points near it.
   virtual void improve(Ascent &ascent, const Witness &witness, double threshold) = 0;
 
+  /// Likewise for the point at which a search came nearest to a threshold before it was cut short.
+  virtual void learnFrom(Ascent &, const std::vector<double> &) {}
+
 private:
   double aim() const;
   double retreat(double tooHard, double share) const;
