@@ -204,6 +204,9 @@ private:
       NamedAttrList notes;
       if (!graph.omittedLabel.empty())
         notes.set("omitted", builder.getStringAttr(graph.omittedLabel));
+      if (isDeployed)
+        notes.set("type", builder.getStringAttr(result.type().isFloat() ? result.type().name()
+                                                                        : "integer"));
       if (index >= firstHidden)
         notes.set("role", builder.getStringAttr("hidden"));
       outputPorts.push_back(port(name, result.dims(), owner, notes.getAttrs()));

@@ -167,6 +167,12 @@ class Errors(unittest.TestCase):
         self.add("Max", self.variable([-1]), one)
         self.assert_covers(0, within=3)
 
+    def test_quantised_weights_may_be_zero(self):
+        levels = self.case.constant(np.array([[0], [3]], np.int8))
+        weights = self.add("DequantizeLinear", levels, self.case.constant(f32(0.1)))
+        self.add("MatMul", self.variable([[1, 1]]), weights)
+        self.assert_covers(f32(0.1) * f32(3))
+
     def test_a_product_of_variables_is_a_sum_too(self):
         terms = [1] + [UNIT] * 1000
         self.add("MatMul", self.variable([terms]), self.variable([[1]] * len(terms)))

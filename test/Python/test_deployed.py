@@ -130,15 +130,18 @@ class Deployed(unittest.TestCase):
         # No float32 times 3 gives this.
         self.assertNotEqual(self.verify(declared("(== (* 3 X[0]) 1.60000002)")).verdict[0], "sat")
 
-    def test_a_number_before_its_variable_in_a_file_of_two_types(self):
+    def test_a_file_of_two_types(self):
+        wider = compiled("f (float[2] x) => (double[2] y) { y = Cast<to = 11>(x) }", ["verify"])
         mixed = declared("(>= 0.6 X[0]) (<= 0.60000002 X[0])", y="float64")
-        self.assertEqual(self.verify(mixed).verdict[0], "sat")
+        self.assertEqual(self.verify(mixed, wider).verdict[0], "sat")
+        with self.assertRaisesRegex(approxnn.BadInput, "one type in a comparison"):
+            self.verify(declared("(<= X[0] Y[0])", y="float64"), wider)
 
     def test_types_that_do_not_fit_are_named(self):
         for complaint, text in [
             ("model's .x. is .float32.", declared("true", "float16", "float16")),
             ("both be real", declared("true", y="real")),
-            ("one type in a comparison", declared("(<= X[0] Y[0])", y="float64")),
+            ("model's .y. is .float32.", declared("true", y="float16")),
             ("too large for float32", declared("(<= Y[0] 1e39)")),
         ]:
             with self.assertRaisesRegex(approxnn.BadInput, complaint):

@@ -99,7 +99,8 @@ void printForPeople(Session &session, const approx_verify_result &result) {
             ", ", decimal(session.seconds(), 3, Rounding::Nearest), " s (", result.common.method,
             " on ", result.common.device, ")\n");
   if (result.verdict == APPROX_VERDICT_SAT || result.verdict == APPROX_VERDICT_UNSAT)
-    session.noteArithmetic();
+    session.noteArithmetic(result.verdict == APPROX_VERDICT_UNSAT &&
+                           result.least_room < kThinMargin);
 }
 
 void printStandard(Session &session, const approx_verify_result &result) {

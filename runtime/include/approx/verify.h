@@ -54,6 +54,9 @@ typedef struct approx_verify_result {
   /* With a witness of a property of version 2.0, in the order of their declarations. */
   const approx_variable *variables;
   int64_t variable_count;
+  /* With APPROX_VERDICT_UNSAT: the least by which a point that was tried, or a first bound, missed
+   * the assertions, as a share of the outputs' size. It is a hint, and may be infinite. */
+  double least_room;
 } approx_verify_result;
 
 typedef int (*approx_verify_callback)(void *context, const approx_verify_result *result);

@@ -52,6 +52,7 @@ Decision decisionOf(Search &search, double seconds) {
                     {0, APPROX_ENDING_DONE, search.method, search.executor.device().name()},
                     std::move(search.witness),
                     progressOf(search, seconds)};
+  decision.leastRoom = search.leastRoom;
   if (decision.witness) {
     decision.verdict = APPROX_VERDICT_SAT;
     decision.common.method = decision.witness->method;

@@ -18,6 +18,7 @@ struct Decision {
   approx_search_progress progress;
   bool hasRealWitness = false;   ///< With no verdict: as approx_verify_result's `real_witness`.
   std::vector<double> nearest{}; ///< With no verdict: as `Search::nearest`.
+  double leastRoom = HUGE_VAL;   ///< As approx_verify_result's `least_room`.
 };
 
 /// The verdict of a search that ended so, with neither a proof nor a witness.

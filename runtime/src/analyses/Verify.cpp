@@ -44,6 +44,7 @@ void deliverAnswer(const Problem &problem, const Decision &decision, const std::
   result.common = decision.common;
   result.verdict = decision.verdict;
   result.real_witness = decision.hasRealWitness;
+  result.least_room = decision.leastRoom;
   result.cases = std::ssize(problem.property.formula.cases);
   result.boxes = decision.progress.subproblems;
   result.property_sha256 = hash.c_str();

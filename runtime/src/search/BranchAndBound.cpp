@@ -132,6 +132,8 @@ private:
     const bool isLikelyRoot = hand.subproblems.size() == 1 && method == APPROX_METHOD_CROWN &&
                               hasManyInputs(hand.subproblems.front());
     const std::span findings = refuter.examine(hand.subproblems, method, isLikelyRoot);
+    for (const Finding &finding : findings)
+      search.noteRoom(finding.leastRoom);
     survivors.clear();
     for (size_t i = 0; i < findings.size(); ++i)
       if (hand.subproblems[i].cases.empty())
@@ -247,7 +249,7 @@ private:
     const int64_t free = problem.freeInputs(subproblem.box);
     if (isNew && free > APPROX_FEW_INPUTS / 2 && halvingIsSlow(Splitter::gainOf(survivor, input)))
       return true;
-    return search.setting.types.isExact && kinksCostMore(subproblem.depth, free, activations);
+    return search.setting.types.isPiecewise && kinksCostMore(subproblem.depth, free, activations);
   }
 
   /// Where a box has no bound at all, its jumps are tried before its inputs.

@@ -304,6 +304,7 @@ Box Falsifier::enclose(const Box &inputs) {
 
 void Falsifier::confirm(int32_t region, const Margin &margin, Values point, const char *method) {
   search.noteTry(margin.value, point);
+  search.noteRoom(std::abs(margin.value) / margin.size);
   if (!(margin.value >= 0) || comfortOf(margin) <= search.bestComfort())
     return;
   Witness witness{{point.begin(), point.end()}, {}, 0, method};

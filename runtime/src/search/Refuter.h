@@ -14,7 +14,9 @@ struct Finding {
   AffineBound affine;        ///< Above that combination.
   std::vector<double> point; ///< Where the affine bounds allow that excess.
   size_t place = 0;          ///< Of that case, among the subproblem's.
-  LayerBounds layers;        ///< If they were asked for.
+  /// Of a first box: the least room by which one bound refutes a case, over the outputs' size.
+  double leastRoom = HUGE_VAL;
+  LayerBounds layers; ///< If they were asked for.
 };
 
 class Refuter {

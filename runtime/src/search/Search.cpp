@@ -25,6 +25,11 @@ void Search::noteTry(double margin, std::span<const double> point) {
   }
 }
 
+void Search::noteRoom(double share) {
+  for (double least = leastRoom; share < least && !leastRoom.compare_exchange_weak(least, share);) {
+  }
+}
+
 void Search::giveUpProof(approx_ending why) {
   if (reason != APPROX_ENDING_DONE)
     return;

@@ -35,6 +35,9 @@ public:
   /// Keeps the point that has come nearest to being a witness, by its margin.
   void noteTry(double margin, std::span<const double> point);
 
+  /// Keeps the least share of the outputs' size by which a point or a bound misses the property.
+  void noteRoom(double share);
+
   /// Says that no proof can be completed. A witness is still sought, but not for ever.
   void giveUpProof(approx_ending reason);
   approx_ending whyNoProof() const { return reason; }
@@ -49,6 +52,7 @@ public:
   std::vector<double> nearest;    ///< Likewise. It is not confirmed, and may be empty.
   /// Whether some real input is known to be a witness, if not of the model's input type.
   std::atomic<bool> hasRealWitness = false;
+  std::atomic<double> leastRoom = HUGE_VAL;
   std::atomic<int64_t> boxes = 0;
   std::atomic<const char *> method = "none"; ///< The last that any worker turned to.
 

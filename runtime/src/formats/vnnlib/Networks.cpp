@@ -106,7 +106,7 @@ private:
         throw mismatch(declared.name, excerpt(declared.name.text), " has the shape ",
                        spell(declared.shape), ", and the model's ", excerpt(tensor->name), " has ",
                        spell(tensor->shape));
-      if (declared.role == Role::Input && declared.format && declared.format->name != tensor->type)
+      if (declared.format && declared.format->name != tensor->type)
         throw declared.name.error(excerpt(declared.name.text), " is declared ",
                                   declared.format->name, ", and the model's ",
                                   excerpt(tensor->name), " is ", excerpt(tensor->type),
