@@ -1,7 +1,6 @@
 #include "Fusion.h"
 
 #include "Marks.h"
-#include "approx/Support/Rounding.h"
 #include "approx/Support/Table.h"
 
 using namespace mlir;
@@ -23,25 +22,29 @@ bool isReadOnce(Value value) {
 }
 
 Folding followed(Folding first, Folding second) {
-  return {first.error + second.error, first.factors + second.factors, first.least * second.least};
+  return {first.error + second.error, first.factors + second.factors, first.least * second.least,
+          first.most * second.most};
 }
 
 Folding worseOf(Folding a, Folding b) {
-  return {std::max(a.error, b.error), std::max(a.factors, b.factors), std::min(a.least, b.least)};
+  return {std::max(a.error, b.error), std::max(a.factors, b.factors), std::min(a.least, b.least),
+          std::max(a.most, b.most)};
 }
 
 /// The most weights that lead to one neuron, and what they add to a folding.
 std::pair<double, Folding> survey(net::TermAttr term, Shape shape, double unit) {
-  double least = kInfinity;
+  double least = 1;
+  double most = 1;
   bool scales = term.relativeError() > 0;
   const double fanIn = largestOf(sumsOf(term, shape, [&](double weight) {
     least = weight == 0 ? least : std::min(least, weight);
+    most = std::max(most, weight);
     scales |= weight != 0 && weight != 1;
     return unlessZero(weight);
   }));
   if (!scales || unit == 0)
     return {fanIn, {}};
-  return {fanIn, {(fanIn > 1 ? 1 : kRoundingsOfScale) * unit, 1, std::min(least, 1 / unit)}};
+  return {fanIn, {(fanIn > 1 ? 1 : kRoundingsOfScale) * unit, 1, least, most}};
 }
 
 Sum sumOf(net::LinearOp op, const Sums &sums) {
@@ -98,8 +101,11 @@ Sum sumOf(Operation *op, const Sums &sums) {
     return {};
   const auto run =
       static_cast<double>(cast<net::ProductOp>(op).getLeft().getShapedType().getDimSize(1));
+  const Folding scales =
+      followed(sums.lookup(op->getOperand(0)).scales, sums.lookup(op->getOperand(1)).scales);
   return {.error = run * marks.type->unit(),
-          .flushed = 2 * run * marks.type->leastNormal(),
+          .flushed = 2 * run * marks.type->leastNormal() * scales.most,
+          .folding = scales,
           .node = marks.node,
           .unit = marks.type->unit(),
           .isOpen = true,

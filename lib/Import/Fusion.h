@@ -10,7 +10,9 @@ namespace approx::importer {
 struct Folding {
   double error = 0; ///< The sum of the units of the roundings that this takes.
   int factors = 0;
-  double least = 1; ///< Of the sizes of their products.
+  /// The sizes of the products of any of them lie between these.
+  double least = 1;
+  double most = 1;
 };
 
 /// How a linear op reads one input.

@@ -73,6 +73,15 @@ public:
     return inputs;
   }
 
+  /// The inputs of a second network, which exceed those of the first by `differences`.
+  std::vector<Tensor> shifted(ArrayRef<Tensor> inputs, ArrayRef<Tensor> differences) {
+    std::vector<Tensor> sums;
+    for (const auto [input, difference] : llvm::zip(inputs, differences))
+      sums.push_back(emitter->sum({{input.reshaped(difference.dims())}, {difference}})
+                         .withType(difference.type()));
+    return forSecondEngine(std::move(sums));
+  }
+
   /// `addChain` adds models that begin at the same inputs. Their outputs are subtracted, exactly.
   void subtract(function_ref<void()> addChain) {
     const std::vector<Tensor> first = std::exchange(outputs, {});
@@ -272,21 +281,21 @@ Part partFor(MLIRContext &context, const DeclaredNetwork &declared, const Model 
   return {&declared, std::move(graph), std::move(shapes)};
 }
 
-/// Whether they are two models with the same inputs.
+/// Whether they are two networks with as many inputs of the same sizes.
 bool mayBeTied(ArrayRef<Part> parts) {
-  return parts.size() == 2 && parts[0].declared->model != parts[1].declared->model &&
-         parts[0].shapes == parts[1].shapes &&
-         std::ranges::equal(parts[0].graph.inputs, parts[1].graph.inputs, {}, &GraphInput::type,
-                            &GraphInput::type);
+  return parts.size() == 2 &&
+         llvm::equal(parts[0].shapes, parts[1].shapes,
+                     [](const Dims &a, const Dims &b) { return countOf(a) == countOf(b); });
 }
 
 /// Adds `net::kTied` to the module that these parts have been imported into.
 void addTied(ModuleOp module, ArrayRef<Part> parts, Arithmetic arithmetic) {
   Network network(*module.getContext(), arithmetic);
-  std::vector<Tensor> inputs = network.addArgument(parts);
-  inputs.erase(inputs.begin() + std::ssize(parts[0].shapes), inputs.end());
-  network.addBeside(parts[0], inputs, /*isAlone=*/false);
-  network.addBeside(parts[1], network.forSecondEngine(inputs), /*isAlone=*/false);
+  const std::vector<Tensor> inputs = network.addArgument(parts);
+  const ArrayRef<Tensor> first = ArrayRef(inputs).take_front(parts[0].shapes.size());
+  network.addBeside(parts[0], first, /*isAlone=*/false);
+  network.addBeside(parts[1], network.shifted(first, ArrayRef(inputs).drop_front(first.size())),
+                    /*isAlone=*/false);
   const OwningOpRef<ModuleOp> apart = network.finish();
   if (net::limitAround(*apart) < net::limitAround(module))
     module->setAttr(net::kLimit, (*apart)->getAttr(net::kLimit));
@@ -307,7 +316,7 @@ std::string indented(StringRef lines) {
 std::string explain(const NodeRefusal &refusal, ArrayRef<Model> models,
                     const ImportOptions &options) {
   std::string text = "cannot verify node " + refusal.node + indented(refusal.cause);
-  if (!refusal.cut.empty()) {
+  if (!refusal.cut.empty() && options.subtracted == 0) {
     text += "\nnote: everything before this node is supported. To verify that part:\n  approx-opt ";
     for (const Model &model : models)
       text += shellWord(model.file.path) + " ";
@@ -317,6 +326,8 @@ std::string explain(const NodeRefusal &refusal, ArrayRef<Model> models,
       text += shellWord("--input=" + name) + " ";
     for (const std::string &assignment : options.fixed)
       text += shellWord("--fix=" + assignment) + " ";
+    if (options.arithmetic == Arithmetic::Deployed)
+      text += "--arithmetic=deployed ";
     text += shellWord("--output=" + refusal.cut);
   }
   if (refusal.others.size() == 1)

@@ -75,7 +75,8 @@ private:
       reach = reaches.lookup(op->getOperand(0));
     } else if (type) {
       cast<net::ProductOp>(op).setSlack(llvm::APFloat(share));
-      reach.result.gain = reach.peak.gain = sums.at(result).error / type->unit() * (1 + share);
+      reach.result.gain = sums.at(result).error / type->unit() * (1 + share);
+      reach.peak.gain = reach.result.gain / sums.at(result).folding.least;
     }
     reaches[result] = reach;
     if (!type)
@@ -110,7 +111,7 @@ private:
       if (hasSubnormals)
         addTo(radii, sumsOf(term, shape, ifSubnormal), (gain * ceiling + offset) * inflation);
       // Folded into this layer, W (s x + shift) has the terms W s x and W shift.
-      if (link.isFolded && sum.shifts.empty() && largestOf(sums.at(input).shifts) > 0)
+      if (link.isFolded && largestOf(sums.at(input).shifts) > 0)
         addTo(radii, sumsOf(term, shape, itself, sums.at(input).shifts), 2 * share * inflation);
       const double slack = (link.isCovered ? 0 : share) * inflation + term.relativeError();
       terms.push_back(net::makeTerm(term.edgeList(), term.getMatrices(), slack * kUp));

@@ -25,7 +25,7 @@ METHODS = ["ibp", "zonotope", "forward", "crown-ibp", "fast-lin", "crown", "alph
 
 def image_network(rng):
     b = Builder(rng, "plain", [RELU])
-    small, wide = Shape(3, 3, 9), Shape(3, 3, 35)
+    small, wide = Shape(3, 3, 9), Shape(3, 3, 49)
     first = b.activate(b.dense(b.begin(flat(5)), small))
     second = b.activate(b.linear(wide, (first, window_edges(small, wide, 2, 1), False)))
     joined = b.linear(
@@ -37,7 +37,7 @@ def image_network(rng):
 def residual_network(rng):
     """Smaller, since every method and precision is a program that has to be compiled."""
     b = Builder(rng, "plain", [RELU])
-    narrow, wide = Shape(2, 2, 3), Shape(2, 2, 35)
+    narrow, wide = Shape(2, 2, 3), Shape(2, 2, 49)
     first = b.activate(b.linear(wide, (b.begin(narrow), window_edges(narrow, wide, 2, 1), False)))
     joined = b.linear(
         wide, (first, window_edges(wide, wide, 2, 1), False), (first, b.same_site(first), True)

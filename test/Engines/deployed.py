@@ -142,6 +142,17 @@ class Errors(unittest.TestCase):
         self.add("MatMul", self.add("Mul", self.variable([[1e-25] * 2]), [1e15]), [[1e-25]] * 2)
         self.assert_covers(0)
 
+    def test_a_product_of_variables_may_take_its_scale_last(self):
+        def scaled(scale, size):
+            self.setUp()
+            queries = self.add("Mul", self.variable([[size] * 4]), [scale])
+            self.add("MatMul", queries, self.variable([[size]] * 4))
+
+        scaled(2.0**70, 1e-25)
+        self.assert_covers(0)
+        scaled(2.0**-70, 1.2e19)
+        self.assertTrue(np.isnan(self.importer.deployed(self.case)[1][0]).all())
+
     def test_a_shift_after_a_sum_may_be_folded_too(self):
         wide = self.add("MatMul", self.variable([[1000.25] * 2]), [[0.5] * 2048] * 2)
         self.add("MatMul", self.add("Add", wide, [-1000.25]), [[0.1]] * 2048)

@@ -6,6 +6,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from common import CONTROLLER, EXAMPLES
 from numpy.testing import assert_allclose, assert_array_equal
 from test_networks import SQUARE, TIED, model, network, query, ramps
 
@@ -76,7 +77,7 @@ class Minus(unittest.TestCase):
 
 
 class Ties(unittest.TestCase):
-    def test_only_equal_inputs_are_taken_as_one(self):
+    def test_each_kind_of_tie_gets_its_verdict(self):
         declarations = network("f") + network("g")
         path = Path(self.enterContext(tempfile.TemporaryDirectory()), "query.vnnlib")
         path.write_text(query(declarations))
@@ -97,4 +98,21 @@ class Ties(unittest.TestCase):
                 self.assertEqual(found.verdict[0], verdict, (region, claim))
             # The first ramp cancels, so one bound is enough. Side by side it must be split.
             if region is TIED:
+                self.assertEqual(found.subproblems[0], 1)
+
+    def test_one_network_at_near_inputs(self):
+        text = (EXAMPLES / "cruise" / "jitter.vnnlib").read_text()
+        verifier = approxnn.compile(
+            CONTROLLER, vnnlib=EXAMPLES / "cruise" / "jitter.vnnlib", analyses=["verify"]
+        )
+        states = np.random.default_rng(0).uniform([0, 0, -1], [1, 1, 1], (100_000, 3))
+        scores = verifier.eval(np.hstack([states, states + [0.01, 0, 0]])).output
+        most = abs(scores[:, 0] - scores[:, 3]).max()
+        for share, verdict in [(0.98, "sat"), (1.1, "unsat")]:
+            found = verifier.verify(text=text.replace(" 5)", f" {share * most})"), timeout=60)
+            self.assertEqual(found.verdict[0], verdict)
+            if verdict == "sat":
+                near, far = found.witness[0].reshape(2, 3)
+                self.assertTrue(abs(near[0] - far[0]) <= 0.01 and (near[1:] == far[1:]).all())
+            else:  # Side by side it must be split.
                 self.assertEqual(found.subproblems[0], 1)

@@ -17,7 +17,7 @@ extern "C" {
 #define APPROX_LOGITS_PREFIX "logits."
 
 /* If the module holds two networks of one shape, the programs of verify may be there again with
- * this before their names. In those the second network reads the first one's inputs. */
+ * this before their names. In those the second network reads the sum of both networks' inputs. */
 #define APPROX_TIED_PREFIX "tied."
 
 /* A program is a function of one query. Its signature names its arguments and its results, and

@@ -3,6 +3,8 @@
 #include "analyses/Analyses.h"
 #include "exec/Budget.h"
 #include "exec/Policy.h"
+#include "numeric/Environment.h"
+#include "spec/Differences.h"
 #include "support/Memory.h"
 #include "support/Stopwatch.h"
 
@@ -80,20 +82,6 @@ bool onlyRanks(const vnnlib::Property &property) {
   });
 }
 
-/// The programs that bound this problem best, of those for which it has the same answer.
-approx_verifier viewFor(const approx_verifier &verifier, const Description &model,
-                        const Problem &problem) {
-  if (!verifier.prefix.empty())
-    return verifier;
-  approx_verifier tied = verifier;
-  tied.prefix = APPROX_TIED_PREFIX;
-  if (hasProgram(tied, ProgramId::Eval) && problem.equalities.tieHalves(verifier.module.input_size))
-    return tied;
-  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients. In an
-  // engine it keeps only the winner.
-  return !model.isDeployed() && onlyRanks(problem.property) ? verifier.forLabels() : verifier;
-}
-
 std::vector<double> outputsAt(approx_verifier &verifier, const std::vector<double> &input,
                               const approx_options &given) {
   approx_options options{};
@@ -120,14 +108,56 @@ int64_t Decider::leastMemoryFor(const Problem &problem) const {
   return leastMemory(verifier.module, needsOf({problem, types, plan, pointPlan, attacks}), 1);
 }
 
-Decision Decider::decide(const Problem &problem, approx_options options, bool isBrief) const {
-  constexpr int64_t kMostRoom = 256 * kMegabyte;
-  if (approx_verifier view = viewFor(verifier, model, problem); view.prefix != verifier.prefix) {
-    Decision decision = Decider(view, attacks).decide(problem, options, isBrief);
+// A witness in differences need not be one in floats, unless all of them are 0.
+std::optional<Decision> Decider::decideTied(const Problem &problem, const approx_options &options,
+                                            bool isBrief) const {
+  approx_verifier tied = verifier;
+  tied.prefix = APPROX_TIED_PREFIX;
+  const int64_t inputs = verifier.module.input_size;
+  if (!verifier.prefix.empty() || !hasProgram(tied, ProgramId::Eval))
+    return std::nullopt;
+  const std::optional<Problem> restated = [&] {
+    const DefaultEnvironment environment;
+    return inDifferences(problem, inputs);
+  }();
+  if (!restated)
+    return std::nullopt;
+  Decision decision = Decider(tied, attacks).search(*restated, options, isBrief);
+  if (!decision.witness)
+    return decision.common.ending == APPROX_ENDING_STALLED ? std::nullopt : std::optional(decision);
+  std::vector<double> &point = decision.witness->input;
+  for (int64_t first = 0; first < inputs / 2; ++first) {
+    const int64_t second = inputs / 2 + first;
+    if (!problem.equalities.tie(first, second) ||
+        types.formatOf(second).roundWithin(point[first], point[first], point[first]) !=
+            point[first])
+      return std::nullopt;
+    point[second] = point[first];
+  }
+  decision.witness->output = outputsAt(verifier, point, options);
+  return decision;
+}
+
+Decision Decider::decide(const Problem &problem, const approx_options &options,
+                         bool isBrief) const {
+  const auto began = std::chrono::steady_clock::now();
+  if (std::optional<Decision> decision = decideTied(problem, options, isBrief))
+    return std::move(*decision);
+  // A softmax keeps the order of its logits, but loosens bounds and flattens gradients. In an
+  // engine it keeps only the winner.
+  if (approx_verifier logits = verifier.forLabels();
+      verifier.prefix.empty() && !logits.prefix.empty() && !model.isDeployed() &&
+      onlyRanks(problem.property)) {
+    Decision decision = Decider(logits, attacks).search(problem, options, isBrief);
     if (decision.witness)
       decision.witness->output = outputsAt(verifier, decision.witness->input, options);
     return decision;
   }
+  return search(problem, withTimeLeft(options, began), isBrief);
+}
+
+Decision Decider::search(const Problem &problem, approx_options options, bool isBrief) const {
+  constexpr int64_t kMostRoom = 256 * kMegabyte;
   const Plan plan = planFor(verifier, model, options, problem);
   const Search::Setting setting{problem, types, plan, pointPlan, attacks};
   const Needs needs = needsOf(setting);

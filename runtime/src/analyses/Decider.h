@@ -34,7 +34,8 @@ public:
 
   /// `options.memory_held` includes the problem's own bytes. A search that `isBrief` and has one
   /// worker uses this thread.
-  Decision decide(const Problem &problem, approx_options options, bool isBrief = false) const;
+  Decision decide(const Problem &problem, const approx_options &options,
+                  bool isBrief = false) const;
 
   /// What `decide` needs for one worker, beyond what its caller holds.
   int64_t leastMemoryFor(const Problem &problem) const;
@@ -46,6 +47,12 @@ public:
 
 private:
   const bool attacks;
+
+private:
+  /// With the programs for two networks at near inputs. Nothing if those cannot decide it.
+  std::optional<Decision> decideTied(const Problem &problem, const approx_options &options,
+                                     bool isBrief) const;
+  Decision search(const Problem &problem, approx_options options, bool isBrief) const;
 };
 
 } // namespace approx::runtime::verify

@@ -77,7 +77,7 @@ bool Equalities::add(Number constant, std::span<const Term> terms, Allowance &al
   return true;
 }
 
-bool Equalities::tieHalves(size_t inputs) const {
+bool Equalities::tie(size_t first, size_t second) const {
   const auto copies = [&](size_t input, size_t source) {
     if (!defines(input))
       return false;
@@ -85,11 +85,7 @@ bool Equalities::tieHalves(size_t inputs) const {
     return constant.isZero() && terms.size() == 1 && std::cmp_equal(terms[0].index, source) &&
            terms[0].weight.value == 1 && terms[0].weight.error == 0;
   };
-  const size_t half = inputs / 2;
-  for (size_t first = 0; first < half; ++first)
-    if (!copies(first, half + first) && !copies(half + first, first))
-      return false;
-  return inputs % 2 == 0;
+  return copies(first, second) || copies(second, first);
 }
 
 void Equalities::complete(std::span<double> point) const {

@@ -28,8 +28,8 @@ public:
     return defines(input) && definitions[places[input]].terms.size() > 1;
   }
 
-  /// True only if each of the first half of so many inputs equals its like in the second half.
-  bool tieHalves(size_t inputs) const;
+  /// True only if one of the two inputs is defined as exactly the other.
+  bool tie(size_t first, size_t second) const;
 
   /// Each sets the defined inputs from the free ones. The first has no error bound.
   void complete(std::span<double> point) const;

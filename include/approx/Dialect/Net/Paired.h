@@ -15,7 +15,7 @@ constexpr llvm::StringLiteral kCompares = "net.compares";
 constexpr llvm::StringLiteral kPaired = "_paired";
 
 /// Beside a `@network` of two networks, the function of this name is the same but that the second
-/// reads the first one's inputs.
+/// reads the sum of both networks' inputs. So its own are how far it differs from the first.
 constexpr llvm::StringLiteral kTied = "tied";
 
 } // namespace approx::net

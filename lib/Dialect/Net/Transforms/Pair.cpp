@@ -16,6 +16,8 @@ namespace {
 /// weights that were drawn independently it is 0.7.
 constexpr double kMostLeft = 0.25;
 
+bool repeatsEdges(TermAttr term) { return splitRepeatedEdges(term).size() > 1; }
+
 class Pairing {
 public:
   explicit Pairing(LinearOp last) : last(last), builder(last) {}
@@ -77,7 +79,8 @@ private:
     Summand *nearest = others.end();
     double least = kMostLeft;
     for (Summand &other : others) {
-      if (other.input.getType() != summand.input.getType())
+      if (other.input.getType() != summand.input.getType() || repeatsEdges(other.term) ||
+          repeatsEdges(summand.term))
         continue;
       const double left = shareLeft(summand.term, sign, other.term);
       if (left < least) {
