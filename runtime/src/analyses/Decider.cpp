@@ -109,7 +109,7 @@ int64_t Decider::leastMemoryFor(const Problem &problem) const {
 }
 
 // A witness in differences need not be one in floats, unless all of them are 0.
-std::optional<Decision> Decider::decideTied(const Problem &problem, const approx_options &options,
+std::optional<Decision> Decider::decideTied(const Problem &problem, approx_options options,
                                             bool isBrief) const {
   approx_verifier tied = verifier;
   tied.prefix = APPROX_TIED_PREFIX;
@@ -122,15 +122,21 @@ std::optional<Decision> Decider::decideTied(const Problem &problem, const approx
   }();
   if (!restated)
     return std::nullopt;
+  // Where inputs differ, either search may be far quicker, so each gets half of the time.
+  const bool areCopies = differingInputs(problem, inputs) == 0;
+  options.timeout /= areCopies ? 1 : 2;
   Decision decision = Decider(tied, attacks).search(*restated, options, isBrief);
+  const bool isOver = areCopies || decision.verdict == APPROX_VERDICT_UNSAT ||
+                      decision.common.ending == APPROX_ENDING_CANCELLED;
+  if (!isOver)
+    return std::nullopt;
   if (!decision.witness)
-    return decision.common.ending == APPROX_ENDING_STALLED ? std::nullopt : std::optional(decision);
+    return decision;
   std::vector<double> &point = decision.witness->input;
   for (int64_t first = 0; first < inputs / 2; ++first) {
     const int64_t second = inputs / 2 + first;
-    if (!problem.equalities.tie(first, second) ||
-        types.formatOf(second).roundWithin(point[first], point[first], point[first]) !=
-            point[first])
+    if (types.formatOf(second).roundWithin(point[first], point[first], point[first]) !=
+        point[first])
       return std::nullopt;
     point[second] = point[first];
   }

@@ -46,13 +46,12 @@ public:
   const InputTypes types;
 
 private:
-  const bool attacks;
-
-private:
   /// With the programs for two networks at near inputs. Nothing if those cannot decide it.
-  std::optional<Decision> decideTied(const Problem &problem, const approx_options &options,
+  std::optional<Decision> decideTied(const Problem &problem, approx_options options,
                                      bool isBrief) const;
   Decision search(const Problem &problem, approx_options options, bool isBrief) const;
+
+  const bool attacks;
 };
 
 } // namespace approx::runtime::verify

@@ -44,14 +44,14 @@ vnnlib::Property substituted(const Problem &problem, int32_t half) {
   return property;
 }
 
+} // namespace
+
 int64_t differingInputs(const Problem &problem, int64_t inputs) {
   int64_t count = 0;
   for (int64_t first = 0; first < inputs / 2; ++first)
     count += problem.equalities.tie(first, inputs / 2 + first) ? 0 : 1;
   return count;
 }
-
-} // namespace
 
 std::optional<Problem> inDifferences(const Problem &problem, int64_t inputs) {
   const auto half = static_cast<int32_t>(inputs / 2);

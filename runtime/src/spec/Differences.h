@@ -6,6 +6,9 @@
 
 namespace approx::runtime::verify {
 
+/// How many inputs the problem does not make equal in both networks.
+int64_t differingInputs(const Problem &problem, int64_t inputs);
+
 /// The same problem in x and d, if it keeps each difference narrow beside its input.
 std::optional<Problem> inDifferences(const Problem &problem, int64_t inputs);
 

@@ -268,15 +268,17 @@ void Problem::boundOpenEnds(InputRegion &region, int32_t id) const {
   Ends ends = common;
   for (const Bound &bound : region.bounds)
     ends[bound.place].tighten(bound.end);
+  const Ends given = ends;
   const auto propagate = [&](int32_t index) {
     const Constraint &constraint = property.constraints[index];
     if (constraint.outputs > 0 || constraint.products > 0 || constraint.inputs > kMostTerms)
       return;
     const std::span terms = property.inputTerms(constraint);
     for (const Term &term : terms) {
-      if (std::isfinite(ends[2 * size_t(term.index) + (term.weight.value < 0)].outer))
+      if (std::isfinite(given[2 * size_t(term.index) + (term.weight.value < 0)].outer))
         continue;
-      if (const std::optional<Bound> bound = solveAmong(terms, term, constraint.constant, ends))
+      if (const std::optional<Bound> bound = solveAmong(terms, term, constraint.constant, ends);
+          bound && bound->end.outer > ends[bound->place].outer)
         ends[bound->place].tighten(region.bounds.emplace_back(*bound).end);
     }
   };
