@@ -106,7 +106,7 @@ class Ties(unittest.TestCase):
             CONTROLLER, vnnlib=EXAMPLES / "cruise" / "jitter.vnnlib", analyses=["verify"]
         )
         states = np.random.default_rng(0).uniform([0, 0, -1], [1, 1, 1], (100_000, 3))
-        scores = verifier.eval(np.hstack([states, states + [0.01, 0, 0]])).output
+        scores = verifier.eval(np.hstack([states, states + np.array([0.01, 0, 0])])).output
         most = abs(scores[:, 0] - scores[:, 3]).max()
         for share, verdict in [(0.98, "sat"), (1.1, "unsat")]:
             found = verifier.verify(text=text.replace(" 5)", f" {share * most})"), timeout=60)
