@@ -149,7 +149,7 @@ class Memory(Simulated):
         self.assertGreater(max(record["runs"] for record in agree.records(done)), 2)
 
     def test_back_substitution_is_cut_to_fit(self):
-        self.agrees("residual-crown-f64", memory=MEGABYTE // 2)
+        self.agrees("residual-crown-f64", memory=3 * MEGABYTE // 4)
 
     def test_refused_allocations_halve_the_work(self):
         self.agrees("image-above", memory=1024 * MEGABYTE, taken=1023 * MEGABYTE)

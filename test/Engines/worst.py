@@ -121,7 +121,8 @@ def share_used(path, compiler, points):
             for method in ("ibp", "zonotope", "crown", "alpha-crown"):
                 found = run("bounds", "--center", center, "--eps", "0", "--method", method)
                 lower, upper = np.array([found["lower"], found["upper"]], float)
-                most = np.max(abs(2 * outputs - lower - upper) / (upper - lower), initial=most)
+                widths = np.maximum(upper - lower, sys.float_info.min)  # A dead neuron has none.
+                most = np.max(abs(2 * outputs - lower - upper) / widths, initial=most)
     return most
 
 
