@@ -4,6 +4,8 @@
 
 #include "Stored.h"
 
+#include <cmath>
+
 namespace approx::importer {
 
 /// How far an engine's value y of a function of x may be from the real one, in units of the type's
@@ -16,6 +18,12 @@ struct Accuracy {
 
 /// The units that an engine's elementary functions may each lose.
 constexpr double kFunctionUnits = 16;
+
+/// Covers the importer's own rounding while it works out an engine's errors.
+constexpr double kUp = 1 + 0x1p-20;
+
+/// The share by which roundings whose units add up to this can move a number.
+inline double shareOfUnits(double units) { return std::expm1(units) * kUp; }
 
 /// By the name of an activation.
 Accuracy accuracyOf(llvm::StringRef function, llvm::ArrayRef<double> parameters);

@@ -17,8 +17,7 @@ Tensor Emitter::rounded(const Tensor &x, ElementType type) {
 }
 
 double Emitter::errorOf(double units) const {
-  constexpr double kUp = 1 + 0x1p-20;
-  return rounding ? std::expm1(units * rounding->unit()) * kUp : 0;
+  return rounding ? shareOfUnits(units * rounding->unit()) : 0;
 }
 
 Tensor Emitter::perturbed(const Tensor &y, const Accuracy &accuracy, const Tensor *argument) {

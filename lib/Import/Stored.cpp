@@ -138,12 +138,12 @@ Tensor storedResult(const GraphNode &node, Operands operands,
   // Otherwise an engine gives nearly the result for nearly these operands. Functions that level
   // off, such as a sigmoid, also have an error that does not shrink with them, and any may
   // underflow. A quantised weight of zero stays so.
-  const double unit = std::ldexp(1, -precision);
+  const double unit = real.type().unit();
   for (auto [index, operand] : llvm::enumerate(operands))
     if (operand && operand->isConstant() && operand->type().isFloat() &&
         (node.op != "Pow" || index == 0))
       operand = widened(*operand, static_cast<double>(terms + 3) * unit);
-  const double underflow = node.op == "DequantizeLinear" ? 0 : std::ldexp(1, 2 - range);
+  const double underflow = node.op == "DequantizeLinear" ? 0 : 2 * real.type().leastNormal();
   const double floor = isAccurateFunction(node) ? underflow : 8 * unit;
   const Tensor result = widened(evaluate(operands), 8 * unit, floor);
   if (!roundedTo(result.type(), result).elements().isFinite())

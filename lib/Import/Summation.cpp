@@ -2,6 +2,7 @@
 // what a term's slack says. The depth is that of the longest sum that an engine may make of it.
 #include "Summation.h"
 
+#include "Engine.h"
 #include "Fusion.h"
 #include "Marks.h"
 #include "Refusal.h"
@@ -12,9 +13,6 @@ using namespace mlir;
 
 namespace approx::importer {
 namespace {
-
-/// Covers this file's own rounding.
-constexpr double kUp = 1 + 0x1p-20;
 
 /// Lower than what overflows most networks in float32, so that other weights give the same code.
 constexpr double kUsualCeiling = 0x1p65 * kUp * kUp;
@@ -60,7 +58,7 @@ private:
     const Value result = op->getResult(0);
     const std::optional<ElementType> type = Marks(op).type;
     const double longest = type ? sums.at(result).longest : 0;
-    const double share = std::expm1(longest) * kUp;
+    const double share = shareOfUnits(longest);
     if (type && !(share < 1))
       refuse(
           "Node {0} is part of a sum that may be rounded {1:F0} times in {2}, so its error has no "

@@ -135,8 +135,7 @@ std::optional<Decision> Decider::decideTied(const Problem &problem, approx_optio
   std::vector<double> &point = decision.witness->input;
   for (int64_t first = 0; first < inputs / 2; ++first) {
     const int64_t second = inputs / 2 + first;
-    if (types.formatOf(second).roundWithin(point[first], point[first], point[first]) !=
-        point[first])
+    if (!types.formatOf(second).roundWithin(point[first], point[first], point[first]))
       return std::nullopt;
     point[second] = point[first];
   }

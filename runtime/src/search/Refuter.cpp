@@ -59,6 +59,7 @@ void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
   double size = 0;
   for (size_t i = 0; i < outputs.size() && subproblem.depth == 0; ++i)
     size = std::max(size, outputs.magnitude(i));
+  const bool measuresRoom = size > 0 && size < HUGE_VAL;
   size_t kept = 0;
   const bool keepsAffineBounds = subproblem.cases.size() * subproblem.box.size() <= kMostKeptSlopes;
   for (OpenCase &open : subproblem.cases) {
@@ -68,9 +69,8 @@ void Refuter::judge(size_t slot, Subproblem &subproblem, Finding &finding) {
       rows.push_back(
           {affineBounds[row].top(part), &affineBounds[row], &relaxer.combination(slot, row)});
     rows.push_back({open.affine.top(part), &open.affine, &open.combination});
-    if (const double top =
-            size > 0 && size < HUGE_VAL ? std::ranges::min(rows, {}, &Row::top).top : 0;
-        top < 0)
+    const double top = measuresRoom ? std::ranges::min(rows, {}, &Row::top).top : 0;
+    if (top < 0)
       finding.leastRoom = std::min(finding.leastRoom, -top / size);
     if (open.isFalseOn(problem, part, outputs) || !mayHold())
       continue;
